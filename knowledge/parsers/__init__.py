@@ -1,0 +1,68 @@
+"""Turns a file into sections of text. Nothing here imports Django.
+
+To add a format, write a module with `parse(data: bytes) -> Parsed` and name it below.
+"""
+
+from importlib import import_module
+from pathlib import PurePath
+
+from knowledge.parsers.types import Parsed, Section, Unreadable
+from ragchat.base.text import clean_line, clean_text
+
+__all__ = ["EXTENSIONS", "MAX_FILE_BYTES", "as_text", "check_supported", "parse"]
+
+# Modules are named, not imported, so that a format's library loads only when it is needed.
+_MODULES = {
+    ".markdown": "markdown",
+    ".md": "markdown",
+    ".pdf": "pdf",
+    ".txt": "plain_text",
+}
+
+EXTENSIONS = tuple(sorted(_MODULES))
+MAX_FILE_BYTES = 100 * 2**20
+
+
+def check_supported(filename: str, size: int) -> None:
+    if _extension(filename) not in _MODULES:
+        raise Unreadable(
+            f"This type of file is not supported. Save it as one of: {', '.join(EXTENSIONS)}."
+        )
+    if size == 0:
+        raise Unreadable("The file is empty. Check that it was saved or copied completely.")
+    if size > MAX_FILE_BYTES:
+        raise Unreadable(
+            f"The file is larger than {MAX_FILE_BYTES // 2**20} MB. Split it into smaller files."
+        )
+
+
+def parse(filename: str, data: bytes) -> Parsed:
+    """Parses in this process, with no caps. Servers use `isolation.parse_isolated` instead."""
+    check_supported(filename, len(data))
+    parsed: Parsed = import_module(f"{__name__}.{_MODULES[_extension(filename)]}").parse(data)
+    sections = tuple(
+        Section(text, clean_line(section.heading), section.page)
+        for section in parsed.sections
+        if (text := clean_text(section.text)).strip()
+    )
+    if not sections:
+        raise Unreadable("The file contains no text. Check that it is the right file.")
+    return Parsed(sections, clean_line(parsed.title), clean_line(parsed.warning))
+
+
+def as_text(parsed: Parsed) -> str:
+    """All that would be indexed, with each heading shown once above its text."""
+    parts = []
+    heading = ""
+    for section in parsed.sections:
+        if section.heading and section.heading != heading:
+            parts.append(f"# {section.heading}")
+        heading = section.heading
+        parts.append(section.text)
+    if parsed.title and not (parts and parts[0].removeprefix("# ").startswith(parsed.title)):
+        parts.insert(0, parsed.title)
+    return "\n\n".join(parts)
+
+
+def _extension(filename: str) -> str:
+    return PurePath(filename.strip()).suffix.lower()

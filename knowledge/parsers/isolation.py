@@ -1,0 +1,139 @@
+"""Parses in a child process, so that a bad file cannot crash, hang or bloat the server."""
+
+import atexit
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+from knowledge.parsers import check_supported
+from knowledge.parsers.types import Parsed, Section, Unreadable
+
+MAX_SECONDS = 300.0
+MAX_MEMORY_BYTES = 2 * 2**30
+
+OUT_OF_MEMORY_STATUS = 12
+
+_MAX_IDLE_CHILDREN = 2
+# Python seldom gives memory back, so a child that has handled more than this is not kept.
+_LARGE_BYTES = 5 * 2**20
+# Only what an interpreter may need in order to start. The rest can hold secrets.
+_INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+_CHILD_PROGRAM = (
+    "import sys; sys.path[:] = sys.argv[1:]; from knowledge.parsers.child import serve; serve()"
+)
+
+
+def parse_isolated(filename: str, data: bytes) -> Parsed:
+    """Like `parse`, under the caps above. Calls made at the same time get a child each."""
+    check_supported(filename, len(data))
+    child = _take_child()
+    try:
+        line = child.ask(filename, data)
+    except BaseException:
+        child.stop()
+        raise
+    if max(len(data), len(line)) < _LARGE_BYTES and len(_idle) < _MAX_IDLE_CHILDREN:
+        _idle.append(child)
+    else:
+        child.stop()
+    reply = json.loads(line)
+    if "unreadable" in reply:
+        raise Unreadable(reply["unreadable"])
+    sections = tuple(Section(*fields) for fields in reply["sections"])
+    return Parsed(sections, reply["title"], reply["warning"])
+
+
+@atexit.register
+def stop_idle_children() -> None:
+    with suppress(IndexError):
+        while True:
+            _idle.pop().stop()
+
+
+class _Child:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-I", "-c", _CHILD_PROGRAM, *_import_path()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd="/",
+            env={name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ},
+            start_new_session=True,  # Ctrl-C is for the parent, and must not look like a bad file.
+        )
+
+    def ask(self, filename: str, data: bytes) -> bytes:
+        """Returns one line of JSON. Not pickle, because a file may have subverted the child."""
+        assert self.process.stdin and self.process.stdout
+        request = [filename, len(data), MAX_SECONDS, MAX_MEMORY_BYTES]
+        # The child times itself. This is for one that has frozen altogether.
+        backstop = threading.Timer(MAX_SECONDS + 10, self.process.kill)
+        backstop.daemon = True
+        backstop.start()
+        try:
+            with suppress(BrokenPipeError):
+                self.process.stdin.write(json.dumps(request).encode() + b"\n")
+                self.process.stdin.write(data)
+                self.process.stdin.flush()
+            line: bytes = self.process.stdout.readline()
+            if not line.endswith(b"\n"):
+                raise Unreadable(_cause_of_death(self.process.wait()))
+            return line
+        finally:
+            backstop.cancel()
+
+    def stop(self) -> None:
+        self.process.kill()
+        # Leaving the block closes the pipes and reaps the process.
+        with suppress(BrokenPipeError), self.process:
+            pass
+
+
+# A deque's append and pop are atomic, so threads need no lock to share it.
+_idle: deque[_Child] = deque()
+# A forked worker must not talk to its parent's children.
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def _take_child() -> _Child:
+    while True:
+        try:
+            child = _idle.pop()
+        except IndexError:
+            return _Child()
+        if child.process.poll() is None:
+            return child
+        child.stop()
+
+
+def _import_path() -> list[str]:
+    """This process's import path, less the folder that it happens to be running in."""
+    root = Path(__file__).resolve().parents[2]
+    folders = [Path(entry) for entry in sys.path if Path(entry).is_absolute()]
+    with suppress(FileNotFoundError):
+        here = Path.cwd()
+        folders = [folder for folder in folders if folder != here or folder == root]
+    return [str(folder) for folder in (*folders, root)]
+
+
+def _cause_of_death(status: int) -> str:
+    if status == -signal.SIGALRM:
+        return (
+            f"Reading the file took longer than {MAX_SECONDS:g} seconds. "
+            "Split it into smaller files."
+        )
+    if status == OUT_OF_MEMORY_STATUS:
+        return (
+            f"Reading the file needed more than {MAX_MEMORY_BYTES // 2**20} MB of memory. "
+            "Split it into smaller files."
+        )
+    # Native libraries abort when memory is refused, which looks the same as any other crash.
+    return (
+        "The reader crashed on this file, which may be damaged or need too much memory. "
+        "Save a fresh copy, or split it into smaller files."
+    )

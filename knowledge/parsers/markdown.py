@@ -1,0 +1,134 @@
+"""Markdown: keeps the words and the structure, and drops the markup."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count, repeat
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+
+from knowledge.parsers.decoding import decode
+from knowledge.parsers.html_text import KNOWN_TAGS, html_blocks
+from knowledge.parsers.outline import Block, to_sections
+from knowledge.parsers.types import Parsed
+from knowledge.parsers.wrapping import join_wrapped
+
+# The first line must look like a setting, because "---" is also a horizontal rule.
+_FRONT_MATTER = re.compile(
+    r"\s*(?:---|\+\+\+) *\n(?P<fields>[\w-]+ *[:=].*?\n)(?:---|\.\.\.|\+\+\+) *(?:\n|\Z)", re.DOTALL
+)
+_TITLE_FIELD = re.compile(r"^title *[:=] *(?:[>|]-?)?(.*(?:\n +.*)*)", re.MULTILINE | re.IGNORECASE)
+_TAG_NAME = re.compile(r"</?([\w-]+)")
+
+
+def parse(data: bytes) -> Parsed:
+    title, body = _split_front_matter(decode(data))
+    reader = MarkdownIt("js-default", {"html": True, "inline_definitions": True})
+    tokens = reader.parse(body)
+    blocks = [block for node in _top_level_nodes(tokens) for block in _blocks(node)]
+    if not title and blocks and blocks[0].level == 1:
+        title = blocks[0].text
+    return Parsed(to_sections(blocks), title)
+
+
+def _split_front_matter(text: str) -> tuple[str, str]:
+    front = _FRONT_MATTER.match(text)
+    if not front:
+        return "", text
+    field = _TITLE_FIELD.search(front["fields"])
+    title = field[1].strip() if field else ""
+    if len(title) > 1 and title[0] == title[-1] and title[0] in "\"'":
+        title = title[1:-1]
+    return title, text[front.end() :]
+
+
+def _top_level_nodes(tokens: list[Token]) -> Iterator[SyntaxTreeNode]:
+    # One tree for each block, since a tree of a whole large file doubles the memory needed.
+    start = 0
+    for end, token in enumerate(tokens, 1):
+        if token.level == 0 and token.nesting <= 0:
+            yield from SyntaxTreeNode(tokens[start:end]).children
+            start = end
+
+
+def _blocks(node: SyntaxTreeNode) -> Iterator[Block]:
+    match node.type:
+        case "heading":
+            yield Block(_inline_text(node), level=int(node.tag[1]))
+        case "paragraph":
+            yield Block(_inline_text(node))
+        case "fence" | "code_block":
+            yield Block(node.content.strip("\n"))
+        case "definition" if node.meta["label"].startswith("^"):
+            # A footnote of one word has the shape of a link definition.
+            yield Block(f"[{node.meta['label']}]: {node.meta['url']}")
+        case "html_block":
+            yield from html_blocks(node.content)
+        case "bullet_list" | "ordered_list":
+            yield Block("\n".join(_list_items(node)))
+        case "table":
+            yield Block("\n".join(_table_rows(node)))
+        case _:
+            for child in node.children:
+                yield from _blocks(child)
+
+
+def _list_items(node: SyntaxTreeNode) -> Iterator[str]:
+    numbers = (f"{number}." for number in count(int(node.attrs.get("start", 1))))
+    markers = numbers if node.type == "ordered_list" else repeat("-")
+    for marker, item in zip(markers, node.children, strict=False):
+        if text := "\n".join(block.text for block in _blocks(item)):
+            yield f"{marker} {text}"
+
+
+def _table_rows(table: SyntaxTreeNode) -> Iterator[str]:
+    headers, *rows = (
+        [_inline_text(cell).replace("\n", " ") for cell in row.children]
+        for part in table.children
+        for row in part.children
+    )
+    if not any(map(any, rows)):
+        yield "; ".join(filter(None, headers))
+    for row in filter(any, rows):
+        cells = zip(headers, row, strict=False)
+        yield "; ".join(f"{name}: {value}" if name else value for name, value in cells if value)
+
+
+def _inline_text(node: SyntaxTreeNode) -> str:
+    lines = _reduce(node.children).split("\n")
+    return "\n".join(filter(None, (join_wrapped(line.split("\r")) for line in lines)))
+
+
+def _reduce(nodes: Sequence[SyntaxTreeNode]) -> str:
+    """The text of inline markup, with "\\n" for a deliberate break and "\\r" for a wrapped line."""
+    return "".join(map(_reduce_one, nodes))
+
+
+def _reduce_one(node: SyntaxTreeNode) -> str:
+    match node.type:
+        case "text" | "text_special" | "code_inline":
+            return node.content
+        case "softbreak":
+            return "\r"
+        case "hardbreak":
+            return "\n"
+        case "html_inline":
+            return _reduce_tag(node.content)
+        case "link":
+            text, address = _reduce(node.children), str(node.attrs["href"])
+            if node.markup == "autolink" or address == text or address[:1] in ("", "#"):
+                return text
+            return f"{text} ({address})"
+        case _:
+            return _reduce(node.children)
+
+
+def _reduce_tag(tag: str) -> str:
+    name = _TAG_NAME.match(tag)
+    if not name:
+        return ""
+    if name[1].lower() in ("br", "li", "p"):
+        return "\n"
+    # What only looks like a tag, as in "ssh <username>", is part of the sentence.
+    return "" if name[1].lower() in KNOWN_TAGS else tag

@@ -1,0 +1,26 @@
+"""What every parser returns or raises."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Section:
+    """Text under one heading, on one page.
+
+    A blank line separates paragraphs; a single line break separates list items or table rows.
+    """
+
+    text: str
+    heading: str = ""  # The headings above the text, outermost first, joined by " > ".
+    page: int | None = None  # Counted from 1.
+
+
+@dataclass(frozen=True)
+class Parsed:
+    sections: tuple[Section, ...]
+    title: str = ""
+    warning: str = ""  # What could not be read, in words for staff.
+
+
+class Unreadable(Exception):
+    """The message tells staff why the file cannot be used and what to do about it."""
