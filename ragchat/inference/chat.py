@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import os
 import re
 import threading
@@ -15,14 +14,12 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ragchat.base.text import clean_text
-from ragchat.inference.chat_errors import ChatError, error_from_response
+from ragchat.inference.chat_errors import ChatError, error_from_exception, retry_wait
 from ragchat.inference.reasoning import ReasoningFilter
 from ragchat.inference.reasoning import Retract as Retract
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI, AsyncStream
-
-logger = logging.getLogger(__name__)
 
 OPENAI_URL = "https://api.openai.com/v1"
 # Small, and reasons only when asked to, so the length limit is spent on the answer.
@@ -31,8 +28,6 @@ RETRY_WAITS = (0.4, 1.2)
 
 _CONNECT_SECONDS = 5
 _USAGE_SECONDS = 2
-_LONGEST_RETRY_AFTER = 1
-_TRANSIENT = {"unreachable", "busy", "server_error", "interrupted"}
 _FAILED_FINISHES = {"content_filter": "filtered", "error": "server_error", "abort": "interrupted"}
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 _BAD_VALUE = re.compile("too large|must be|at most|less than")
@@ -123,7 +118,7 @@ class ChatModel:
                 async with asyncio.timeout(self.config.silence_seconds):
                     listing = await client.get("/models", cast_to=object)
             except Exception as error:  # noqa: BLE001
-                failure = _chat_error(error)
+                failure = error_from_exception(error)
                 raise ChatError("no_model") if failure.kind == "not_found" else failure from None
             self._info = _only_model(self.config, listing)
         return self._info
@@ -134,16 +129,17 @@ class ChatModel:
         """Yields the visible text, then one Finish. Closing it closes the request."""
         deadline = _now() + self.config.deadline_seconds
         async with aclosing(self._attempts(messages, max_tokens)) as events:
-            while True:
+            while _now() < deadline:
                 # A timeout must not span a yield, where it would cancel the caller's own work.
                 try:
                     async with asyncio.timeout_at(deadline):
                         event = await anext(events)
                 except TimeoutError:
-                    raise ChatError("deadline") from None
+                    break
                 yield event
                 if isinstance(event, Finish):
                     return
+        raise ChatError("deadline") from None
 
     async def _attempts(
         self, messages: Sequence[Message], max_tokens: int | None
@@ -160,9 +156,9 @@ class ChatModel:
                         yield event
                 return
             except Exception as error:  # noqa: BLE001
-                failure = _chat_error(error)
-                wait = _retry_wait(error, next(waits, None))
-                if has_yielded or failure.kind not in _TRANSIENT or wait is None:
+                failure = error_from_exception(error)
+                wait = retry_wait(error, next(waits, None))
+                if has_yielded or not failure.is_transient or wait is None:
                     raise failure from None
             await asyncio.sleep(wait)
 
@@ -210,7 +206,7 @@ class ChatModel:
                 )
             except APIStatusError as error:
                 adapted = tried[-1].adapted_to(str(error.body))
-                if _chat_error(error).kind != "rejected" or adapted in tried:
+                if error_from_exception(error).kind != "rejected" or adapted in tried:
                     raise
                 tried.append(adapted)
             else:
@@ -298,6 +294,8 @@ async def _next_chunk(
 
     try:
         async with asyncio.timeout_at(silent_at):
+            # Buffered chunks are read without a pause, which would starve other tasks and timers.
+            await asyncio.sleep(0)
             return await anext(chunks, None)
     except (APIConnectionError, TimeoutError) as error:
         # Only the usage follows the finish reason, and the answer is whole without it.
@@ -360,14 +358,16 @@ def _new_client(config: ChatConfig) -> AsyncOpenAI:
     import openai
 
     # The SDK adds the headers named in this variable unless each is overridden.
-    ambient = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
-    headers: dict[str, Any] = {line.partition(":")[0].strip(): openai.omit for line in ambient}
-    headers = {name: omit for name, omit in headers.items() if name.lower() != "authorization"}
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+    names = [line.partition(":")[0].strip() for line in lines if ":" in line]
+    omitted: dict[str, Any] = {
+        name: openai.omit for name in names if name.lower() != "authorization"
+    }
     try:
         client = openai.AsyncOpenAI(
             base_url=config.base_url,
             api_key=key,
-            default_headers={**headers, "Authorization": f"Bearer {key}"},
+            default_headers={**omitted, "Authorization": f"Bearer {key}"},
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             http_client=openai.DefaultAsyncHttpxClient(
@@ -382,40 +382,6 @@ def _new_client(config: ChatConfig) -> AsyncOpenAI:
         raise ChatError("misconfigured") from None
     client.organization = client.project = client.admin_api_key = None
     return client
-
-
-def _chat_error(error: Exception) -> ChatError:
-    import openai
-
-    match error:
-        case ChatError():
-            return error
-        case TimeoutError():
-            return ChatError("silent")
-        case openai.APIConnectionError():
-            return ChatError("unreachable")
-        case openai.APIStatusError():
-            return error_from_response(error.status_code, error.body)
-        case openai.APIError():
-            return error_from_response(None, error.body)
-    # Only the type, because the message may quote the response.
-    logger.warning("Reading the model's response raised %s", type(error).__name__)
-    return ChatError("bad_response")
-
-
-def _retry_wait(error: Exception, usual: float | None) -> float | None:
-    """None when there is no retry left, or one would keep a person waiting too long."""
-    import openai
-
-    if usual is None or isinstance(error, openai.APITimeoutError):
-        return None
-    if not isinstance(error, openai.APIStatusError):
-        return usual
-    try:
-        asked = float(error.response.headers.get("retry-after", 0))
-    except ValueError:
-        return usual
-    return max(usual, asked) if asked <= _LONGEST_RETRY_AFTER else None
 
 
 def _host(url: str) -> str:

@@ -3,7 +3,10 @@
 Servers quote prompts and keys in their errors, so their text is matched here but never kept.
 """
 
+import logging
 import re
+
+logger = logging.getLogger(__name__)
 
 _REASONS = {
     "misconfigured": "The address or key of the model server is missing or not valid.",
@@ -25,6 +28,8 @@ _REASONS = {
     "empty": "The model gave no answer.",
     "only_reasoning": "The model reached its length limit before it began to answer.",
 }
+_TRANSIENT = {"unreachable", "busy", "server_error", "interrupted"}
+_LONGEST_RETRY_AFTER = 1
 _BILLING = re.compile(r"insufficient_quota|billing_|credit_balance|spend_limit_exceeded")
 _FILTERED = re.compile(r"content_filter|content_policy")
 _OVERFLOW = re.compile(
@@ -42,6 +47,10 @@ class ChatError(Exception):
     def __str__(self) -> str:
         return self.reason
 
+    @property
+    def is_transient(self) -> bool:
+        return self.kind in _TRANSIENT
+
 
 class ContextOverflow(ChatError):
     """The same request will fail again, but a shorter one may not."""
@@ -50,7 +59,41 @@ class ContextOverflow(ChatError):
         super().__init__(kind, reason)
 
 
-def error_from_response(status: int | None, body: object) -> ChatError:
+def error_from_exception(error: Exception) -> ChatError:
+    import openai
+
+    match error:
+        case ChatError():
+            return error
+        case TimeoutError():
+            return ChatError("silent")
+        case openai.APIConnectionError():
+            return ChatError("unreachable")
+        case openai.APIStatusError():
+            return _error_from_response(error.status_code, error.body)
+        case openai.APIError():
+            return _error_from_response(None, error.body)
+    # Only the type, because the message may quote the response.
+    logger.warning("Reading the model's response raised %s", type(error).__name__)
+    return ChatError("bad_response")
+
+
+def retry_wait(error: Exception, usual: float | None) -> float | None:
+    """None when there is no retry left, or one would keep a person waiting too long."""
+    import openai
+
+    if usual is None or isinstance(error, openai.APITimeoutError):
+        return None
+    if not isinstance(error, openai.APIStatusError):
+        return usual
+    try:
+        asked = float(error.response.headers.get("retry-after", 0))
+    except ValueError:
+        return usual
+    return max(usual, asked) if asked <= _LONGEST_RETRY_AFTER else None
+
+
+def _error_from_response(status: int | None, body: object) -> ChatError:
     """`status` is None for an error that arrived as an event in the stream."""
     details = body if isinstance(body, dict) else {}
     codes = f"{details.get('code')} {details.get('type')}"
