@@ -1,8 +1,9 @@
 """Guesses the encoding of text that is not marked and is not UTF-8."""
 
 import re
+import unicodedata
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 
 from charset_normalizer import from_bytes
 
@@ -22,29 +23,96 @@ _LATIN_ALPHABETS = {
     "mac_roman": _WESTERN,
     "cp850": _WESTERN,
 }
-_OTHER_SCRIPTS = [
-    *("cp1251", "cp932", "gb18030", "cp950", "cp949", "euc_jp", "koi8_r", "cp866"),
-    *("cp1253", "cp1255", "cp1256", "cp874", "utf_16_le", "utf_16_be"),
-]
+# About ten letters make up two thirds of any text in an alphabet.
+_FREQUENT_LETTERS = {
+    "cp1251": "оеаинтсрвлі",
+    "koi8_r": "оеаинтсрвл",
+    "cp866": "оеаинтсрвл",
+    "cp1253": "αοιετσνηυρίό",
+    "cp1255": "יוהמלארתבש",
+    "cp1256": "اليمونرتبة",
+    "cp874": "านรอกเงมยลวดัี่้ิ",
+}
+# Each national standard keeps its punctuation and everyday characters in these first bytes.
+_EVERYDAY_ROWS = {
+    "gb2312": {*range(0xA1, 0xA4), *range(0xB0, 0xD8)},
+    "big5": {*range(0xA1, 0xC7)},
+    "euc_jp": {*range(0xA1, 0xA6), *range(0xB0, 0xD0)},
+    "euc_kr": {*range(0xA1, 0xA4), *range(0xB0, 0xC9)},
+}
+_EAST_ASIAN_STANDARDS = {
+    "cp932": ["euc_jp"],
+    "gb18030": ["gb2312"],
+    "cp949": ["euc_kr"],
+    "euc_jp": ["euc_jp"],
+    "cp950": ["big5"],
+    "utf_16_le": list(_EVERYDAY_ROWS),
+    "utf_16_be": list(_EVERYDAY_ROWS),
+}
 _SYMBOLS = "€£¥¢§©®™°±²³µ¼½¾×÷«»“”„‘–—…•·"
 _ALSO_INSIDE_WORDS = "’´–—…\N{NO-BREAK SPACE}\N{SOFT HYPHEN}"
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 def guess_code_page(data: bytes) -> str | None:
+    # Chinese or Japanese in UTF-16 looks like Latin letters strewn with control codes.
+    if re.search(rb"[\x00-\x08]", data[:4096]):
+        for encoding in ("utf_16_le", "utf_16_be"):
+            if _familiarity(data, encoding) > 0.85:
+                return encoding
     sample = _non_ascii_lines(data)
     misfits = {encoding: _misfits(sample, encoding) for encoding in _LATIN_ALPHABETS}
     latin = min(misfits, key=lambda encoding: misfits[encoding])
     runs = re.findall(rb"[\x80-\xff]+", sample)
     total = sum(map(len, runs))
+    spells_an_alphabet = misfits[latin] <= total / 10
     # Accents are scattered among plain letters, whereas other scripts fill whole words.
     scattered = sum(len(run) for run in runs if len(run) > 3) <= total / 4
-    if scattered and misfits[latin] <= total / 10:
+    if spells_an_alphabet and scattered and re.search(rb"[A-Za-z\d]", sample):
         return latin
-    best = from_bytes(data if b"\0" in data else sample, cp_isolation=_OTHER_SCRIPTS).best()
-    if scattered and (best is None or _accents_sit_in_words(sample)):
+    if scattered and _accents_sit_in_words(sample):
         return latin
+    scores = {
+        encoding: _familiarity(data if "utf_16" in encoding else sample, encoding)
+        for encoding in (*_EAST_ASIAN_STANDARDS, *_FREQUENT_LETTERS)
+    }
+    other = max(scores, key=lambda encoding: scores[encoding])
+    if total > 1 and scores[other] >= 0.7:
+        return other
+    if spells_an_alphabet:
+        return latin
+    # The library's statistics cope with unusual vocabulary, but mislead on a short text.
+    best = from_bytes(sample, cp_isolation=list(scores)).best() if total > 200 else None
     return best.encoding if best else None
+
+
+def _familiarity(sample: bytes, encoding: str) -> float:
+    """From 0 to 1, how much the decoded text consists of its script's usual characters."""
+    text = sample[:8192].decode(encoding, errors="replace")
+    characters = _NON_ASCII.findall(text)
+    if not characters:
+        return 0
+    errors = characters.count("\N{REPLACEMENT CHARACTER}")
+    if encoding in _FREQUENT_LETTERS:
+        usual = sum(character.lower() in _FREQUENT_LETTERS[encoding] for character in characters)
+        # A wrong code page scatters capitals and symbols inside words.
+        errors += sum(
+            before.islower() and after.isupper() for before, after in pairwise(text)
+        ) + sum(unicodedata.category(character)[0] in "SC" for character in characters)
+        share = (usual - errors) / len(characters)
+        return min(0.95, share / 0.7)
+    standards = _EAST_ASIAN_STANDARDS[encoding]
+    usual = sum(any(_is_everyday(one, name) for name in standards) for one in characters)
+    # The same bytes can spell Korean or Chinese, but only Korean has spaces between its words.
+    is_spaced = len(re.findall(r"[^\x00-\x7f] [^\x00-\x7f]", text)) > len(characters) / 12
+    if "utf_16" not in encoding and is_spaced != (encoding == "cp949"):
+        errors += 1
+    return (usual - errors / 2) / len(characters)
+
+
+def _is_everyday(character: str, standard: str) -> bool:
+    encoded = character.encode(standard, errors="ignore")
+    return len(encoded) == 2 and encoded[0] in _EVERYDAY_ROWS[standard]
 
 
 def _non_ascii_lines(data: bytes) -> bytes:
@@ -67,7 +135,7 @@ def _misfits(sample: bytes, encoding: str) -> int:
     letters: Counter[str] = Counter()
     misplaced = 0
     for found in _NON_ASCII.finditer(text):
-        before, character, after = text[found.start() - 1 : found.end() + 1]
+        before, character, after = text[found.start() - 1], found[0], text[found.end()]
         if character in _ALSO_INSIDE_WORDS:
             continue
         if character in _SYMBOLS:

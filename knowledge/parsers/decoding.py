@@ -52,10 +52,9 @@ def _decode(data: bytes) -> str | None:
         pass
     if _is_damaged_utf8(data):
         return _repair_utf8(data)
-    encoding = guess_code_page(data.removeprefix(codecs.BOM_UTF8))
-    if encoding is None:
-        return None
-    return data.removeprefix(codecs.BOM_UTF8).decode(encoding, errors="replace")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    encoding = guess_code_page(data)
+    return data.decode(encoding, errors="replace") if encoding else None
 
 
 def _wide_encoding(sample: bytes) -> str | None:
@@ -68,16 +67,19 @@ def _wide_encoding(sample: bytes) -> str | None:
         if not any(sample[0::4]) and max(sample[1::4]) <= 2:
             return "utf-32-be"
     # In UTF-16, every other byte of an alphabet's text is one that is otherwise a control code.
-    even, odd = (len(re.findall(rb"[\x00-\x08\x0e-\x13]", sample[start::2])) for start in (0, 1))
-    if max(even, odd) >= max(2, len(sample) / 20) and max(even, odd) > 2 * min(even, odd):
+    codes = rb"[\x00-\x13]" if b"\0" in sample else rb"[\x00-\x08\x0e-\x13]"
+    even, odd = (len(re.findall(codes, sample[start::2])) for start in (0, 1))
+    if max(even, odd) >= max(2, len(sample) / 4) and max(even, odd) > 2 * min(even, odd):
         return "utf-16-le" if odd > even else "utf-16-be"
     return None
 
 
 def _is_damaged_utf8(data: bytes) -> bool:
     """Other encodings seldom make valid UTF-8 by chance, so a majority of it settles the matter."""
-    # These two bytes occur in no UTF-8, and are never the only accented letters of a text.
-    data = data.translate(None, b"\xfe\xff") if data.count(b"\xff") < 4 else data
+    # A few of these bytes are no evidence of a code page, where they are undefined or very rare.
+    without_strays = data.translate(None, b"\x81\x8d\x8f\x90\x9d\xfe\xff")
+    if len(data) - len(without_strays) < 4 and without_strays.isascii():
+        return True
     text = data.decode("utf-8", errors="replace")
     bad = text.count("\N{REPLACEMENT CHARACTER}")
     good = len(text) - len(text.encode("ascii", errors="ignore")) - bad

@@ -117,6 +117,8 @@ def _reduce_one(node: SyntaxTreeNode) -> str:
             return _reduce_tag(node.content)
         case "link":
             text, address = _reduce(node.children), str(node.attrs["href"])
+            if text.startswith("^"):
+                return f"[{text}]"  # A footnote mark.
             if node.markup == "autolink" or address == text or address[:1] in ("", "#"):
                 return text
             return f"{text} ({address})"

@@ -1,0 +1,147 @@
+"""Finds paragraphs, list items and headings from the size and place of lines."""
+
+from collections import Counter
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import pairwise
+
+from knowledge.parsers.outline import LONGEST_HEADING, Block
+from knowledge.parsers.pdf.hyphens import Vocabulary
+from knowledge.parsers.pdf.lines import Line
+from knowledge.parsers.pdf.right_to_left import reads_leftwards
+from knowledge.parsers.wrapping import LIST_MARKER, UNSPACED, ends_sentence
+
+_Font = tuple[float, bool]  # Size, and whether bold. The more prominent compares greater.
+_Paragraph = list[list[Line]]  # Items or rows, each wrapped over one or more lines.
+
+
+class _Break(Enum):
+    WRAP = auto()
+    LINE = auto()
+    PARAGRAPH = auto()
+
+
+def to_blocks(pages: list[list[Line]]) -> Iterator[Block]:
+    lines = [line for page in pages for line in page]
+    if not lines:
+        return
+    vocabulary = Vocabulary(line.text for line in lines)
+    body, spacing = _body_font(lines), _usual_spacing(lines)
+    paragraphs = [paragraph for page in pages for paragraph in _paragraphs(page, spacing)]
+    fonts = {_font(paragraph[0][0]) for paragraph in paragraphs if _is_heading(paragraph, body)}
+    levels = {font: level for level, font in enumerate(sorted(fonts, reverse=True), 1)}
+    for paragraph in paragraphs:
+        first = paragraph[0][0]
+        items = [vocabulary.join([line.text for line in item]) for item in paragraph]
+        if _is_heading(paragraph, body):
+            yield Block(vocabulary.join(items), levels[_font(first)], first.page)
+        else:
+            yield Block("\n".join(items), page=first.page)
+
+
+def _font(line: Line) -> _Font:
+    return line.size, line.bold
+
+
+def _body_font(lines: list[Line]) -> _Font:
+    characters: Counter[_Font] = Counter()
+    for line in lines:
+        characters[_font(line)] += len(line.text)
+    return characters.most_common(1)[0][0]
+
+
+def _usual_spacing(lines: list[Line]) -> float:
+    """The distance between the lines of a paragraph, in multiples of the font size."""
+    steps = Counter(
+        step
+        for line, following in pairwise(lines)
+        if _runs_on(line, following) and 0.8 < (step := round(_step(line, following), 1)) < 3
+    )
+    return steps.most_common(1)[0][0] if steps else 1.4
+
+
+def _is_heading(paragraph: _Paragraph, body: _Font) -> bool:
+    lines = [line for item in paragraph for line in item]
+    text = " ".join(line.text for line in lines)
+    if len(lines) > 3 or len(text) > LONGEST_HEADING or any(line.cells for line in lines):
+        return False
+    if sum(map(str.isalpha, text)) < 2 or text.endswith((".", ",", ";", "。")) or text[0] == "•":
+        return False
+    size, bold = _font(lines[0])
+    if size >= 1.15 * body[0]:
+        return True
+    return bold and _font(lines[0]) > (body[0] - 0.6, True) and _font(lines[-1]) != body
+
+
+def _paragraphs(lines: list[Line], spacing: float) -> Iterator[_Paragraph]:
+    if not lines:
+        return
+    paragraph = [[lines[0]]]
+    for index, (line, following) in enumerate(pairwise(lines)):
+        nearby = lines[max(0, index - 8) : index + 9]
+        match _break_between(line, following, nearby, spacing):
+            case _Break.WRAP:
+                paragraph[-1].append(following)
+            case _Break.LINE if not _ends_prose(paragraph[-1], following):
+                paragraph.append([following])
+            case _:
+                yield paragraph
+                paragraph = [[following]]
+    yield paragraph
+
+
+def _break_between(line: Line, following: Line, nearby: list[Line], spacing: float) -> _Break:
+    if abs(line.size - following.size) > 0.08 * line.size:
+        return _Break.PARAGRAPH
+    step = _step(line, following)
+    if step < 0.5:
+        # The top of the next column, or the next line of vertical writing.
+        return _Break.WRAP if _runs_on(line, following) else _Break.PARAGRAPH
+    if line.cells and following.cells and step < 3:
+        return _Break.LINE
+    if step > 1.2 * spacing:
+        return _Break.PARAGRAPH
+    is_item = line.cells or following.cells or LIST_MARKER.match(following.text)
+    wraps = not is_item and _is_full(line, following, nearby)
+    if line.bold != following.bold and not (wraps and following.text[0].islower()):
+        return _Break.PARAGRAPH
+    return _Break.WRAP if wraps else _Break.LINE
+
+
+def _ends_prose(item: list[Line], following: Line) -> bool:
+    is_listed = LIST_MARKER.match(item[0].text) or LIST_MARKER.match(following.text)
+    return len(item) > 1 and not is_listed and ends_sentence(item[-1].text)
+
+
+def _is_full(line: Line, following: Line, nearby: list[Line]) -> bool:
+    """Whether the line ended because the next word would not fit on it."""
+    column = [
+        other
+        for other in nearby
+        if other.left < line.right and line.left < other.right and other.size == line.size
+    ]
+    widest = max(other.width for other in column)
+    if _runs_on(line, following):
+        if line.text.endswith("-") or line.width > max(0.7 * widest, 10 * line.size):
+            return True
+    # In a list, the longest item only seems full. A true margin has sentences running on at it.
+    elif widest < 30 * line.size and not any(_runs_on(*pair) for pair in pairwise(column)):
+        return False
+    if reads_leftwards(line.text):
+        room = line.left - min(other.left for other in column)
+    else:
+        room = max(other.right for other in column) - line.right
+    letters = 1 if UNSPACED.match(following.text) else len(following.text.split()[0])
+    needed = (letters + 1) * following.width / len(following.text)
+    return widest > 10 * line.size and room < 1.2 * needed
+
+
+def _runs_on(line: Line, following: Line) -> bool:
+    first = following.text[0]
+    if line.cells or following.cells or ends_sentence(line.text):
+        return False
+    return first.isalpha() and not first.isupper() and not LIST_MARKER.match(following.text)
+
+
+def _step(line: Line, following: Line) -> float:
+    return (line.bottom - following.bottom) / line.size

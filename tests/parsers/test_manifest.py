@@ -1,0 +1,35 @@
+import json
+import unicodedata
+
+import pytest
+
+from knowledge.parsers import EXTENSIONS, as_text, parse
+from knowledge.parsers.types import Unreadable
+from tests.sample_files import SHARED
+
+FOLDER = SHARED / "documents"
+if not (FOLDER / "manifest.json").exists():
+    pytest.skip("The sample documents are not beside the checkout.", allow_module_level=True)
+
+ENTRIES = json.loads((FOLDER / "manifest.json").read_bytes())
+
+
+def comparable(text):
+    text = unicodedata.normalize("NFKC", text)
+    return " ".join("".join(c for c in text if unicodedata.category(c) != "Cf").split())
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [entry for entry in ENTRIES if entry["file"].endswith(EXTENSIONS)],
+    ids=lambda entry: entry["file"],
+)
+def test_a_real_document_is_read_or_refused_as_its_manifest_says(entry):
+    data = (FOLDER / entry["file"]).read_bytes()
+    if entry["expect"] == "refusal":
+        with pytest.raises(Unreadable):
+            parse(entry["file"], data)
+        return
+    text = comparable(as_text(parse(entry["file"], data)))
+    assert [p for p in entry["must_contain"] if comparable(p) not in text] == []
+    assert [p for p in entry.get("must_not_contain", []) if comparable(p) in text] == []
