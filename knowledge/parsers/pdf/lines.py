@@ -81,8 +81,8 @@ def _is_level(before: Glyph, glyph: Glyph) -> bool:
 def _is_vertical_writing(row: list[Glyph], glyph: Glyph) -> bool:
     size = glyph.style.size
     return (
-        abs(row[0].left - glyph.left) < size / 2
-        and abs(row[-1].left - glyph.left) < size / 2
+        abs(row[0].left - glyph.left) < 0.8 * size
+        and abs(row[-1].left - glyph.left) < 0.8 * size
         and 0 < row[-1].bottom - glyph.bottom < 1.15 * size
         and bool(UNSPACED.match(glyph.text))
     )

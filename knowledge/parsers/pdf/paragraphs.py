@@ -11,7 +11,7 @@ from knowledge.parsers.pdf.lines import Line
 from knowledge.parsers.pdf.right_to_left import reads_leftwards
 from knowledge.parsers.wrapping import LIST_MARKER, UNSPACED, ends_sentence
 
-_Font = tuple[float, bool]  # Size, and whether bold. The more prominent compares greater.
+_Font = tuple[float, bool]  # Size, and whether bold.
 _Paragraph = list[list[Line]]  # Items or rows, each wrapped over one or more lines.
 
 
@@ -28,13 +28,13 @@ def to_blocks(pages: list[list[Line]]) -> Iterator[Block]:
     vocabulary = Vocabulary(line.text for line in lines)
     body, spacing = _body_font(lines), _usual_spacing(lines)
     paragraphs = [paragraph for page in pages for paragraph in _paragraphs(page, spacing)]
-    fonts = {_font(paragraph[0][0]) for paragraph in paragraphs if _is_heading(paragraph, body)}
-    levels = {font: level for level, font in enumerate(sorted(fonts, reverse=True), 1)}
+    sizes = {paragraph[0][0].size for paragraph in paragraphs if _is_heading(paragraph, body)}
+    levels = {size: level for level, size in enumerate(sorted(sizes, reverse=True), 1)}
     for paragraph in paragraphs:
         first = paragraph[0][0]
         items = [vocabulary.join([line.text for line in item]) for item in paragraph]
         if _is_heading(paragraph, body):
-            yield Block(vocabulary.join(items), levels[_font(first)], first.page)
+            yield Block(vocabulary.join(items), levels[first.size], first.page)
         else:
             yield Block("\n".join(items), page=first.page)
 
@@ -67,10 +67,10 @@ def _is_heading(paragraph: _Paragraph, body: _Font) -> bool:
         return False
     if sum(map(str.isalpha, text)) < 2 or text.endswith((".", ",", ";", "。")) or text[0] == "•":
         return False
-    size, bold = _font(lines[0])
-    if size >= 1.15 * body[0]:
+    (size, bold), (body_size, _) = _font(lines[0]), body
+    if size >= 1.15 * body_size:
         return True
-    return bold and _font(lines[0]) > (body[0] - 0.6, True) and _font(lines[-1]) != body
+    return bold and size >= body_size - 0.5 and _font(lines[-1]) != body
 
 
 def _paragraphs(lines: list[Line], spacing: float) -> Iterator[_Paragraph]:
@@ -99,10 +99,11 @@ def _break_between(line: Line, following: Line, nearby: list[Line], spacing: flo
         return _Break.WRAP if _runs_on(line, following) else _Break.PARAGRAPH
     if line.cells and following.cells and step < 3:
         return _Break.LINE
-    if step > 1.2 * spacing:
-        return _Break.PARAGRAPH
     is_item = line.cells or following.cells or LIST_MARKER.match(following.text)
     wraps = not is_item and _is_full(line, following, nearby)
+    # One paragraph may be set more openly than the rest, as with a taller script.
+    if step > 1.2 * spacing and not (step < 2.1 and wraps and _runs_on(line, following)):
+        return _Break.PARAGRAPH
     if line.bold != following.bold and not (wraps and following.text[0].islower()):
         return _Break.PARAGRAPH
     return _Break.WRAP if wraps else _Break.LINE

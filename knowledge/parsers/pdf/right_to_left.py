@@ -43,7 +43,7 @@ def _units(glyphs: list[Glyph]) -> list[str]:
     edge = None
     for (left, right), group in groupby(letters, key=lambda glyph: (glyph.left, glyph.right)):
         parts = list(group)
-        if edge is not None and left - edge > 0.15 * parts[0].style.size:
+        if edge is not None and left - edge > 0.2 * parts[0].style.size:
             units.append(" ")
         edge = right if edge is None else max(edge, right)
         texts = [part.text for part in parts]
