@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 from knowledge.parsers.decoding import decode
 from knowledge.parsers.html_text import KNOWN_TAGS, html_blocks
 from knowledge.parsers.outline import Block, to_sections
-from knowledge.parsers.types import Parsed
+from knowledge.parsers.types import Parsed, Unreadable
 from knowledge.parsers.wrapping import join_wrapped
 
 # The first line must look like a setting, because "---" is also a horizontal rule.
@@ -26,7 +26,10 @@ def parse(data: bytes) -> Parsed:
     title, body = _split_front_matter(decode(data))
     reader = MarkdownIt("js-default", {"html": True, "inline_definitions": True})
     tokens = reader.parse(body)
-    blocks = [block for node in _top_level_nodes(tokens) for block in _blocks(node)]
+    try:
+        blocks = [block for node in _top_level_nodes(tokens) for block in _blocks(node)]
+    except RecursionError:
+        raise Unreadable("The Markdown is nested too deeply. Add it as a .txt file.") from None
     if not title and blocks and blocks[0].level == 1:
         title = blocks[0].text
     return Parsed(to_sections(blocks), title)

@@ -1,7 +1,7 @@
 import pytest
 
 from knowledge.parsers import as_text, parse
-from knowledge.parsers.types import Section
+from knowledge.parsers.types import Section, Unreadable
 
 
 def read(text):
@@ -47,3 +47,8 @@ def test_markup_is_reduced_to_text(source, text):
 def test_front_matter_gives_the_title():
     parsed = read('---\nlayout: page\ntitle: "Leave: a guide"\n---\nAsk first.')
     assert (parsed.title, parsed.sections) == ("Leave: a guide", (Section("Ask first."),))
+
+
+def test_endless_nesting_is_refused():
+    with pytest.raises(Unreadable, match="nested"):
+        read("*a " * 600 + "b* " * 600)

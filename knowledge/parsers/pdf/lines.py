@@ -48,7 +48,7 @@ def join_cells(cells: list[Line]) -> Line:
         " ".join(texts),
         main.page,
         cells[0].left,
-        cells[-1].right,
+        max(cell.right for cell in cells),
         main.bottom,
         main.size,
         all(cell.bold for cell in cells),

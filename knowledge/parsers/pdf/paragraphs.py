@@ -119,7 +119,7 @@ def _is_full(line: Line, following: Line, nearby: list[Line]) -> bool:
     column = [
         other
         for other in nearby
-        if other.left < line.right and line.left < other.right and other.size == line.size
+        if other.left <= line.right and line.left <= other.right and other.size == line.size
     ]
     widest = max(other.width for other in column)
     if _runs_on(line, following):
