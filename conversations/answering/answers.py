@@ -1,0 +1,93 @@
+"""Stores an answer as it is written. Each write first checks that the answer is still wanted."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from conversations.answering.citations import cited_numbers
+from conversations.answering.draft import Draft
+from conversations.models import Source, Trace, Turn, UsedTurn
+from knowledge.models import Document, Passage
+from knowledge.search.ranking import Hit
+from ragchat.accounts.encryption import seal
+from ragchat.base.errors import NotFound
+from ragchat.base.leases import new_lease
+
+INTERRUPTED = "The server stopped before this answer was finished."
+
+
+class EvidenceGone(Exception):
+    """A document or turn that an answer was about to use has just been deleted."""
+
+
+@transaction.atomic
+def store_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID]) -> None:
+    """Replaces any earlier evidence, as when the model fails and the answer is quoted instead."""
+    if not _streaming(answer).update(lease_until=new_lease()):
+        raise NotFound("This answer was deleted.")
+    documents = {hit.document_id for hit in hits}
+    if Document.objects.filter(pk__in=documents).count() < len(documents):
+        raise EvidenceGone
+    Source.objects.filter(answer=answer).delete()
+    UsedTurn.objects.filter(answer=answer).delete()
+    stored = Passage.objects.filter(pk__in=[hit.passage_id for hit in hits])
+    passage_ids = set(stored.values_list("pk", flat=True))
+    Source.objects.bulk_create(
+        Source(
+            answer=answer,
+            owner_id=answer.owner_id,
+            number=number,
+            document_id=hit.document_id,
+            passage_id=hit.passage_id if hit.passage_id in passage_ids else None,
+            page=hit.page,
+            heading=hit.heading,
+            text=hit.text,
+        )
+        for number, hit in enumerate(hits, 1)
+    )
+    UsedTurn.objects.bulk_create(UsedTurn(answer=answer, turn_id=pk) for pk in turn_ids)
+
+
+def checkpoint(answer: Turn, text: str) -> bool:
+    """Saves the text so far and renews the lease. False once the answer should stop."""
+    wanted = _streaming(answer).filter(stop_requested=False)
+    return bool(wanted.update(content=seal(answer.owner_id, text), lease_until=new_lease()))
+
+
+def store_answer(answer: Turn, draft: Draft, status: str) -> None:
+    cited = cited_numbers(draft.text, [hit.text for hit in draft.sources])
+    with transaction.atomic():
+        if not _streaming(answer).update(status=status, lease_until=None):
+            return
+        Turn.objects.filter(pk=answer.pk).update(
+            content=seal(answer.owner_id, draft.text),
+            mode=draft.mode,
+            declined=draft.declined,
+            notice=draft.notice,
+        )
+        if draft.declined:
+            Source.objects.filter(answer=answer).update(cited=False)
+        elif cited:
+            Source.objects.filter(answer=answer, number__in=cited).update(cited=True)
+        Trace.objects.create(
+            answer=answer, owner_id=answer.owner_id, query=draft.query, figures=draft.figures
+        )
+
+
+def request_stop(conversation_id: UUID) -> None:
+    streaming = Turn.objects.filter(conversation=conversation_id, status=Turn.Status.STREAMING)
+    streaming.update(stop_requested=True)
+
+
+def fail_abandoned(turns: QuerySet[Turn]) -> bool:
+    abandoned = turns.filter(status=Turn.Status.STREAMING, lease_until__lt=timezone.now())
+    return abandoned.exists() and bool(
+        abandoned.update(status=Turn.Status.FAILED, notice=INTERRUPTED, lease_until=None)
+    )
+
+
+def _streaming(answer: Turn) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk=answer.pk, status=Turn.Status.STREAMING)

@@ -1,0 +1,105 @@
+"""A turn, from its stored question to the last word of its answer."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+from uuid import UUID
+
+from conversations.answering import replies
+from conversations.answering.answers import store_evidence
+from conversations.answering.draft import Draft
+from conversations.answering.evidence import Evidence, gather_evidence
+from conversations.answering.gate import passes_gate
+from conversations.answering.prompt import Prompt, build_prompt, prompt_budget
+from conversations.answering.questions import Exchange
+from conversations.answering.quoting import quote
+from conversations.answering.window import load_window
+from conversations.models import Turn
+from knowledge.search.ranking import Hit
+from ragchat.base.threads import compute, in_thread
+from ragchat.inference.chat import ChatModel, Finish, Retract
+from ragchat.inference.chat_errors import ChatError, ContextOverflow
+from ragchat.inference.configured import chat_model
+
+# Against a server that ignores the token cap; several times the longest answer that one allows.
+MAX_ANSWER_LENGTH = 200_000
+
+
+async def answer(exchange: Exchange, draft: Draft) -> None:
+    with draft.timing("window"):
+        window = await in_thread(load_window, exchange.question)
+    with draft.timing("search"):
+        evidence = await compute(gather_evidence, exchange.user, exchange.question.content, window)
+    draft.query = evidence.query.question
+    draft.figures |= evidence.figures()
+
+    model = chat_model()
+    if model is None:
+        return await _quote(exchange, evidence, draft)
+    with draft.timing("gate"):
+        passes = await compute(passes_gate, evidence)
+    if not passes:
+        return await _say(exchange, replies.decline(evidence), draft)
+    try:
+        await _generate(exchange, evidence, model, draft)
+    except ChatError as error:
+        draft.figures["model_error"] = error.kind
+        if draft.text:
+            draft.status, draft.notice = Turn.Status.FAILED, error.reason
+        else:
+            draft.notice = f"{error.reason} So this answer was made without the chat model."
+            await _quote(exchange, evidence, draft)
+
+
+async def _generate(exchange: Exchange, evidence: Evidence, model: ChatModel, draft: Draft) -> None:
+    prompt = await compute(build_prompt, evidence, prompt_budget(await model.describe()))
+    try:
+        await _stream(exchange, prompt, model, draft)
+    except ContextOverflow:
+        if draft.text:
+            raise
+        smaller = await compute(build_prompt, evidence, prompt.tokens // 2)
+        await _stream(exchange, smaller, model, draft)
+
+
+async def _stream(exchange: Exchange, prompt: Prompt, model: ChatModel, draft: Draft) -> None:
+    await _use(exchange, prompt.sources, prompt.turn_ids, draft)
+    draft.mode, draft.notice = Turn.Mode.MODEL, prompt.notice
+    draft.figures["estimated_prompt_tokens"] = prompt.tokens
+    with draft.timing("model"):
+        async with aclosing(model.stream(prompt.messages)) as pieces:
+            async for piece in pieces:
+                if isinstance(piece, Retract):
+                    draft.text = ""
+                elif isinstance(piece, Finish):
+                    _note_finish(piece, draft)
+                elif len(draft.text) > MAX_ANSWER_LENGTH:
+                    _note_finish(Finish("length", None, None), draft)
+                    break
+                else:
+                    draft.write(piece)
+
+
+def _note_finish(finish: Finish, draft: Draft) -> None:
+    draft.figures["prompt_tokens"] = finish.prompt_tokens
+    draft.figures["completion_tokens"] = finish.completion_tokens
+    if finish.reason == "length":
+        draft.notice = "The answer reached its length limit. Ask for the rest."
+
+
+async def _quote(exchange: Exchange, evidence: Evidence, draft: Draft) -> None:
+    with draft.timing("quote"):
+        reply = await compute(quote, evidence)
+    await _say(exchange, reply, draft)
+
+
+async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
+    await _use(exchange, reply.sources, reply.turn_ids, draft)
+    draft.mode, draft.declined = reply.mode, reply.declined
+    draft.write(reply.text)
+
+
+async def _use(
+    exchange: Exchange, sources: Sequence[Hit], turn_ids: Sequence[UUID], draft: Draft
+) -> None:
+    await in_thread(store_evidence, exchange.answer, sources, turn_ids)
+    draft.sources = sources

@@ -1,0 +1,114 @@
+"""Stores a question together with the empty answer that is about to stream."""
+
+import hashlib
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from conversations.answering.answers import fail_abandoned
+from conversations.conversations import find_conversation, title_from
+from conversations.models import Conversation, Turn
+from knowledge.search.query import MAX_QUESTION_LENGTH
+from ragchat.accounts.models import User
+from ragchat.base.errors import Busy, Conflict, RateLimited, Refusal
+from ragchat.base.leases import new_lease
+from ragchat.base.rates import spend
+from ragchat.base.text import clean_text
+
+MAX_ANSWERS_AT_ONCE = 10
+
+
+@dataclass(frozen=True)
+class Exchange:
+    user: User
+    question: Turn
+    answer: Turn
+    is_replay: bool = False
+
+
+def store_question(
+    user: User, conversation_id: UUID, content: object, client_id: str = ""
+) -> Exchange:
+    text = _checked(content)
+    key = hashlib.sha256(client_id.encode(errors="replace")).hexdigest() if client_id else ""
+    with transaction.atomic():
+        conversation = find_conversation(user, conversation_id, lock=True)
+        question = conversation.turns.filter(client_key=key).first() if key else None
+        if question:
+            return _replay(user, question)
+        number = _admit(user, conversation)
+        question = conversation.turns.create(
+            owner=user,
+            parent_id=conversation.head_id,
+            number=number,
+            role=Turn.Role.USER,
+            content=text,
+            client_key=key,
+        )
+        if not conversation.title:
+            conversation.title, conversation.titled_from = title_from(text), question
+        return Exchange(user, question, _open_answer(conversation, question, number + 1))
+
+
+@transaction.atomic
+def store_retry(user: User, conversation_id: UUID, answer_id: UUID) -> Exchange:
+    """The new answer is a sibling of the old one, and takes its place in the branch."""
+    conversation = find_conversation(user, conversation_id, lock=True)
+    last = conversation.head
+    question = last.parent if last and last.pk == answer_id else None
+    if last is None or last.role != Turn.Role.ASSISTANT or question is None:
+        raise Conflict("Only the last answer of a conversation can be tried again.")
+    number = _admit(user, conversation)
+    return Exchange(user, question, _open_answer(conversation, question, number))
+
+
+def _checked(content: object) -> str:
+    if not isinstance(content, str):
+        raise Refusal("The message must be text, sent as content.")
+    if len(content) > MAX_QUESTION_LENGTH:
+        raise Refusal(
+            f"The message has {len(content):,} characters; the limit is {MAX_QUESTION_LENGTH:,}."
+        )
+    text = clean_text(content).strip()
+    if not text.strip("\u200b\u200c\u200d\u2060\ufeff \n"):
+        raise Refusal("The message is empty.")
+    return text
+
+
+def _replay(user: User, question: Turn) -> Exchange:
+    answer = question.children.filter(role=Turn.Role.ASSISTANT).order_by("number").last()
+    if answer is None:
+        raise Conflict("The answer to this client_id was deleted. Ask with a new one.")
+    return Exchange(user, question, answer, is_replay=True)
+
+
+def _admit(user: User, conversation: Conversation) -> int:
+    """Returns the next turn's number, if another answer may start."""
+    streaming = Turn.objects.filter(owner=user, status=Turn.Status.STREAMING)
+    busy = list(streaming.values_list("conversation", flat=True))
+    if busy and fail_abandoned(streaming):
+        busy = list(streaming.values_list("conversation", flat=True))
+    if conversation.pk in busy:
+        raise Busy("An answer is still being written here. Wait for it, or stop it.")
+    if settings.LIMITS_ON and len(busy) >= MAX_ANSWERS_AT_ONCE:
+        raise RateLimited(f"You have {len(busy)} answers under way. Wait for one to end.", 5)
+    spend(settings.QUESTION_RATE, "questions", user.pk)
+    return int(conversation.turns.aggregate(last=Max("number"))["last"] or 0) + 1
+
+
+def _open_answer(conversation: Conversation, question: Turn, number: int) -> Turn:
+    conversation.head = conversation.turns.create(
+        owner_id=conversation.owner_id,
+        parent=question,
+        number=number,
+        role=Turn.Role.ASSISTANT,
+        status=Turn.Status.STREAMING,
+        lease_until=new_lease(),
+    )
+    conversation.updated_at = timezone.now()
+    conversation.save()
+    return conversation.head

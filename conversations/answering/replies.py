@@ -1,0 +1,42 @@
+"""Answers that no chat model words."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from conversations.answering.evidence import Evidence
+from conversations.answering.intent import Intent
+from conversations.models import Turn
+from knowledge.search.ranking import Hit
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    mode: str = Turn.Mode.FIXED
+    sources: tuple[Hit, ...] = ()
+    turn_ids: tuple[UUID, ...] = ()
+    declined: bool = False
+
+
+SMALL_TALK = {
+    Intent.GREETING: Reply("Hello! Ask me anything about your organisation's documents."),
+    Intent.THANKS: Reply("Ask again whenever you need something from the documents."),
+    Intent.ABOUT_ASSISTANT: Reply(
+        "I am ragchat, an AI assistant. I search your organisation's documents for the answer to "
+        "your question, and show you where I found it."
+    ),
+    Intent.ABOUT_SELF: Reply("Thanks for telling me. What would you like to know?"),
+    Intent.ABOUT_CONVERSATION: Reply(
+        "Without a chat model I can only quote the documents, and cannot reword an answer. "
+        "Ask me a question about them."
+    ),
+}
+
+
+def decline(evidence: Evidence) -> Reply:
+    if not evidence.hits:
+        return Reply("I can't answer that: there are no documents to search yet.", declined=True)
+    return Reply(
+        "I couldn't find that in the documents. Try other words, or ask whoever looks after them.",
+        declined=True,
+    )

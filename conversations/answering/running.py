@@ -1,0 +1,130 @@
+"""Runs answers. Each is a task of its own, so it outlives whoever asked for it."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db import DatabaseError
+
+from conversations.answering import answers, pipeline
+from conversations.answering.draft import Draft
+from conversations.answering.questions import Exchange, store_question, store_retry
+from conversations.models import Turn
+from ragchat.accounts.models import User
+from ragchat.base.errors import NotFound
+from ragchat.base.notices import conversation_group, notify
+from ragchat.base.threads import in_thread
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+CHECKPOINT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class _Run:
+    conversation_id: UUID
+    draft: Draft
+    work: asyncio.Task[None]
+
+
+_runs: dict[UUID, _Run] = {}
+_tasks: set[asyncio.Task[Any]] = set()  # the event loop holds its tasks only weakly
+
+
+async def ask(user: User, conversation_id: UUID, content: object, client_id: str = "") -> UUID:
+    """Returns the answer's id once the question is stored."""
+    store = partial(store_question, user, conversation_id, content, client_id)
+    return await asyncio.shield(_spawn(_begin(store)))
+
+
+async def retry(user: User, conversation_id: UUID, answer_id: UUID) -> UUID:
+    store = partial(store_retry, user, conversation_id, answer_id)
+    return await asyncio.shield(_spawn(_begin(store)))
+
+
+async def stop(conversation_id: UUID) -> None:
+    """Another process's answer sees the request at its next checkpoint."""
+    here = [run for run in _runs.values() if run.conversation_id == conversation_id]
+    for run in here:
+        run.work.cancel()
+    if not here:
+        await in_thread(answers.request_stop, conversation_id)
+
+
+async def interrupt_all() -> None:
+    """For shutting down: every answer is stored as far as it got, and can be retried."""
+    for run in _runs.values():
+        run.draft.status, run.draft.notice = Turn.Status.FAILED, answers.INTERRUPTED
+        run.work.cancel()
+    if _tasks:
+        await asyncio.wait(_tasks, timeout=5)
+
+
+def draft_of(answer_id: UUID) -> Draft | None:
+    """The answer as it stands, if this process is writing it."""
+    return _runs[answer_id].draft if answer_id in _runs else None
+
+
+def _spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    # An empty context, or the task would lean on the thread of a request that may have ended.
+    task = asyncio.create_task(work, context=contextvars.Context())
+    _tasks.add(task)
+    task.add_done_callback(_tasks.discard)
+    return task
+
+
+async def _begin(store: Callable[[], Exchange]) -> UUID:
+    exchange = await in_thread(store)
+    answer = exchange.answer
+    if not exchange.is_replay:
+        draft = Draft()
+        run = _Run(answer.conversation_id, draft, _spawn(pipeline.answer(exchange, draft)))
+        _runs[answer.pk] = run
+        _spawn(_look_after(answer, run))
+        group = conversation_group(answer.conversation_id)
+        _spawn(notify(group, "answer.started", turn=str(answer.pk)))
+    return answer.pk
+
+
+async def _look_after(answer: Turn, run: _Run) -> None:
+    try:
+        while not (await asyncio.wait([run.work], timeout=CHECKPOINT_SECONDS))[0]:
+            if not await _still_wanted(answer, run.draft):
+                run.work.cancel()
+        await in_thread(answers.store_answer, answer, run.draft, _final_status(answer, run))
+    except Exception:
+        logger.exception("Answer %s could not be stored; it fails with its lease.", answer.pk)
+        run.work.cancel()
+    finally:
+        del _runs[answer.pk]
+        run.draft.wake_watchers()
+
+
+async def _still_wanted(answer: Turn, draft: Draft) -> bool:
+    try:
+        return await in_thread(answers.checkpoint, answer, draft.text)
+    except DatabaseError:
+        logger.warning("Answer %s missed a checkpoint.", answer.pk, exc_info=True)
+        return True
+
+
+def _final_status(answer: Turn, run: _Run) -> str:
+    if run.draft.status != Turn.Status.STREAMING:
+        return run.draft.status
+    if run.work.cancelled():
+        return Turn.Status.STOPPED
+    error = run.work.exception()
+    if error is None:
+        return Turn.Status.COMPLETE
+    if isinstance(error, answers.EvidenceGone):
+        run.draft.notice = "A document that this answer needed has just been deleted."
+    elif not isinstance(error, NotFound):
+        logger.error("Answer %s failed.", answer.pk, exc_info=error)
+        run.draft.notice = "Something went wrong on the server."
+    return Turn.Status.FAILED

@@ -1,0 +1,136 @@
+"""The REST routes for conversations and their turns."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from conversations.answering import running
+from conversations.answering.answers import fail_abandoned
+from conversations.answering.following import ended_answer, with_sources
+from conversations.branches import branch_ids
+from conversations.conversations import (
+    MAX_TITLE_LENGTH,
+    find_conversation,
+    rename_conversation,
+    start_conversation,
+)
+from conversations.governance.api import erasure_response
+from conversations.governance.erasure import AllTurns
+from conversations.models import Conversation, Trace
+from conversations.shapes import describe_conversation, describe_turn
+from ragchat.accounts.authentication import caller
+from ragchat.base.api import PAGE_SIZE, CleanText, list_response, query_flag, read
+from ragchat.base.threads import release_connection
+
+
+class StartForm(serializers.Serializer[Any]):
+    title = CleanText(max_length=MAX_TITLE_LENGTH, allow_blank=True, allow_null=True, default="")
+    temporary = serializers.BooleanField(default=False)
+
+
+class RenameForm(serializers.Serializer[Any]):
+    title = CleanText(max_length=MAX_TITLE_LENGTH)
+
+
+class AskForm(serializers.Serializer[Any]):
+    content = CleanText(allow_blank=True)  # `store_question` judges it, the same for every door
+    client_id = CleanText(allow_blank=True, allow_null=True, default="")
+
+
+class TurnsPageForm(serializers.Serializer[Any]):
+    start = serializers.IntegerField(min_value=0, default=0)
+
+
+class ConversationsView(APIView):
+    def get(self, request: Request) -> Response:
+        conversations = Conversation.objects.visible_to(caller(request))
+        return list_response(request, conversations, "-updated_at", describe_conversation)
+
+    def post(self, request: Request) -> Response:
+        form = read(StartForm, request.data)
+        conversation = start_conversation(caller(request), form["title"] or "", form["temporary"])
+        return Response(describe_conversation(conversation), 201)
+
+
+class ConversationView(APIView):
+    def get(self, request: Request, conversation_id: UUID) -> Response:
+        return Response(describe_conversation(find_conversation(caller(request), conversation_id)))
+
+    def patch(self, request: Request, conversation_id: UUID) -> Response:
+        conversation = find_conversation(caller(request), conversation_id)
+        rename_conversation(conversation, read(RenameForm, request.data)["title"])
+        return Response(describe_conversation(conversation))
+
+    def delete(self, request: Request, conversation_id: UUID) -> Response:
+        return erasure_response(request, find_conversation(caller(request), conversation_id))
+
+
+class TurnsView(APIView):
+    def get(self, request: Request, conversation_id: UUID) -> Response:
+        conversation = find_conversation(caller(request), conversation_id)
+        start = read(TurnsPageForm, request.query_params.dict())["start"]
+        end, html = start + PAGE_SIZE, query_flag(request, "html")
+        fail_abandoned(conversation.turns.all())
+        branch = branch_ids(conversation.head_id)
+        turns = with_sources(conversation.turns.filter(pk__in=branch[start:end]).order_by("number"))
+        after = replace_query_param(request.build_absolute_uri(), "start", end)
+        results = [describe_turn(turn, html) for turn in turns]
+        return Response({"results": results, "next": after if end < len(branch) else None})
+
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        user = caller(request)
+        find_conversation(user, conversation_id)
+        form = read(AskForm, request.data)
+        ask = partial(running.ask, user, conversation_id, form["content"], form["client_id"] or "")
+        return _answer_response(request, conversation_id, ask)
+
+    def delete(self, request: Request, conversation_id: UUID) -> Response:
+        conversation = find_conversation(caller(request), conversation_id)
+        return erasure_response(request, AllTurns(conversation))
+
+
+@api_view(["DELETE"])
+def delete_turn(request: Request, conversation_id: UUID, turn_id: UUID) -> Response:
+    conversation = find_conversation(caller(request), conversation_id)
+    return erasure_response(request, get_object_or_404(conversation.turns, pk=turn_id))
+
+
+@api_view(["POST"])
+def retry_turn(request: Request, conversation_id: UUID, turn_id: UUID) -> Response:
+    retry = partial(running.retry, caller(request), conversation_id, turn_id)
+    return _answer_response(request, conversation_id, retry)
+
+
+@api_view(["POST"])
+def stop_answer(request: Request, conversation_id: UUID) -> Response:
+    async_to_sync(running.stop)(find_conversation(caller(request), conversation_id).pk)
+    return Response(status=204)
+
+
+@api_view(["GET"])
+def trace(request: Request, conversation_id: UUID, turn_id: UUID) -> Response:
+    conversation = find_conversation(caller(request), conversation_id)
+    found = get_object_or_404(Trace, answer=turn_id, answer__conversation=conversation)
+    return Response({"query": found.query, **found.figures})
+
+
+def _answer_response(
+    request: Request, conversation_id: UUID, begin: Callable[[], Awaitable[UUID]]
+) -> Response:
+    async def answer() -> Any:
+        return await ended_answer(conversation_id, await begin())
+
+    html = query_flag(request, "html")
+    # Under ASGI this thread is the request's own, so waiting here holds nothing shared.
+    release_connection()
+    return Response(describe_turn(async_to_sync(answer)(), html), 201)

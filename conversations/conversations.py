@@ -1,0 +1,39 @@
+"""Starting, finding and naming conversations."""
+
+from uuid import UUID
+
+from conversations.models import Conversation
+from ragchat.accounts.encryption import seal
+from ragchat.accounts.models import User
+from ragchat.base.errors import NotFound
+from ragchat.base.text import clean_line
+
+MAX_TITLE_LENGTH = 200
+_MADE_TITLE_LENGTH = 60
+
+
+def start_conversation(user: User, title: str = "", temporary: bool = False) -> Conversation:
+    return Conversation.objects.create(owner=user, title=clean_line(title), temporary=temporary)
+
+
+def find_conversation(user: User, conversation_id: UUID, *, lock: bool = False) -> Conversation:
+    """Whoever adds or removes turns locks their conversation first."""
+    found = Conversation.objects.visible_to(user).filter(pk=conversation_id)
+    conversation = (found.select_for_update(no_key=True) if lock else found).first()
+    if conversation is None:
+        raise NotFound("This conversation does not exist, or was deleted.")
+    return conversation
+
+
+def rename_conversation(conversation: Conversation, title: str) -> None:
+    conversation.title = clean_line(title)
+    Conversation.objects.filter(pk=conversation.pk).update(
+        title=seal(conversation.owner_id, conversation.title), titled_from=None
+    )
+
+
+def title_from(question: str) -> str:
+    line = clean_line(question[: _MADE_TITLE_LENGTH * 10])
+    if len(line) <= _MADE_TITLE_LENGTH:
+        return line
+    return line[:_MADE_TITLE_LENGTH].rsplit(" ", 1)[0].rstrip(",;:") + "…"

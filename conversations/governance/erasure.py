@@ -1,0 +1,146 @@
+"""The one way to delete.
+
+- Rows are removed, never hidden, along with what was derived from them.
+- The removal and its audit entry commit together.
+- A preview does the same work and rolls it back, so its counts are the real ones.
+- Open sockets are told after the commit, and an answer in flight stops at its next checkpoint.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.sessions.models import Session
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from conversations.governance.quotes import remove_quotes
+from conversations.models import Conversation, Source, Trace, Turn
+from knowledge.documents import remove_document
+from knowledge.models import Document, Passage
+from knowledge.search.indexing import lock_index
+from ragchat.accounts.encryption import forget_keys, seal
+from ragchat.accounts.models import User
+from ragchat.accounts.users import refuse_last_admin
+from ragchat.audit.log import record
+from ragchat.base.errors import NotFound
+from ragchat.base.notices import conversation_group, notify_on_commit, recheck_access
+
+_KINDS = {
+    "accounts.ApiToken": "tokens",
+    "accounts.Invitation": "invitations",
+    "accounts.User": "accounts",
+    "accounts.UserKey": "keys",
+    "conversations.Conversation": "conversations",
+    "conversations.Source": "sources",
+    "conversations.Trace": "traces",
+    "conversations.Turn": "turns",
+    "sessions.Session": "sessions",
+}
+_TURNS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class AllTurns:
+    """Everything said in a conversation, which itself stays."""
+
+    conversation: Conversation
+
+
+@dataclass(frozen=True)
+class Receipt:
+    erased: dict[str, int]
+    audit_entry: int | None  # None for a preview
+
+
+Target = Turn | AllTurns | Conversation | User | Document
+
+
+@transaction.atomic
+def erase(target: Target, actor: User | None, *, preview: bool = False) -> Receipt:
+    match target:
+        case Turn():
+            action, subject, erased = "turn.erased", target.pk, _erase_turn(target)
+        case AllTurns(conversation):
+            action, subject, erased = "conversation.cleared", conversation.pk, _clear(conversation)
+        case Conversation():
+            action, subject, erased = "conversation.erased", target.pk, _erase_conversation(target)
+        case User():
+            action, subject, erased = "user.erased", target.pk, _erase_account(target)
+        case Document():
+            action, subject, erased = "document.erased", target.pk, _erase_document(target)
+    if preview:
+        transaction.set_rollback(True)
+        return Receipt(dict(+erased), None)
+    return Receipt(dict(+erased), record(action, actor.pk if actor else None, subject, **+erased))
+
+
+def _erase_turn(turn: Turn) -> Counter[str]:
+    """A question takes its answers with it. What followed them now follows the turn before."""
+    conversation = _lock(turn.conversation)
+    parents = list(conversation.turns.filter(pk=turn.pk).values_list("parent", flat=True))
+    if not parents:
+        raise NotFound("This turn was already deleted.")
+    answers = Q(parent=turn, role=Turn.Role.ASSISTANT) if turn.role == Turn.Role.USER else Q()
+    doomed = list(conversation.turns.filter(Q(pk=turn.pk) | answers).values_list("pk", flat=True))
+    conversation.turns.filter(parent__in=doomed).update(parent=parents[0])
+    Conversation.objects.filter(pk=conversation.pk, head__in=doomed).update(head=parents[0])
+    return _erase_turns(conversation, conversation.turns.filter(pk__in=doomed))
+
+
+def _clear(conversation: Conversation) -> Counter[str]:
+    return _erase_turns(_lock(conversation), conversation.turns.all())
+
+
+def _erase_turns(conversation: Conversation, turns: QuerySet[Turn]) -> Counter[str]:
+    titled = Conversation.objects.filter(pk=conversation.pk, titled_from__in=turns)
+    erased = Counter(titles=titled.update(title=seal(conversation.owner_id, "")))
+    while batch := list(turns.values_list("pk", flat=True)[:_TURNS_AT_ONCE]):
+        # Locked first, so that an answer in flight cannot add rows to one that is going.
+        list(Turn.objects.filter(pk__in=batch).select_for_update().values_list("pk"))
+        erased += _delete(Trace.objects.filter(answer__used_turns__turn__in=batch))
+        erased += _delete(Turn.objects.filter(pk__in=batch).only("pk"))
+    notify_on_commit(conversation_group(conversation.pk), "turns.erased")
+    return erased
+
+
+def _erase_conversation(conversation: Conversation) -> Counter[str]:
+    erased = _clear(conversation)
+    return erased + _delete(Conversation.objects.filter(pk=conversation.pk))
+
+
+def _erase_account(user: User) -> Counter[str]:
+    refuse_last_admin(user)
+    erased: Counter[str] = Counter()
+    for conversation in user.conversations.all():
+        erased += _erase_conversation(conversation)
+    erased += _delete(Session.objects.filter(signin__user=user))
+    erased += _delete(User.objects.filter(pk=user.pk))
+    transaction.on_commit(forget_keys)
+    recheck_access(user.pk)
+    return erased
+
+
+def _erase_document(document: Document) -> Counter[str]:
+    lock_index()
+    if not Document.objects.select_for_update().filter(pk=document.pk):
+        raise NotFound("This document was already deleted.")
+    erased = Counter(
+        documents=1,
+        passages=Passage.objects.filter(edition__document=document).count(),
+        quotes=remove_quotes(document),
+    )
+    erased += _delete(Source.objects.filter(document=document))
+    remove_document(document)
+    return erased
+
+
+def _lock(conversation: Conversation) -> Conversation:
+    if not Conversation.objects.select_for_update().filter(pk=conversation.pk):
+        raise NotFound("This conversation was already deleted.")
+    return conversation
+
+
+def _delete(rows: QuerySet[Any]) -> Counter[str]:
+    _, counts = rows.delete()
+    return Counter({_KINDS[label]: count for label, count in counts.items() if label in _KINDS})

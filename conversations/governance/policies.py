@@ -1,0 +1,56 @@
+"""How each table is exported, erased and retained. A test fails if one is missing."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Policy:
+    exported: str
+    erased: str
+    retained: str
+    person: str = ""  # the column that says whose a row is; erasing them must leave no such row
+
+
+_IMPERSONAL = Policy("never: it is about nobody", "never", "as long as the store")
+_WITH_DOCUMENT = Policy("never: it is the organisation's", "with its document", "until erased")
+
+POLICIES = {
+    "accounts.User": Policy("name, role and dates", "with the account", "until erased", "id"),
+    "accounts.UserKey": Policy("never: a secret", "with the account", "until erased", "user"),
+    "accounts.ApiToken": Policy("name and date", "with the account", "until revoked", "user"),
+    "accounts.Invitation": Policy(
+        "never: a secret", "with its inviter", "until used, or 7 days", "invited_by"
+    ),
+    "accounts.SignIn": Policy("never: a secret", "with its session", "as its session", "user"),
+    "sessions.Session": Policy(
+        "never: a secret", "with the account", "until sign-out, or 14 days", "signin__user"
+    ),
+    "audit.AuditEntry": Policy(
+        "the entries by and about the person", "never: it holds no content", "as long as the store"
+    ),
+    "audit.AuditHead": _IMPERSONAL,
+    "auth.Group": _IMPERSONAL,
+    "auth.Permission": _IMPERSONAL,
+    "contenttypes.ContentType": _IMPERSONAL,
+    "knowledge.Collection": _IMPERSONAL,
+    "knowledge.IndexState": _IMPERSONAL,
+    "knowledge.Document": _WITH_DOCUMENT,
+    "knowledge.Edition": _WITH_DOCUMENT,
+    "knowledge.Passage": _WITH_DOCUMENT,
+    "knowledge.Term": _WITH_DOCUMENT,
+    "conversations.Conversation": Policy(
+        "whole", "by itself, or with the account", "until erased; a day if temporary", "owner"
+    ),
+    "conversations.Turn": Policy(
+        "whole", "by itself, or with its question or conversation", "as its conversation", "owner"
+    ),
+    "conversations.Source": Policy(
+        "with its answer", "with its answer or its document", "as its answer", "owner"
+    ),
+    "conversations.UsedTurn": Policy(
+        "with its answer", "with either turn", "as its answer", "answer__owner"
+    ),
+    "conversations.Trace": Policy(
+        "with its answer", "with its answer, or a turn that it used", "as its answer", "owner"
+    ),
+}

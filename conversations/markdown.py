@@ -1,0 +1,94 @@
+"""Turns an answer into safe HTML, with a button for each citation of a source that exists."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+CITATION = re.compile(r"\[\^?(\d{1,3}(?:\s?,\s?\d{1,3}){0,9})\](?!\()")
+
+_MARKUP = re.compile(
+    r"[\\`*|~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|\[(?=[^\[\]]*\](?:[(:\[]|$))"
+    rf"|(?={CITATION.pattern})\[|^[#>+=-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )"
+)
+_TAGS = "p br hr strong em s a code pre blockquote ul ol li h1 h2 h3 h4 h5 h6 button"
+_sanitiser = nh3.Cleaner(
+    tags={*_TAGS.split(), "table", "thead", "tbody", "tr", "th", "td"},
+    attributes={
+        "a": {"href", "title"},
+        "button": {"class", "type", "data-source", "aria-label"},
+        "code": {"class"},
+        "ol": {"start"},
+        "td": {"class"},
+        "th": {"class"},
+    },
+    set_tag_attribute_values={"a": {"target": "_blank"}},
+    url_schemes={"http", "https", "mailto"},
+    url_relative="deny",
+)
+
+
+def render_answer(text: str, source_numbers: Collection[int]) -> str:
+    return _sanitiser.clean(_markdown.render(text, {"sources": source_numbers, "cited": set()}))
+
+
+def citations_in(text: str, source_numbers: Collection[int]) -> set[int]:
+    cited: set[int] = set()
+    _markdown.parse(text, {"sources": source_numbers, "cited": cited})
+    return cited
+
+
+def as_markdown(line: str) -> str:
+    """Markdown that shows a line of plain text as it is, with no more escapes than it needs."""
+    return _MARKUP.sub(r"\\\g<0>", line)
+
+
+def _read_citation(state: StateInline, silent: bool) -> bool:
+    match = CITATION.match(state.src, state.pos, state.posMax)
+    # Silent is how a link looks through its own label, where a button has no place.
+    if not match or silent or state.linkLevel:
+        return False
+    numbers = [int(number) for number in match[1].split(",")]
+    if not any(number in state.env["sources"] for number in numbers):
+        return False
+    for number in numbers:
+        if number in state.env["sources"]:
+            state.push("citation", "", 0).meta["number"] = number
+            state.env["cited"].add(number)
+        else:
+            state.pending += f"[{number}]"
+    state.pos = match.end()
+    return True
+
+
+def _render_citation(renderer: Any, tokens: Sequence[Token], i: int, *rest: Any) -> str:
+    number = tokens[i].meta["number"]
+    return (
+        f'<button type="button" class="citation" data-source="{number}" '
+        f'aria-label="Source {number}">{number}</button>'
+    )
+
+
+def _render_image(renderer: Any, tokens: Sequence[Token], i: int, *rest: Any) -> str:
+    """Only its description: an image's address can carry the conversation to another host."""
+    return f"[image: {nh3.escape(tokens[i].content)}]"
+
+
+def _render_cell(renderer: Any, tokens: Sequence[Token], i: int, *rest: Any) -> str:
+    """The content security policy forbids the style attribute that would align it."""
+    alignment = str(tokens[i].attrs.get("style", "")).removeprefix("text-align:")
+    return f'<{tokens[i].tag} class="align-{alignment}">' if alignment else f"<{tokens[i].tag}>"
+
+
+_markdown = MarkdownIt("commonmark", {"html": False, "breaks": True})
+_markdown.enable(["table", "strikethrough"])
+_markdown.disable("reference")  # "[1]: a source" would vanish, and turn every [1] into a link
+_markdown.inline.ruler.before("link", "citation", _read_citation)
+_markdown.add_render_rule("citation", _render_citation)
+_markdown.add_render_rule("image", _render_image)
+_markdown.add_render_rule("th_open", _render_cell)
+_markdown.add_render_rule("td_open", _render_cell)

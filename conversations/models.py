@@ -1,0 +1,121 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from knowledge.models import Document, Passage
+from ragchat.accounts.fields import EncryptedText
+from ragchat.accounts.models import User
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def visible_to(self, user: User) -> "ConversationQuerySet":
+        return self.filter(owner=user)
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="conversations")
+    title = EncryptedText(default="")
+    # The question that the title was taken from; null if the person chose the title.
+    titled_from = models.ForeignKey("Turn", models.SET_NULL, null=True, related_name="+")
+    # The last turn of the branch that is shown.
+    head = models.ForeignKey("Turn", models.SET_NULL, null=True, related_name="+")
+    temporary = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = ConversationQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "-updated_at"])]
+
+
+class Turn(models.Model):
+    """One message. Parents make a conversation a tree, and a parent has the lower number."""
+
+    class Role(models.TextChoices):
+        USER = "user"
+        ASSISTANT = "assistant"
+
+    class Status(models.TextChoices):
+        STREAMING = "streaming"
+        COMPLETE = "complete"
+        STOPPED = "stopped"
+        FAILED = "failed"
+
+    class Mode(models.TextChoices):
+        """Who worded an answer."""
+
+        MODEL = "model"
+        QUOTED = "quoted"
+        FIXED = "fixed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.PROTECT, related_name="turns")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="turns")
+    # Erasure hands a turn's children to its parent; the database refuses a dangling one.
+    parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
+    number = models.IntegerField()
+    role = models.CharField(max_length=10, choices=Role)
+    content = EncryptedText(default="")
+    status = models.CharField(max_length=10, choices=Status, default=Status.COMPLETE)
+    mode = models.CharField(max_length=10, choices=Mode, default="")
+    declined = models.BooleanField(default=False)
+    notice = models.TextField(default="")  # the product's own words on how the answer went
+    client_key = models.CharField(max_length=64, default="")  # a digest of the client's id for it
+    stop_requested = models.BooleanField(default=False)
+    lease_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "number"], name="turn_numbers_differ"),
+            models.UniqueConstraint(
+                fields=["conversation"],
+                condition=models.Q(status="streaming"),
+                name="one_streaming_answer",
+            ),
+            models.UniqueConstraint(
+                fields=["conversation", "client_key"],
+                condition=~models.Q(client_key=""),
+                name="one_question_a_client_id",
+            ),
+        ]
+
+
+class Source(models.Model):
+    """A passage that went into an answer, as it read then: its document may be replaced since."""
+
+    answer = models.ForeignKey(Turn, models.CASCADE, related_name="sources")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    number = models.SmallIntegerField()
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    passage = models.ForeignKey(Passage, models.SET_NULL, null=True, related_name="+")
+    page = models.IntegerField(null=True)
+    heading = EncryptedText(default="")
+    text = EncryptedText()
+    cited = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["answer", "number"], name="source_numbers_differ")
+        ]
+
+
+class UsedTurn(models.Model):
+    """An earlier turn that went into an answer."""
+
+    answer = models.ForeignKey(Turn, models.CASCADE, related_name="used_turns")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="used_in")
+
+
+class Trace(models.Model):
+    """How an answer came about. `figures` holds numbers, ids and codes, never words."""
+
+    answer = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="trace")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    query = EncryptedText(default="")
+    figures = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)

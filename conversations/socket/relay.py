@@ -1,0 +1,50 @@
+"""Turns an answer's progress into socket events."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+from uuid import UUID
+
+from conversations.answering.following import follow, load_answer
+from conversations.markdown import render_answer
+from conversations.models import Turn
+from conversations.shapes import describe_turn
+from ragchat.base.threads import in_thread
+
+# Tokens that arrive within one pause go out as one delta.
+_PAUSE_SECONDS = 0.02
+_RENDERING_PAUSE_SECONDS = 0.06
+_IDLE_PER_RENDERING = 10  # a long answer is rendered less often, in step with what it costs
+
+
+async def answer_events(
+    conversation_id: UUID, answer_id: UUID, offset: int, html: bool
+) -> AsyncIterator[dict[str, Any]]:
+    turn, seen = str(answer_id), ""
+    sources: list[dict[str, Any]] | None = None
+    async for state in follow(conversation_id, answer_id):
+        if isinstance(state, Turn):
+            yield {"type": "done", "turn": await in_thread(describe_turn, state, html)}
+            return
+        if state == seen:
+            continue
+        if not state.startswith(seen):
+            yield {"type": "reset", "turn": turn}
+            offset = 0
+        seen = state
+        if len(state) > offset:
+            yield {"type": "delta", "turn": turn, "offset": offset, "text": state[offset:]}
+            offset = len(state)
+        pause = _PAUSE_SECONDS
+        if html:
+            if sources is None:
+                answer = await in_thread(load_answer, conversation_id, answer_id)
+                sources = describe_turn(answer)["sources"]
+                yield {"type": "sources", "turn": turn, "sources": sources}
+            started = time.perf_counter()
+            rendered = await in_thread(render_answer, state, [s["number"] for s in sources])
+            cost = time.perf_counter() - started
+            pause = min(max(_RENDERING_PAUSE_SECONDS, cost * _IDLE_PER_RENDERING), 1)
+            yield {"type": "rendered", "turn": turn, "html": rendered}
+        await asyncio.sleep(pause)

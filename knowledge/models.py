@@ -1,0 +1,101 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from knowledge.fields import VectorField
+from ragchat.accounts.models import User
+
+DEFAULT_COLLECTION_ID = uuid.UUID("00000000-0000-4000-8000-000000000001")
+
+
+class Collection(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    name = models.CharField(max_length=100, unique=True)
+
+
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def visible_to(self, user: User) -> "DocumentQuerySet":
+        return self if user.is_active else self.none()
+
+
+class Document(models.Model):
+    """An uploaded file. `status` is about the latest upload; an earlier one may still serve."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        READY = "ready"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
+    filename = models.CharField(max_length=500)
+    file = models.CharField(max_length=100)  # its name in Django's storage
+    size = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    error = models.TextField(default="")
+    warning = models.TextField(default="")
+    progress = models.SmallIntegerField(default=0)  # percent
+    attempts = models.SmallIntegerField(default=0)
+    claim = models.UUIDField(null=True)  # the id of the edition that a worker is building
+    lease_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = DocumentQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "filename"], name="one_document_a_name")
+        ]
+        indexes = [models.Index(fields=["status", "updated_at"])]
+
+
+class Edition(models.Model):
+    """The passages made from one upload by one embedder. It is built unseen, then goes live."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    # Null once it is discarded and only waits for its passages to be removed.
+    document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="editions")
+    embedder = models.CharField(max_length=200)
+    title = models.TextField(default="")
+    live = models.BooleanField(default=False)
+    # The index version at which it went live, so that a process can load only what is new.
+    version = models.BigIntegerField(default=0, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["document"], condition=models.Q(live=True), name="one_live_edition"
+            )
+        ]
+
+
+class Passage(models.Model):
+    """Added and removed only through `knowledge.search.indexing`, which keeps the counts."""
+
+    edition = models.ForeignKey(Edition, models.PROTECT, related_name="passages")
+    position = models.IntegerField()
+    page = models.IntegerField(null=True)
+    heading = models.TextField()
+    text = models.TextField()
+    terms = models.TextField()  # its search terms, joined by spaces
+    vector = VectorField()
+    # Repeats the edition's, because pgvector's index for one embedder must be told by this row.
+    embedder = models.CharField(max_length=200)
+
+
+class Term(models.Model):
+    """How many passages hold a term. PostgreSQL's own ranking does not know."""
+
+    text = models.CharField(max_length=64, primary_key=True)
+    passages = models.IntegerField()
+
+
+class IndexState(models.Model):
+    """The one row of totals. Whoever changes the index locks it first."""
+
+    passages = models.BigIntegerField(default=0)
+    terms = models.BigIntegerField(default=0)
+    version = models.BigIntegerField(default=0)  # rises whenever the live editions change

@@ -1,0 +1,45 @@
+"""What ranking asks of a database. Everything else about search is the same in both profiles."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Protocol
+
+from django.db import connection
+from django.db.models import QuerySet
+
+from knowledge.models import Document, Passage
+from knowledge.search.postgres import PostgresIndex
+from knowledge.search.sqlite import SqliteIndex
+from ragchat.inference.embedder import Embedder
+from ragchat.inference.encoder import Floats
+
+
+class PassageIndex(Protocol):
+    """`within` is the documents that may be found; None stands for all of them."""
+
+    def prepare(self, embedder: Embedder) -> None: ...
+
+    def added(self, passages: Sequence[Passage]) -> None: ...
+
+    def removing(self, passages: Sequence[Passage]) -> None: ...
+
+    def scrub(self) -> None:
+        """Drops what the index still holds of removed passages, as far as it can."""
+
+    def matching(
+        self, weights: Mapping[str, float], within: QuerySet[Document] | None, limit: int
+    ) -> list[int]:
+        """The live passages that best match any of the terms."""
+
+    def nearest(
+        self, vector: Floats, embedder: Embedder, within: QuerySet[Document] | None, limit: int
+    ) -> list[int]:
+        """The live passages that are closest, among those that this embedder made."""
+
+    def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
+        """Leaves out the passages of another embedder."""
+
+
+@cache
+def passage_index() -> PassageIndex:
+    return PostgresIndex() if connection.vendor == "postgresql" else SqliteIndex()

@@ -1,0 +1,65 @@
+"""Who is calling, and whether their role is enough."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.cache import add_never_cache_headers
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from ragchat.accounts.models import Role, User
+from ragchat.accounts.tokens import user_of_token
+
+View = Callable[..., HttpResponseBase]
+
+
+def bearer_token(header: str) -> str | None:
+    scheme, _, secret = header.partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        secret = bearer_token(request.headers.get("Authorization", ""))
+        if secret is None:
+            return None
+        user = user_of_token(secret)
+        if user is None:
+            raise AuthenticationFailed("This API token is unknown, or was revoked.")
+        return user, None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+def caller(request: HttpRequest | Request, role: Role = Role.MEMBER) -> User:
+    user = request.user
+    if not isinstance(user, User):
+        raise PermissionDenied("Sign in first.")
+    if role == Role.ADMIN and not user.is_admin:
+        raise PermissionDenied("Only admins can do this.")
+    if role == Role.STAFF and not user.is_staff:
+        raise PermissionDenied("Only staff can do this.")
+    return user
+
+
+def page_for(role: Role) -> Callable[[View], View]:
+    """Makes a page that needs `role`, is never cached, and is called with the request's user."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return redirect_to_login(request.get_full_path())
+            response = view(request, caller(request, role), **arguments)
+            add_never_cache_headers(response)
+            return response
+
+        return checked
+
+    return decorate

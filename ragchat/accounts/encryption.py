@@ -1,0 +1,78 @@
+"""AES-GCM under a key per person.
+
+A sealed value is a format byte, the owner's id, a 12-byte nonce, then ciphertext and tag.
+"""
+
+import os
+import time
+from functools import lru_cache
+from uuid import UUID
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from django.core.exceptions import ImproperlyConfigured
+
+from ragchat.accounts.models import User, UserKey
+from ragchat.base.keys import derived_key
+
+_FORMAT = b"\x01"
+_HEADER_BYTES = 17
+_NONCE_BYTES = 12
+_KEY_CACHE_SECONDS = 60
+
+
+class Sealed(bytes):
+    """Marks bytes as encrypted, so that an encrypted column can refuse anything else."""
+
+
+def create_key(user: User) -> None:
+    wrapped = _encrypt(_wrapping_cipher(), user.pk, AESGCM.generate_key(256))
+    UserKey.objects.create(user=user, wrapped=wrapped)
+
+
+def seal(owner_id: UUID, text: str) -> Sealed:
+    return Sealed(_encrypt(_cipher_of(owner_id), owner_id, text.encode()))
+
+
+def unseal(sealed: bytes) -> str:
+    return _decrypt(_cipher_of(UUID(bytes=sealed[1:_HEADER_BYTES])), sealed).decode()
+
+
+def forget_keys() -> None:
+    _cached_cipher.cache_clear()
+
+
+def check_master_key() -> None:
+    key = UserKey.objects.first()
+    try:
+        if key:
+            _decrypt(_wrapping_cipher(), bytes(key.wrapped))
+    except InvalidTag:
+        raise ImproperlyConfigured(
+            "The master key is not the one that this store was made with. "
+            "Check RAGCHAT_MASTER_KEY, or master.key in the data folder."
+        ) from None
+
+
+def _cipher_of(owner_id: UUID) -> AESGCM:
+    # Other processes are not told of an erased key, so theirs stop working within a minute.
+    return _cached_cipher(owner_id, int(time.monotonic() // _KEY_CACHE_SECONDS))
+
+
+@lru_cache(maxsize=4096)
+def _cached_cipher(owner_id: UUID, period: int) -> AESGCM:
+    return AESGCM(_decrypt(_wrapping_cipher(), bytes(UserKey.objects.get(pk=owner_id).wrapped)))
+
+
+def _wrapping_cipher() -> AESGCM:
+    return AESGCM(derived_key("user keys"))
+
+
+def _encrypt(cipher: AESGCM, owner_id: UUID, plain: bytes) -> bytes:
+    header, nonce = _FORMAT + owner_id.bytes, os.urandom(_NONCE_BYTES)
+    return header + nonce + cipher.encrypt(nonce, plain, header)
+
+
+def _decrypt(cipher: AESGCM, sealed: bytes) -> bytes:
+    header, body = sealed[:_HEADER_BYTES], sealed[_HEADER_BYTES:]
+    return cipher.decrypt(body[:_NONCE_BYTES], body[_NONCE_BYTES:], header)

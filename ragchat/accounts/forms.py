@@ -1,0 +1,52 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import UsernameField
+
+from ragchat.accounts.models import Role
+
+
+def _password(label: str, autocomplete: str, help_text: str = "") -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": autocomplete})
+    return forms.CharField(
+        label=label, strip=False, max_length=1000, widget=widget, help_text=help_text
+    )
+
+
+class SignInForm(forms.Form):
+    username = UsernameField(max_length=150, widget=forms.TextInput({"autofocus": True}))
+    password = _password("Password", "current-password")
+
+
+class NewPasswordForm(forms.Form):
+    password = _password("New password", "new-password", "8 characters or more.")
+    repeated = _password("The same password again", "new-password")
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if "password" in data and "repeated" in data and data["password"] != data["repeated"]:
+            self.add_error("repeated", "The two passwords differ.")
+        return data
+
+
+class JoinForm(NewPasswordForm):
+    username = UsernameField(max_length=150, widget=forms.TextInput({"autofocus": True}))
+    password = _password("Password", "new-password", "8 characters or more.")
+    field_order = ["username"]
+
+
+class ChangePasswordForm(NewPasswordForm):
+    current = _password("Current password", "current-password")
+    field_order = ["current"]
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What is it for?", max_length=100)
+
+
+class InviteForm(forms.Form):
+    role = forms.ChoiceField(choices=Role.choices)
+
+
+class AccessForm(InviteForm):
+    active = forms.BooleanField(required=False)

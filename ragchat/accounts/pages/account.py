@@ -1,0 +1,68 @@
+"""A person's own password and API tokens."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from ragchat.accounts import sessions, tokens
+from ragchat.accounts.authentication import page_for
+from ragchat.accounts.forms import ChangePasswordForm, TokenForm
+from ragchat.accounts.models import Role, User
+from ragchat.base.errors import RateLimited, Refusal
+
+
+@page_for(Role.MEMBER)
+def account(request: HttpRequest, user: User) -> HttpResponse:
+    return _show(request, user)
+
+
+@require_POST
+@page_for(Role.MEMBER)
+def change_password(request: HttpRequest, user: User) -> HttpResponse:
+    form = ChangePasswordForm(request.POST)
+    if form.is_valid():
+        try:
+            sessions.check_password(request, user.username, form.cleaned_data["current"])
+            validate_password(form.cleaned_data["password"], user)
+        except RateLimited as refusal:
+            form.add_error(None, refusal.detail)
+        except Refusal:
+            form.add_error("current", "That is not your current password.")
+        except ValidationError as error:
+            form.add_error("password", error)
+        else:
+            sessions.change_password(request, user, form.cleaned_data["password"])
+            messages.success(request, "Your password is changed. Other browsers are signed out.")
+            return redirect("account")
+    return _show(request, user, password_form=form)
+
+
+@require_POST
+@page_for(Role.MEMBER)
+def issue_token(request: HttpRequest, user: User) -> HttpResponse:
+    form = TokenForm(request.POST)
+    if not form.is_valid():
+        return _show(request, user, token_form=form)
+    return _show(request, user, new_token=tokens.issue_token(user, form.cleaned_data["name"]))
+
+
+@require_POST
+@page_for(Role.MEMBER)
+def revoke_token(request: HttpRequest, user: User, token_id: UUID) -> HttpResponse:
+    tokens.revoke_token(get_object_or_404(user.tokens, pk=token_id))
+    messages.success(request, "The token is revoked.")
+    return redirect("account")
+
+
+def _show(request: HttpRequest, user: User, **context: object) -> HttpResponse:
+    defaults = {
+        "password_form": ChangePasswordForm(),
+        "token_form": TokenForm(),
+        "tokens": user.tokens.order_by("created_at"),
+    }
+    return render(request, "accounts/account.html", defaults | context)

@@ -1,0 +1,62 @@
+"""Where admins invite people and set their roles."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from ragchat.accounts import invitations, users
+from ragchat.accounts.authentication import page_for
+from ragchat.accounts.forms import AccessForm, InviteForm
+from ragchat.accounts.models import Role, User
+from ragchat.base.errors import Refusal
+
+
+@page_for(Role.ADMIN)
+def people(request: HttpRequest, admin: User) -> HttpResponse:
+    form = InviteForm(request.POST or None)
+    link = ""
+    if form.is_valid():
+        path = reverse("join", args=[invitations.invite(form.cleaned_data["role"], admin)])
+        origin = settings.PUBLIC_URL
+        link = origin + path if origin else request.build_absolute_uri(path)
+    context = {
+        "form": form,
+        "new_link": link,
+        "roles": Role.choices,
+        "people": Paginator(User.objects.order_by("username"), 100).get_page(
+            request.GET.get("page")
+        ),
+        "invitations": invitations.open_invitations().order_by("expires_at"),
+    }
+    return render(request, "accounts/people.html", context)
+
+
+@require_POST
+@page_for(Role.ADMIN)
+def change_access(request: HttpRequest, admin: User, user_id: UUID) -> HttpResponse:
+    user = get_object_or_404(User, pk=user_id)
+    form = AccessForm(request.POST)
+    try:
+        if not form.is_valid():
+            raise Refusal("Choose member, staff or admin.")
+        users.change_access(user, actor=admin, **form.cleaned_data)
+    except Refusal as refusal:
+        messages.error(request, refusal.detail)
+        return redirect("people")
+    messages.success(request, "Saved.")
+    return redirect("chat" if user == admin else "people")
+
+
+@require_POST
+@page_for(Role.ADMIN)
+def withdraw_invitation(request: HttpRequest, admin: User, invitation_id: UUID) -> HttpResponse:
+    invitation = get_object_or_404(invitations.open_invitations(), pk=invitation_id)
+    invitations.withdraw_invitation(invitation, admin)
+    messages.success(request, "The invitation is withdrawn.")
+    return redirect("people")

@@ -1,0 +1,64 @@
+"""Signing in and out of a browser."""
+
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import HttpRequest
+
+from ragchat.accounts.models import SignIn, User
+from ragchat.audit.log import record
+from ragchat.base.errors import Refusal
+from ragchat.base.notices import recheck_access
+from ragchat.base.rates import Rate, refund, spend
+
+_FAILURES = "failed sign-ins"
+_FAILURES_FOR_A_NAME = Rate(10, 300)
+# Higher, because an office shares one address.
+_FAILURES_FROM_AN_ADDRESS = Rate(100, 300)
+
+
+def check_password(request: HttpRequest, username: str, password: str) -> User:
+    name, address = f"name {username.casefold()}", f"address {request.META.get('REMOTE_ADDR')}"
+    # Counted before the check, so that attempts made all at once are counted too.
+    spend(_FAILURES_FOR_A_NAME, _FAILURES, name)
+    spend(_FAILURES_FROM_AN_ADDRESS, _FAILURES, address)
+    user = auth.authenticate(request, username=username, password=password)
+    if not isinstance(user, User):
+        raise Refusal("That username and password do not match.")
+    refund(_FAILURES, name)
+    refund(_FAILURES, address)
+    return user
+
+
+def sign_in(request: HttpRequest, user: User) -> None:
+    auth.login(request, user)
+    _link_session(request, user)
+    record("user.signed_in", user.pk, user.pk)
+
+
+def sign_out(request: HttpRequest) -> None:
+    user = request.user
+    auth.logout(request)
+    if isinstance(user, User):
+        recheck_access(user.pk)
+
+
+def change_password(request: HttpRequest, user: User, password: str) -> None:
+    """Signs every other browser out."""
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    auth.update_session_auth_hash(request, user)
+    _link_session(request, user)
+    record("user.password_changed", user.pk, user.pk)
+    recheck_access(user.pk)
+
+
+def user_of_session(session_key: str | None) -> User | None:
+    request = HttpRequest()
+    request.session = SessionStore(session_key)
+    user = auth.get_user(request)
+    return user if isinstance(user, User) else None
+
+
+def _link_session(request: HttpRequest, user: User) -> None:
+    request.session.save()
+    SignIn.objects.update_or_create(session_id=request.session.session_key, defaults={"user": user})

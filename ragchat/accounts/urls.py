@@ -1,0 +1,20 @@
+from django.urls import path
+
+from ragchat.accounts.pages import account, entrance, people
+
+urlpatterns = [
+    path("sign-in/", entrance.sign_in, name="sign-in"),
+    path("sign-out/", entrance.sign_out, name="sign-out"),
+    path("join/<str:secret>/", entrance.join, name="join"),
+    path("account/", account.account, name="account"),
+    path("account/password/", account.change_password, name="change-password"),
+    path("account/tokens/", account.issue_token, name="issue-token"),
+    path("account/tokens/<uuid:token_id>/revoke/", account.revoke_token, name="revoke-token"),
+    path("people/", people.people, name="people"),
+    path("people/<uuid:user_id>/access/", people.change_access, name="change-access"),
+    path(
+        "people/invitations/<uuid:invitation_id>/withdraw/",
+        people.withdraw_invitation,
+        name="withdraw-invitation",
+    ),
+]

@@ -1,0 +1,55 @@
+"""Creating people and changing what they may do."""
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from ragchat.accounts.encryption import create_key
+from ragchat.accounts.models import Invitation, Role, User
+from ragchat.audit.log import record
+from ragchat.base.errors import Conflict, Refusal
+from ragchat.base.notices import recheck_access
+
+
+def new_user(username: str, password: str | None = None) -> User:
+    """A checked, unsaved user. Hashing is slow, so it is done outside any transaction."""
+    user = User(username=User.normalize_username(username))
+    try:
+        user.full_clean(exclude=["password"])
+        if password is not None:
+            validate_password(password, user)
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from None
+    user.set_password(password)
+    return user
+
+
+@transaction.atomic
+def add_user(user: User, role: str, actor: User | None = None) -> User:
+    user.role = role
+    try:
+        user.save(force_insert=True)
+    except IntegrityError:
+        raise Conflict("That username is taken.") from None
+    create_key(user)
+    if user.is_admin:
+        Invitation.objects.filter(invited_by=None).delete()
+    record("user.created", actor.pk if actor else None, user.pk, role=role)
+    return user
+
+
+@transaction.atomic
+def change_access(user: User, role: str, active: bool, actor: User) -> None:
+    if role != Role.ADMIN or not active:
+        refuse_last_admin(user)
+        user.invitations.all().delete()
+    User.objects.filter(pk=user.pk).update(role=role, is_active=active)
+    record("user.access_changed", actor.pk, user.pk, role=role, active=active)
+    recheck_access(user.pk)
+
+
+def refuse_last_admin(user: User) -> None:
+    # Locked, or two admins could each remove the other.
+    admins = User.objects.select_for_update(no_key=True).filter(role=Role.ADMIN, is_active=True)
+    if list(admins.order_by("pk")) == [user]:
+        raise Conflict("This is the last admin. Make someone else an admin first.")

@@ -1,0 +1,10 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class RagchatConfig(AppConfig):
+    name = "ragchat"
+
+    def ready(self) -> None:
+        import_module("ragchat.celery")

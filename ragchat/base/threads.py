@@ -1,0 +1,42 @@
+"""Runs blocking work for the event loop without holding anything shared afterwards."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from django.db import connection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Two pools, so that a queue of searches never delays storing a question or renewing a lease.
+_database_threads = ThreadPoolExecutor(8, "database")
+_compute_threads = ThreadPoolExecutor(4, "compute")
+
+
+async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For short work on the database or the cache."""
+    return await _run(_database_threads, partial(work, *args, **kwargs))
+
+
+async def compute(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For work that keeps a core busy, such as running the local models."""
+    return await _run(_compute_threads, partial(work, *args, **kwargs))
+
+
+def release_connection() -> None:
+    """Hands a pooled connection back. A thread keeps its SQLite one, which nobody waits for."""
+    if "pool" in connection.settings_dict["OPTIONS"] and not connection.in_atomic_block:
+        connection.close()
+
+
+async def _run(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+    def run_and_release() -> T:
+        try:
+            return work()
+        finally:
+            release_connection()
+
+    return await asyncio.get_running_loop().run_in_executor(threads, run_and_release)

@@ -1,0 +1,30 @@
+from django.core.cache import cache
+from django.db import DatabaseError
+from django.http import HttpRequest, JsonResponse
+from redis import RedisError
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from knowledge.models import Document, IndexState
+from ragchat.accounts.authentication import caller
+from ragchat.accounts.models import Role
+
+
+def healthz(request: HttpRequest) -> JsonResponse:
+    """The models are loaded before the server listens, which leaves the database and Redis."""
+    try:
+        IndexState.objects.exists()
+        cache.get("healthz")
+    except DatabaseError:
+        return JsonResponse({"detail": "The database cannot be reached."}, status=503)
+    except RedisError:
+        return JsonResponse({"detail": "Redis cannot be reached."}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+@api_view(["GET"])
+def status(request: Request) -> Response:
+    caller(request, Role.ADMIN)
+    pending = Document.objects.filter(status=Document.Status.PENDING)
+    return Response({"pending_jobs": pending.count()})

@@ -1,0 +1,85 @@
+"""Fetches a local model once, by its hub name or from a folder, and caches it converted."""
+
+import hashlib
+import json
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
+
+_DESCRIPTIONS = [
+    "config.json",
+    "tokenizer.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "1_Pooling/config.json",
+]
+
+
+def model_id(name: str) -> str:
+    """Tells models apart. A folder's weights can change under one name, so they count too."""
+    weights = Path(name).expanduser() / "model.safetensors"
+    if not weights.is_file():
+        return name
+    with weights.open("rb") as file:
+        return f"{weights.parent.name[:80]}@{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+
+
+def converted_model(name: str) -> Path:
+    cache = Path(settings.MODEL_CACHE)
+    target = cache / re.sub(r"[^\w.@-]+", "--", model_id(name))
+    if target.exists():
+        return target
+    cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"):
+        if not target.exists():
+            with tempfile.TemporaryDirectory(dir=cache) as scratch:
+                _convert(name, _checkpoint(name), Path(scratch) / "model").rename(target)
+    return target
+
+
+def description(folder: Path, file: str) -> dict[str, Any]:
+    path = folder / "source" / file
+    return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+
+
+def _checkpoint(name: str) -> Path:
+    if Path(name).expanduser().is_dir():
+        return Path(name).expanduser()
+    import httpx2
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    print(f"Downloading {name} (once)", file=sys.stderr, flush=True)
+    try:
+        # On its own, so that the progress bar counts its bytes.
+        hf_hub_download(name, "model.safetensors")
+        return Path(str(snapshot_download(name, allow_patterns=_DESCRIPTIONS)))
+    except (OSError, ValueError, httpx2.HTTPError) as error:
+        raise ImproperlyConfigured(
+            f"The model {name} could not be downloaded from huggingface.co "
+            f"({type(error).__name__}). Check the name and the network, or copy the model here "
+            "and set RAGCHAT_EMBEDDER or RAGCHAT_RERANKER to its folder."
+        ) from error
+
+
+def _convert(name: str, checkpoint: Path, target: Path) -> Path:
+    from ragchat.inference.conversion import convert_bert
+
+    for file in ("config.json", "tokenizer.json", "model.safetensors"):
+        if not (checkpoint / file).is_file():
+            raise ImproperlyConfigured(f"The model {name} has no {file}.")
+    (target / "source" / "1_Pooling").mkdir(parents=True)
+    for file in _DESCRIPTIONS:
+        if (checkpoint / file).is_file():
+            shutil.copyfile(checkpoint / file, target / "source" / file)
+    config = description(target, "config.json")
+    if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
+        raise ImproperlyConfigured(f"The model {name} is not a BERT model, so cannot run here.")
+    convert_bert(checkpoint, target)
+    return target

@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from ragchat import startup
+from ragchat.audit.log import BrokenLog, verify
+
+
+class Command(BaseCommand):
+    help = "Check that the audit log is whole."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("action", choices=["verify"])
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        startup.open_store()
+        try:
+            self.stdout.write(f"The audit log is whole: {verify()} entries.")
+        except BrokenLog as error:
+            raise CommandError(error) from None

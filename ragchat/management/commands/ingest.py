@@ -1,0 +1,99 @@
+import time
+from argparse import ArgumentParser
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.core.files import File
+from django.core.management.base import BaseCommand, CommandError
+from django.db import connection
+from rich.console import Console
+from rich.progress import Progress
+
+from knowledge.documents import add_document, retry_document
+from knowledge.folders import files_under
+from knowledge.ingestion import due_documents, ingest_next
+from knowledge.models import Document
+from knowledge.parsers import EXTENSIONS
+from ragchat import startup
+from ragchat.base import jobs
+from ragchat.base.errors import Refusal
+from ragchat.base.text import clean_line
+
+_AT_ONCE = 2
+
+
+class Command(BaseCommand):
+    help = "Add files and folders, and wait until they can be searched."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+
+    def handle(self, *args: Any, paths: list[Path], **options: Any) -> None:
+        startup.open_store()
+        startup.load_search()
+        self.outcomes: Counter[str] = Counter()
+        waiting = [self._add(name, file) for name, file in self._files(paths).items()]
+        self._index([document_id for document_id in waiting if document_id])
+        summary = ", ".join(f"{count} {outcome}" for outcome, count in self.outcomes.items())
+        if self.outcomes["failed"] or set(self.outcomes) <= {"skipped"}:
+            raise CommandError(summary or "No files were found.")
+        self.stdout.write(summary)
+
+    def _files(self, paths: list[Path]) -> dict[str, Path]:
+        files: dict[str, Path] = {}
+        for path in paths:
+            for name, file in files_under(path):
+                if path.is_dir() and file.suffix.lower() not in EXTENSIONS:
+                    self._report("skipped", file, "This type of file is not supported.")
+                elif files.setdefault(name, file).resolve() != file.resolve():
+                    cause = f"{files[name]} has the same name. Ingest a folder that holds both."
+                    self._report("failed", file, cause)
+        return files
+
+    def _add(self, name: str, file: Path) -> UUID | None:
+        try:
+            with file.open("rb") as content:
+                document, _ = add_document(name, File(content), None)
+            if document.status == Document.Status.FAILED:
+                retry_document(document)
+        except (OSError, Refusal) as error:
+            self._report("failed", file, getattr(error, "strerror", None) or str(error))
+            return None
+        if document.status == Document.Status.READY:
+            self.outcomes["unchanged"] += 1
+            return None
+        return document.pk
+
+    def _index(self, document_ids: list[UUID]) -> None:
+        console = Console(stderr=True)
+        bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+        with bar, ThreadPoolExecutor(_AT_ONCE) as threads:
+            try:
+                ended = threads.map(_see_through, document_ids)
+                for document in bar.track(ended, len(document_ids), description="Indexing"):
+                    if document:
+                        detail = document.error or document.warning
+                        self._report(document.status, document.filename, detail)
+            except KeyboardInterrupt:
+                jobs.stopping.set()
+                raise
+
+    def _report(self, outcome: str, name: object, detail: str) -> None:
+        self.outcomes[outcome] += 1
+        line = clean_line(f"{outcome}: {name}" + (f": {detail}" if detail else ""))
+        (self.stderr if outcome == "failed" else self.stdout).write(line)
+
+
+def _see_through(document_id: UUID) -> Document | None:
+    """Does the work here, unless a server's worker got there first; then it waits."""
+    document = Document.objects.filter(pk=document_id)
+    try:
+        while document.filter(status=Document.Status.PENDING) and not jobs.stopping.is_set():
+            if not ingest_next(due_documents().filter(pk=document_id)):
+                time.sleep(0.1)
+        return document.first()
+    finally:
+        connection.close()

@@ -1,0 +1,41 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from celery.beat import EmbeddedService
+from celery.signals import worker_shutting_down
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError
+from django.db import connection
+
+from ragchat import startup
+from ragchat.base import jobs
+from ragchat.celery import app
+
+
+class Command(BaseCommand):
+    help = "Run the jobs of the server profile."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--beat", action="store_true", help="also run the schedule")
+
+    def handle(self, *args: Any, beat: bool, **options: Any) -> None:
+        if settings.EMBEDDED:
+            raise CommandError(
+                "Without DATABASE_URL and REDIS_URL, `ragchat serve` runs the jobs itself."
+            )
+        startup.open_store()
+        startup.load_search()
+        connection.close()
+        worker_shutting_down.connect(lambda **_: jobs.stopping.set(), weak=False)
+        if beat:
+            EmbeddedService(app, thread=True).start()
+        print("The worker is ready.", flush=True)
+        # Threads share one copy of the embedder, which does its work outside the GIL.
+        app.Worker(
+            pool_cls="threads",
+            concurrency=settings.WORKER_THREADS,
+            quiet=True,
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+        ).start()

@@ -1,0 +1,247 @@
+"""Django settings. docs/settings.md describes each variable that is read here."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.functional import lazy
+
+from ragchat import environment as env
+from ragchat.base.keys import signing_key
+from ragchat.inference.chat import OPENAI_URL, ChatConfig
+
+env.read_dotenv()
+
+# Where things are stored
+
+DATA_DIR = Path(env.text("RAGCHAT_DATA_DIR", "data")).expanduser().resolve()
+MEDIA_ROOT = DATA_DIR / "uploads"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+MASTER_KEY = env.text("RAGCHAT_MASTER_KEY")
+SECRET_KEY = lazy(signing_key, str)()  # lazy, so that reading the settings needs no store
+
+# The profile
+
+DATABASE_URL = env.url("DATABASE_URL", "postgresql", "postgres")
+REDIS_URL = env.url("REDIS_URL", "redis", "rediss")
+if bool(DATABASE_URL) != bool(REDIS_URL):
+    raise ImproperlyConfigured(
+        "Set both DATABASE_URL and REDIS_URL for the server profile, or neither for the embedded "
+        f"one. {'REDIS_URL' if DATABASE_URL else 'DATABASE_URL'} is missing."
+    )
+EMBEDDED = not DATABASE_URL
+
+DATABASES: dict[str, dict[str, Any]]
+CACHES: dict[str, dict[str, Any]]
+CHANNEL_LAYERS: dict[str, dict[str, Any]]
+if EMBEDDED:
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": DATA_DIR / "ragchat.sqlite3",
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+            },
+        }
+    }
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+            "OPTIONS": {"MAX_ENTRIES": 100_000},
+        }
+    }
+    CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+    CELERY_BROKER_URL = "memory://"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.02}
+    # Without an event loop, a worker at its prefetch limit sleeps for seconds between jobs.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+else:
+    DATABASES = {"default": environ.Env.db_url_config(DATABASE_URL)}
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
+        "min_size": 1,
+        "max_size": env.whole_number("RAGCHAT_DATABASE_POOL", 20, least=3),
+        "timeout": 10,
+    }
+    CACHES = {
+        "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+    }
+    CHANNEL_LAYERS = {
+        "default": {
+            "BACKEND": "channels_redis.core.RedisChannelLayer",
+            # The layer blocks for 5 s at a time, which is also redis-py's default time-out.
+            "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15}]},
+        }
+    }
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+# Jobs
+
+LEASE_SECONDS = env.number("RAGCHAT_LEASE_SECONDS", 20, least=2)
+WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 3, least=2)
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # the sweep finds whatever the broker missed
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_REDIRECT_STDOUTS = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # intervals need no schedule file
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": seconds, "options": {"expires": seconds * 4}}
+    for task, seconds in {
+        "knowledge.tasks.work_on_documents": LEASE_SECONDS / 4,
+        "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
+        "conversations.tasks.erase_expired": 600,
+    }.items()
+}
+
+# Models
+
+EMBEDDER = env.text("RAGCHAT_EMBEDDER", "sentence-transformers/all-MiniLM-L6-v2")
+RERANKER = env.text("RAGCHAT_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2")
+MODEL_CACHE = Path(
+    env.text("RAGCHAT_MODEL_CACHE", f"{env.text('XDG_CACHE_HOME', '~/.cache')}/ragchat")
+).expanduser()
+CHAT: ChatConfig | None = None
+if env.text("OPENAI_BASE_URL") or env.text("OPENAI_API_KEY"):
+    CHAT = ChatConfig(
+        base_url=env.url("OPENAI_BASE_URL", "http", "https") or OPENAI_URL,
+        api_key=env.text("OPENAI_API_KEY"),
+        model=env.text("OPENAI_MODEL"),
+        context_tokens=env.whole_number("RAGCHAT_CONTEXT_TOKENS", 1024, least=1024)
+        if env.text("RAGCHAT_CONTEXT_TOKENS")
+        else None,
+        answer_tokens=env.whole_number("RAGCHAT_ANSWER_TOKENS", 2048),
+        max_tokens_parameter=env.text("RAGCHAT_MAX_TOKENS_PARAMETER"),
+        temperature=env.number("RAGCHAT_TEMPERATURE", 0, least=0)
+        if env.text("RAGCHAT_TEMPERATURE")
+        else None,
+        silence_seconds=env.number("RAGCHAT_MODEL_SILENCE_SECONDS", 120),
+        deadline_seconds=env.number("RAGCHAT_MODEL_DEADLINE_SECONDS", 600),
+        starts_in_reasoning=env.flag("RAGCHAT_MODEL_STARTS_IN_REASONING"),
+    )
+PROMPT_TOKENS = env.whole_number("RAGCHAT_PROMPT_TOKENS", 8000, least=768)
+WINDOW_TOKENS = env.whole_number("RAGCHAT_WINDOW_TOKENS", 3000, least=0)
+
+# Limits
+
+QUESTION_RATE = env.rate("RAGCHAT_RATE_LIMIT", "60/min")
+LIMITS_ON = QUESTION_RATE is not None
+
+# The web
+
+DEBUG = env.flag("RAGCHAT_DEBUG")
+PUBLIC_URL = env.url("RAGCHAT_URL", "https", "http")
+_public = urlsplit(PUBLIC_URL)
+NAMED_HOSTS = env.words("RAGCHAT_ALLOWED_HOSTS") + ([_public.hostname] if _public.hostname else [])
+ALLOWED_HOSTS = [*NAMED_HOSTS, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_NAME = "ragchat_session"  # cookies are shared by every port of localhost
+CSRF_COOKIE_NAME = "ragchat_csrf"
+CSRF_COOKIE_HTTPONLY = True
+CSRF_FAILURE_VIEW = "ragchat.error_pages.stale_form"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [NONE],
+        "script-src": [SELF],
+        "style-src": [SELF],
+        "img-src": [SELF],
+        "connect-src": [SELF],
+        "form-action": [SELF],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+
+INSTALLED_APPS = [
+    "ragchat",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "ragchat.audit",
+    "ragchat.accounts",
+    "knowledge",
+    "conversations",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "ragchat.urls"
+_package = Path(__file__).parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the checkout's templates folder inside this package.
+        "DIRS": [
+            _package / "templates"
+            if (_package / "templates").is_dir()
+            else _package.parent / "templates"
+        ],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "static/"
+WHITENOISE_USE_FINDERS = True  # so that nobody has to run collectstatic
+WHITENOISE_MAX_AGE = 0
+# WhiteNoise's responses are read whole under ASGI, which is fine for a few small files.
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "chat"
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "ragchat.accounts.authentication.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "EXCEPTION_HANDLER": "ragchat.base.api.describe_error",
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"()": "ragchat.base.logs.ContentFreeFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        # At debug level, which its own environment variable turns on, it logs prompts.
+        "openai": {"handlers": [], "propagate": False},
+    },
+}

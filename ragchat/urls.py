@@ -1,0 +1,16 @@
+from django.urls import include, path
+
+from ragchat import health
+
+urlpatterns = [
+    path("healthz", health.healthz),
+    path("api/v1/status/", health.status),
+    path("", include("ragchat.accounts.urls")),
+    path("", include("knowledge.urls")),
+    path("", include("conversations.urls")),
+]
+
+handler400 = "ragchat.error_pages.bad_request"
+handler403 = "ragchat.error_pages.forbidden"
+handler404 = "ragchat.error_pages.not_found"
+handler500 = "ragchat.error_pages.server_error"

@@ -1,0 +1,74 @@
+"""Tests share one store with real servers, so they can act from outside and look inside.
+
+`--profile server` puts that store on PostgreSQL and Redis, with a Celery worker.
+"""
+
+import os
+import secrets
+import shutil
+import tempfile
+from contextlib import ExitStack, chdir
+from pathlib import Path
+
+import django
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.services import Services, missing_programs
+
+pytest_plugins = ["tests.support.fixtures"]
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--profile", choices=["embedded", "server"], default="embedded")
+    parser.addoption(
+        "--require-programs",
+        action="store_true",
+        help="fail, rather than skip, where PostgreSQL, Redis, Chromium or Compose is missing",
+    )
+
+
+def pytest_configure(config):
+    cleanup = ExitStack()
+    config.add_cleanup(cleanup.close)
+    scratch = Path(tempfile.mkdtemp(prefix="ragchat-tests-"))
+    cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+    for name in list(os.environ):
+        ours = name.startswith(("RAGCHAT_", "OPENAI_")) or name in ("DATABASE_URL", "REDIS_URL")
+        if ours and name != "RAGCHAT_MODEL_CACHE":
+            del os.environ[name]
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="ragchat.settings",
+        RAGCHAT_DATA_DIR=str(scratch / "data"),
+        RAGCHAT_LEASE_SECONDS="4",
+        RAGCHAT_RATE_LIMIT="off",
+        TEST_SCRATCH=str(scratch),
+    )
+    config.services = None
+    if config.option.profile == "server":
+        if missing := missing_programs():
+            reason = f"SKIPPED the server profile: not found on PATH: {', '.join(missing)}"
+            pytest.exit(reason, returncode=int(config.option.require_programs))
+        config.services = Services().start()
+        cleanup.callback(config.services.stop)
+        os.environ.update(
+            DATABASE_URL=config.services.database_url,
+            REDIS_URL=config.services.redis_url,
+            RAGCHAT_MASTER_KEY=secrets.token_hex(32),
+        )
+    # Away from the developer's own `.env` while the settings are read.
+    with chdir(scratch):
+        django.setup()
+
+
+@pytest.fixture(scope="session")
+def find_program(pytestconfig):
+    def find(*names):
+        if path := next(filter(None, map(shutil.which, names)), None):
+            return path
+        give_up = pytest.fail if pytestconfig.option.require_programs else pytest.skip
+        return give_up(f"{names[0]} is not on PATH")
+
+    return find
