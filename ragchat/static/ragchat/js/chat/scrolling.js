@@ -1,0 +1,43 @@
+// Keeps the latest words in view, until the reader scrolls up.
+
+import { byId } from "../lib/dom.js";
+
+const NEAR_PX = 24;
+const scroller = byId("scroller");
+let isFollowing = true;
+let lastTop = 0;
+
+const distanceToEnd = () => scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop;
+
+export function followLatest() {
+  isFollowing = true;
+  scrollIfFollowing();
+}
+
+function noteScrolling() {
+  // Content that shrinks also moves the top up, but leaves it at the very end.
+  if (scroller.scrollTop < lastTop && distanceToEnd() > 2) isFollowing = false;
+  else if (scroller.scrollTop > lastTop && distanceToEnd() < NEAR_PX) isFollowing = true;
+  lastTop = scroller.scrollTop;
+  showButton();
+}
+
+function scrollIfFollowing() {
+  if (isFollowing && byId("welcome").hidden) scroller.scrollTop = scroller.scrollHeight;
+  lastTop = scroller.scrollTop;
+  showButton();
+}
+
+function showButton() {
+  byId("to-latest").hidden = isFollowing || distanceToEnd() < NEAR_PX || !byId("welcome").hidden;
+}
+
+const sizes = new ResizeObserver(scrollIfFollowing);
+sizes.observe(byId("transcript"));
+sizes.observe(scroller);
+scroller.addEventListener("scroll", noteScrolling);
+
+byId("to-latest").addEventListener("click", () => {
+  followLatest();
+  scroller.focus();
+});

@@ -1,0 +1,27 @@
+// The reading column: one element a turn, reused for as long as the turn is there.
+
+import { byId, fromTemplate, setChildren } from "../lib/dom.js";
+import { Answer } from "./answer.js";
+import { closePassageIfGone } from "./passage.js";
+
+let views = new Map();
+
+export function showTurns(turns, onRetry) {
+  const earlier = views;
+  views = new Map();
+  for (const turn of turns) {
+    const view = earlier.get(turn.id) ?? (turn.role === "user" ? question(turn) : new Answer(onRetry));
+    if (view instanceof Answer) view.show(turn, turn === turns.at(-1));
+    views.set(turn.id, view);
+  }
+  setChildren(byId("transcript"), [...views.values()].map((view) => view.element));
+  closePassageIfGone(turns);
+}
+
+export const spokenAnswer = (id) => views.get(id)?.spoken ?? "";
+
+function question(turn) {
+  const element = fromTemplate("question-template");
+  element.querySelector("p").textContent = turn.content;
+  return { element };
+}
