@@ -14,5 +14,5 @@ def check_upload_is_cited(server, **settings):
     question, fact, filename = shop.DIALOGUE[0]
     assert admin.add(filename, shop.DOCUMENTS[filename].encode())["status"] == "ready"
     answer = admin.ask(admin.start(), question)
-    assert fact in answer["content"]
+    assert fact in answer["content"], f"{answer}\n{server.output}"
     assert [source["filename"] for source in answer["sources"]] == [filename]

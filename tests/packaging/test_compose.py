@@ -7,7 +7,6 @@ import secrets
 import shutil
 import subprocess
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import pytest
 
@@ -128,5 +127,6 @@ def test_the_commands_take_an_upload_to_a_cited_answer(containers, services, tmp
         worker.wait_for_output("ready")
         beat.wait_for_output("running")
         assert health() == 0
-        check_upload_is_cited(SimpleNamespace(url=f"http://127.0.0.1:{port}"), **settings)
+        web.url = f"http://127.0.0.1:{port}"
+        check_upload_is_cited(web, **settings)
     assert [each.process.returncode for each in (web, worker, beat)] == [0, 0, 0]
