@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.db.models import Model, QuerySet
 from django.http import Http404
 from rest_framework import exceptions, serializers
@@ -51,7 +51,10 @@ def list_response(
     paginator = CursorPagination()
     paginator.page_size = PAGE_SIZE
     paginator.ordering = ordering
-    page = paginator.paginate_queryset(rows, request) or []
+    try:
+        page = paginator.paginate_queryset(rows, request) or []
+    except (exceptions.NotFound, ValidationError):
+        raise Refusal("The cursor is not valid. Follow `next` as it was given.") from None
     return Response({"results": [describe(row) for row in page], "next": paginator.get_next_link()})
 
 

@@ -35,23 +35,25 @@ def spend(rate: Rate | None, what: str, who: object) -> None:
     if rate is None or not settings.LIMITS_ON:
         return
     key = _key(what, who)
-    if cache.add(key, 1, rate.seconds):
-        cache.set(f"{key}:ends", time.time() + rate.seconds, rate.seconds)
-        return
+    ends = cache.get_or_set(key, time.time() + rate.seconds, rate.seconds) or 0
+    # A counter for each period: on Redis, one that expires just as it is raised lives for ever.
+    counter = f"{key}:{ends}"
+    cache.add(counter, 0, rate.seconds)
     try:
-        used = cache.incr(key)
-    except ValueError:  # the period ended between the two calls
+        used = cache.incr(counter)
+    except ValueError:  # the period has just ended
         return
     if used > rate.count:
         refund(what, who)
-        wait = max(1, math.ceil(cache.get(f"{key}:ends", 0) - time.time()))
+        wait = max(1, math.ceil(ends - time.time()))
         when = f"{wait} s" if wait < 120 else f"{math.ceil(wait / 60)} minutes"
         raise RateLimited(f"Too many {what}. Try again in {when}.", wait)
 
 
 def refund(what: str, who: object) -> None:
+    key = _key(what, who)
     with suppress(ValueError):
-        cache.decr(_key(what, who))
+        cache.decr(f"{key}:{cache.get(key)}")
 
 
 def _key(what: str, who: object) -> str:
