@@ -55,7 +55,10 @@ def page_for(role: Role) -> Callable[[View], View]:
         @wraps(view)
         def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                return redirect_to_login(request.get_full_path())
+                # A form's address cannot be come back to.
+                return redirect_to_login(
+                    request.get_full_path() if request.method == "GET" else "/"
+                )
             response = view(request, caller(request, role), **arguments)
             add_never_cache_headers(response)
             return response

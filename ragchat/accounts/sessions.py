@@ -2,9 +2,11 @@
 
 from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
+from django.db import transaction
 from django.http import HttpRequest
 
 from ragchat.accounts.models import SignIn, User
+from ragchat.accounts.users import set_password
 from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
 from ragchat.base.notices import recheck_access
@@ -29,6 +31,7 @@ def check_password(request: HttpRequest, username: str, password: str) -> User:
     return user
 
 
+@transaction.atomic
 def sign_in(request: HttpRequest, user: User) -> None:
     auth.login(request, user)
     _link_session(request, user)
@@ -44,12 +47,9 @@ def sign_out(request: HttpRequest) -> None:
 
 def change_password(request: HttpRequest, user: User, password: str) -> None:
     """Signs every other browser out."""
-    user.set_password(password)
-    user.save(update_fields=["password"])
+    set_password(user, password, user)
     auth.update_session_auth_hash(request, user)
     _link_session(request, user)
-    record("user.password_changed", user.pk, user.pk)
-    recheck_access(user.pk)
 
 
 def user_of_session(session_key: str | None) -> User | None:

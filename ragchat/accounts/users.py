@@ -38,6 +38,19 @@ def add_user(user: User, role: str, actor: User | None = None) -> User:
     return user
 
 
+def set_password(user: User, password: str, actor: User | None) -> None:
+    """Django ends the sessions that were opened with the old one."""
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from None
+    user.set_password(password)
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        record("user.password_changed", actor.pk if actor else None, user.pk)
+        recheck_access(user.pk)
+
+
 @transaction.atomic
 def change_access(user: User, role: str, active: bool, actor: User) -> None:
     if role != Role.ADMIN or not active:

@@ -3,8 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.contrib.auth.password_validation import validate_password
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -28,15 +26,16 @@ def change_password(request: HttpRequest, user: User) -> HttpResponse:
     if form.is_valid():
         try:
             sessions.check_password(request, user.username, form.cleaned_data["current"])
-            validate_password(form.cleaned_data["password"], user)
         except RateLimited as refusal:
             form.add_error(None, refusal.detail)
         except Refusal:
             form.add_error("current", "That is not your current password.")
-        except ValidationError as error:
-            form.add_error("password", error)
-        else:
+    if form.is_valid():
+        try:
             sessions.change_password(request, user, form.cleaned_data["password"])
+        except Refusal as refusal:
+            form.add_error("password", refusal.detail)
+        else:
             messages.success(request, "Your password is changed. Other browsers are signed out.")
             return redirect("account")
     return _show(request, user, password_form=form)

@@ -1,0 +1,22 @@
+import pytest
+from django.test import Client, override_settings
+
+
+@pytest.fixture(autouse=True)
+def quick_hashing():
+    """The real hasher is slow on purpose."""
+    with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
+        yield
+
+
+@pytest.fixture
+def browse(store):
+    """A browser inside this process, signed in as `user` if there is one."""
+
+    def open_browser(user=None, **options):
+        browser = Client(headers={"host": "localhost"}, **options)
+        if user:
+            browser.force_login(user)
+        return browser
+
+    return open_browser

@@ -1,0 +1,77 @@
+import re
+import uuid
+
+import pytest
+from django.urls import URLResolver, get_resolver
+
+ROLES = ["nobody", "member", "staff", "admin"]
+LEAST_ROLE = {
+    "GET healthz": "nobody",
+    "GET sign-in/": "nobody",
+    "POST sign-out/": "nobody",
+    "GET join/ID/": "nobody",
+    "GET ": "member",
+    "GET c/ID/": "member",
+    "GET account/": "member",
+    "POST account/password/": "member",
+    "POST account/tokens/": "member",
+    "POST account/tokens/ID/revoke/": "member",
+    "GET documents/": "staff",
+    "GET people/": "admin",
+    "POST people/": "admin",
+    "POST people/ID/access/": "admin",
+    "POST people/invitations/ID/withdraw/": "admin",
+    "GET api/v1/status/": "admin",
+    "GET api/v1/me/": "member",
+    "DELETE api/v1/me/?preview=maybe": "member",
+    "POST api/v1/search/": "member",
+    "GET api/v1/documents/": "member",
+    "POST api/v1/documents/": "staff",
+    "GET api/v1/documents/ID/": "member",
+    "DELETE api/v1/documents/ID/": "staff",
+    "POST api/v1/documents/ID/retry/": "staff",
+    "GET api/v1/conversations/": "member",
+    "POST api/v1/conversations/": "member",
+    "GET api/v1/conversations/ID/": "member",
+    "PATCH api/v1/conversations/ID/": "member",
+    "DELETE api/v1/conversations/ID/": "member",
+    "POST api/v1/conversations/ID/stop/": "member",
+    "GET api/v1/conversations/ID/turns/": "member",
+    "POST api/v1/conversations/ID/turns/": "member",
+    "DELETE api/v1/conversations/ID/turns/": "member",
+    "DELETE api/v1/conversations/ID/turns/ID/": "member",
+    "POST api/v1/conversations/ID/turns/ID/retry/": "member",
+    "GET api/v1/conversations/ID/turns/ID/trace/": "member",
+}
+
+
+def routes(patterns):
+    for pattern in patterns:
+        route = re.sub("<.*?>", "ID", str(pattern.pattern))
+        inner = routes(pattern.url_patterns) if isinstance(pattern, URLResolver) else [""]
+        yield from (route + rest for rest in inner)
+
+
+def test_every_route_has_a_least_role():
+    listed = {request.split(" ")[1].split("?")[0] for request in LEAST_ROLE}
+    assert listed == set(routes(get_resolver().url_patterns))
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_reaches_its_routes_and_no_others(browse, make_user, role):
+    user = None if role == "nobody" else make_user(role)
+    for request, least in LEAST_ROLE.items():
+        method, route = request.split(" ")
+        response = browse(user).generic(method, "/" + route.replace("ID", str(uuid.uuid4())))
+        sent_to_sign_in = response.get("Location", "").startswith("/sign-in/?next=")
+        refused = sent_to_sign_in or response.status_code in (401, 403)
+        assert refused == (ROLES.index(role) < ROLES.index(least)), request
+        assert response.status_code < 500 and response.status_code != 405, request
+
+
+def test_a_cookie_alone_changes_nothing(browse, make_user):
+    user = make_user()
+    browser = browse(user, enforce_csrf_checks=True)
+    assert browser.post("/api/v1/conversations/").status_code == 403
+    assert browser.post("/account/tokens/", {"name": "forged"}).status_code == 403
+    assert (user.conversations.count(), user.tokens.count()) == (0, 0)
