@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations.answering.citations import cited_numbers
 from conversations.answering.draft import Draft
+from conversations.governance.quotes import without_quotes
 from conversations.models import Source, Trace, Turn, UsedTurn
-from knowledge.models import Document, Passage
+from knowledge.models import Passage
 from knowledge.search.ranking import Hit
 from ragchat.accounts.encryption import seal
+from ragchat.accounts.models import UserKey
 from ragchat.base.errors import NotFound
 from ragchat.base.leases import new_lease
 
@@ -23,14 +25,18 @@ class EvidenceGone(Exception):
     """A document or turn that an answer was about to use has just been deleted."""
 
 
-@transaction.atomic
 def store_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID]) -> None:
     """Replaces any earlier evidence, as when the model fails and the answer is quoted instead."""
+    try:
+        _replace_evidence(answer, hits, turn_ids)
+    except IntegrityError:  # the foreign keys are checked as it commits, so nothing slips between
+        raise EvidenceGone from None
+
+
+@transaction.atomic
+def _replace_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID]) -> None:
     if not _streaming(answer).update(lease_until=new_lease()):
         raise NotFound("This answer was deleted.")
-    documents = {hit.document_id for hit in hits}
-    if Document.objects.filter(pk__in=documents).count() < len(documents):
-        raise EvidenceGone
     Source.objects.filter(answer=answer).delete()
     UsedTurn.objects.filter(answer=answer).delete()
     stored = Passage.objects.filter(pk__in=[hit.passage_id for hit in hits])
@@ -53,8 +59,12 @@ def store_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID]) 
 
 def checkpoint(answer: Turn, text: str) -> bool:
     """Saves the text so far and renews the lease. False once the answer should stop."""
+    try:
+        content = seal(answer.owner_id, text)
+    except UserKey.DoesNotExist:  # the account was erased
+        return False
     wanted = _streaming(answer).filter(stop_requested=False)
-    return bool(wanted.update(content=seal(answer.owner_id, text), lease_until=new_lease()))
+    return bool(wanted.update(content=content, lease_until=new_lease()))
 
 
 def store_answer(answer: Turn, draft: Draft, status: str) -> None:
@@ -63,7 +73,7 @@ def store_answer(answer: Turn, draft: Draft, status: str) -> None:
         if not _streaming(answer).update(status=status, lease_until=None):
             return
         Turn.objects.filter(pk=answer.pk).update(
-            content=seal(answer.owner_id, draft.text),
+            content=seal(answer.owner_id, _still_quotable(answer, draft)),
             mode=draft.mode,
             declined=draft.declined,
             notice=draft.notice,
@@ -72,8 +82,8 @@ def store_answer(answer: Turn, draft: Draft, status: str) -> None:
             Source.objects.filter(answer=answer).update(cited=False)
         elif cited:
             Source.objects.filter(answer=answer, number__in=cited).update(cited=True)
-        Trace.objects.create(
-            answer=answer, owner_id=answer.owner_id, query=draft.query, figures=draft.figures
+        Trace.objects.filter(answer=answer).update(
+            query=seal(answer.owner_id, draft.query), figures=draft.figures
         )
 
 
@@ -87,6 +97,15 @@ def fail_abandoned(turns: QuerySet[Turn]) -> bool:
     return abandoned.exists() and bool(
         abandoned.update(status=Turn.Status.FAILED, notice=INTERRUPTED, lease_until=None)
     )
+
+
+def _still_quotable(answer: Turn, draft: Draft) -> str:
+    """A document may have been deleted since it was quoted."""
+    if draft.mode != Turn.Mode.QUOTED:
+        return draft.text
+    kept = Source.objects.filter(answer=answer).values_list("number", flat=True)
+    gone = set(range(1, len(draft.sources) + 1)) - set(kept)
+    return without_quotes(draft.text, gone) if gone else draft.text
 
 
 def _streaming(answer: Turn) -> QuerySet[Turn]:

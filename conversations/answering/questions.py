@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from conversations.answering.answers import fail_abandoned
 from conversations.conversations import find_conversation, title_from
-from conversations.models import Conversation, Turn
+from conversations.models import Conversation, Trace, Turn
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.models import User
 from ragchat.base.errors import Busy, Conflict, RateLimited, Refusal
@@ -109,6 +109,8 @@ def _open_answer(conversation: Conversation, question: Turn, number: int) -> Tur
         status=Turn.Status.STREAMING,
         lease_until=new_lease(),
     )
+    # Made now and filled in later, so that one erased meanwhile is not written again.
+    Trace.objects.create(answer=conversation.head, owner_id=conversation.owner_id)
     conversation.updated_at = timezone.now()
     conversation.save()
     return conversation.head

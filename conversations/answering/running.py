@@ -123,7 +123,7 @@ def _final_status(answer: Turn, run: _Run) -> str:
     if error is None:
         return Turn.Status.COMPLETE
     if isinstance(error, answers.EvidenceGone):
-        run.draft.notice = "A document that this answer needed has just been deleted."
+        run.draft.notice = "A document or message that this answer needed has just been deleted."
     elif not isinstance(error, NotFound):
         logger.error("Answer %s failed.", answer.pk, exc_info=error)
         run.draft.notice = "Something went wrong on the server."

@@ -111,14 +111,22 @@ def _erase_conversation(conversation: Conversation) -> Counter[str]:
 
 def _erase_account(user: User) -> Counter[str]:
     refuse_last_admin(user)
-    erased: Counter[str] = Counter()
-    for conversation in user.conversations.all():
-        erased += _erase_conversation(conversation)
+    # A question being stored holds its conversation and then needs the account, so that is the
+    # order here. Once the account is locked no conversation can start, but one may just have.
+    erased = _erase_conversations_of(user)
+    if not User.objects.select_for_update().filter(pk=user.pk):
+        raise NotFound("This account was already deleted.")
+    erased += _erase_conversations_of(user)
     erased += _delete(Session.objects.filter(signin__user=user))
     erased += _delete(User.objects.filter(pk=user.pk))
     transaction.on_commit(forget_keys)
     recheck_access(user.pk)
     return erased
+
+
+def _erase_conversations_of(user: User) -> Counter[str]:
+    conversations = user.conversations.select_for_update().defer("title").order_by("pk")
+    return sum(map(_erase_conversation, conversations), Counter())
 
 
 def _erase_document(document: Document) -> Counter[str]:

@@ -1,0 +1,214 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.utils import timezone
+from websockets.exceptions import ConnectionClosed
+
+from conversations.answering.answers import EvidenceGone, store_answer, store_evidence
+from conversations.answering.draft import Draft
+from conversations.answering.questions import store_question
+from conversations.conversations import start_conversation
+from conversations.governance.erasure import erase
+from conversations.governance.policies import POLICIES
+from conversations.governance.quotes import REMOVED
+from conversations.models import Conversation, Trace, Turn
+from conversations.tasks import erase_expired
+from knowledge.search.query import build_query
+from knowledge.search.ranking import search
+from ragchat.accounts.invitations import invite
+from ragchat.audit.models import AuditEntry
+from tests.scripted_model import Reply
+from tests.support.browsing import signed_in
+from tests.support.clients import expect
+from tests.support.fixtures import PASSWORD
+from tests.support.services import wait_until
+from tests.support.traces import new_marker, tables_holding
+
+QUESTION = "How long do refunds take?"
+
+
+@pytest.fixture
+def refunds(add_documents):
+    return add_documents({"refunds.txt": "Refunds take 5 to 7 business days."})["refunds.txt"]
+
+
+def personal_rows(user):
+    return {
+        label: apps.get_model(label).objects.filter(**{policy.person: user.pk}).count()
+        for label, policy in POLICIES.items()
+        if policy.person
+    }
+
+
+def erased(client, address):
+    """Also checks that a preview changes nothing, and tells what the deletion then does."""
+    before = personal_rows(client.user)
+    preview = expect(client.delete(address, params={"preview": "true"}))
+    assert personal_rows(client.user) == before
+    receipt = expect(client.delete(address))
+    logged = AuditEntry.objects.get(number=receipt["audit_entry"])
+    assert preview["erased"] == receipt["erased"] == logged.details
+    return receipt["erased"]
+
+
+def said(client, conversation):
+    return [turn["content"] for turn in client.turns(conversation)]
+
+
+def test_every_model_says_how_it_is_exported_erased_and_retained():
+    assert set(POLICIES) == {model._meta.label for model in apps.get_models()}
+
+
+def test_every_model_that_points_at_a_persons_row_says_whose_it_is():
+    for model in apps.get_models():
+        targets = [field.related_model for field in model._meta.fields if field.is_relation]
+        if any(POLICIES[target._meta.label].person for target in targets):
+            assert POLICIES[model._meta.label].person, model
+
+
+def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
+    make_client, model_server, model, refunds
+):
+    leaver, stayer = (make_client("admin", PASSWORD).on(model_server) for _ in range(2))
+    for client in (stayer, leaver):
+        session = signed_in(model_server, client.user).cookies["ragchat_session"]
+        invite("member", client.user)
+        conversation = client.start()
+        client.ask(conversation, QUESTION)
+        client.ask(conversation, QUESTION)
+        assert all(personal_rows(client.user).values()), personal_rows(client.user)
+    kept = personal_rows(stayer.user)
+    receipt = erased(leaver, "me/")
+    assert receipt.items() >= {"accounts": 1, "keys": 1, "conversations": 1, "turns": 4}.items()
+    assert not any(personal_rows(leaver.user).values())
+    assert personal_rows(stayer.user) == kept
+    assert not tables_holding(leaver.user.username) | tables_holding(session)
+    assert leaver.get("me/").status_code == 401
+
+
+def test_an_erased_question_takes_its_answer_and_title_and_is_in_no_later_prompt(
+    asker, model, refunds
+):
+    marker, conversation = new_marker(), asker.start()
+    model.script(Reply([f"A week, {marker}."]))
+    asker.ask(conversation, f"{QUESTION} I am {marker}.")
+    asker.ask(conversation, QUESTION)
+    assert marker in str(model.requests[-1]) and marker in asker.get("conversations/").text
+    address = f"conversations/{conversation}/turns/{asker.turns(conversation)[0]['id']}/"
+    assert erased(asker, address) == {"turns": 2, "titles": 1, "sources": 1, "traces": 2}
+    assert asker.delete(address).status_code == 404
+    asker.ask(conversation, QUESTION)
+    assert said(asker, conversation) == [QUESTION, "Hello there."] * 2
+    assert marker not in str(model.requests[-1]) + asker.get("conversations/").text
+
+
+def test_an_erased_answer_leaves_its_question(member):
+    conversation = member.start()
+    answer = member.ask(conversation, "Hello")
+    assert erased(member, f"conversations/{conversation}/turns/{answer['id']}/")["turns"] == 1
+    assert said(member, conversation) == ["Hello"]
+
+
+def test_clearing_keeps_the_conversation_and_tells_an_open_socket(member):
+    conversation = member.start()
+    member.ask(conversation, "Hello")
+    with member.socket(conversation) as socket:
+        assert erased(member, f"conversations/{conversation}/turns/")["turns"] == 2
+        assert socket.receive() == {"type": "changed"}
+        assert member.turns(conversation) == []
+        socket.send("ask", content="Thanks")
+        socket.until("done")
+    assert said(member, conversation)[::2] == ["Thanks"]
+
+
+def test_deleting_a_conversation_takes_retried_answers_too_and_spares_the_rest(member):
+    kept, doomed = member.start(), member.start()
+    member.ask(kept, "Hello")
+    answer = member.ask(doomed, "Hello")
+    expect(member.post(f"conversations/{doomed}/turns/{answer['id']}/retry/"), 201)
+    receipt = erased(member, f"conversations/{doomed}/")
+    assert (receipt["conversations"], receipt["turns"]) == (1, 3)
+    assert member.get(f"conversations/{doomed}/").status_code == 404
+    assert member.user.turns.count() == len(member.turns(kept)) == 2
+
+
+@pytest.mark.parametrize(
+    ("address", "close_code"),
+    [("conversations/{}/turns/", None), ("conversations/{}/", "4404"), ("me/", "4401")],
+    ids=["clear", "conversation", "account"],
+)
+def test_erasing_mid_answer_ends_the_answer_and_nothing_comes_back(
+    asker, model, refunds, address, close_code
+):
+    model.script(Reply(["One", " two"], hold=threading.Event(), hold_after=1))
+    conversation, logged = asker.start(), asker.server.output
+    with asker.socket(conversation) as socket:
+        socket.send("ask", content=QUESTION)
+        socket.read_until("One")
+        assert erased(asker, address.format(conversation))["turns"] == 2
+        assert socket.until("error")[-1]["code"] in ("not_found", "signed_out")
+        if close_code:
+            with pytest.raises(ConnectionClosed, match=close_code):
+                socket.until("done")
+    wait_until(lambda: model.disconnects == 1)
+    assert not Turn.objects.filter(owner=asker.user) and not Trace.objects.filter(owner=asker.user)
+    assert asker.server.output == logged
+
+
+def test_a_request_that_waits_for_an_erased_answer_is_told(asker, model, refunds):
+    model.script(Reply(["One"], hold=threading.Event()))
+    conversation = asker.start()
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(asker.try_asking, conversation, QUESTION)
+        wait_until(lambda: model.requests)
+        expect(asker.delete(f"conversations/{conversation}/"))
+        assert "deleted" in expect(waiting.result(), 404)["detail"]
+
+
+def test_an_answer_gets_no_trace_if_a_turn_that_it_used_goes_meanwhile(asker, model, refunds):
+    conversation, release = asker.start(), threading.Event()
+    asker.ask(conversation, QUESTION)
+    model.script(Reply(["One", " two"], hold=release, hold_after=1))
+    turns = f"conversations/{conversation}/turns/"
+    with asker.socket(conversation) as socket:
+        socket.send("ask", content=QUESTION)
+        socket.read_until("One")
+        expect(asker.delete(f"{turns}{asker.turns(conversation)[0]['id']}/"))
+        release.set()
+        answer = socket.until("done")[-1]["turn"]
+    assert said(asker, conversation) == [QUESTION, "One two"]
+    assert asker.get(f"{turns}{answer['id']}/trace/").status_code == 404
+
+
+def test_evidence_erased_since_it_was_found_is_not_used(make_user, refunds):
+    user = make_user()
+    answer = store_question(user, start_conversation(user).pk, QUESTION).answer
+    earlier = store_question(user, start_conversation(user).pk, "Hello").question
+    hits = search(user, build_query(QUESTION, []), 1)
+    erase(earlier, user)
+    erase(refunds, user)
+    for evidence in [(hits, []), ([], [earlier.pk])]:
+        with pytest.raises(EvidenceGone):
+            store_evidence(answer, *evidence)
+
+
+def test_a_quote_is_not_stored_if_its_document_goes_meanwhile(make_user, refunds):
+    user = make_user()
+    hits = search(user, build_query(QUESTION, []), 1)
+    answer = store_question(user, start_conversation(user).pk, QUESTION).answer
+    store_evidence(answer, hits, [])
+    erase(refunds, user)
+    store_answer(answer, Draft(text=f"{hits[0].text} [1]", mode="quoted", sources=hits), "complete")
+    assert Turn.objects.get(pk=answer.pk).content == REMOVED
+
+
+def test_a_temporary_conversation_goes_after_a_day_idle(make_user):
+    user = make_user()
+    for title, temporary, hours in [("old", True, 25), ("fresh", True, 23), ("kept", False, 25)]:
+        found = Conversation.objects.filter(pk=start_conversation(user, title, temporary).pk)
+        found.update(updated_at=timezone.now() - timedelta(hours=hours))
+    erase_expired()
+    assert {conversation.title for conversation in user.conversations.all()} == {"fresh", "kept"}
