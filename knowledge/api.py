@@ -65,8 +65,9 @@ class DocumentView(APIView):
 
 @api_view(["POST"])
 def retry(request: Request, document_id: UUID) -> Response:
-    document = get_object_or_404(documents_of(caller(request, Role.STAFF)), pk=document_id)
-    retry_document(document)
+    user = caller(request, Role.STAFF)
+    document = get_object_or_404(documents_of(user), pk=document_id)
+    retry_document(document, user)
     return Response(describe(document), 202)
 
 

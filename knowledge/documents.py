@@ -43,8 +43,7 @@ def add_document(
     try:
         with transaction.atomic():
             lock_index()
-            if old := namesake.first():
-                transaction.on_commit(partial(default_storage.delete, old.file), robust=True)
+            old = namesake.first()
             document, _ = Document.objects.update_or_create(
                 collection_id=collection_id, filename=filename, defaults=upload | fresh_start()
             )
@@ -54,14 +53,18 @@ def add_document(
         default_storage.delete(stored)
         raise
     send_on_commit(WORK_ON_DOCUMENTS)
+    if old:
+        transaction.on_commit(partial(default_storage.delete, old.file))
     return document, True
 
 
-def retry_document(document: Document) -> None:
+@transaction.atomic
+def retry_document(document: Document, actor: User | None) -> None:
     failed = Document.objects.filter(pk=document.pk, status=Document.Status.FAILED)
     if not failed.update(**fresh_start()):
         raise Conflict("Only a document that failed can be tried again.")
     document.refresh_from_db()
+    record("document.retried", actor.pk if actor else None, document.pk)
     send_on_commit(WORK_ON_DOCUMENTS)
 
 

@@ -8,11 +8,15 @@ from django.conf import settings
 
 
 def files_under(path: Path) -> Iterator[tuple[str, Path]]:
-    """A file in a folder is named from that folder down, so that namesakes stay apart."""
+    """A file in a folder is named from that folder down, so that namesakes stay apart.
+
+    A folder that cannot be listed is given as if it were a file, so that opening it fails aloud.
+    """
     if not path.is_dir():
         yield path.name, path
         return
-    for folder, subfolders, names in os.walk(path):
+    unlisted: list[OSError] = []
+    for folder, subfolders, names in os.walk(path, onerror=unlisted.append):
         subfolders[:] = sorted(
             name
             for name in subfolders
@@ -22,6 +26,8 @@ def files_under(path: Path) -> Iterator[tuple[str, Path]]:
             file = Path(folder, name)
             if not _is_clutter(name) and file.is_file():
                 yield file.relative_to(path).as_posix(), file
+    for error in unlisted:
+        yield error.filename, Path(error.filename)
 
 
 def _is_clutter(name: str) -> bool:

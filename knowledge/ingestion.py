@@ -160,5 +160,5 @@ def _end(document: Document, **outcome: str | int) -> None:
     unfinished = Edition.objects.filter(document=document.pk, live=False)
     if _claimed(document).update(claim=None, lease_until=None, **outcome):
         unfinished.update(document=None)
-    else:
+    elif document.claim:
         unfinished.filter(pk=document.claim).update(document=None)

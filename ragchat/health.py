@@ -6,7 +6,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from knowledge.models import Document, IndexState
+from knowledge.models import Document, Edition, IndexState
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import Role
 
@@ -26,5 +26,6 @@ def healthz(request: HttpRequest) -> JsonResponse:
 @api_view(["GET"])
 def status(request: Request) -> Response:
     caller(request, Role.ADMIN)
-    pending = Document.objects.filter(status=Document.Status.PENDING)
-    return Response({"pending_jobs": pending.count()})
+    to_index = Document.objects.filter(status=Document.Status.PENDING).count()
+    to_remove = Edition.objects.filter(document=None).count()
+    return Response({"pending_jobs": to_index + to_remove})

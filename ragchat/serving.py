@@ -32,7 +32,7 @@ def claim_port(host: str, port: int) -> socket.socket:
 
 def run_jobs_in_background() -> None:
     def work() -> None:
-        app.WorkController(  # type: ignore[attr-defined]
+        app.WorkController(
             pool_cls="threads",
             concurrency=settings.WORKER_THREADS,
             without_heartbeat=True,
@@ -42,7 +42,12 @@ def run_jobs_in_background() -> None:
 
     app.loader.import_default_modules()
     threading.Thread(target=work, name="worker", daemon=True).start()
-    EmbeddedService(app, thread=True).start()
+    run_schedule_in_background()
+
+
+def run_schedule_in_background() -> None:
+    schedule: Any = EmbeddedService(app, thread=True)
+    schedule.start()
 
 
 def run_web(listener: socket.socket, when_ready: Callable[[], None]) -> None:

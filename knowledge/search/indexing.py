@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import F
@@ -30,7 +31,7 @@ def publish(edition: Edition) -> None:
     Edition.objects.filter(pk=edition.pk).update(live=True, version=_next_version())
 
 
-def discard(document_id: object) -> None:
+def discard(document_id: UUID) -> None:
     """Takes a document out of search at once. `remove_discarded` then removes its passages."""
     Edition.objects.filter(document=document_id).update(live=False, document=None)
     _next_version()

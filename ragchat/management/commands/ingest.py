@@ -46,7 +46,7 @@ class Command(BaseCommand):
         files: dict[str, Path] = {}
         for path in paths:
             for name, file in files_under(path):
-                if path.is_dir() and file.suffix.lower() not in EXTENSIONS:
+                if file != path and not file.is_dir() and file.suffix.lower() not in EXTENSIONS:
                     self._report("skipped", file, "This type of file is not supported.")
                 elif files.setdefault(name, file).resolve() != file.resolve():
                     cause = f"{files[name]} has the same name. Ingest a folder that holds both."
@@ -58,7 +58,7 @@ class Command(BaseCommand):
             with file.open("rb") as content:
                 document, _ = add_document(name, File(content), None)
             if document.status == Document.Status.FAILED:
-                retry_document(document)
+                retry_document(document, None)
         except (OSError, Refusal) as error:
             self._report("failed", file, getattr(error, "strerror", None) or str(error))
             return None

@@ -1,13 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from celery.beat import EmbeddedService
 from celery.signals import worker_shutting_down
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
-from ragchat import startup
+from ragchat import serving, startup
 from ragchat.base import jobs
 from ragchat.celery import app
 
@@ -28,7 +27,7 @@ class Command(BaseCommand):
         connection.close()
         worker_shutting_down.connect(lambda **_: jobs.stopping.set(), weak=False)
         if beat:
-            EmbeddedService(app, thread=True).start()
+            serving.run_schedule_in_background()
         print("The worker is ready.", flush=True)
         # Threads share one copy of the embedder, which does its work outside the GIL.
         app.Worker(
