@@ -36,17 +36,22 @@ def record(action: str, actor: UUID | None, subject: UUID | None, **details: int
 
 def verify() -> int:
     """Returns the number of entries, or raises BrokenLog naming the first bad one."""
+    # Read first, so that entries written meanwhile are not taken for a fault.
     head = AuditHead.objects.first() or AuditHead()
     count, seal = 0, ""
     for entry in AuditEntry.objects.order_by("number").iterator():
         count += 1
         if entry.number != count:
             raise BrokenLog(f"Entry {count} is missing.")
-        if not hmac.compare_digest(entry.seal, _seal(entry, seal)):
+        if not hmac.compare_digest(entry.seal.encode(), _seal(entry, seal).encode()):
             raise BrokenLog(f"Entry {count} was altered.")
         seal = entry.seal
+        if count == head.number and seal != head.seal:
+            raise BrokenLog(f"Entry {count + 1} is missing, or the log's head was altered.")
     if count < head.number:
         raise BrokenLog(f"Entry {count + 1} is missing.")
+    if count and not AuditHead.objects.filter(number__gte=count).exists():
+        raise BrokenLog(f"Entry {count + 1} is missing, or the log's head was altered.")
     return count
 
 

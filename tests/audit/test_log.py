@@ -1,0 +1,137 @@
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from django.core.files.base import ContentFile
+from django.db import connection, transaction
+
+from conversations.answering.questions import store_question
+from conversations.conversations import start_conversation
+from conversations.governance.erasure import AllTurns, erase
+from knowledge.documents import add_document, retry_document
+from knowledge.models import Document
+from ragchat.accounts import invitations, tokens, users
+from ragchat.audit.log import BrokenLog, record, verify
+from ragchat.audit.models import AuditEntry, AuditHead
+from tests.support.fixtures import PASSWORD
+from tests.support.processes import run_ragchat
+
+
+@pytest.fixture
+def undone(store):
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+@pytest.fixture
+def last(undone):
+    """The number of the last of three new entries."""
+    return [record("test.happened", uuid.uuid4(), None, count=n) for n in range(3)][-1]
+
+
+def test_every_governed_action_is_logged_with_who_did_it(make_user, undone):
+    admin = make_user("admin")
+    start = AuditHead.objects.get().number
+    invitations.withdraw_invitation(
+        invitations.find_invitation(invitations.invite("staff", admin)), admin
+    )
+    user = users.add_user(users.new_user("audited"), "member", admin)
+    users.change_access(user, "staff", True, admin)
+    users.set_password(user, PASSWORD, user)
+    tokens.issue_token(user, "CI")
+    tokens.revoke_token(user.tokens.get())
+    add_document("audited.txt", ContentFile(b"One."), user)
+    document, _ = add_document("audited.txt", ContentFile(b"Two."), user)
+    Document.objects.update(status="failed")
+    retry_document(document, user)
+    conversation = start_conversation(user)
+    question = store_question(user, conversation.pk, "Hello").question
+    for target in (document, question, AllTurns(conversation), conversation, user):
+        erase(target, admin, preview=True)
+        erase(target, admin)
+    entries = list(AuditEntry.objects.filter(number__gt=start).order_by("number"))
+    by = {admin.pk: "admin", user.pk: "user"}
+    assert [f"{by[entry.actor_id]}: {entry.action}" for entry in entries] == [
+        "admin: invitation.made",
+        "admin: invitation.withdrawn",
+        "admin: user.created",
+        "admin: user.access_changed",
+        "user: user.password_changed",
+        "user: token.issued",
+        "user: token.revoked",
+        "user: document.added",
+        "user: document.replaced",
+        "user: document.retried",
+        "admin: document.erased",
+        "admin: turn.erased",
+        "admin: conversation.cleared",
+        "admin: conversation.erased",
+        "admin: user.erased",
+    ]
+    assert (entries[-1].subject_id, entries[-1].details) == (user.pk, {"accounts": 1, "keys": 1})
+    assert verify() == entries[-1].number
+
+
+def test_writers_at_once_make_one_whole_chain(store):
+    def write(_):
+        with closing(connection):
+            return [record("test.happened", None, None) for _ in range(10)]
+
+    before = verify()
+    with ThreadPoolExecutor(4) as threads:
+        numbers = sorted(number for some in threads.map(write, range(4)) for number in some)
+    assert numbers == list(range(before + 1, before + 41))
+    assert verify() == before + 40
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"action": "test.other"},
+        {"actor_id": None},
+        {"subject_id": uuid.UUID(int=1)},
+        {"at": "2020-01-01T00:00Z"},
+        {"details": {"count": 9}},
+        {"seal": "é"},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_an_altered_entry_is_named(last, change):
+    AuditEntry.objects.filter(number=last - 1).update(**change)
+    with pytest.raises(BrokenLog, match=f"Entry {last - 1} was altered"):
+        verify()
+
+
+@pytest.mark.parametrize("from_the_end", [0, 1])
+def test_a_missing_entry_is_named(last, from_the_end):
+    AuditEntry.objects.filter(number=last - from_the_end).delete()
+    with pytest.raises(BrokenLog, match=f"Entry {last - from_the_end} is missing"):
+        verify()
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        lambda last: AuditHead.objects.update(number=last - 1),
+        lambda _: AuditHead.objects.all().delete(),
+    ],
+    ids=["renumbered", "deleted"],
+)
+def test_changing_the_head_does_not_hide_a_missing_end(last, hide):
+    AuditEntry.objects.filter(number=last).delete()
+    hide(last)
+    with pytest.raises(BrokenLog, match=f"Entry {last} is missing"):
+        verify()
+
+
+def test_the_command_names_the_bad_entry(store):
+    entry = AuditEntry.objects.filter(number=record("test.happened", None, None))
+    entry.update(action="test.other")
+    try:
+        result = run_ragchat("audit", "verify")
+    finally:
+        entry.update(action="test.happened")
+    assert result.returncode == 1
+    assert f"Entry {entry.get().number} was altered." in result.stderr
