@@ -12,9 +12,10 @@ from markdown_it.token import Token
 CITATION = re.compile(r"\[\^?(\d{1,3}(?:\s?,\s?\d{1,3}){0,9})\](?!\()")
 
 _MARKUP = re.compile(
-    r"[\\`*|~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|\[(?=[^\[\]]*\](?:[(:\[]|$))"
-    rf"|(?={CITATION.pattern})\[|^[#>+=-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )"
+    r"[\\`*|~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|\[(?=[^\[\]]*\](?:[:\[]|$))"
+    rf"|\](?=\()|(?={CITATION.pattern})\[|^[#>+=-]"
 )
+_LIST_NUMBER = re.compile(r"^([0-9]{1,9})(?=[.)](?:\s|$))")
 _TAGS = "p br hr strong em s a code pre blockquote ul ol li h1 h2 h3 h4 h5 h6 button"
 _sanitiser = nh3.Cleaner(
     tags={*_TAGS.split(), "table", "thead", "tbody", "tr", "th", "td"},
@@ -44,7 +45,7 @@ def citations_in(text: str, source_numbers: Collection[int]) -> set[int]:
 
 def as_markdown(line: str) -> str:
     """Markdown that shows a line of plain text as it is, with no more escapes than it needs."""
-    return _MARKUP.sub(r"\\\g<0>", line)
+    return _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", line.strip()))
 
 
 def _read_citation(state: StateInline, silent: bool) -> bool:
