@@ -2,10 +2,12 @@
 
 from uuid import UUID
 
+from django.db import IntegrityError
+
 from conversations.models import Conversation
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
-from ragchat.base.errors import NotFound
+from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.text import clean_line
 
 MAX_TITLE_LENGTH = 200
@@ -13,7 +15,10 @@ _MADE_TITLE_LENGTH = 60
 
 
 def start_conversation(user: User, title: str = "", temporary: bool = False) -> Conversation:
-    return Conversation.objects.create(owner=user, title=clean_line(title), temporary=temporary)
+    try:
+        return Conversation.objects.create(owner=user, title=clean_line(title), temporary=temporary)
+    except IntegrityError:
+        raise SignedOut("This account was deleted.") from None
 
 
 def find_conversation(user: User, conversation_id: UUID, *, lock: bool = False) -> Conversation:

@@ -10,12 +10,11 @@ from django.utils import timezone
 from conversations.answering.citations import cited_numbers
 from conversations.answering.draft import Draft
 from conversations.governance.quotes import without_quotes
-from conversations.models import Source, Trace, Turn, UsedTurn
+from conversations.models import Conversation, Source, Trace, Turn, UsedTurn
 from knowledge.models import Passage
 from knowledge.search.ranking import Hit
 from ragchat.accounts.encryption import seal
-from ragchat.accounts.models import UserKey
-from ragchat.base.errors import NotFound
+from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.leases import new_lease
 
 INTERRUPTED = "The server stopped before this answer was finished."
@@ -35,7 +34,7 @@ def store_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID]) 
 
 @transaction.atomic
 def _replace_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID]) -> None:
-    if not _streaming(answer).update(lease_until=new_lease()):
+    if not _lock_if_streaming(answer):
         raise NotFound("This answer was deleted.")
     Source.objects.filter(answer=answer).delete()
     UsedTurn.objects.filter(answer=answer).delete()
@@ -61,7 +60,7 @@ def checkpoint(answer: Turn, text: str) -> bool:
     """Saves the text so far and renews the lease. False once the answer should stop."""
     try:
         content = seal(answer.owner_id, text)
-    except UserKey.DoesNotExist:  # the account was erased
+    except SignedOut:  # the account was erased
         return False
     wanted = _streaming(answer).filter(stop_requested=False)
     return bool(wanted.update(content=content, lease_until=new_lease()))
@@ -70,9 +69,11 @@ def checkpoint(answer: Turn, text: str) -> bool:
 def store_answer(answer: Turn, draft: Draft, status: str) -> None:
     cited = cited_numbers(draft.text, [hit.text for hit in draft.sources])
     with transaction.atomic():
-        if not _streaming(answer).update(status=status, lease_until=None):
+        if not _lock_if_streaming(answer):
             return
         Turn.objects.filter(pk=answer.pk).update(
+            status=status,
+            lease_until=None,
             content=seal(answer.owner_id, _still_quotable(answer, draft)),
             mode=draft.mode,
             declined=draft.declined,
@@ -106,6 +107,15 @@ def _still_quotable(answer: Turn, draft: Draft) -> str:
     kept = Source.objects.filter(answer=answer).values_list("number", flat=True)
     gone = set(range(1, len(draft.sources) + 1)) - set(kept)
     return without_quotes(draft.text, gone) if gone else draft.text
+
+
+def _lock_if_streaming(answer: Turn) -> bool:
+    """The conversation first, as erasure does, or the two could deadlock."""
+    conversation = Conversation.objects.filter(pk=answer.conversation_id)
+    return all(
+        rows.select_for_update(no_key=True).values_list("pk")
+        for rows in (conversation, _streaming(answer))
+    )
 
 
 def _streaming(answer: Turn) -> QuerySet[Turn]:

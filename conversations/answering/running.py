@@ -16,7 +16,7 @@ from conversations.answering.draft import Draft
 from conversations.answering.questions import Exchange, store_question, store_retry
 from conversations.models import Turn
 from ragchat.accounts.models import User
-from ragchat.base.errors import NotFound
+from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.notices import conversation_group, notify
 from ragchat.base.threads import in_thread
 
@@ -124,7 +124,7 @@ def _final_status(answer: Turn, run: _Run) -> str:
         return Turn.Status.COMPLETE
     if isinstance(error, answers.EvidenceGone):
         run.draft.notice = "A document or message that this answer needed has just been deleted."
-    elif not isinstance(error, NotFound):
+    elif not isinstance(error, NotFound | SignedOut):
         logger.error("Answer %s failed.", answer.pk, exc_info=error)
         run.draft.notice = "Something went wrong on the server."
     return Turn.Status.FAILED

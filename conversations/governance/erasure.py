@@ -58,6 +58,7 @@ Target = Turn | AllTurns | Conversation | User | Document
 
 @transaction.atomic
 def erase(target: Target, actor: User | None, *, preview: bool = False) -> Receipt:
+    lock_index()  # one erasure at a time: two would lock the same turns in different orders
     match target:
         case Turn():
             action, subject, erased = "turn.erased", target.pk, _erase_turn(target)
@@ -96,8 +97,6 @@ def _erase_turns(conversation: Conversation, turns: QuerySet[Turn]) -> Counter[s
     titled = Conversation.objects.filter(pk=conversation.pk, titled_from__in=turns)
     erased = Counter(titles=titled.update(title=seal(conversation.owner_id, "")))
     while batch := list(turns.values_list("pk", flat=True)[:_TURNS_AT_ONCE]):
-        # Locked first, so that an answer in flight cannot add rows to one that is going.
-        list(Turn.objects.filter(pk__in=batch).select_for_update().values_list("pk"))
         erased += _delete(Trace.objects.filter(answer__used_turns__turn__in=batch))
         erased += _delete(Turn.objects.filter(pk__in=batch).only("pk"))
     notify_on_commit(conversation_group(conversation.pk), "turns.erased")
@@ -125,12 +124,11 @@ def _erase_account(user: User) -> Counter[str]:
 
 
 def _erase_conversations_of(user: User) -> Counter[str]:
-    conversations = user.conversations.select_for_update().defer("title").order_by("pk")
+    conversations = user.conversations.select_for_update(no_key=True).defer("title").order_by("pk")
     return sum(map(_erase_conversation, conversations), Counter())
 
 
 def _erase_document(document: Document) -> Counter[str]:
-    lock_index()
     if not Document.objects.select_for_update().filter(pk=document.pk):
         raise NotFound("This document was already deleted.")
     erased = Counter(
@@ -144,7 +142,8 @@ def _erase_document(document: Document) -> Counter[str]:
 
 
 def _lock(conversation: Conversation) -> Conversation:
-    if not Conversation.objects.select_for_update().filter(pk=conversation.pk):
+    """An answer in flight takes this lock too, so it cannot add rows to a turn that is going."""
+    if not Conversation.objects.select_for_update(no_key=True).filter(pk=conversation.pk):
         raise NotFound("This conversation was already deleted.")
     return conversation
 

@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.core.exceptions import ImproperlyConfigured
 
 from ragchat.accounts.models import User, UserKey
+from ragchat.base.errors import SignedOut
 from ragchat.base.keys import derived_key
 
 _FORMAT = b"\x01"
@@ -61,7 +62,10 @@ def _cipher_of(owner_id: UUID) -> AESGCM:
 
 @lru_cache(maxsize=4096)
 def _cached_cipher(owner_id: UUID, period: int) -> AESGCM:
-    return AESGCM(_decrypt(_wrapping_cipher(), bytes(UserKey.objects.get(pk=owner_id).wrapped)))
+    key = UserKey.objects.filter(pk=owner_id).first()
+    if key is None:
+        raise SignedOut("This account was deleted.")
+    return AESGCM(_decrypt(_wrapping_cipher(), bytes(key.wrapped)))
 
 
 def _wrapping_cipher() -> AESGCM:

@@ -1,6 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.apps import apps
@@ -20,6 +21,7 @@ from knowledge.search.query import build_query
 from knowledge.search.ranking import search
 from ragchat.accounts.invitations import invite
 from ragchat.audit.models import AuditEntry
+from ragchat.base.errors import SignedOut
 from tests.scripted_model import Reply
 from tests.support.browsing import signed_in
 from tests.support.clients import expect
@@ -187,7 +189,7 @@ def test_evidence_erased_since_it_was_found_is_not_used(make_user, refunds):
     user = make_user()
     answer = store_question(user, start_conversation(user).pk, QUESTION).answer
     earlier = store_question(user, start_conversation(user).pk, "Hello").question
-    hits = search(user, build_query(QUESTION, []), 1)
+    hits = search(user, build_query(QUESTION, []), 1).hits
     erase(earlier, user)
     erase(refunds, user)
     for evidence in [(hits, []), ([], [earlier.pk])]:
@@ -197,12 +199,36 @@ def test_evidence_erased_since_it_was_found_is_not_used(make_user, refunds):
 
 def test_a_quote_is_not_stored_if_its_document_goes_meanwhile(make_user, refunds):
     user = make_user()
-    hits = search(user, build_query(QUESTION, []), 1)
+    hits = search(user, build_query(QUESTION, []), 1).hits
     answer = store_question(user, start_conversation(user).pk, QUESTION).answer
     store_evidence(answer, hits, [])
     erase(refunds, user)
     store_answer(answer, Draft(text=f"{hits[0].text} [1]", mode="quoted", sources=hits), "complete")
     assert Turn.objects.get(pk=answer.pk).content == REMOVED
+
+
+def test_erasures_and_answers_at_the_same_moment_all_end_well(make_client, staff, refunds):
+    logged, leavers = staff.server.output, [make_client() for _ in range(4)]
+    requests = []
+    for client in leavers:
+        conversations = [client.start() for _ in range(3)]
+        requests += [partial(client.try_asking, each, QUESTION) for each in conversations]
+        requests.append(partial(client.delete, f"conversations/{conversations[0]}/"))
+        requests.append(partial(client.delete, "me/"))
+        requests.append(partial(client.post, "conversations/", json={}))
+    requests.insert(15, partial(staff.delete, f"documents/{refunds.pk}/"))
+    with ThreadPoolExecutor(4) as threads:
+        statuses = set(threads.map(lambda request: request().status_code, requests))
+    assert statuses <= {200, 201, 401, 404}
+    assert not any(any(personal_rows(client.user).values()) for client in leavers)
+    assert staff.server.output == logged
+
+
+def test_a_request_under_way_as_its_account_goes_is_told(make_user):
+    user = make_user()
+    erase(user, user)
+    with pytest.raises(SignedOut, match="account was deleted"):
+        start_conversation(user)
 
 
 def test_a_temporary_conversation_goes_after_a_day_idle(make_user):
