@@ -71,7 +71,14 @@ def run_web(listener: socket.socket, when_ready: Callable[[], None]) -> None:
     listener.close()
     interface = host.replace(":", r"\:")
     endpoint = f"tcp:port={port}:interface={interface}:backlog=1024"
-    Server(application, [endpoint], ready_callable=when_ready).run()
+
+    def ready() -> None:
+        # Or a frame over Daphne's size limit would cut the connection without saying why.
+        server.ws_factory.failByDrop = False
+        when_ready()
+
+    server = Server(application, [endpoint], ready_callable=ready)
+    server.run()
 
 
 def end_process() -> NoReturn:

@@ -116,6 +116,13 @@ def test_a_malformed_frame_leaves_the_socket_working(member):
     assert len(member.turns(conversation)) == 2
 
 
+def test_a_frame_over_a_megabyte_closes_the_socket_as_too_big(member):
+    with member.socket(member.start()) as socket, pytest.raises(ConnectionClosed, match="1009"):
+        socket.send("ask", content="x" * 2**20)
+        socket.receive()
+    assert not member.user.turns.exists()
+
+
 def test_a_socket_reaches_nothing_of_anothers(member, make_client):
     conversation = member.start()
     turn = member.ask(conversation, "Hello")["id"]
