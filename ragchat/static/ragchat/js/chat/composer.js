@@ -35,7 +35,7 @@ export function startComposer({ onAsk, onStop }) {
 
   stop.addEventListener("click", onStop);
   box.addEventListener("input", fit);
-  addEventListener("resize", fit);
+  addEventListener("resize", () => requestAnimationFrame(fit));
   fit();
 }
 
@@ -74,7 +74,7 @@ function fit() {
   // The form holds its height while the box is measured, or the transcript would jump.
   box.form.style.minHeight = `${box.form.offsetHeight}px`;
   box.style.height = "auto";
-  box.style.height = `${box.scrollHeight}px`;
+  if (box.value) box.style.height = `${box.scrollHeight}px`;
   box.form.style.minHeight = "";
   send.disabled = !box.value.trim();
 }

@@ -10,7 +10,8 @@ export function showTurns(turns, onRetry) {
   const earlier = views;
   views = new Map();
   for (const turn of turns) {
-    const view = earlier.get(turn.id) ?? (turn.role === "user" ? question(turn) : new Answer(onRetry));
+    let view = earlier.get(turn.id);
+    view ??= turn.role === "user" ? question(turn) : new Answer(onRetry);
     if (view instanceof Answer) view.show(turn, turn === turns.at(-1));
     views.set(turn.id, view);
   }

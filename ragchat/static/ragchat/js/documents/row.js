@@ -1,6 +1,6 @@
 // One file in the list, from waiting its turn to ready.
 
-import { fromTemplate } from "../lib/dom.js";
+import { counted, fromTemplate } from "../lib/dom.js";
 
 // The first three are the browser's own; the rest come from the server.
 const STATUSES = {
@@ -11,6 +11,7 @@ const STATUSES = {
   ready: "Ready",
   failed: "Failed",
 };
+const DATES = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
 
 export class Row {
   element = fromTemplate("document-template");
@@ -54,12 +55,12 @@ export class Row {
 }
 
 function facts({ size, updated_at }) {
-  const date = updated_at && new Date(updated_at).toLocaleDateString("en-GB", { dateStyle: "medium" });
-  return ` · ${fileSize(size)}${date ? ` · ${date}` : ""}`;
+  const date = updated_at ? ` · ${DATES.format(new Date(updated_at))}` : "";
+  return ` · ${fileSize(size)}${date}`;
 }
 
 export function fileSize(bytes) {
-  if (bytes < 2 ** 10) return `${bytes} bytes`;
+  if (bytes < 2 ** 10) return counted(bytes, "byte");
   if (bytes < 2 ** 20) return `${Math.round(bytes / 2 ** 10)} KB`;
   return `${Number((bytes / 2 ** 20).toFixed(1))} MB`;
 }
