@@ -58,7 +58,7 @@ if EMBEDDED:
         }
     }
     CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
-    CELERY_BROKER_URL = "memory://"
+    CELERY_BROKER_URL = "memory://localhost/"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.02}
     # Without an event loop, a worker at its prefetch limit sleeps for seconds between jobs.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0

@@ -2,16 +2,24 @@
 
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
-from conversations.answering.intent import Intent, intent_of
+from conversations.answering.intent import Intent, intent_of, statements_in
 from conversations.answering.window import PastTurn
 from conversations.models import Turn
 from knowledge.search.query import Query, build_query
-from knowledge.search.ranking import Hit, search
+from knowledge.search.ranking import Found, search
+from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
 from ragchat.inference.chat import Message
 
 _PASSAGES = 8
+
+
+@dataclass(frozen=True)
+class Statement:
+    turn_id: UUID
+    text: str
 
 
 @dataclass(frozen=True)
@@ -20,27 +28,70 @@ class Evidence:
     intent: Intent
     window: tuple[PastTurn, ...]
     query: Query
-    hits: tuple[Hit, ...] = ()
+    found: Found
+    own_statements: tuple[Statement, ...] = ()  # what the person said that the question asks about
 
     def figures(self) -> dict[str, Any]:
-        passages = [{"passage": hit.passage_id, "score": round(hit.score, 3)} for hit in self.hits]
+        passages = [
+            {
+                "passage": hit.passage_id,
+                "score": round(hit.score, 3),
+                "meaning": round(hit.meaning, 3),
+                "coverage": round(hit.coverage, 3),
+            }
+            for hit in self.found.hits
+        ]
         return {"intent": self.intent, "passages": passages}
 
 
 def gather_evidence(user: User, question: str, window: tuple[PastTurn, ...]) -> Evidence:
-    intent = intent_of(question)
-    query = build_query(question, _on_topic(window))
-    if intent not in (Intent.QUESTION, Intent.ABOUT_SELF, Intent.ABOUT_CONVERSATION):
-        return Evidence(question, intent, window, query)
-    return Evidence(question, intent, window, query, tuple(search(user, query, _PASSAGES)))
+    intent, history = intent_of(question), _on_topic(window)
+    if intent == Intent.ABOUT_CONVERSATION and history:
+        query = _last_question(history)  # so that "say it more simply" has the same sources
+    else:
+        query = build_query(question, history)
+    needs_sources = intent in (Intent.QUESTION, Intent.ABOUT_SELF) or (
+        intent == Intent.ABOUT_CONVERSATION and bool(history)
+    )
+    found = search(user, query, _PASSAGES) if needs_sources else Found()
+    own = _statements_asked_about(question, window) if intent == Intent.QUESTION else ()
+    return Evidence(question, intent, window, query, found, own)
 
 
 def _on_topic(window: tuple[PastTurn, ...]) -> list[Message]:
     """Small talk and declined questions say nothing about what the next question is after."""
     history: list[Message] = []
-    for turn in window:
-        if turn.mode == Turn.Mode.FIXED:
-            del history[-1:]
-        else:
-            history.append(Message(turn.role, turn.content))
-    return history
+    asked: list[Message] = []
+    for turn in window[-16:]:
+        if turn.role == Turn.Role.USER:
+            on_topic = intent_of(turn.content) in (Intent.QUESTION, Intent.ABOUT_SELF)
+            history += asked  # one whose answer failed
+            asked = [Message(turn.role, turn.content)] if on_topic else []
+            continue
+        if turn.mode != Turn.Mode.FIXED and (asked or not turn.mode):
+            history += [*asked, Message(turn.role, turn.content)]
+        elif not turn.declined and asked and intent_of(asked[0].content) == Intent.ABOUT_SELF:
+            history += asked
+        asked = []
+    return history + asked
+
+
+def _last_question(history: list[Message]) -> Query:
+    last = max((i for i, message in enumerate(history) if message.role == "user"), default=0)
+    return build_query(history[last].content, history[:last])
+
+
+def _statements_asked_about(question: str, window: tuple[PastTurn, ...]) -> tuple[Statement, ...]:
+    """For "Where do I live?": the latest statement that holds all of the question's words."""
+    asked = set(terms_of(question)) - _ASKING_BACK
+    if not asked or not {"i", "my", "me", "our", "we"} & set(question.lower().strip("?").split()):
+        return ()
+    for turn in reversed(window):
+        if turn.role == Turn.Role.USER and intent_of(turn.content) == Intent.ABOUT_SELF:
+            for text in statements_in(turn.content):
+                if asked < set(terms_of(text)):
+                    return (Statement(turn.id, text),)
+    return ()
+
+
+_ASKING_BACK = frozenset(terms_of("remember remind recall know say said told mention earlier"))

@@ -1,6 +1,64 @@
+"""Decides whether anything found bears on a question. It is code, as a model cannot be trusted to.
+
+A chat model can still decline for itself, so with one the gate stops only what is plainly
+unsupported. A quoted answer has no such second chance, so it needs more support.
+"""
+
+import math
+from dataclasses import dataclass
+
 from conversations.answering.evidence import Evidence
 from conversations.answering.intent import Intent
+from knowledge.passages import labelled
+from knowledge.search.ranking import Hit
+from ragchat.inference.configured import reranker
+
+PASSAGES_JUDGED = 4
+# Support is the cross-encoder's logit, plus these for closeness of meaning and for shared words.
+_MEANING = 10
+_COVERAGE = 2
+_UNKNOWN_NAME = -5
+_MEANING_OF_A_BARE_FOLLOW_UP = 0.45
+_LOWEST_LOGIT = -11.4
+
+
+@dataclass(frozen=True)
+class Bar:
+    """The more passages there are, the better the best of them fits any question by chance."""
+
+    for_one_passage: float
+    for_each_tenfold: float
+
+    def among(self, passages: int) -> float:
+        return self.for_one_passage + self.for_each_tenfold * math.log10(passages)
+
+
+TO_QUOTE = Bar(-7.5, 1.7)
+TO_ASK_A_MODEL = Bar(-9.0, 0.3)
 
 
 def passes_gate(evidence: Evidence) -> bool:
-    return evidence.intent != Intent.QUESTION or any(h.similarity > 0.22 for h in evidence.hits)
+    """For a chat model. Most questions pass on the search's own figures, at no further cost."""
+    if evidence.intent != Intent.QUESTION or evidence.own_statements:
+        return True
+    hits = evidence.found.hits[:PASSAGES_JUDGED]
+    return any(margin(evidence, hit, _LOWEST_LOGIT, TO_ASK_A_MODEL) >= 0 for hit in hits) or any(
+        margin(evidence, hit, judge(evidence, hit), TO_ASK_A_MODEL) >= 0 for hit in hits
+    )
+
+
+def judge(evidence: Evidence, hit: Hit) -> float:
+    passage = labelled(hit.title, hit.heading, hit.text)
+    return float(reranker().score(evidence.query.question, [passage])[0])
+
+
+def margin(evidence: Evidence, hit: Hit, logit: float, bar: Bar) -> float:
+    """How far a passage's support is above the bar."""
+    found = evidence.found
+    if found.unknown_codes:  # the nearest code's passage would be a confident wrong answer
+        return -math.inf
+    meaning = hit.meaning
+    if evidence.query.is_bare:  # "where is that?" means little by itself
+        meaning = max(meaning, _MEANING_OF_A_BARE_FOLLOW_UP)
+    support = logit + _MEANING * meaning + _COVERAGE * hit.coverage
+    return support + _UNKNOWN_NAME * found.unknown_names - bar.among(found.passages_searched)

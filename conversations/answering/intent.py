@@ -54,19 +54,26 @@ _REWORKING = frozenset(
         """say put explain rephrase reword rewrite repeat restate summarise summarize summary recap
         translate shorten simplify simple simply simpler short shorter briefly brief concise longer
         elaborate expand clarify clearer clearly continue format table bullet bullets list example
-        detail details understand mean sure tldr tl dr rest english french german spanish italian
-        portuguese dutch chinese japanese korean arabic hindi russian polish ask asked said told
-        discuss discussed talk talked conversation chat question answer message"""
+        detail details understand mean sure tldr tl dr rest ask asked said told discuss discussed talk
+        talked conversation chat question answer message"""
     )
+)
+_LANGUAGES = (
+    "english french german spanish italian portuguese dutch chinese japanese korean arabic hindi "
+    "russian polish"
 )
 _FILLER = frozenset(
     terms_of(
         """make give write turn show go keep use try way words terms language plain bit little less
         one two three five sentence paragraph line point step like differently formal last first
-        previous earlier far above everything really exactly thanks sorry kindly child year old"""
+        previous earlier far above everything really exactly thanks sorry kindly child year old """
+        + _LANGUAGES
     )
 )
-_FOLLOWS_ON = _only(r"why|really|more|go on|tell me more|again|and|how so|please|yes|no|sure")
+_FOLLOWS_ON = _only(
+    r"why|really|more|go on|tell me more|again|and|how so|please|yes|no|sure"
+    rf"|in (?:{_LANGUAGES.replace(' ', '|')})"
+)
 
 
 def intent_of(message: str) -> Intent:

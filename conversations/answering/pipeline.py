@@ -95,6 +95,7 @@ async def _quote(exchange: Exchange, evidence: Evidence, draft: Draft) -> None:
 async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
     await _use(exchange, reply.sources, reply.turn_ids, draft)
     draft.mode, draft.declined = reply.mode, reply.declined
+    draft.notice = f"{draft.notice} {reply.notice}".strip()
     draft.write(reply.text)
 
 

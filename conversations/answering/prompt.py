@@ -23,6 +23,8 @@ INSTRUCTIONS = (
     "do not have the answer, say that you could not find it in the documents. Be brief, and "
     "reply in the language of the question."
 )
+_MOST_SOURCES = 6
+_FAR_BEHIND = 1.3
 _MESSAGE_OVERHEAD = 8  # what a chat template adds
 _SOURCES_FRAME = "<sources>\n{}\n</sources>\n\n"
 # Our own frame, and the markers with which chat templates end one speaker's turn.
@@ -56,7 +58,9 @@ def build_prompt(evidence: Evidence, budget: int) -> Prompt:
 
     # Sources come first, but leave room for the last exchange, which a follow-up cannot do without.
     wanted = sum(_cost(turn.content) for turn in evidence.window[-2:])
-    sources, listed = _fit_sources(evidence.hits[:5], left - min(wanted, left // 3))
+    sources, listed = _fit_sources(
+        _worth_sending(evidence.found.hits), left - min(wanted, left // 3)
+    )
     left -= estimate_tokens(listed) if listed else 0
     turns = _fit_window(evidence.window, min(left, settings.WINDOW_TOKENS))
 
@@ -69,8 +73,14 @@ def build_prompt(evidence: Evidence, budget: int) -> Prompt:
     return Prompt(messages, sources, tuple(turns), notice)
 
 
+def _worth_sending(hits: Sequence[Hit]) -> list[Hit]:
+    """A passage far behind the best costs time, and leads a small model astray."""
+    return [hit for hit in hits[:_MOST_SOURCES] if hit.score > hits[0].score - _FAR_BEHIND]
+
+
 def _fit_sources(hits: Sequence[Hit], budget: int) -> tuple[tuple[Hit, ...], str]:
-    sources, entries = [], []
+    sources: list[Hit] = []
+    entries = []
     for number, hit in enumerate(hits, 1):
         place = [hit.filename, f"page {hit.page}" if hit.page else "", hit.heading[-120:]]
         entry = _inert(f"[{number}] ({', '.join(filter(None, place))})\n{hit.text}")

@@ -1,18 +1,69 @@
+"""Answers by quoting the best passages, each in a paragraph that ends with its number."""
+
+from conversations.answering import replies
 from conversations.answering.evidence import Evidence
-from conversations.answering.gate import passes_gate
+from conversations.answering.excerpts import excerpt_of, shown_whole
+from conversations.answering.gate import PASSAGES_JUDGED, TO_QUOTE, judge, margin
 from conversations.answering.intent import Intent
-from conversations.answering.replies import SMALL_TALK, Reply, decline
-from conversations.markdown import as_markdown
-from knowledge.sentences import split_sentences
+from conversations.answering.replies import Reply
+from conversations.models import Turn
+from knowledge.search.ranking import Hit
+from knowledge.search.terms import terms_of
+
+_CONFIDENT_MARGIN = 2.5
+# A passage's worth is its search score, with these.
+_LOGIT = 0.08
+_ALREADY_SAID = 0.5
+_MOVED_PAST = 2.0
+_CLOSE_TO_BEST = 0.3
+_CLOSE_FOR_ONE_LINE = 0.55  # one more line costs the reader little
+_ONE_LINE = 160
+_MOST_PASSAGES = 3
+_LONGEST_ANSWER = 1000
 
 
 def quote(evidence: Evidence) -> Reply:
-    if evidence.intent != Intent.QUESTION:
-        return SMALL_TALK[evidence.intent]
-    if not passes_gate(evidence):
-        return decline(evidence)
-    hits = evidence.hits[:2]
-    text = "\n\n".join(
-        f"{as_markdown(split_sentences(hit.text)[0])} [{n}]" for n, hit in enumerate(hits, 1)
-    )
-    return Reply(text, "quoted", hits)
+    if evidence.own_statements:
+        return replies.you_said(evidence.own_statements[0])
+    if evidence.intent not in (Intent.QUESTION, Intent.ABOUT_SELF):
+        return replies.SMALL_TALK[evidence.intent]
+    logits = {hit: judge(evidence, hit) for hit in evidence.found.hits[:PASSAGES_JUDGED]}
+    best = max((margin(evidence, *judged, TO_QUOTE) for judged in logits.items()), default=-1)
+    if best < 0:
+        is_question = evidence.intent == Intent.QUESTION
+        return replies.decline(evidence) if is_question else replies.SMALL_TALK[evidence.intent]
+
+    quoted: dict[str, Hit] = {}
+    for hit in _best_passages(evidence, logits):
+        excerpt = excerpt_of(hit, evidence.query.question)
+        if not quoted or sum(map(len, [*quoted, excerpt])) <= _LONGEST_ANSWER:
+            quoted.setdefault(excerpt, hit)
+    text = "\n\n".join(f"{excerpt} [{number}]" for number, excerpt in enumerate(quoted, 1))
+    notice = "" if best >= _CONFIDENT_MARGIN else replies.CLOSEST_MATCH
+    return Reply(text, Turn.Mode.QUOTED, tuple(quoted.values()), notice=notice)
+
+
+def _best_passages(evidence: Evidence, logits: dict[Hit, float]) -> list[Hit]:
+    stale = {hit: _staleness(evidence, hit) for hit in logits}
+    worth = {hit: hit.score + _LOGIT * logit - stale[hit] for hit, logit in logits.items()}
+    first, *others = sorted(worth, key=worth.__getitem__, reverse=True)
+
+    def adds_something(hit: Hit) -> bool:
+        closeness = _CLOSE_FOR_ONE_LINE if len(hit.text) < _ONE_LINE else _CLOSE_TO_BEST
+        return worth[first] - worth[hit] < closeness and stale[hit] <= stale[first]
+
+    return [first, *filter(adds_something, others)][:_MOST_PASSAGES]
+
+
+def _staleness(evidence: Evidence, hit: Hit) -> float:
+    """Whoever asks a new question is after something new, and a one-liner has no more to give."""
+    if len(hit.text) >= _ONE_LINE:
+        return 0
+    shown = shown_whole(hit)
+    if evidence.query.moved_past:
+        return _MOVED_PAST if shown.endswith(evidence.query.moved_past) else 0
+    asked, recent = set(terms_of(evidence.question)), evidence.window[-8:]
+    if any(asked == set(terms_of(turn.content[:500])) for turn in recent if turn.role == "user"):
+        return 0
+    said = any(shown in turn.content for turn in recent if turn.role == "assistant")
+    return _ALREADY_SAID if said else 0

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from conversations.answering.evidence import Evidence
+from conversations.answering.evidence import Evidence, Statement
 from conversations.answering.intent import Intent
+from conversations.markdown import as_markdown
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
 
@@ -16,8 +17,10 @@ class Reply:
     sources: tuple[Hit, ...] = ()
     turn_ids: tuple[UUID, ...] = ()
     declined: bool = False
+    notice: str = ""
 
 
+CLOSEST_MATCH = "This is the closest passage, and may not answer your question."
 SMALL_TALK = {
     Intent.GREETING: Reply("Hello! Ask me anything about your organisation's documents."),
     Intent.THANKS: Reply("Ask again whenever you need something from the documents."),
@@ -25,7 +28,10 @@ SMALL_TALK = {
         "I am ragchat, an AI assistant. I search your organisation's documents for the answer to "
         "your question, and show you where I found it."
     ),
-    Intent.ABOUT_SELF: Reply("Thanks for telling me. What would you like to know?"),
+    Intent.ABOUT_SELF: Reply(
+        "Thanks for telling me. I found nothing about that in the documents. What would you like "
+        "to know?"
+    ),
     Intent.ABOUT_CONVERSATION: Reply(
         "Without a chat model I can only quote the documents, and cannot reword an answer. "
         "Ask me a question about them."
@@ -34,9 +40,13 @@ SMALL_TALK = {
 
 
 def decline(evidence: Evidence) -> Reply:
-    if not evidence.hits:
+    if not evidence.found.hits:
         return Reply("I can't answer that: there are no documents to search yet.", declined=True)
     return Reply(
         "I couldn't find that in the documents. Try other words, or ask whoever looks after them.",
         declined=True,
     )
+
+
+def you_said(statement: Statement) -> Reply:
+    return Reply(f"You said: “{as_markdown(statement.text)}”", turn_ids=(statement.turn_id,))

@@ -84,7 +84,8 @@ def _with_new(matrix: Matrix, embedder: Embedder, version: int) -> Matrix:
     if needed > len(room):
         room = np.empty((needed * 5 // 4, embedder.dimensions), np.float32)
         room[:start] = matrix.vectors
-    ids, spans = [], dict(matrix.spans)
+    ids: list[int] = []
+    spans = dict(matrix.spans)
     for edition_id, document_id in editions.values_list("pk", "document_id"):
         first = start + len(ids)
         rows = Passage.objects.filter(edition=edition_id).values_list("pk", "vector")

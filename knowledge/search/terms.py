@@ -26,9 +26,13 @@ _UNSPACED = (
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not word characters to `re`
 _WORD = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|[{_INDIC}])+)")
 _CODE = re.compile(r"(?<![a-z0-9])[a-z0-9]{1,20}(?:[-_./][a-z0-9]{1,20}){1,6}", re.IGNORECASE)
+_CODE_TERM = re.compile(r"[a-z]+\d{2,}[a-z0-9]*")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}\b")
 _LETTERS_OR_DIGITS = re.compile(r"[a-z]+|\d+")
 # Accents, Hebrew and Arabic vowel marks, and characters that take no space.
 _MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f\u200b-\u200f\ufeff]")
+_HOW_LONG = re.compile(r"\bhow long\b", re.IGNORECASE)
+_HOW_MUCH = re.compile(r"\bhow much (?=is|are|was|were|for)", re.IGNORECASE)
 _per_thread = threading.local()
 
 
@@ -46,6 +50,27 @@ def terms_of(text: str) -> list[str]:
     return terms + [code[:MAX_TERM_LENGTH] for code in codes if not code.isalpha()]
 
 
+def asked_terms(question: str) -> list[str]:
+    """A question's terms, less the words that people ask with and documents do not answer with."""
+    question = _HOW_LONG.sub("takes", _HOW_MUCH.sub("costs ", question))
+    terms = terms_of(question)
+    return [term for term in terms if term not in _CHATTER] or terms
+
+
+def is_code(term: str) -> bool:
+    return bool(_CODE_TERM.fullmatch(term))
+
+
+def codes_in(text: str) -> list[str]:
+    return [term for term in terms_of(text) if is_code(term)]
+
+
+def names_in(text: str) -> list[str]:
+    """The terms of words that are capitalised inside a sentence, unless most words are."""
+    names = _NAME.findall(text)
+    return terms_of(" ".join(names)) if len(names) * 2 <= len(text.split()) else []
+
+
 def _is_acronym(word: str) -> bool:
     return len(word) > 1 and word.isupper() and word != "OK"
 
@@ -58,3 +83,11 @@ def _forms(word: str) -> tuple[str, ...]:
     if not hasattr(_per_thread, "stemmer"):
         _per_thread.stemmer = Stemmer.Stemmer("english", 0)
     return (_per_thread.stemmer.stemWord(word),)
+
+
+_CHATTER = frozenset(
+    terms_of(
+        """get got want know like think wonder anything something anywhere sorry oops mean meant
+        actually thanks hello hi able really many explain instead ones"""
+    )
+)

@@ -11,8 +11,8 @@ import numpy as np
 from knowledge.models import IndexState, Term
 from ragchat.inference.encoder import Floats
 
-_SATURATION = 1.2
-_LENGTH_EFFECT = 0.75
+_SATURATION = 0.9
+_LENGTH_EFFECT = 0.5
 _MAX_TERMS = 400
 # The index is asked for the rarest terms only: its time grows with the passages that match.
 _TERMS_ASKED = 16
@@ -46,8 +46,8 @@ class WordStatistics:
             chosen[term] = self.rarity(term)
         return chosen
 
-    def bm25(self, terms: Iterable[str], passages: Sequence[Counter[str]]) -> Floats:
-        weights = {term: self.rarity(term) for term in terms if term in self.holders}
+    def bm25(self, terms: Mapping[str, float], passages: Sequence[Counter[str]]) -> Floats:
+        weights = {t: weight * self.rarity(t) for t, weight in terms.items() if t in self.holders}
         scores = np.zeros(len(passages), np.float32)
         for i, counts in enumerate(passages):
             length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * counts.total() / self.average_length

@@ -8,6 +8,14 @@ import numpy as np
 from ragchat.inference.encoder import Encoder, Floats
 from ragchat.inference.model_files import description, model_id
 
+# Questions and statements with nothing in common, to see what a model makes of "unrelated".
+_ASKED = ("When does the ferry leave?", "Who composed this opera?", "How do I prune roses?")
+_STATED = (
+    "Copper conducts heat well.",
+    "The committee approved next year's budget after a long debate.",
+    "Restart the router, then wait until the light turns green.",
+)
+
 
 class Embedder:
     def __init__(self, name: str) -> None:
@@ -25,6 +33,13 @@ class Embedder:
             prompts = {"query": "query: ", "document": "passage: "}
         self._query_prefix = prompts.get("query", "")
         self._passage_prefix = prompts.get("document", prompts.get("passage", ""))
+        self._unrelated = float(
+            (self.embed_queries(_ASKED) @ self.embed_passages(_STATED).T).mean()
+        )
+
+    def relatedness(self, cosines: Floats) -> Floats:
+        """Puts models on one scale, 0 for unrelated: E5's cosines, say, rarely fall below 0.7."""
+        return (cosines - self._unrelated) / (1 - self._unrelated)
 
     def embed_queries(self, texts: Sequence[str]) -> Floats:
         return self._embed([self._query_prefix + text for text in texts])

@@ -1,0 +1,56 @@
+"""Asks the index for the passages worth scoring."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from knowledge.models import Document, Passage
+from knowledge.search.index import passage_index
+from ragchat.inference.embedder import Embedder
+from ragchat.inference.encoder import Floats
+
+_LEAST_FROM_EACH = 30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    passage_id: int
+    document_id: UUID
+    filename: str
+    title: str
+    page: int | None
+    heading: str
+    text: str
+    terms: Counter[str]
+    vector: Floats | None  # None while it waits to be embedded again by the current model
+
+
+def find_candidates(
+    vectors: Floats,
+    term_sets: Sequence[dict[str, float]],
+    embedder: Embedder,
+    within: QuerySet[Document] | None,
+    k: int,
+) -> list[Candidate]:
+    index, limit = passage_index(), max(k, _LEAST_FROM_EACH)
+    ids = {found for vector in vectors for found in index.nearest(vector, embedder, within, limit)}
+    for terms in filter(None, term_sets):
+        ids.update(index.matching(terms, within, limit))
+    stored = index.vectors(list(ids), embedder)
+    rows = Passage.objects.filter(pk__in=ids, edition__live=True).values_list(
+        "pk",
+        "edition__document",
+        "edition__document__filename",
+        "edition__title",
+        "page",
+        "heading",
+        "text",
+        "terms",
+    )
+    return [
+        Candidate(*row[:7], Counter(row[7].split()), stored.get(row[0]))
+        for row in rows.order_by("pk")
+    ]
