@@ -118,3 +118,24 @@ def test_a_refused_question_stays_in_the_composer_with_the_reason(chat):
     expect(chat.questions).to_have_count(0)
     chat.ask()
     expect(chat.refusal).to_be_hidden()
+
+
+def test_a_question_that_never_left_is_sent_again_after_a_reload(chat, asker):
+    lost = []
+
+    def swallow_the_first_question(socket):
+        if lost:
+            socket.connect_to_server()
+        else:
+            socket.on_message(lambda frame: lost.append(frame))
+
+    chat.page.route_web_socket("**/ws/**", swallow_the_first_question)
+    chat.page.reload()
+    chat.send()
+    wait_until(lambda: chat.page.title() and lost)  # asking the page lets Playwright's events run
+    chat.page.reload()
+    chat.expect_status("complete")
+    assert [turn["content"] for turn in asker.turns(chat.conversation)] == [
+        QUESTION,
+        "Hello there.",
+    ]
