@@ -75,7 +75,7 @@ def retry(request: Request, document_id: UUID) -> Response:
 def search_passages(request: Request) -> Response:
     form = read(SearchForm, request.data)
     history = [Message(**message) for message in form.get("history") or []]
-    hits = search(caller(request), build_query(form["query"], history), form["k"])
+    hits = search(caller(request), build_query(form["query"], history), form["k"]).hits
     fields = ("document_id", "filename", "text", "page", "heading", "score")
     return Response({"results": [{name: getattr(hit, name) for name in fields} for hit in hits]})
 

@@ -2,9 +2,8 @@
 
 import logging
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PurePosixPath
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -12,12 +11,11 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from knowledge.documents import fresh_start
-from knowledge.models import Document, Edition, Passage
+from knowledge.models import Document, Edition
 from knowledge.parsers.isolation import parse_isolated
-from knowledge.parsers.types import Parsed, Section, Unreadable
+from knowledge.parsers.types import Parsed, Unreadable
+from knowledge.passages import passage_batches, split_to_fit
 from knowledge.search.indexing import add_passages, lock_index, publish, remove_discarded
-from knowledge.search.terms import terms_of
-from knowledge.splitting import split_sections
 from ragchat.base.jobs import stopping
 from ragchat.base.leases import new_lease, renewing
 from ragchat.base.threads import release_connection
@@ -26,9 +24,6 @@ from ragchat.inference.configured import embedder
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
-PASSAGE_TOKENS = 220
-_LABEL_CHARACTERS = 200
-_BATCH = 32
 
 
 class _Abandoned(Exception):
@@ -89,14 +84,12 @@ def _ingest(document: Document) -> None:
     parsed = _parse(document)
     model = embedder()
     edition = Edition(document.claim, document=document, embedder=model.id, title=parsed.title)
-    tokens = min(PASSAGE_TOKENS, model.max_tokens * 7 // 8)
-    sections = list(split_sections(parsed.sections, model.count_tokens, tokens))
-    for start in range(0, len(sections), _BATCH):
-        passages = _passages(document, edition, sections[start : start + _BATCH], start)
+    sections = split_to_fit(parsed, model)
+    for passages in passage_batches(document.filename, edition, sections, model):
         with _still_claimed(document):
             edition.save()
             add_passages(passages)
-            done = start + len(passages)
+            done = passages[-1].position + 1
             _claimed(document).update(progress=100 * done // len(sections))
             if done == len(sections):
                 publish(edition)
@@ -112,33 +105,6 @@ def _parse(document: Document) -> Parsed:
         raise Unreadable(
             "The stored file is missing. Every process must share the data folder."
         ) from None
-
-
-def _passages(
-    document: Document, edition: Edition, sections: Sequence[Section], start: int
-) -> list[Passage]:
-    name = PurePosixPath(document.filename).stem
-    labelled = [_labelled(edition.title, section) for section in sections]
-    vectors = embedder().embed_passages(labelled)
-    return [
-        Passage(
-            edition=edition,
-            position=start + i,
-            page=section.page,
-            heading=section.heading,
-            text=section.text,
-            terms=" ".join(terms_of(f"{name}\n{labelled[i]}")),
-            vector=vectors[i],
-            embedder=edition.embedder,
-        )
-        for i, section in enumerate(sections)
-    ]
-
-
-def _labelled(title: str, section: Section) -> str:
-    """A passage often names its subject only in the headings above it."""
-    label = section.heading if title in section.heading else f"{title} > {section.heading}"
-    return f"{label.strip(' >')[-_LABEL_CHARACTERS:]}\n{section.text}".strip()
 
 
 def _claimed(document: Document) -> QuerySet[Document]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID
 
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
@@ -20,6 +21,7 @@ class Draft:
     notice: str = ""
     sources: Sequence[Hit] = ()
     query: str = ""
+    query_turns: Sequence[UUID] = ()  # the earlier turns that the query drew on
     figures: dict[str, Any] = field(default_factory=dict)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 

@@ -14,6 +14,8 @@ from ragchat.accounts.models import User
 from ragchat.inference.chat import Message
 
 _PASSAGES = 8
+_TURNS_SEARCHED_WITH = 16
+_ASKING_BACK = frozenset(terms_of("remember remind recall know say said told mention earlier"))
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,12 @@ class Evidence:
     query: Query
     found: Found
     own_statements: tuple[Statement, ...] = ()  # what the person said that the question asks about
+
+    @property
+    def borrowed_from(self) -> list[UUID]:
+        """The turns whose words may have got into the query."""
+        is_own = self.query.question in self.question
+        return [] if is_own else [turn.id for turn in self.window[-_TURNS_SEARCHED_WITH:]]
 
     def figures(self) -> dict[str, Any]:
         passages = [
@@ -62,7 +70,7 @@ def _on_topic(window: tuple[PastTurn, ...]) -> list[Message]:
     """Small talk and declined questions say nothing about what the next question is after."""
     history: list[Message] = []
     asked: list[Message] = []
-    for turn in window[-16:]:
+    for turn in window[-_TURNS_SEARCHED_WITH:]:
         if turn.role == Turn.Role.USER:
             on_topic = intent_of(turn.content) in (Intent.QUESTION, Intent.ABOUT_SELF)
             history += asked  # one whose answer failed
@@ -92,6 +100,3 @@ def _statements_asked_about(question: str, window: tuple[PastTurn, ...]) -> tupl
                 if asked < set(terms_of(text)):
                     return (Statement(turn.id, text),)
     return ()
-
-
-_ASKING_BACK = frozenset(terms_of("remember remind recall know say said told mention earlier"))

@@ -54,8 +54,8 @@ _REWORKING = frozenset(
         """say put explain rephrase reword rewrite repeat restate summarise summarize summary recap
         translate shorten simplify simple simply simpler short shorter briefly brief concise longer
         elaborate expand clarify clearer clearly continue format table bullet bullets list example
-        detail details understand mean sure tldr tl dr rest ask asked said told discuss discussed talk
-        talked conversation chat question answer message"""
+        detail details understand mean sure tldr tl dr rest ask asked said told discuss discussed
+        talk talked conversation chat question answer message"""
     )
 )
 _LANGUAGES = (
@@ -66,7 +66,8 @@ _FILLER = frozenset(
     terms_of(
         """make give write turn show go keep use try way words terms language plain bit little less
         one two three five sentence paragraph line point step like differently formal last first
-        previous earlier far above everything really exactly thanks sorry kindly child year old """
+        previous earlier far above everything really exactly thanks sorry kindly child year
+        old """
         + _LANGUAGES
     )
 )

@@ -29,7 +29,7 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
         window = await in_thread(load_window, exchange.question)
     with draft.timing("search"):
         evidence = await compute(gather_evidence, exchange.user, exchange.question.content, window)
-    draft.query = evidence.query.question
+    draft.query, draft.query_turns = evidence.query.question, evidence.borrowed_from
     draft.figures |= evidence.figures()
 
     model = chat_model()
@@ -102,5 +102,6 @@ async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
 async def _use(
     exchange: Exchange, sources: Sequence[Hit], turn_ids: Sequence[UUID], draft: Draft
 ) -> None:
-    await in_thread(store_evidence, exchange.answer, sources, turn_ids)
+    used = list({*turn_ids, *draft.query_turns})
+    await in_thread(store_evidence, exchange.answer, sources, used)
     draft.sources = sources

@@ -7,7 +7,6 @@ from typing import Any
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
-from django.utils.cache import add_never_cache_headers
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
@@ -49,7 +48,7 @@ def caller(request: HttpRequest | Request, role: Role = Role.MEMBER) -> User:
 
 
 def page_for(role: Role) -> Callable[[View], View]:
-    """Makes a page that needs `role`, is never cached, and is called with the request's user."""
+    """Makes a page that needs `role`, and is called with the request's user."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -59,9 +58,7 @@ def page_for(role: Role) -> Callable[[View], View]:
                 return redirect_to_login(
                     request.get_full_path() if request.method == "GET" else "/"
                 )
-            response = view(request, caller(request, role), **arguments)
-            add_never_cache_headers(response)
-            return response
+            return view(request, caller(request, role), **arguments)
 
         return checked
 

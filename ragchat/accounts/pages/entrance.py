@@ -3,7 +3,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from ragchat.accounts import sessions
@@ -14,7 +13,6 @@ from ragchat.accounts.users import new_user
 from ragchat.base.errors import RateLimited, Refusal
 
 
-@never_cache
 def sign_in(request: HttpRequest) -> HttpResponse:
     form = SignInForm(request.POST or None)
     retry_after = 0
@@ -41,7 +39,6 @@ def sign_out(request: HttpRequest) -> HttpResponse:
     return redirect("sign-in")
 
 
-@never_cache
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = find_invitation(secret)
     if invitation is None:
