@@ -50,6 +50,7 @@ class Turn(models.Model):
         MODEL = "model"
         QUOTED = "quoted"
         FIXED = "fixed"
+        CLARIFYING = "clarifying"  # the product asks what was meant
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     conversation = models.ForeignKey(Conversation, models.PROTECT, related_name="turns")

@@ -208,7 +208,7 @@ TEMPLATES = [
 ]
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True  # so that nobody has to run collectstatic
-WHITENOISE_MAX_AGE = 0
+WHITENOISE_MAX_AGE = 60
 # WhiteNoise's responses are read whole under ASGI, which is fine for a few small files.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 

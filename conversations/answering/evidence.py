@@ -13,7 +13,7 @@ from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
 from ragchat.inference.chat import Message
 
-_PASSAGES = 8
+_PASSAGES = 20
 _TURNS_SEARCHED_WITH = 16
 _ASKING_BACK = frozenset(terms_of("remember remind recall know say said told mention earlier"))
 
@@ -43,6 +43,7 @@ class Evidence:
         passages = [
             {
                 "passage": hit.passage_id,
+                "document": str(hit.document_id),
                 "score": round(hit.score, 3),
                 "meaning": round(hit.meaning, 3),
                 "coverage": round(hit.coverage, 3),

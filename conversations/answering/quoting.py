@@ -1,5 +1,7 @@
 """Answers by quoting the best passages, each in a paragraph that ends with its number."""
 
+import re
+
 from conversations.answering import replies
 from conversations.answering.evidence import Evidence
 from conversations.answering.excerpts import excerpt_of, shown_whole
@@ -14,12 +16,15 @@ _CONFIDENT_MARGIN = 2.5
 # A passage's worth is its search score, with these.
 _LOGIT = 0.08
 _ALREADY_SAID = 0.5
-_MOVED_PAST = 2.0
+_MOVED_PAST = 1.5
 _CLOSE_TO_BEST = 0.3
 _CLOSE_FOR_ONE_LINE = 0.55  # one more line costs the reader little
 _ONE_LINE = 160
 _MOST_PASSAGES = 3
 _LONGEST_ANSWER = 1000
+_GOES_FURTHER = re.compile(
+    r"\d|\b(?:after\w*|later|beyond|otherwise|then|longer|more|over|above)\b", re.IGNORECASE
+)
 
 
 def quote(evidence: Evidence) -> Reply:
@@ -57,11 +62,12 @@ def _best_passages(evidence: Evidence, logits: dict[Hit, float]) -> list[Hit]:
 
 def _staleness(evidence: Evidence, hit: Hit) -> float:
     """Whoever asks a new question is after something new, and a one-liner has no more to give."""
-    if len(hit.text) >= _ONE_LINE:
-        return 0
     shown = shown_whole(hit)
     if evidence.query.moved_past:
-        return _MOVED_PAST if shown.endswith(evidence.query.moved_past) else 0
+        _, limit, rest = shown.partition(evidence.query.moved_past)
+        return _MOVED_PAST if limit and not _GOES_FURTHER.search(rest) else 0
+    if len(hit.text) >= _ONE_LINE:
+        return 0
     asked, recent = set(terms_of(evidence.question)), evidence.window[-8:]
     if any(asked == set(terms_of(turn.content[:500])) for turn in recent if turn.role == "user"):
         return 0

@@ -73,7 +73,12 @@ class Migration(migrations.Migration):
                 (
                     "mode",
                     models.CharField(
-                        choices=[("model", "Model"), ("quoted", "Quoted"), ("fixed", "Fixed")],
+                        choices=[
+                            ("model", "Model"),
+                            ("quoted", "Quoted"),
+                            ("fixed", "Fixed"),
+                            ("clarifying", "Clarifying"),
+                        ],
                         default="",
                         max_length=10,
                     ),

@@ -10,9 +10,9 @@ from uuid import UUID
 
 import numpy as np
 
-from knowledge.models import Document
 from knowledge.search.candidates import Candidate, find_candidates
 from knowledge.search.query import Query
+from knowledge.search.scope import EVERYTHING, Scope, documents_within
 from knowledge.search.terms import asked_terms, codes_in, is_code, names_in
 from knowledge.search.words import WordStatistics
 from ragchat.accounts.models import User
@@ -53,15 +53,14 @@ class Found:
     unknown_codes: bool = False
 
 
-def search(user: User, query: Query, k: int) -> Found:
+def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found:
     model, terms = embedder(), asked_terms(query.question)
     asked = model.embed_queries([query.question, *filter(None, [query.in_context])])
     words = WordStatistics.of([*terms, *query.history_terms])
     term_sets = [words.rarest(terms)]
     if query.history_terms:
         term_sets.append(words.rarest([*terms, *query.history_terms]))
-    within = Document.objects.visible_to(user)
-    found = find_candidates(asked, term_sets, model, within if within.query.where else None, k)
+    found = find_candidates(asked, term_sets, model, documents_within(user, scope), k)
     if not found:
         return Found()
 

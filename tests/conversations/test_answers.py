@@ -32,6 +32,17 @@ def test_each_follow_up_is_quoted_and_cited_without_a_model(member, add_document
     assert (declined["declined"], declined["sources"]) == (True, [])
 
 
+def test_after_that_moves_on_from_a_passage_that_has_no_more_to_say(member, add_documents):
+    pages = [
+        "Our return policy: items can be returned within 30 days with a receipt. They must be "
+        "unused and in their original packaging, with every label and accessory still attached.",
+        "From 30 to 90 days, returns are for store credit only. It is issued as a gift card.",
+    ]
+    add_documents({"policy.pdf": make_pdf(pages)})
+    conversation = member.start()
+    assert [cited(member.ask(conversation, q))[0]["page"] for q, _, _ in DIALOGUE[:2]] == [1, 2]
+
+
 def test_each_follow_up_brings_the_model_its_fact(asker, model, shop):
     conversation = asker.start()
     for question, fact, filename in DIALOGUE:
