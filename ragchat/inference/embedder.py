@@ -17,6 +17,10 @@ _STATED = (
 )
 
 
+class EmbedderUnavailable(Exception):
+    """The embedding server gave no usable vectors. The message is safe to show, store and log."""
+
+
 class Embedder:
     def __init__(self, name: str) -> None:
         self.id = model_id(name)
