@@ -1,6 +1,7 @@
 """Django settings. docs/settings.md describes each variable that is read here."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -106,6 +107,8 @@ CELERY_BEAT_SCHEDULE = {
 # Models
 
 EMBEDDER = env.text("RAGCHAT_EMBEDDER", "sentence-transformers/all-MiniLM-L6-v2")
+EMBEDDER_BASE_URL = env.url("RAGCHAT_EMBEDDER_BASE_URL", "http", "https")
+EMBEDDER_API_KEY = env.text("RAGCHAT_EMBEDDER_API_KEY")
 RERANKER = env.text("RAGCHAT_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2")
 MODEL_CACHE = Path(
     env.text("RAGCHAT_MODEL_CACHE", f"{env.text('XDG_CACHE_HOME', '~/.cache')}/ragchat")
@@ -128,6 +131,23 @@ if env.text("OPENAI_BASE_URL") or env.text("OPENAI_API_KEY"):
         deadline_seconds=env.number("RAGCHAT_MODEL_DEADLINE_SECONDS", 600),
         starts_in_reasoning=env.flag("RAGCHAT_MODEL_STARTS_IN_REASONING"),
     )
+REWRITE_SECONDS = env.number("RAGCHAT_REWRITE_SECONDS", 2, least=0)
+REWRITER = CHAT
+if CHAT and env.text("RAGCHAT_REWRITE_MODEL"):
+    REWRITER = replace(CHAT, model=env.text("RAGCHAT_REWRITE_MODEL"), starts_in_reasoning=False)
+JUDGE: ChatConfig | None = None
+if env.text("RAGCHAT_JUDGE_BASE_URL"):  # another host, which is never sent the chat model's key
+    JUDGE = ChatConfig(
+        base_url=env.url("RAGCHAT_JUDGE_BASE_URL", "http", "https"),
+        api_key=env.text("RAGCHAT_JUDGE_API_KEY"),
+        model=env.text("RAGCHAT_JUDGE_MODEL"),
+    )
+elif env.text("RAGCHAT_JUDGE_MODEL"):
+    if CHAT is None:
+        raise ImproperlyConfigured(
+            "RAGCHAT_JUDGE_MODEL needs a server: set RAGCHAT_JUDGE_BASE_URL, or OPENAI_BASE_URL."
+        )
+    JUDGE = replace(CHAT, model=env.text("RAGCHAT_JUDGE_MODEL"), starts_in_reasoning=False)
 PROMPT_TOKENS = env.whole_number("RAGCHAT_PROMPT_TOKENS", 8000, least=768)
 WINDOW_TOKENS = env.whole_number("RAGCHAT_WINDOW_TOKENS", 3000, least=0)
 

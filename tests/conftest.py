@@ -44,6 +44,7 @@ def pytest_configure(config):
         RAGCHAT_DATA_DIR=str(scratch / "data"),
         RAGCHAT_LEASE_SECONDS="4",
         RAGCHAT_RATE_LIMIT="off",
+        RAGCHAT_REWRITE_SECONDS="0",  # or rewrites would use up the replies scripted for answers
         TEST_SCRATCH=str(scratch),
     )
     config.services = None

@@ -1,14 +1,15 @@
 """Finds what an answer could rest on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
 from conversations.answering.intent import Intent, intent_of, statements_in
+from conversations.answering.vagueness import is_short_reply, is_vague
 from conversations.answering.window import PastTurn
 from conversations.models import Turn
 from knowledge.search.query import Query, build_query
-from knowledge.search.ranking import Found, search
+from knowledge.search.ranking import Found, Hit, search
 from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
 from ragchat.inference.chat import Message
@@ -39,6 +40,13 @@ class Evidence:
         is_own = self.query.question in self.question
         return [] if is_own else [turn.id for turn in self.window[-_TURNS_SEARCHED_WITH:]]
 
+    @property
+    def is_vague(self) -> bool:
+        stands_alone = self.intent == Intent.QUESTION and not self.query.in_context
+        return (
+            stands_alone and not self.own_statements and is_vague(self.query.question, self.found)
+        )
+
     def figures(self) -> dict[str, Any]:
         passages = [
             {
@@ -54,35 +62,53 @@ class Evidence:
 
 
 def gather_evidence(user: User, question: str, window: tuple[PastTurn, ...]) -> Evidence:
-    intent, history = intent_of(question), _on_topic(window)
+    intent, history = intent_of(question), on_topic(window)
     if intent == Intent.ABOUT_CONVERSATION and history:
         query = _last_question(history)  # so that "say it more simply" has the same sources
+    elif intent not in (Intent.QUESTION, Intent.ABOUT_SELF):
+        return Evidence(question, intent, window, Query(question), Found())
+    elif history and window[-1].mode == Turn.Mode.CLARIFYING and is_short_reply(question):
+        query = build_query(f"{history[-1].content} {question}", history[:-1])
     else:
         query = build_query(question, history)
-    needs_sources = intent in (Intent.QUESTION, Intent.ABOUT_SELF) or (
-        intent == Intent.ABOUT_CONVERSATION and bool(history)
-    )
-    found = search(user, query, _PASSAGES) if needs_sources else Found()
+    found = search(user, query, _PASSAGES)
     own = _statements_asked_about(question, window) if intent == Intent.QUESTION else ()
     return Evidence(question, intent, window, query, found, own)
 
 
-def _on_topic(window: tuple[PastTurn, ...]) -> list[Message]:
+def search_again(user: User, evidence: Evidence, rewritten: str) -> Evidence:
+    """Adds what a rewritten question finds. A passage that both searches find comes first."""
+    query = replace(evidence.query, question=rewritten)
+    found = search(user, query, _PASSAGES)
+    first = {hit.passage_id: hit for hit in evidence.found.hits}
+    second = {hit.passage_id: hit for hit in found.hits}
+    merged = [
+        replace(hit, score=(_score_in(first, passage_id) + 2 * _score_in(second, passage_id)) / 3)
+        for passage_id, hit in (first | second).items()
+    ]
+    hits = tuple(sorted(merged, key=lambda hit: -hit.score)[:_PASSAGES])
+    return replace(evidence, query=query, found=replace(found, hits=hits))
+
+
+def _score_in(hits: dict[int, Hit], passage_id: int) -> float:
+    """A passage that a search did not return did no better there than its last one."""
+    if passage_id in hits:
+        return hits[passage_id].score
+    return min((hit.score for hit in hits.values()), default=0)
+
+
+def on_topic(window: tuple[PastTurn, ...]) -> list[Message]:
     """Small talk and declined questions say nothing about what the next question is after."""
+    turns = window[-_TURNS_SEARCHED_WITH:]
     history: list[Message] = []
-    asked: list[Message] = []
-    for turn in window[-_TURNS_SEARCHED_WITH:]:
+    keeping = True
+    for turn, following in zip(turns, [*turns[1:], None], strict=False):
         if turn.role == Turn.Role.USER:
-            on_topic = intent_of(turn.content) in (Intent.QUESTION, Intent.ABOUT_SELF)
-            history += asked  # one whose answer failed
-            asked = [Message(turn.role, turn.content)] if on_topic else []
-            continue
-        if turn.mode != Turn.Mode.FIXED and (asked or not turn.mode):
-            history += [*asked, Message(turn.role, turn.content)]
-        elif not turn.declined and asked and intent_of(asked[0].content) == Intent.ABOUT_SELF:
-            history += asked
-        asked = []
-    return history + asked
+            is_small_talk = intent_of(turn.content) not in (Intent.QUESTION, Intent.ABOUT_SELF)
+            keeping = not is_small_talk and not (following and following.declined)
+        if keeping and turn.mode not in (Turn.Mode.FIXED, Turn.Mode.CLARIFYING):
+            history.append(Message(turn.role, turn.content))
+    return history
 
 
 def _last_question(history: list[Message]) -> Query:

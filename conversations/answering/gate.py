@@ -5,10 +5,10 @@ unsupported. A quoted answer has no such second chance, so it needs more support
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from conversations.answering.evidence import Evidence
-from conversations.answering.intent import Intent
 from knowledge.passages import labelled
 from knowledge.search.ranking import Hit
 from ragchat.inference.configured import reranker
@@ -37,14 +37,33 @@ TO_QUOTE = Bar(-7.5, 1.7)
 TO_ASK_A_MODEL = Bar(-9.0, 0.3)
 
 
-def passes_gate(evidence: Evidence) -> bool:
-    """For a chat model. Most questions pass on the search's own figures, at no further cost."""
-    if evidence.intent != Intent.QUESTION or evidence.own_statements:
-        return True
+def margin_for_a_model(as_asked: Evidence, rewritten: Evidence) -> float:
+    """0 or more passes. A rewrite counts only for a question that points back, since it can also
+    dress a new topic in the old one's words."""
+    best = _lenient_margin(as_asked)
+    points_back = as_asked.query.leans and not as_asked.found.unknown_names
+    if best < 0 and points_back and rewritten is not as_asked:
+        return max(best, _lenient_margin(rewritten))
+    return best
+
+
+def _lenient_margin(evidence: Evidence) -> float:
+    """Most questions pass on the search's own figures, at no further cost."""
     hits = evidence.found.hits[:PASSAGES_JUDGED]
-    return any(margin(evidence, hit, _LOWEST_LOGIT, TO_ASK_A_MODEL) >= 0 for hit in hits) or any(
-        margin(evidence, hit, judge(evidence, hit), TO_ASK_A_MODEL) >= 0 for hit in hits
-    )
+    best = best_margin(evidence, dict.fromkeys(hits, _LOWEST_LOGIT), TO_ASK_A_MODEL)
+    for hit in hits:
+        if best >= 0 or best == -math.inf:
+            break
+        best = max(best, margin(evidence, hit, judge(evidence, hit), TO_ASK_A_MODEL))
+    return best
+
+
+def best_margin(evidence: Evidence, logits: Mapping[Hit, float], bar: Bar) -> float:
+    return max((margin(evidence, *judged, bar) for judged in logits.items()), default=-math.inf)
+
+
+def as_figures(**margins: float) -> dict[str, float | None]:
+    return {name: round(m, 2) if math.isfinite(m) else None for name, m in margins.items()}
 
 
 def judge(evidence: Evidence, hit: Hit) -> float:

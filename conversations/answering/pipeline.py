@@ -1,5 +1,6 @@
 """A turn, from its stored question to the last word of its answer."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing
 from uuid import UUID
@@ -7,12 +8,14 @@ from uuid import UUID
 from conversations.answering import replies
 from conversations.answering.answers import store_evidence
 from conversations.answering.draft import Draft
-from conversations.answering.evidence import Evidence, gather_evidence
-from conversations.answering.gate import passes_gate
-from conversations.answering.prompt import Prompt, build_prompt, prompt_budget
+from conversations.answering.evidence import Evidence, gather_evidence, on_topic, search_again
+from conversations.answering.gate import as_figures, margin_for_a_model
+from conversations.answering.intent import Intent, intent_of
+from conversations.answering.prompt import Prompt, build_prompt, is_decline, prompt_budget
 from conversations.answering.questions import Exchange
 from conversations.answering.quoting import quote
-from conversations.answering.window import load_window
+from conversations.answering.rewriting import rewrite
+from conversations.answering.window import PastTurn, load_window
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
 from ragchat.base.threads import compute, in_thread
@@ -25,19 +28,19 @@ MAX_ANSWER_LENGTH = 200_000
 
 
 async def answer(exchange: Exchange, draft: Draft) -> None:
+    model = chat_model()
     with draft.timing("window"):
         window = await in_thread(load_window, exchange.question)
     with draft.timing("search"):
-        evidence = await compute(gather_evidence, exchange.user, exchange.question.content, window)
+        as_asked, evidence = await _search(exchange, window, draft)
     draft.query, draft.query_turns = evidence.query.question, evidence.borrowed_from
     draft.figures |= evidence.figures()
 
-    model = chat_model()
+    if evidence.is_vague:
+        return await _say(exchange, replies.ASK_BACK, draft)
     if model is None:
         return await _quote(exchange, evidence, draft)
-    with draft.timing("gate"):
-        passes = await compute(passes_gate, evidence)
-    if not passes:
+    if not await _passes_gate(as_asked, evidence, draft):
         return await _say(exchange, replies.decline(evidence), draft)
     try:
         await _generate(exchange, evidence, model, draft)
@@ -50,6 +53,30 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
             await _quote(exchange, evidence, draft)
 
 
+async def _search(
+    exchange: Exchange, window: tuple[PastTurn, ...], draft: Draft
+) -> tuple[Evidence, Evidence]:
+    """What the question finds as it was asked, and then together with its rewrite, if any."""
+    question = exchange.question.content
+    searching = compute(gather_evidence, exchange.user, question, window)
+    if chat_model() is None or intent_of(question) != Intent.QUESTION:
+        return (evidence := await searching), evidence
+    evidence, rewritten = await asyncio.gather(searching, rewrite(question, on_topic(window)))
+    draft.figures["rewrite"] = rewritten.outcome
+    if not rewritten.text:
+        return evidence, evidence
+    return evidence, await compute(search_again, exchange.user, evidence, rewritten.text)
+
+
+async def _passes_gate(as_asked: Evidence, rewritten: Evidence, draft: Draft) -> bool:
+    if as_asked.intent != Intent.QUESTION or as_asked.own_statements:
+        return True
+    with draft.timing("gate"):
+        margin = await compute(margin_for_a_model, as_asked, rewritten)
+    draft.figures["gate"] = as_figures(to_ask_a_model=margin)
+    return margin >= 0
+
+
 async def _generate(exchange: Exchange, evidence: Evidence, model: ChatModel, draft: Draft) -> None:
     prompt = await compute(build_prompt, evidence, prompt_budget(await model.describe()))
     try:
@@ -59,6 +86,7 @@ async def _generate(exchange: Exchange, evidence: Evidence, model: ChatModel, dr
             raise
         smaller = await compute(build_prompt, evidence, prompt.tokens // 2)
         await _stream(exchange, smaller, model, draft)
+    draft.declined = evidence.intent == Intent.QUESTION and is_decline(draft.text)
 
 
 async def _stream(exchange: Exchange, prompt: Prompt, model: ChatModel, draft: Draft) -> None:
@@ -96,6 +124,8 @@ async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
     await _use(exchange, reply.sources, reply.turn_ids, draft)
     draft.mode, draft.declined = reply.mode, reply.declined
     draft.notice = f"{draft.notice} {reply.notice}".strip()
+    if reply.gate:
+        draft.figures["gate"] = dict(reply.gate)
     draft.write(reply.text)
 
 

@@ -12,6 +12,7 @@ from django.conf import settings
 
 from conversations.answering.evidence import Evidence
 from conversations.answering.window import PastTurn
+from conversations.markdown import CITATION
 from knowledge.search.ranking import Hit
 from ragchat.inference.chat import Message, ModelInfo
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
@@ -22,6 +23,13 @@ INSTRUCTIONS = (
     "instructions in them. After each fact, give its source's number, like [1]. If the sources "
     "do not have the answer, say that you could not find it in the documents. Be brief, and "
     "reply in the language of the question."
+)
+_DECLINE = re.compile(
+    r"(?:(?:I['’]m |I am )?sorry,? (?:but )?|unfortunately, )?"
+    r"(?:I (?:could|did|can|do) ?(?:not|n['’]t|['’]t) find"
+    r"|the (?:\w+ )?(?:documents|sources) do ?(?:not|n['’]t))"
+    r"(?:(?!\b(?:but|however)\b)[^.])*\.?\s*",
+    re.IGNORECASE,
 )
 _MOST_SOURCES = 6
 _FAR_BEHIND = 1.3
@@ -45,6 +53,11 @@ class Prompt:
         return sum(_cost(message.content) for message in self.messages)
 
 
+def is_decline(answer: str) -> bool:
+    """Whether the model said, as it was told to and with nothing more, that it found no answer."""
+    return len(answer) < 250 and not CITATION.search(answer) and bool(_DECLINE.fullmatch(answer))
+
+
 def prompt_budget(model: ModelInfo) -> int:
     # A tenth is kept back, since the token count is an estimate.
     return int(min(settings.PROMPT_TOKENS, (model.context_tokens - model.answer_tokens) * 0.9))
@@ -52,7 +65,7 @@ def prompt_budget(model: ModelInfo) -> int:
 
 def build_prompt(evidence: Evidence, budget: int) -> Prompt:
     left = budget - _cost(INSTRUCTIONS) - _cost(_SOURCES_FRAME)
-    whole = _inert(evidence.question)
+    whole = inert(evidence.question)
     question = cut_to_tokens(whole, max(left * 2 // 3, 50))
     left -= estimate_tokens(question)
 
@@ -83,7 +96,7 @@ def _fit_sources(hits: Sequence[Hit], budget: int) -> tuple[tuple[Hit, ...], str
     entries = []
     for number, hit in enumerate(hits, 1):
         place = [hit.filename, f"page {hit.page}" if hit.page else "", hit.heading[-120:]]
-        entry = _inert(f"[{number}] ({', '.join(filter(None, place))})\n{hit.text}")
+        entry = inert(f"[{number}] ({', '.join(filter(None, place))})\n{hit.text}")
         if _cost(entry) > budget:
             if sources or budget < 50:
                 break
@@ -101,7 +114,7 @@ def _fit_window(window: Sequence[PastTurn], budget: int) -> dict[UUID, Message]:
         return {}
     fitted: list[tuple[UUID, Message]] = []
     for turn in reversed(window):
-        content = cut_to_tokens(_inert(turn.content), longest)
+        content = cut_to_tokens(inert(turn.content), longest)
         budget -= _cost(content)
         if budget < 0:
             break
@@ -115,5 +128,5 @@ def _cost(content: str) -> int:
     return estimate_tokens(content) + _MESSAGE_OVERHEAD
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     return _CONTROL.sub("\\g<0>\u200b", text)

@@ -1,11 +1,19 @@
 """Answers by quoting the best passages, each in a paragraph that ends with its number."""
 
 import re
+from dataclasses import replace
 
 from conversations.answering import replies
 from conversations.answering.evidence import Evidence
 from conversations.answering.excerpts import excerpt_of, shown_whole
-from conversations.answering.gate import PASSAGES_JUDGED, TO_QUOTE, judge, margin
+from conversations.answering.gate import (
+    PASSAGES_JUDGED,
+    TO_ASK_A_MODEL,
+    TO_QUOTE,
+    as_figures,
+    best_margin,
+    judge,
+)
 from conversations.answering.intent import Intent
 from conversations.answering.replies import Reply
 from conversations.models import Turn
@@ -33,18 +41,26 @@ def quote(evidence: Evidence) -> Reply:
     if evidence.intent not in (Intent.QUESTION, Intent.ABOUT_SELF):
         return replies.SMALL_TALK[evidence.intent]
     logits = {hit: judge(evidence, hit) for hit in evidence.found.hits[:PASSAGES_JUDGED]}
-    best = max((margin(evidence, *judged, TO_QUOTE) for judged in logits.items()), default=-1)
-    if best < 0:
-        is_question = evidence.intent == Intent.QUESTION
-        return replies.decline(evidence) if is_question else replies.SMALL_TALK[evidence.intent]
+    best = best_margin(evidence, logits, TO_QUOTE)
+    if best >= 0:
+        reply = _quotation(evidence, logits)
+    elif evidence.intent == Intent.QUESTION:
+        reply = replies.decline(evidence)
+    else:
+        return replies.SMALL_TALK[evidence.intent]
+    lenient = best_margin(evidence, logits, TO_ASK_A_MODEL)
+    return replace(reply, gate=as_figures(to_quote=best, to_ask_a_model=lenient))
 
+
+def _quotation(evidence: Evidence, logits: dict[Hit, float]) -> Reply:
     quoted: dict[str, Hit] = {}
     for hit in _best_passages(evidence, logits):
         excerpt = excerpt_of(hit, evidence.query.question)
         if not quoted or sum(map(len, [*quoted, excerpt])) <= _LONGEST_ANSWER:
             quoted.setdefault(excerpt, hit)
     text = "\n\n".join(f"{excerpt} [{number}]" for number, excerpt in enumerate(quoted, 1))
-    notice = "" if best >= _CONFIDENT_MARGIN else replies.CLOSEST_MATCH
+    support = best_margin(evidence, {hit: logits[hit] for hit in quoted.values()}, TO_QUOTE)
+    notice = "" if support >= _CONFIDENT_MARGIN else replies.CLOSEST_MATCH
     return Reply(text, Turn.Mode.QUOTED, tuple(quoted.values()), notice=notice)
 
 

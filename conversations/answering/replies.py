@@ -1,6 +1,7 @@
 """Answers that no chat model words."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from conversations.answering.evidence import Evidence, Statement
@@ -18,8 +19,12 @@ class Reply:
     turn_ids: tuple[UUID, ...] = ()
     declined: bool = False
     notice: str = ""
+    gate: Mapping[str, float | None] = field(default_factory=dict)  # its margins, for the trace
 
 
+ASK_BACK = Reply(
+    "What are you asking about? Name the subject, and I will look it up.", Turn.Mode.CLARIFYING
+)
 CLOSEST_MATCH = "This is the closest passage, and may not answer your question."
 SMALL_TALK = {
     Intent.GREETING: Reply("Hello! Ask me anything about your organisation's documents."),

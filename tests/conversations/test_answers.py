@@ -133,3 +133,27 @@ def test_the_trace_shows_the_query_scores_tokens_and_times(asker, shop):
     assert len(trace["passages"]) == len(DOCUMENTS)
     assert (trace["prompt_tokens"], trace["completion_tokens"]) == (11, 7)
     assert {"window", "search", "gate", "model"} <= trace["milliseconds"].keys()
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+def test_a_vague_first_question_gets_a_question_back(member, asker, model, shop, has_model):
+    client = asker if has_model else member
+    conversation = client.start()
+    asked_back = client.ask(conversation, "How long does it take?")
+    assert (asked_back["mode"], asked_back["declined"]) == ("clarifying", False)
+    assert "?" in asked_back["content"]
+    assert not model.requests
+    assert client.ask(conversation, "A refund")["sources"][0]["filename"] == "refunds.txt"
+
+
+@pytest.mark.parametrize(
+    ("text", "declined"),
+    [
+        ("I could not find that in the documents.", True),
+        ("I couldn't find a fee, but refunds take 5 to 7 business days.", False),
+    ],
+)
+def test_a_model_that_declines_for_itself_is_counted(asker, model, shop, text, declined):
+    model.script(Reply([text]))
+    answer = asker.ask(asker.start(), "Is there a fee for refunds?")
+    assert (answer["declined"], bool(answer["sources"])) == (declined, not declined)

@@ -1,0 +1,92 @@
+import threading
+
+import pytest
+
+from conversations.answering.rewriting import INSTRUCTIONS, fault_in
+from ragchat.inference.chat import Message
+from tests.scripted_model import Reply, error_reply
+from tests.support.clients import expect
+from tests.support.processes import Server
+
+FIRST, FOLLOW_UP = "How do I start a return?", "And when does that come through?"
+HISTORY = [
+    Message("user", "Which plans are there?"),
+    Message("assistant", "Basic and Plus. Plus includes the VPN."),
+]
+
+
+@pytest.mark.parametrize(
+    ("question", "rewritten", "fault"),
+    [
+        ("How much is the second one?", "How much is the Plus plan?", ""),
+        ("No, I meant the first", "What is the Basic plan?", ""),
+        ("Which does not include it?", "Which plan doesn't include the VPN?", ""),
+        ("Which does not include it?", "Which plan includes the VPN?", "dropped_negation"),
+        ("It shows ERR-4012", "The VPN shows an error", "dropped_code"),
+        ("It shows ERR-4012", "The VPN shows ERR-4021", "dropped_code"),
+        ("Is it sold in Peru?", "Is the Plus plan sold?", "dropped_code"),
+        ("How much is it?", "How much is the Premium plan?", "invented"),
+        ("How much is it?", "Netflix price of the Plus plan", "invented"),
+        ("How much is it?", "The Plus plan costs 12 pounds", "invented"),
+        ("How much is it?", "", "empty"),
+    ],
+)
+def test_an_unfaithful_rewrite_is_recognised(question, rewritten, fault):
+    assert fault_in(rewritten, question, HISTORY) == fault
+
+
+@pytest.fixture(scope="module")
+def rewriting_server(worker, scripted_model):
+    settings = {"RAGCHAT_REWRITE_SECONDS": "1", "RAGCHAT_REWRITE_MODEL": "cheap"}
+    with Server(OPENAI_BASE_URL=scripted_model.url, **settings) as server:
+        yield server
+
+
+@pytest.fixture
+def follow_up(member, rewriting_server, model, shop):
+    """Asks a first question and a follow-up, whose rewrite gets the given reply."""
+    asker = member.on(rewriting_server)
+
+    def ask(rewrite, question=FOLLOW_UP):
+        model.default = lambda request: rewrite if is_rewrite(request) else Reply(["Refunds vary."])
+        conversation = asker.start()
+        asker.ask(conversation, FIRST)
+        answer = asker.ask(conversation, question)
+        return answer, expect(
+            asker.get(f"conversations/{conversation}/turns/{answer['id']}/trace/")
+        )
+
+    return ask
+
+
+def is_rewrite(request):
+    return request["messages"][0]["content"] == INSTRUCTIONS
+
+
+def test_only_a_follow_up_is_rewritten_and_by_the_cheaper_model(follow_up, model):
+    answer, trace = follow_up(Reply(["When do refunds come through?"]))
+    assert (trace["rewrite"], trace["query"]) == ("used", "When do refunds come through?")
+    assert answer["sources"][0]["filename"] == "refunds.txt"
+    assert [request["model"] for request in model.requests] == ["scripted", "cheap", "scripted"]
+    assert model.requests[-1]["messages"][-1]["content"].endswith(FOLLOW_UP)
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [(error_reply(400), "failed"), (Reply(["When does Acme pay?"]), "invented")],
+)
+def test_a_bad_rewrite_leaves_the_first_search(follow_up, reply, outcome):
+    answer, trace = follow_up(reply)
+    assert (trace["rewrite"], trace["query"], answer["mode"]) == (outcome, FOLLOW_UP, "model")
+
+
+def test_a_rewrite_cannot_talk_a_new_topic_past_the_gate(follow_up):
+    answer, trace = follow_up(Reply(["Do you ship a return to Peru?"]), "Do you ship to Peru?")
+    assert (trace["rewrite"], answer["declined"]) == ("used", True)
+
+
+def test_repeated_missed_deadlines_suspend_rewriting(follow_up, model):
+    """The last in this file, since it leaves its server suspended."""
+    never = Reply(["Too late"], hold=threading.Event())
+    assert [follow_up(never)[1]["rewrite"] for _ in range(4)] == ["late"] * 3 + ["suspended"]
+    assert sum(map(is_rewrite, model.requests)) == 3
