@@ -19,6 +19,9 @@ _BOUNDARIES = (
     re.compile(r"\s"),
 )
 _TEXT = re.compile(r"\S")
+_HEADER = r"[^;:\n]{1,120}: "
+_NEXT_FIELD = re.compile(f"; (?={_HEADER})")
+_ROW = re.compile(f"^(?=.*; {_HEADER})[^\n;:]{{1,120}}[:;] .*", re.MULTILINE)
 
 
 def split_sections(
@@ -26,8 +29,54 @@ def split_sections(
 ) -> Iterator[Section]:
     """`max_tokens` limits a passage's text alone: leave room for a heading embedded with it."""
     for section in sections:
-        for text in _split(section.text, count_tokens, max_tokens):
+        for text in _split_around_rows(section.text, count_tokens, max_tokens):
             yield replace(section, text=text)
+
+
+def _split_around_rows(
+    text: str, count_tokens: Callable[[str], int], max_tokens: int
+) -> Iterator[str]:
+    """Short table rows are cut between. A long one gets passages of its own."""
+    start, short = 0, max_tokens * 2 // 5
+    for row in _ROW.finditer(text):
+        if len(row[0].encode()) > short and not _fits(row[0], count_tokens, short):
+            yield from _split(text[start : row.start()], count_tokens, max_tokens)
+            yield from _split_row(row[0], count_tokens, max_tokens)
+            start = row.end()
+    yield from _split(text[start:], count_tokens, max_tokens)
+
+
+def _split_row(row: str, count_tokens: Callable[[str], int], max_tokens: int) -> Iterator[str]:
+    """Each part repeats the first field, which says what the row is about, and has its headers."""
+    if _fits(row, count_tokens, max_tokens):
+        yield row
+        return
+    fields = _NEXT_FIELD.split(row)
+    has_key = _fits(f"{fields[0]}; ", count_tokens, max_tokens // 4)
+    key = f"{fields.pop(0)}; " if has_key else ""
+    passage = ""
+    for field in fields:
+        if passage and _fits(f"{passage}; {field}", count_tokens, max_tokens):
+            passage = f"{passage}; {field}"
+            continue
+        if passage:
+            yield passage
+        header = re.match(_HEADER, field)
+        label = header[0] if header and count_tokens(key + header[0]) < max_tokens * 0.7 else ""
+        *full, passage = _split_after(key + label, field[len(label) :], count_tokens, max_tokens)
+        yield from full
+    yield passage
+
+
+def _split_after(
+    prefix: str, text: str, count_tokens: Callable[[str], int], max_tokens: int
+) -> list[str]:
+    parts = _split(text, lambda part: count_tokens(prefix + part), max_tokens)
+    return [prefix + part for part in parts] or [prefix.rstrip()]
+
+
+def _fits(text: str, count_tokens: Callable[[str], int], max_tokens: int) -> bool:
+    return len(text) <= max_tokens * _MOST_CHARACTERS_PER_TOKEN and count_tokens(text) <= max_tokens
 
 
 def _split(text: str, count_tokens: Callable[[str], int], max_tokens: int) -> Iterator[str]:
