@@ -3,20 +3,46 @@
 To add a format, write a module with `parse(data: bytes) -> Parsed` and name it below.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import PurePath
 
+from knowledge.parsers.refusals import damaged, save_as
+from knowledge.parsers.sniffing import choose_module
 from knowledge.parsers.types import Parsed, Section, Unreadable
 from ragchat.base.text import clean_line, clean_text
 
-__all__ = ["EXTENSIONS", "MAX_FILE_BYTES", "as_text", "check_supported", "parse"]
+__all__ = ["EXTENSIONS", "MAX_FILE_BYTES", "as_text", "check_supported", "module_for", "parse"]
 
 # Modules are named, not imported, so that a format's library loads only when it is needed.
 _MODULES = {
+    ".csv": "sheets.delimited",
+    ".docx": "office.docx",
+    ".eml": "eml",
+    ".epub": "epub",
+    ".htm": "html",
+    ".html": "html",
+    ".json": "json_text",
+    ".jsonl": "json_text",
     ".markdown": "markdown",
     ".md": "markdown",
+    ".ndjson": "json_text",
+    ".ods": "sheets.ods",
+    ".odt": "odt",
     ".pdf": "pdf",
+    ".pptx": "office.pptx",
+    ".rtf": "rtf",
+    ".tsv": "sheets.delimited",
     ".txt": "plain_text",
+    ".xhtml": "html",
+    ".xls": "sheets.xls",
+    ".xlsm": "sheets.xlsx",
+    ".xlsx": "sheets.xlsx",
+}
+_OLD_FORMATS = {
+    ".doc": ("an old Word document", ".docx"),
+    ".ppt": ("an old PowerPoint presentation", ".pptx"),
 }
 
 EXTENSIONS = tuple(sorted(_MODULES))
@@ -24,6 +50,8 @@ MAX_FILE_BYTES = 100 * 2**20
 
 
 def check_supported(filename: str, size: int) -> None:
+    if old := _OLD_FORMATS.get(_extension(filename)):
+        raise save_as(*old)
     if _extension(filename) not in _MODULES:
         raise Unreadable(
             f"This type of file is not supported. Save it as one of: {', '.join(EXTENSIONS)}."
@@ -36,10 +64,17 @@ def check_supported(filename: str, size: int) -> None:
         )
 
 
+def module_for(filename: str, data: bytes) -> str:
+    check_supported(filename, len(data))
+    with _plain_refusals():
+        return choose_module(_MODULES[_extension(filename)], data)
+
+
 def parse(filename: str, data: bytes) -> Parsed:
     """Parses in this process, with no caps. Servers use `isolation.parse_isolated` instead."""
-    check_supported(filename, len(data))
-    parsed: Parsed = import_module(f"{__name__}.{_MODULES[_extension(filename)]}").parse(data)
+    module = import_module(f"{__name__}.{module_for(filename, data)}")
+    with _plain_refusals():
+        parsed: Parsed = module.parse(data)
     sections = tuple(
         Section(text, clean_line(section.heading), section.page)
         for section in parsed.sections
@@ -62,6 +97,19 @@ def as_text(parsed: Parsed) -> str:
     if parsed.title and not (parts and parts[0].removeprefix("# ").startswith(parsed.title)):
         parts.insert(0, parsed.title)
     return "\n\n".join(parts)
+
+
+@contextmanager
+def _plain_refusals() -> Iterator[None]:
+    """A damaged file can make a parser raise anything, in words that mean nothing to staff."""
+    try:
+        yield
+    except (Unreadable, MemoryError):
+        raise
+    except RecursionError:
+        raise Unreadable("The file's content is nested too deeply. Save it as PDF.") from None
+    except Exception as error:
+        raise damaged() from error
 
 
 def _extension(filename: str) -> str:

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from contextlib import suppress
 
 from knowledge.parsers.code_pages import guess_code_page
 from knowledge.parsers.types import Unreadable
@@ -17,6 +18,16 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+# Programs that name one of these standards use the larger Windows version of it.
+_SUPERSETS = {
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "big5": "cp950",
+}
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF. Rename it so that it ends in .pdf",
     b"{\\rtf": "a rich text (RTF) document. Save it as plain text or PDF",
@@ -28,11 +39,12 @@ _INVISIBLE = re.compile("[\ufeff\ufffe\uffff\u200b]")
 _UNICODE_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, declared: str = "") -> str:
+    """`declared` is the charset that the file claims, which is used if the bytes bear it out."""
     for signature, advice in _OTHER_FORMATS.items():
         if data[:1024].lstrip().startswith(signature):
             raise Unreadable(f"Despite its name, this file is {advice}.")
-    text = _decode(data)
+    text = _decode(data, declared)
     if text is None or _is_binary(text):
         raise Unreadable(
             "This file is not text, or its encoding could not be recognised. "
@@ -43,18 +55,32 @@ def decode(data: bytes) -> str:
     return unicodedata.normalize("NFC", text.replace("\N{NO-BREAK SPACE}", " "))
 
 
-def _decode(data: bytes) -> str | None:
+def _decode(data: bytes, declared: str) -> str | None:
     if encoding := _wide_encoding(data[:_SAMPLE_BYTES]):
         return data.decode(encoding, errors="replace")
+    claimed = _codec(declared)
     try:
-        return data.decode("utf-8")
+        # These encodings use only ASCII's bytes, so they would pass for UTF-8.
+        return data.decode(claimed if claimed.startswith(("iso2022", "utf-7", "hz")) else "utf-8")
     except UnicodeDecodeError:
         pass
+    if claimed:
+        with suppress(UnicodeError, LookupError):
+            return data.decode(claimed)
     if _is_damaged_utf8(data):
         return _repair_utf8(data)
     data = data.removeprefix(codecs.BOM_UTF8)
     encoding = guess_code_page(data)
     return data.decode(encoding, errors="replace") if encoding else None
+
+
+def _codec(charset: str) -> str:
+    try:
+        name = codecs.lookup(charset.lower().removeprefix("x-").replace("windows-", "cp")).name
+    except (LookupError, ValueError):
+        return ""
+    # A claim of UTF-16 that could be read as ASCII is false.
+    return "" if name.startswith(("utf-16", "utf-32")) else _SUPERSETS.get(name, name)
 
 
 def _wide_encoding(sample: bytes) -> str | None:

@@ -17,14 +17,26 @@ class Block:
     text: str
     level: int = 0
     page: int | None = None
+    is_item: bool = False  # Items that follow each other make one list.
 
 
 def to_sections(blocks: Iterable[Block]) -> tuple[Section, ...]:
-    places = groupby(_under_headings(blocks), key=lambda part: (part.heading, part.page))
+    places = groupby(
+        _under_headings(_with_lists(blocks)), key=lambda part: (part.heading, part.page)
+    )
     return tuple(
         Section("\n\n".join(part.text for part in parts), heading, page)
         for (heading, page), parts in places
     )
+
+
+def _with_lists(blocks: Iterable[Block]) -> Iterator[Block]:
+    for is_list, run in groupby(blocks, key=lambda block: block.is_item and not block.level):
+        if is_list:
+            items = list(run)
+            yield Block("\n".join(item.text for item in items if item.text), page=items[0].page)
+        else:
+            yield from run
 
 
 def _under_headings(blocks: Iterable[Block]) -> Iterator[Section]:

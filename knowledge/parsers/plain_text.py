@@ -27,10 +27,10 @@ _COLUMNS = re.compile(r"\S(?:\t|(?<![.!?:]) {3}| \| )")
 
 
 def parse(data: bytes) -> Parsed:
-    return Parsed(to_sections(_blocks(decode(data))))
+    return Parsed(to_sections(text_blocks(decode(data))))
 
 
-def _blocks(text: str) -> Iterator[Block]:
+def text_blocks(text: str) -> Iterator[Block]:
     for has_text, group in groupby(map(str.rstrip, text.split("\n")), key=bool):
         if not has_text:
             continue

@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from knowledge.parsers import EXTENSIONS, as_text, parse
+from knowledge.parsers import as_text, parse
 from knowledge.parsers.types import Unreadable
 from tests.sample_files import SHARED
 
@@ -19,15 +19,12 @@ def comparable(text):
     return " ".join("".join(c for c in text if unicodedata.category(c) != "Cf").split())
 
 
-@pytest.mark.parametrize(
-    "entry",
-    [entry for entry in ENTRIES if entry["file"].endswith(EXTENSIONS)],
-    ids=lambda entry: entry["file"],
-)
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["file"])
 def test_a_real_document_is_read_or_refused_as_its_manifest_says(entry):
     data = (FOLDER / entry["file"]).read_bytes()
     if entry["expect"] == "refusal":
-        with pytest.raises(Unreadable):
+        cause = "password" if "Password" in entry["reason"] else "scan|no text"
+        with pytest.raises(Unreadable, match=cause):
             parse(entry["file"], data)
         return
     text = comparable(as_text(parse(entry["file"], data)))

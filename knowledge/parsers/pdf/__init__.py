@@ -14,6 +14,7 @@ from knowledge.parsers.pdf.glyphs import read_glyphs
 from knowledge.parsers.pdf.lines import Line, to_lines
 from knowledge.parsers.pdf.margins import without_running_heads
 from knowledge.parsers.pdf.paragraphs import to_blocks
+from knowledge.parsers.titles import real_title
 from knowledge.parsers.types import Parsed, Unreadable
 
 MAX_PAGES = 5000
@@ -21,9 +22,6 @@ MAX_PAGES = 5000
 _PDFIUM_LOCK = threading.Lock()  # It is not thread-safe, even for different documents.
 _LONGEST_SCANNER_STAMP = 40
 _UNMAPPED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]+")
-_PLACEHOLDER_TITLE = re.compile(
-    r"untitled.*|microsoft \w+ - .*|powerpoint presentation|.*\.[a-z]{3,4}|about:blank", re.I
-)
 _USE_OCR = "Run text recognition (OCR) on the file and add it again."
 
 
@@ -75,7 +73,7 @@ def _title(pdf: pypdfium2.PdfDocument) -> str:
         title: str = pdf.get_metadata_value("Title").strip()
     except UnicodeDecodeError:
         return ""
-    return "" if _PLACEHOLDER_TITLE.fullmatch(title) else title
+    return real_title(title)
 
 
 def _read_page(pdf: pypdfium2.PdfDocument, number: int) -> tuple[list[Line], bool]:

@@ -1,0 +1,129 @@
+"""Email: the main headers, one version of the body, and the attachments that can be read."""
+
+import mimetypes
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from email import message_from_bytes
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
+
+from knowledge import parsers
+from knowledge.parsers.decoding import decode
+from knowledge.parsers.html import all_blocks
+from knowledge.parsers.outline import to_sections
+from knowledge.parsers.plain_text import text_blocks
+from knowledge.parsers.refusals import damaged
+from knowledge.parsers.types import Parsed, Section, Unreadable
+
+MAX_DEPTH = 3
+MAX_ATTACHMENTS = 100
+
+_HEADERS = ("From", "To", "Cc", "Date", "Subject")
+_BODY_TYPES = ("text/plain", "text/html")
+_ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+_DECORATION = re.compile(r"image/.*|.*-signature|text/css")
+
+
+def parse(data: bytes) -> Parsed:
+    message = _load(data)
+    if message.get_content_type() in _ENCRYPTED_TYPES:
+        raise Unreadable("The email is encrypted or sealed. Open it and save its text as PDF.")
+    reader = _Reader()
+    sections = tuple(reader.message(message, depth=0))
+    return Parsed(sections, _header(message, "Subject"), " ".join(reader.warnings[:10]))
+
+
+def _load(data: bytes) -> Message:
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = decode(data).encode()
+    message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
+    if not any(name in message for name in (*_HEADERS, "Content-Type")):
+        raise damaged()
+    return message
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+        self._attachment_count = 0
+
+    def message(self, message: Message, depth: int) -> Iterator[Section]:
+        headers = ((name, _header(message, name)) for name in _HEADERS)
+        yield Section("\n".join(f"{name}: {value}" for name, value in headers if value))
+        for part in _leaves(message):
+            kind, name = part.get_content_type(), _words(part.get_filename(""))
+            if not name and (kind in _BODY_TYPES or kind.startswith("multipart/")):
+                text = decode(_content(part), part.get_content_charset(""))
+                yield from to_sections((all_blocks if kind == "text/html" else text_blocks)(text))
+            elif not _DECORATION.fullmatch(kind) or part.get_content_disposition() == "attachment":
+                name = name or f"attachment{mimetypes.guess_extension(kind) or ''}"
+                try:
+                    for section in self._attachment(part, name, depth + 1):
+                        heading = " > ".join(filter(None, (name, section.heading)))
+                        yield replace(section, heading=heading)
+                except Unreadable as cause:
+                    reason = str(cause).partition(". ")[0].rstrip(".")
+                    self.warnings.append(f"The attachment {name} was not read. {reason}.")
+
+    def _attachment(self, part: Message, name: str, depth: int) -> list[Section]:
+        self._attachment_count += 1
+        if depth > MAX_DEPTH or self._attachment_count > MAX_ATTACHMENTS:
+            raise Unreadable("There are too many attachments, or too many inside one another.")
+        if part.is_multipart():
+            return [section for inner in _children(part) for section in self.message(inner, depth)]
+        data = _content(part)
+        if parsers.module_for(name, data) == "eml":
+            return list(self.message(_load(data), depth))
+        if name.lower().endswith((".txt", ".csv")) and (charset := part.get_content_charset()):
+            data = decode(data, charset).encode()
+        parsed = parsers.parse(name, data)
+        if parsed.warning:
+            self.warnings.append(f"In {name}: {parsed.warning}")
+        return list(parsed.sections)
+
+
+def _leaves(part: Message) -> Iterator[Message]:
+    if part.get_content_maintype() != "multipart" or not part.is_multipart():
+        yield part
+        return
+    children = _children(part)
+    if part.get_content_subtype() == "alternative":
+        # The last version is the richest, and the only one to keep the shape of tables.
+        children = [child for child in children if _has_body(child)][-1:]
+    for child in children:
+        yield from _leaves(child)
+
+
+def _has_body(part: Message) -> bool:
+    return any(
+        one.get_content_type() in _BODY_TYPES and _content(one).strip() for one in part.walk()
+    )
+
+
+def _children(part: Message) -> list[Message]:
+    return [child for child in part.get_payload() if isinstance(child, Message)]
+
+
+def _content(part: Message) -> bytes:
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
+
+
+def _header(message: Message, name: str) -> str:
+    values = (value for key, value in message.raw_items() if key.lower() == name.lower())
+    return ", ".join(map(_words, values))
+
+
+def _words(header: str) -> str:
+    """Decodes both the standard form of non-ASCII headers and the raw bytes that some send."""
+    raw = " ".join(header.split()).encode(errors="surrogateescape")
+    try:
+        pieces = decode_header(raw.decode("latin-1"))
+        return "".join(
+            decode(piece if isinstance(piece, bytes) else piece.encode("latin-1"), charset or "")
+            for piece, charset in pieces
+        )
+    except (HeaderParseError, Unreadable):
+        return raw.decode(errors="replace")

@@ -1,0 +1,1 @@
+"""Word and PowerPoint files, and the packaging that they share with Excel's."""

@@ -1,0 +1,80 @@
+"""PowerPoint: each slide is a page, under its title, followed by its speaker notes."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from knowledge.parsers.office.drawings import drawing_blocks, graphic_blocks
+from knowledge.parsers.office.package import Package
+from knowledge.parsers.outline import Block, to_sections
+from knowledge.parsers.tables import Cell, table_blocks
+from knowledge.parsers.types import Parsed, Section
+from knowledge.parsers.xml_tree import attribute
+
+_TITLES = ("title", "ctrTitle")
+_REPEATED_ON_EVERY_SLIDE = ("sldNum", "dt", "ftr", "hdr")
+_TRUE = ("1", "true")
+
+
+def parse(data: bytes) -> Parsed:
+    package = Package(data)
+    parts = package.targets(package.main)
+    title = package.title()
+    sections: list[Section] = []
+    for page, slide in enumerate(package.xml(package.main).iterfind("sldIdLst/sldId"), 1):
+        blocks = list(_slide(package, parts[slide.attrib["rid"]]))
+        if page == 1 and not title and blocks and blocks[0].level:
+            title = blocks[0].text
+        sections += to_sections(Block(block.text, block.level, page) for block in blocks)
+    return Parsed(tuple(sections), title)
+
+
+def _slide(package: Package, part: str) -> Iterator[Block]:
+    targets = package.targets(part)
+    shapes = list(_shapes(package.xml(part).iterfind("cSld/spTree/*")))
+    titles = [shape for shape in shapes if _role(shape) in _TITLES]
+    words = " ".join(block.text for title in titles for block in drawing_blocks(title)).split()
+    yield Block(" ".join(words), level=1)
+    for shape in shapes:
+        if _role(shape) in (*_TITLES, *_REPEATED_ON_EVERY_SLIDE):
+            continue
+        if (table := shape.find("graphic/graphicData/tbl")) is not None:
+            yield from _table(table, targets)
+        elif (graphic := shape.find("graphic/graphicData")) is not None:
+            yield from graphic_blocks(graphic, package, targets)
+        else:
+            yield from drawing_blocks(shape, targets)
+    for shape in package.related_xml(part, "notesSlide").iter("sp"):
+        if _role(shape) not in _REPEATED_ON_EVERY_SLIDE:
+            yield from (Block(f"Speaker notes: {block.text}") for block in drawing_blocks(shape))
+
+
+def _shapes(elements: Iterator[Element]) -> Iterator[Element]:
+    for element in elements:
+        if element.tag == "grpSp":
+            yield from _shapes(iter(element))
+        elif element.tag == "AlternateContent":
+            yield from _shapes(element.iterfind("Choice[1]/*"))
+        else:
+            yield element
+
+
+def _role(shape: Element) -> str:
+    return attribute(shape, "*/nvPr/ph", "type")
+
+
+def _table(table: Element, targets: dict[str, str]) -> list[Block]:
+    has_header = attribute(table, "tblPr", "firstRow") in _TRUE
+    rows = [
+        [
+            Cell(
+                drawing_blocks(cell, targets),
+                columns=int(cell.get("gridSpan", 1)),
+                rows=int(cell.get("rowSpan", 1)),
+                stands_out=has_header and index == 0,
+            )
+            for cell in row.iterfind("tc")
+            if cell.get("hMerge") not in _TRUE and cell.get("vMerge") not in _TRUE
+        ]
+        for index, row in enumerate(table.iterfind("tr"))
+    ]
+    return table_blocks(rows)

@@ -1,0 +1,176 @@
+"""Rich text, as it reads once every tracked change is accepted."""
+
+import re
+from dataclasses import dataclass, replace
+
+from knowledge.parsers.links import field_address, with_address
+from knowledge.parsers.outline import Block, to_sections
+from knowledge.parsers.refusals import damaged
+from knowledge.parsers.rtf.story import Story
+from knowledge.parsers.rtf.tokens import tokens
+from knowledge.parsers.titles import real_title
+from knowledge.parsers.types import Parsed
+
+_SKIPPED = {
+    *("colortbl", "fonttbl", "stylesheet", "pict", "objdata", "nonshppict", "shprslt", "sp"),
+    *("author", "operator", "company", "subject", "keywords", "comment", "doccomm", "category"),
+    *("manager", "nonesttables", "annotation", "xe", "tc", "listtable", "revtbl", "pn", "ud"),
+}
+_MARGINS = {f"{part}{pages}" for part in ("header", "footer") for pages in ("", "l", "r", "f")}
+_STORIES = {"footnote", "shptxt", "dptxbxtext", "title", "fldinst", "fldrslt", *_MARGINS}
+_CHARACTERS = {
+    **{"line": "\n", "tab": "\t", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"},
+    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " "},
+    **{"enspace": " ", "nestcell": "; ", "nestrow": "\n"},
+}
+_CODE_PAGES = {
+    **{77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258},
+    **{0: 1252, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250},
+}
+_FONT = re.compile(rb"\\f(\d{1,9})[^;{}]{0,80}?\\fcharset(\d{1,3})")
+_HEADING_STYLE = re.compile(rb"\\s(\d{1,9})[\\ ][^;{}]{0,800}?[Hh]eading ([1-9]);")
+_SYMBOL_BULLET = re.compile("[\uf000-\uf0ff]")
+
+
+def parse(data: bytes) -> Parsed:
+    if b"{\\rtf" not in data[:1024]:
+        raise damaged()
+    reader = _Reader(data)
+    sections = to_sections(reader.read(data))
+    return Parsed(sections + to_sections(dict.fromkeys(reader.margins)), real_title(reader.title))
+
+
+@dataclass(slots=True)
+class _Group:
+    story: Story
+    font: int = 0
+    destination: str = ""
+    first_word: int = 0
+    is_skipped: bool = False
+    is_optional: bool = False
+    is_hidden: bool = False
+    is_deleted: bool = False
+    is_bold: bool = False
+    in_table: bool = False
+    level: int = 0
+    fallback_length: int = 1
+
+
+class _Reader:
+    def __init__(self, data: bytes) -> None:
+        self.title = ""
+        self.margins: list[Block] = []
+        self._fonts = {int(f): _CODE_PAGES.get(int(charset)) for f, charset in _FONT.findall(data)}
+        self._headings = {int(style): int(level) for style, level in _HEADING_STYLE.findall(data)}
+        self._code_page = 1252
+        self._default_font = 0
+        self._address = ""
+        self._fallback_left = 0
+        self._note_count = 0
+
+    def read(self, data: bytes) -> list[Block]:
+        body = Story()
+        groups = [_Group(body)]
+        for token in tokens(data):
+            group = groups[-1]
+            if isinstance(token, bytes):
+                if not group.is_skipped:
+                    self._add(group, self._decode(token[self._fallback_left :], group.font))
+                self._fallback_left = 0
+            elif token[0] == "{":
+                groups.append(replace(group, destination="", is_optional=False))
+            elif token[0] == "}":
+                # The outermost group stays open, so that a stray brace cannot end the text early.
+                if len(groups) > 2:
+                    self._close(groups.pop(), groups[-1])
+            elif not group.is_skipped:
+                self._control(group, *token)
+        if len(groups) > 2 or not data.rstrip(b"\0\x1a \t\r\n").endswith(b"}"):
+            raise damaged()
+        return body.finish()
+
+    def _control(self, group: _Group, word: str, number: int | None) -> None:
+        if word in _STORIES:
+            group.destination, group.first_word = word, len(group.story.words)
+            if word != "fldrslt":
+                group.story, group.in_table, group.level = Story(), False, 0
+        elif word in _SKIPPED or (group.is_optional and word not in ("shpinst", "do")):
+            group.is_skipped = True
+        elif word in _CHARACTERS:
+            self._add(group, _CHARACTERS[word])
+        elif word in ("par", "sect", "page", "\n", "\r"):
+            group.story.end_paragraph(group.level, group.in_table)
+        elif word == "u" and number is not None:
+            self._add(group, _SYMBOL_BULLET.sub("•", chr(number % 65536)))
+            self._fallback_left = group.fallback_length
+        else:
+            self._set(group, word, 1 if number is None else number)
+        group.is_optional = word == "*"
+
+    def _set(self, group: _Group, word: str, number: int) -> None:
+        match word:
+            case "ansicpg":
+                self._code_page = number
+            case "deff":
+                group.font = self._default_font = number
+            case "f":
+                group.font = number
+            case "uc":
+                group.fallback_length = number
+            case "b":
+                group.is_bold = bool(number)
+            case "v":
+                group.is_hidden = bool(number)
+            case "deleted":
+                group.is_deleted = bool(number)
+            case "plain":
+                group.is_bold = group.is_hidden = group.is_deleted = False
+                group.font = self._default_font
+            case "pard":
+                group.level, group.in_table = 0, False
+            case "intbl":
+                group.in_table = True
+            case "s":
+                group.level = self._headings.get(number, 0)
+            case "outlinelevel":
+                group.level = (number + 1) % 10
+            case _:
+                group.story.table_mark(word)
+
+    def _add(self, group: _Group, text: str) -> None:
+        if not (group.is_hidden or group.is_deleted):
+            group.story.words.append(text)
+            group.story.is_bold &= group.is_bold or not text.strip()
+
+    def _decode(self, text: bytes, font: int) -> str:
+        if text.isascii():
+            return text.decode()
+        page = self._fonts.get(font) or self._code_page
+        try:
+            return text.decode("mac_roman" if page == 10000 else f"cp{page}", errors="ignore")
+        except LookupError:
+            return text.decode("cp1252", errors="ignore")
+
+    def _close(self, group: _Group, outer: _Group) -> None:
+        self._fallback_left = 0
+        if group.destination == "fldrslt":
+            words = group.story.words
+            text = with_address("".join(words[group.first_word :]), self._address)
+            words[group.first_word :], self._address = [text], ""
+        elif group.destination:
+            self._place(group.destination, group.story.finish(), outer)
+
+    def _place(self, destination: str, blocks: list[Block], outer: _Group) -> None:
+        text = " ".join(block.text for block in blocks)
+        if destination == "title":
+            self.title = text
+        elif destination == "fldinst":
+            self._address = field_address(text)
+        elif destination in _MARGINS:
+            self.margins += (Block(block.text) for block in blocks if not block.text.isdecimal())
+        elif destination == "footnote" and text:
+            self._note_count += 1
+            self._add(outer, f"[{self._note_count}]")
+            outer.story.asides.append(Block(f"[{self._note_count}] {text}"))
+        else:
+            outer.story.asides += blocks
