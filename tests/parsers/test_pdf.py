@@ -76,12 +76,15 @@ def test_columns_drawn_row_by_row_are_read_one_after_the_other():
     assert as_text(read(document)) == f"{MEALS}\n\n{LEAVE}"
 
 
-def test_table_rows_stay_together():
+def test_table_rows_keep_their_headers():
     document = new_pdf()
     with document.table() as table:
         for row in (["Item", "Price"], ["tea", "2"], ["coffee", "3"], ["milk", "1"]):
             table.row(row)
-    assert as_text(read(document)) == "Item Price\ntea 2\ncoffee 3\nmilk 1"
+    assert (
+        as_text(read(document))
+        == "Item: tea; Price: 2\nItem: coffee; Price: 3\nItem: milk; Price: 1"
+    )
 
 
 @pytest.mark.parametrize("angle", [90, 180, 270])

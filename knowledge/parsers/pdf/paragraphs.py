@@ -9,6 +9,7 @@ from knowledge.parsers.outline import LONGEST_HEADING, Block
 from knowledge.parsers.pdf.hyphens import Vocabulary
 from knowledge.parsers.pdf.lines import Line
 from knowledge.parsers.pdf.right_to_left import reads_leftwards
+from knowledge.parsers.pdf.tables import labelled_rows
 from knowledge.parsers.wrapping import LIST_MARKER, UNSPACED, ends_sentence
 
 _Font = tuple[float, bool]  # Size, and whether bold.
@@ -36,7 +37,8 @@ def to_blocks(pages: list[list[Line]]) -> Iterator[Block]:
         if _is_heading(paragraph, body):
             yield Block(vocabulary.join(items), levels[first.size], first.page)
         else:
-            yield Block("\n".join(items), page=first.page)
+            rows = labelled_rows([line for item in paragraph for line in item])
+            yield Block("\n".join(rows or items), page=first.page)
 
 
 def _font(line: Line) -> _Font:
