@@ -34,7 +34,7 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": "an office document or a zip archive. Save it as plain text or PDF",
     b"\xd0\xcf\x11\xe0": "an office document. Save it as plain text or PDF",
 }
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
+TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
 _INVISIBLE = re.compile("[\ufeff\ufffe\uffff\u200b]")
 _UNICODE_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 
@@ -50,9 +50,15 @@ def decode(data: bytes, declared: str = "") -> str:
             "This file is not text, or its encoding could not be recognised. "
             "Open it in the program that made it and save it as UTF-8 text."
         )
-    text = _INVISIBLE.sub("", _TERMINAL_COLOUR.sub("", text))
+    text = _INVISIBLE.sub("", TERMINAL_COLOUR.sub("", text))
     text = clean_text(_UNICODE_LINE_BREAK.sub("\n", text))
     return unicodedata.normalize("NFC", text.replace("\N{NO-BREAK SPACE}", " "))
+
+
+def without_fence(text: str) -> str:
+    """Data copied from a chat or a README often comes inside a Markdown code fence."""
+    fenced = re.fullmatch(r"\s*```\w* *\n(.*)```\s*", text, re.DOTALL)
+    return fenced[1] if fenced else text
 
 
 def _decode(data: bytes, declared: str) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from knowledge.parsers.headers import Row
+from knowledge.parsers.headers import Row, has_figures
 from knowledge.parsers.outline import Block
 from knowledge.parsers.rows import MAX_MERGED_CELLS, Spanned, check_cell_count, row_lines
 
@@ -45,7 +45,12 @@ def _is_form(rows: Sequence[Sequence[Cell]]) -> bool:
     pairs = [row for row in rows if len(row) > 1]
     if not pairs or _all_stand_out(pairs[0]):
         return False
-    return all(len(row) == 2 and row[0].stands_out for row in pairs)
+    if any(len(row) != 2 for row in pairs):
+        return False
+    # Under a header the values are alike, whereas a form's are a mix of words and figures.
+    figures = sum(has_figures({0: _text(value)}) for _, value in pairs[1:])
+    is_mixed = 0 < figures <= (len(pairs) - 1) * 2 / 3
+    return is_mixed or all(label.stands_out for label, _ in pairs)
 
 
 def _grid(table: Sequence[Sequence[Cell]]) -> list[Row]:

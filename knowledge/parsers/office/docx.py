@@ -116,6 +116,8 @@ class _Reader:
         match element.tag:
             case "t":
                 return self._shown(element.text or "")
+            case "r" if element.findtext("t", "").isdecimal() and _is_raised(element):
+                return f"^{self._text(element, asides)}"  # Otherwise 10² would read as 102.
             case "hyperlink":
                 address = self._targets.get(element.get("rid", ""), "")
                 return with_address(self._text(element, asides), address)
@@ -195,6 +197,10 @@ def _find(parent: Element, *tags: str) -> Iterator[Element]:
 def _is_on(element: Element, path: str) -> bool:
     switch = element.find(path)
     return switch is not None and switch.get("val") not in _OFF
+
+
+def _is_raised(run: Element) -> bool:
+    return attribute(run, "rPr/vertAlign") == "superscript"
 
 
 def _is_bold(element: Element) -> bool:

@@ -1,20 +1,22 @@
 """Rich text, as it reads once every tracked change is accepted."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from knowledge.parsers.decoding import decode
 from knowledge.parsers.links import field_address, with_address
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.refusals import damaged
 from knowledge.parsers.rtf.story import Story
 from knowledge.parsers.rtf.tokens import tokens
 from knowledge.parsers.titles import real_title
-from knowledge.parsers.types import Parsed
+from knowledge.parsers.types import Parsed, Unreadable
 
 _SKIPPED = {
     *("colortbl", "fonttbl", "stylesheet", "pict", "objdata", "nonshppict", "shprslt", "sp"),
     *("author", "operator", "company", "subject", "keywords", "comment", "doccomm", "category"),
-    *("manager", "nonesttables", "annotation", "xe", "tc", "listtable", "revtbl", "pn", "ud"),
+    *("manager", "nonesttables", "annotation", "xe", "tc", "listtable", "revtbl", "pn"),
 }
 _MARGINS = {f"{part}{pages}" for part in ("header", "footer") for pages in ("", "l", "r", "f")}
 _STORIES = {"footnote", "shptxt", "dptxbxtext", "title", "fldinst", "fldrslt", *_MARGINS}
@@ -75,7 +77,7 @@ class _Reader:
             group = groups[-1]
             if isinstance(token, bytes):
                 if not group.is_skipped:
-                    self._add(group, self._decode(token[self._fallback_left :], group.font))
+                    self._add(group, self._decode(token[self._fallback_left :], group))
                 self._fallback_left = 0
             elif token[0] == "{":
                 groups.append(replace(group, destination="", is_optional=False))
@@ -94,7 +96,7 @@ class _Reader:
             group.destination, group.first_word = word, len(group.story.words)
             if word != "fldrslt":
                 group.story, group.in_table, group.level = Story(), False, 0
-        elif word in _SKIPPED or (group.is_optional and word not in ("shpinst", "do")):
+        elif word in _SKIPPED or (group.is_optional and word not in ("shpinst", "do", "ud")):
             group.is_skipped = True
         elif word in _CHARACTERS:
             self._add(group, _CHARACTERS[word])
@@ -142,10 +144,14 @@ class _Reader:
             group.story.words.append(text)
             group.story.is_bold &= group.is_bold or not text.strip()
 
-    def _decode(self, text: bytes, font: int) -> str:
+    def _decode(self, text: bytes, group: _Group) -> str:
         if text.isascii():
             return text.decode()
-        page = self._fonts.get(font) or self._code_page
+        if group.destination == "title":
+            # It has no font, and is in the code page of its author's computer.
+            with suppress(Unreadable):
+                return decode(text, "" if self._code_page == 1252 else f"cp{self._code_page}")
+        page = self._fonts.get(group.font) or self._code_page
         try:
             return text.decode("mac_roman" if page == 10000 else f"cp{page}", errors="ignore")
         except LookupError:

@@ -9,7 +9,7 @@ def show_date(days: float, tokens: list[str], counts_from_1904: bool) -> str:
     """Dates in figures are written year first, since 01/02 means different days by country."""
     codes = [token.lower() for token in tokens]
     seconds = round(abs(days) * 86400)
-    if any(code.strip("hms") == "[]" for code in codes):
+    if any(code.startswith(("[h", "[m]", "[mm", "[s")) for code in codes):
         duration = f"{'-' if days < 0 else ''}{seconds // 3600}:{seconds // 60 % 60:02}"
         return f"{duration}:{seconds % 60:02}" if {"s", "ss", "[s]"} & {*codes} else duration
     if not 0 <= days < _LAST_DAY:

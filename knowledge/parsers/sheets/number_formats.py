@@ -17,6 +17,7 @@ _DIGITS = ("0", "#", "?")
 _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
 
 
+@lru_cache(maxsize=2**14)
 def show_number(value: float, code: str, counts_from_1904: bool = False) -> str:
     if code in ("", "General", "@") or not math.isfinite(value):
         return _general(value)
