@@ -1,5 +1,7 @@
 """Sample files for tests."""
 
+import io
+import zipfile
 from pathlib import Path
 
 from fpdf import FPDF
@@ -17,3 +19,42 @@ def make_pdf(pages: list[str]) -> bytes:
         pdf.add_page()
         pdf.multi_cell(0, 6, text, align="L")
     return bytes(pdf.output())
+
+
+def make_zip(members: dict[str, str | bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def make_office(media_type: str, main: str, **parts: str) -> bytes:
+    """Every part can refer to every other, by its name. A digit ending a name is not its kind."""
+    schemas = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+    def links(targets: dict[str, str]) -> str:
+        entries = (
+            f'<Relationship Id="{name}" Type="{schemas}/{kind}" Target="/{name}.xml"/>'
+            for name, kind in targets.items()
+        )
+        return f"<Relationships>{''.join(entries)}</Relationships>"
+
+    members: dict[str, str | bytes] = {
+        "[Content_Types].xml": f'<Types><Override ContentType="{media_type}.main+xml"/></Types>',
+        "_rels/.rels": links({"main": "officeDocument"}),
+    }
+    for name, xml in {"main": main, **parts}.items():
+        members[f"{name}.xml"] = f'<root xmlns="urn:office" xmlns:r="{schemas}">{xml}</root>'
+        members[f"_rels/{name}.xml.rels"] = links({part: part.rstrip("12") for part in parts})
+    return make_zip(members)
+
+
+def make_docx(body: str, **parts: str) -> bytes:
+    return make_office("wordprocessingml.document", f"<body>{body}</body>", **parts)
+
+
+def make_open_document(kind: str, body: str) -> bytes:
+    content = f"<document-content><body><{kind}>{body}</{kind}></body></document-content>"
+    media_type = f"application/vnd.oasis.opendocument.{kind}"
+    return make_zip({"mimetype": media_type, "content.xml": content})

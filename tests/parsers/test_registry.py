@@ -12,6 +12,8 @@ from knowledge.parsers.types import Unreadable
     [
         ("setup.exe", 1, "not supported"),
         ("notes", 1, "not supported"),
+        ("a.DOC", 1, "save it as .docx"),
+        ("a.ppt", 1, "save it as .pptx"),
         ("a.txt", 0, "empty"),
         ("a.pdf", MAX_FILE_BYTES + 1, "larger than 100 MB"),
     ],
@@ -39,6 +41,7 @@ def test_reading_text_loads_neither_django_nor_other_formats():
     program = (
         "import sys, knowledge.splitting, knowledge.parsers.child as child;"
         "child.parse('a.txt', b'x');"
-        "assert not {'django', 'pypdfium2', 'markdown_it'} & set(sys.modules)"
+        "assert not {'django', 'pypdfium2', 'markdown_it', 'selectolax', 'xlrd'} "
+        " & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -64,3 +64,16 @@ def test_passages_fit_keep_their_place_and_lose_nothing(pieces, count, max_token
     assert all(p.text.strip() and count(p.text) <= max_tokens for p in passages)
     assert all((p.heading, p.page) == ("A", 2) for p in passages)
     assert "".join("".join(p.text for p in passages).split()) == "".join(text.split())
+
+
+def test_a_long_row_repeats_its_first_field_and_the_header_of_a_cut_value():
+    passages = split(f"Name: Ann; Notes: {'word ' * 30}end; Room: 4\nName: Bob; Room: 5", 20)
+    assert all(text.startswith("Name: Ann; Notes: word") for text in passages[:2])
+    assert sum(text.count("word") for text in passages) == 30
+    assert passages[-2].endswith("Room: 4")
+    assert passages[-1] == "Name: Bob; Room: 5"
+
+
+def test_a_row_that_fits_is_never_cut():
+    rows = [f"Id: {length}; Text: {'a ' * length}z" for length in (1, 15, 2, 3, 14, 1)]
+    assert "\n".join(split("\n".join(rows), 20)).split("\n") == rows

@@ -1,0 +1,42 @@
+from email.message import EmailMessage
+
+from knowledge.parsers import as_text, parse
+from knowledge.parsers.types import Section
+
+
+def email(text, charset="utf-8"):
+    message = EmailMessage()
+    message["Subject"] = "Café plans"
+    message.set_content(text, charset=charset)
+    return message
+
+
+def test_one_version_of_the_body_is_read():
+    message = email("Plain")
+    message.add_alternative("<p>Rich</p>", subtype="html")
+    parsed = parse("a.eml", bytes(message))
+    assert parsed.title == "Café plans"
+    assert parsed.sections == (Section("Subject: Café plans"), Section("Rich"))
+
+
+def test_the_declared_charset_is_used():
+    assert parse("a.eml", bytes(email("会議", "iso-2022-jp"))).sections[1].text == "会議"
+
+
+def test_attachments_are_read_or_named_in_a_warning():
+    message = email("See these.")
+    message.add_attachment(b"A,B\nx,1", "application", "octet-stream", filename="é.csv")
+    message.add_attachment(b"junk", "application", "pdf", filename="bad.pdf")
+    parsed = parse("a.eml", bytes(message))
+    assert parsed.sections[-1] == Section("A: x; B: 1", "é.csv")
+    assert "bad.pdf was not read" in parsed.warning
+
+
+def test_forwarded_messages_are_read_to_a_limited_depth():
+    message = email("Level 4")
+    for level in (3, 2, 1, 0):
+        inner, message = message, email(f"Level {level}")
+        message.add_attachment(inner)
+    parsed = parse("a.eml", bytes(message))
+    assert as_text(parsed).endswith("Level 3")
+    assert "inside one another" in parsed.warning
