@@ -1,0 +1,57 @@
+"""Scores one case. docs/evaluation.md defines each figure."""
+
+import re
+
+from conversations.evaluation.dialogue.results import Outcome, Result
+from conversations.evaluation.dialogue.suite import Case
+from conversations.evaluation.measures import ndcg, recall
+
+_K = 5
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+_SAME_TO_A_READER = str.maketrans("‘’“”", "''\"\"", "*`")
+
+
+def score(case: Case, result: Result) -> dict[str, float]:
+    """Only the figures that apply to this case, each from 0 to 1."""
+    if case.gold:
+        scores = _with_gold(case, result)
+    elif case.kind == "unanswerable":
+        declined = result.outcome == Outcome.DECLINED
+        stopped = not _may_ask_a_model(result, otherwise=not declined)
+        scores = {"declined": declined, "gate_stopped": stopped, "right": declined}
+    else:
+        scores = dict.fromkeys(["asked_back", "right"], result.outcome == Outcome.ASKED_BACK)
+    scores |= {name: v == "yes" for name, v in result.verdicts.items() if v in ("yes", "no")}
+    return {name: float(value) for name, value in scores.items()}
+
+
+def holds(answer: str, words: str) -> bool:
+    """A number has to be whole: "25 days" does not hold "5 days"."""
+    wanted = re.escape(_plain(words))
+    pattern = rf"(?!(?<=\d)\d){wanted}(?!(?<=\d)\d)"
+    return any(re.search(pattern, _plain(text)) for text in (answer, _ESCAPE.sub(r"\1", answer)))
+
+
+def _with_gold(case: Case, result: Result) -> dict[str, float]:
+    answered = result.outcome == Outcome.ANSWERED
+    contains = answered and all(holds(result.answer, words) for words in case.must_contain)
+    held_back = result.outcome in (Outcome.DECLINED, Outcome.ASKED_BACK)
+    scores = {
+        "ndcg_at_5": ndcg(result.ranking, case.gold, _K),
+        "recall_at_5": recall(result.ranking, case.gold, _K),
+        "answered": answered,
+        "gate_passed": _may_ask_a_model(result, otherwise=not held_back),
+        "right": contains and not set(case.gold).isdisjoint(result.cited),
+    }
+    return scores | {"contains": contains} if case.must_contain else scores
+
+
+def _may_ask_a_model(result: Result, otherwise: bool) -> bool:
+    if "to_ask_a_model" not in result.gate:
+        return otherwise
+    margin = result.gate["to_ask_a_model"]
+    return margin is not None and margin >= 0
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.translate(_SAME_TO_A_READER).casefold().split())
