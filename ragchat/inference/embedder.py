@@ -1,12 +1,10 @@
-"""Turns text into unit vectors."""
+"""Turns text into unit vectors: what a local model and an endpoint have in common."""
 
 import re
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 
-import numpy as np
-
-from ragchat.inference.encoder import Encoder, Floats
-from ragchat.inference.model_files import description, model_id
+from ragchat.inference.encoder import Floats
 
 # Questions and statements with nothing in common, to see what a model makes of "unrelated".
 _ASKED = ("When does the ferry leave?", "Who composed this opera?", "How do I prune roses?")
@@ -15,45 +13,61 @@ _STATED = (
     "The committee approved next year's budget after a long debate.",
     "Restart the router, then wait until the light turns green.",
 )
+_SPECIAL_TOKENS = 2
 
 
 class EmbedderUnavailable(Exception):
     """The embedding server gave no usable vectors. The message is safe to show, store and log."""
 
+    def __init__(self, cause: str = "", *, may_pass: bool = False) -> None:
+        super().__init__(cause)
+        self.may_pass = may_pass  # whether the same request may work later
 
-class Embedder:
-    def __init__(self, name: str) -> None:
-        self.id = model_id(name)
-        self._encoder = Encoder(name)
-        self.max_tokens = self._encoder.max_tokens
-        self.count_tokens = self._encoder.count_tokens
-        folder = self._encoder.folder
-        self.dimensions: int = description(folder, "config.json")["hidden_size"]
-        pooling = description(folder, "1_Pooling/config.json")
-        self._pools_first_token = bool(pooling.get("pooling_mode_cls_token"))
-        prompts = description(folder, "config_sentence_transformers.json").get("prompts") or {}
-        # E5 models need their prefixes, and say so only in their model card.
-        if not prompts and re.search(r"\be5\b", self.id, re.IGNORECASE):
-            prompts = {"query": "query: ", "document": "passage: "}
-        self._query_prefix = prompts.get("query", "")
-        self._passage_prefix = prompts.get("document", prompts.get("passage", ""))
-        self._unrelated = float(
-            (self.embed_queries(_ASKED) @ self.embed_passages(_STATED).T).mean()
-        )
+
+class Embedder(ABC):
+    id: str
+    dimensions: int
+    max_tokens: int
+    _query_prefix: str
+    _passage_prefix: str
+    _unrelated = 0.0
+
+    def connect(self) -> None:  # noqa: B027
+        """An endpoint's `id` and `dimensions` are known only once it has answered."""
+
+    @abstractmethod
+    def count_tokens(self, text: str) -> int: ...
+
+    @property
+    def passage_tokens(self) -> int:
+        """The longest passage that is embedded whole."""
+        return self.max_tokens - _SPECIAL_TOKENS - self.count_tokens(self._passage_prefix)
 
     def relatedness(self, cosines: Floats) -> Floats:
         """Puts models on one scale, 0 for unrelated: E5's cosines, say, rarely fall below 0.7."""
         return (cosines - self._unrelated) / (1 - self._unrelated)
 
     def embed_queries(self, texts: Sequence[str]) -> Floats:
-        return self._embed([self._query_prefix + text for text in texts])
+        return self._embed([self._query_prefix + text for text in texts], in_bulk=False)
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
-        return self._embed([self._passage_prefix + text for text in texts])
+        return self._embed([self._passage_prefix + text for text in texts], in_bulk=True)
 
-    def _embed(self, texts: Sequence[str]) -> Floats:
-        vectors = np.empty((len(texts), self.dimensions), np.float32)
-        for i, states in self._encoder.encode(texts):
-            vectors[i] = states[0] if self._pools_first_token else states.mean(axis=0)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
+    @abstractmethod
+    def _embed(self, texts: Sequence[str], *, in_bulk: bool) -> Floats:
+        """Someone is waiting for the result, unless it is `in_bulk`."""
+
+    def _calibrate(self, embed: Callable[[Sequence[str]], Floats]) -> None:
+        asked = embed([self._query_prefix + text for text in _ASKED])
+        stated = embed([self._passage_prefix + text for text in _STATED])
+        self._unrelated = min(float((asked @ stated.T).mean()), 0.99)
+        self.dimensions = asked.shape[1]
+
+
+def unstated_prefixes(name: str) -> tuple[str, str]:
+    """For a query and a passage. Some models need them, and say so only in their model card."""
+    if re.search(r"\be5\b", name, re.IGNORECASE):
+        return "query: ", "passage: "
+    if "nomic-embed-text" in name.lower():
+        return "search_query: ", "search_document: "
+    return "", ""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +12,11 @@ from ragchat.inference.model_files import converted_model, description
 
 Floats = NDArray[np.float32]
 
-# Small batches: a question never waits long behind a document.
 _BATCH_TOKENS = 768
 _MAX_CHARACTERS_PER_TOKEN = 12
+_CORES = min(os.cpu_count() or 1, 4)
+# Documents get half of a model's threads, so that a question never queues behind them.
+_bulk_threads = ThreadPoolExecutor(_CORES, "encoding")
 
 
 class Encoder:
@@ -28,7 +31,7 @@ class Encoder:
         self._model = ctranslate2.Encoder(
             str(self.folder),
             compute_type="int8",
-            inter_threads=min(os.cpu_count() or 1, 4),
+            inter_threads=2 * _CORES,
             intra_threads=1,
         )
 
@@ -37,7 +40,9 @@ class Encoder:
             self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None)
         )
 
-    def encode(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[tuple[int, Floats]]:
+    def encode(
+        self, inputs: Sequence[str | tuple[str, str]], *, in_bulk: bool = False
+    ) -> Iterator[tuple[int, Floats]]:
         """Yields each input's position with the states of its tokens, in no set order."""
         encodings = [
             self._tokenizer.encode(
@@ -48,12 +53,18 @@ class Encoder:
             )
             for text in inputs
         ]
-        for batch in _batches([len(encoding) for encoding in encodings]):
+
+        def forward(batch: list[int]) -> Floats:
             output = self._model.forward_batch(
                 [encodings[i].ids for i in batch],
                 token_type_ids=[encodings[i].type_ids for i in batch],
             )
-            for i, states in zip(batch, np.array(output.last_hidden_state), strict=True):
+            return np.array(output.last_hidden_state)
+
+        batches = list(_batches([len(encoding) for encoding in encodings]))
+        outputs = _bulk_threads.map(forward, batches) if in_bulk else map(forward, batches)
+        for batch, output in zip(batches, outputs, strict=True):
+            for i, states in zip(batch, output, strict=True):
                 yield i, states[: len(encodings[i])]
 
     def _shorten(self, text: str | tuple[str, str]) -> str | tuple[str, str]:
