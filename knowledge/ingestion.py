@@ -2,37 +2,29 @@
 
 import logging
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from django.core.files.storage import default_storage
-from django.db import transaction
-from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models import F, QuerySet
 
-from knowledge.documents import fresh_start
-from knowledge.models import Document, Edition
+from knowledge.claims import Abandoned, claimed, give_up, keeping_claim, unclaimed
+from knowledge.documents import WORK_ON_DOCUMENTS
+from knowledge.editions import build_edition
+from knowledge.models import Document
 from knowledge.parsers.isolation import parse_isolated
 from knowledge.parsers.types import Parsed, Unreadable
-from knowledge.passages import passage_batches, split_to_fit
-from knowledge.search.indexing import add_passages, lock_index, publish, remove_discarded
-from ragchat.base.jobs import stopping
-from ragchat.base.leases import new_lease, renewing
+from knowledge.search.indexing import remove_discarded
+from ragchat.base.jobs import send_on_commit, stopping
+from ragchat.base.leases import new_lease
 from ragchat.base.threads import release_connection
-from ragchat.inference.configured import embedder
+from ragchat.inference.embedder import EmbedderUnavailable
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
 
 
-class _Abandoned(Exception):
-    """The process is ending, or the document was replaced, deleted or claimed by another."""
-
-
 def due_documents() -> QuerySet[Document]:
-    unclaimed = Q(lease_until=None) | Q(lease_until__lt=timezone.now())
-    return Document.objects.filter(unclaimed, status=Document.Status.PENDING)
+    return unclaimed().filter(status=Document.Status.PENDING)
 
 
 def ingest_next(among: QuerySet[Document]) -> bool:
@@ -41,12 +33,12 @@ def ingest_next(among: QuerySet[Document]) -> bool:
     if document is None:
         return False
     try:
-        with renewing(lambda: _claimed(document).update(lease_until=new_lease())):
+        with keeping_claim(document):
             _ingest(document)
-    except _Abandoned:
-        _end(document, attempts=document.attempts - 1)
-    except Unreadable as cause:
-        _end(document, status=Document.Status.FAILED, error=str(cause))
+    except Abandoned:
+        give_up(document, attempts=document.attempts - 1)
+    except (Unreadable, EmbedderUnavailable) as cause:
+        give_up(document, status=Document.Status.FAILED, error=str(cause))
     except Exception:
         # It may pass, like a full disk. The lease runs out, and the sweep tries again.
         logger.exception("Document %s could not be indexed.", document.pk)
@@ -55,11 +47,8 @@ def ingest_next(among: QuerySet[Document]) -> bool:
 
 
 def reembed_stale_documents() -> None:
-    """Queues what another embedder made. Until its turn, such a document is found by its words."""
-    stale = Edition.objects.filter(live=True).exclude(embedder=embedder().id)
-    Document.objects.filter(status=Document.Status.READY, editions__in=stale).update(
-        **fresh_start()
-    )
+    """Wakes a worker, so that a change of embedder need not wait for the first sweep."""
+    send_on_commit(WORK_ON_DOCUMENTS)
 
 
 def _claim(among: QuerySet[Document]) -> Document | None:
@@ -82,19 +71,13 @@ def _ingest(document: Document) -> None:
         )
     release_connection()
     parsed = _parse(document)
-    model = embedder()
-    edition = Edition(document.claim, document=document, embedder=model.id, title=parsed.title)
-    sections = split_to_fit(parsed, model)
-    for passages in passage_batches(document.filename, edition, sections, model):
-        with _still_claimed(document):
-            edition.save()
-            add_passages(passages)
-            done = passages[-1].position + 1
-            _claimed(document).update(progress=100 * done // len(sections))
-            if done == len(sections):
-                publish(edition)
-                _end(document, status=Document.Status.READY, warning=parsed.warning)
-        release_connection()
+
+    def say_why(cause: str) -> None:
+        claimed(document).update(error=f"{cause} Waiting to try again.")
+
+    ready = {"status": Document.Status.READY, "progress": 100, "warning": parsed.warning}
+    for percent in build_edition(document, parsed, say_why, error="", **ready):
+        claimed(document).update(progress=percent, error="")
 
 
 def _parse(document: Document) -> Parsed:
@@ -105,26 +88,3 @@ def _parse(document: Document) -> Parsed:
         raise Unreadable(
             "The stored file is missing. Every process must share the data folder."
         ) from None
-
-
-def _claimed(document: Document) -> QuerySet[Document]:
-    return Document.objects.filter(pk=document.pk, claim=document.claim)
-
-
-@contextmanager
-def _still_claimed(document: Document) -> Iterator[None]:
-    with transaction.atomic():
-        lock_index()
-        if stopping.is_set() or not _claimed(document).exists():
-            raise _Abandoned
-        yield
-
-
-@transaction.atomic
-def _end(document: Document, **outcome: str | int) -> None:
-    lock_index()
-    unfinished = Edition.objects.filter(document=document.pk, live=False)
-    if _claimed(document).update(claim=None, lease_until=None, **outcome):
-        unfinished.update(document=None)
-    elif document.claim:
-        unfinished.filter(pk=document.claim).update(document=None)

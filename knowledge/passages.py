@@ -1,6 +1,6 @@
 """Makes an edition's passages from a parsed file: split, labelled, embedded, reduced to terms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -13,6 +13,7 @@ from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
 PASSAGE_TOKENS = 220
+_LABEL_TOKENS = 30  # at least; a label also gets whatever its passage leaves unused
 _LABEL_CHARACTERS = 200
 _BATCH = 32
 _NEIGHBOUR_SHARE = 0.6
@@ -20,7 +21,8 @@ _FULL_LENGTH = 550  # characters; a shorter passage says less, so its neighbours
 
 
 def split_to_fit(parsed: Parsed, embedder: Embedder) -> list[Section]:
-    tokens = min(PASSAGE_TOKENS, embedder.max_tokens * 7 // 8)  # the rest is for the label
+    room = embedder.passage_tokens
+    tokens = min(PASSAGE_TOKENS, max(room - _LABEL_TOKENS, room // 2))
     return list(split_sections(parsed.sections, embedder.count_tokens, tokens))
 
 
@@ -30,8 +32,20 @@ def labelled(title: str, heading: str, text: str) -> str:
     return f"{label.strip(' >')[-_LABEL_CHARACTERS:]}\n{text}".strip()
 
 
+def labelled_to_fit(title: str, section: Section, embedder: Embedder) -> str:
+    """Shortens the label from its start, where the embedder would cut the passage's end."""
+    text, room = labelled(title, section.heading, section.text), embedder.passage_tokens
+    while (excess := embedder.count_tokens(text) - room) > 0 and len(text) > len(section.text):
+        text = text[min(2 * excess, len(text) - len(section.text)) :]
+    return text
+
+
 def passage_batches(
-    filename: str, edition: Edition, sections: Sequence[Section], embedder: Embedder
+    filename: str,
+    edition: Edition,
+    sections: Sequence[Section],
+    embedder: Embedder,
+    embed: Callable[[list[str]], Floats],
 ) -> Iterator[list[Passage]]:
     name = PurePosixPath(filename).stem
     texts = [labelled(edition.title, section.heading, section.text) for section in sections]
@@ -40,7 +54,8 @@ def passage_batches(
         end = min(start + _BATCH, len(sections))
         own = {i: vector for i, vector in own.items() if i >= start - 1}
         needed = [i for i in range(start, min(end + 1, len(sections))) if i not in own]
-        own |= zip(needed, embedder.embed_passages([texts[i] for i in needed]), strict=True)
+        fitted = [labelled_to_fit(edition.title, sections[i], embedder) for i in needed]
+        own |= zip(needed, embed(fitted), strict=True)
         yield [
             Passage(
                 edition=edition,

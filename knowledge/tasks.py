@@ -4,21 +4,39 @@ from celery import shared_task
 from django.conf import settings
 
 from knowledge.documents import WORK_ON_DOCUMENTS
+from knowledge.embedder_choice import is_chosen
 from knowledge.ingestion import due_documents, ingest_next
+from knowledge.reembedding import follow_embedder
 from knowledge.search.indexing import remove_discarded
+from ragchat.base.jobs import stopping
+from ragchat.inference.configured import embedder
 
 # One of a worker's threads is always left for the short jobs.
 _ingesting = threading.BoundedSemaphore(settings.WORKER_THREADS - 1)
+_reembedding = threading.Lock()
 
 
 @shared_task(name=WORK_ON_DOCUMENTS)
 def work_on_documents() -> None:
     """Sent for each upload, and by the sweep. Any run takes whatever is due."""
-    if not _ingesting.acquire(blocking=False):
+    if embedder().id:
+        is_chosen(embedder().id)  # renews the choice, however busy the other threads are
+    while _ingesting.acquire(blocking=False):
+        try:
+            _work()
+        finally:
+            _ingesting.release()
+        # An upload's own run may have found no thread free a moment ago.
+        if stopping.is_set() or not due_documents().exists():
+            return
+
+
+def _work() -> None:
+    if ingest_next(due_documents()):
         return
-    try:
-        while ingest_next(due_documents()):
-            pass
-        remove_discarded()
-    finally:
-        _ingesting.release()
+    remove_discarded()
+    if _reembedding.acquire(blocking=False):
+        try:
+            follow_embedder()
+        finally:
+            _reembedding.release()

@@ -13,10 +13,12 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from redis import RedisError
 
+from knowledge.reembedding import stale_editions
 from knowledge.search.index import passage_index
 from ragchat.accounts.encryption import check_master_key
 from ragchat.base.keys import create_master_key_file, master_key, master_key_file
 from ragchat.inference.configured import chat_model, embedder, reranker
+from ragchat.inference.embedder import EmbedderUnavailable
 
 _ADVISORY_LOCK = int.from_bytes(b"ragchat")
 
@@ -38,8 +40,17 @@ def open_store() -> None:
 
 def load_search() -> None:
     model = embedder()
-    with _one_process_at_a_time():
-        passage_index().prepare(model)
+    try:
+        model.embed_queries([])  # reaches an endpoint without waiting long for it
+    except EmbedderUnavailable:
+        return  # the cause is logged, and a worker prepares the index once the server answers
+    passage_index().prepare(model)
+    if stale := stale_editions().count():
+        print(
+            f"The embedder has changed. Documents still to be embedded again: {stale}. "
+            "Until a running server has done so, they are found by their words.",
+            file=sys.stderr,
+        )
 
 
 def load_answering() -> None:

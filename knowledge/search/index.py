@@ -19,6 +19,9 @@ class PassageIndex(Protocol):
 
     def prepare(self, embedder: Embedder) -> None: ...
 
+    def drop_unused(self, embedder: Embedder) -> None:
+        """Drops what was kept for other embedders, once none of their passages is left."""
+
     def added(self, passages: Sequence[Passage]) -> None: ...
 
     def removing(self, passages: Sequence[Passage]) -> None: ...

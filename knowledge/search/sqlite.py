@@ -19,6 +19,9 @@ class SqliteIndex:
     def prepare(self, embedder: Embedder) -> None:
         self._matrices.current(embedder)
 
+    def drop_unused(self, embedder: Embedder) -> None:
+        """Only the current embedder ever has a matrix."""
+
     def added(self, passages: Sequence[Passage]) -> None:
         with connection.cursor() as cursor:
             cursor.executemany(

@@ -1,0 +1,49 @@
+import os
+from copy import copy
+
+import pytest
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+from knowledge.embedder_choice import is_chosen
+from knowledge.parsers.types import Parsed, Section
+from knowledge.passages import labelled_to_fit, split_to_fit
+from knowledge.search.candidates import find_candidates
+from knowledge.search.index import passage_index
+from ragchat.inference.configured import embedder
+
+
+def changed(**attributes):
+    model = copy(embedder())
+    vars(model).update(attributes)
+    return model
+
+
+def test_another_models_vectors_are_never_compared_even_at_the_same_width(shop):
+    other, asked = changed(id="other"), embedder().embed_queries(["refunds"])
+    assert find_candidates(asked, [], other, None, 5) == []
+    (by_words,) = find_candidates(asked, [{"refund": 1.0}], other, None, 5)
+    assert (by_words.filename, by_words.vector) == ("refunds.txt", None)
+
+
+def test_a_passage_is_embedded_whole_however_long_its_label():
+    model = changed(max_tokens=128)
+    section = Section("Refunds take nine days. " * 80, "第一章 > " * 40 + "Refunds")
+    for passage in split_to_fit(Parsed((section,)), model):
+        text = labelled_to_fit("Handbook", passage, model)
+        assert text.endswith(f"> Refunds\n{passage.text}")
+        assert model.count_tokens(text) <= 126
+
+
+def test_vectors_too_wide_for_pgvector_are_refused_by_name(opened_store):
+    if settings.EMBEDDED:
+        pytest.skip("the matrix takes any width")
+    with pytest.raises(ImproperlyConfigured, match=r"4096 numbers.*4000 at most"):
+        passage_index().prepare(changed(id="wide", dimensions=4096))
+
+
+def test_the_latest_worker_chooses_the_embedder_until_it_is_gone(tmp_path, monkeypatch):
+    monkeypatch.setattr(settings, "DATA_DIR", tmp_path)
+    assert [is_chosen(name) for name in ("old", "new", "old", "new")] == [True, True, False, True]
+    os.utime(tmp_path / "embedder", (0, 0))
+    assert [is_chosen(name) for name in ("old", "new")] == [True, False]
