@@ -50,7 +50,8 @@ def test_two_settings_are_compared_and_judged(tmp_path, model):
         if request["model"] != "judge":
             return Reply(["Ask in a store. [1]"])
         if "<sources>" in asked:
-            return Reply(["No." if "Ask in a store" in asked else "Yes."])
+            sources, _, answer = asked.partition("<answer>\n")
+            return Reply(["Yes." if answer.partition(" [1]")[0] in sources else "No."])
         return Reply(["Hard to say" if "refunds take?" in asked else "yes"])
 
     model.default = reply
