@@ -28,7 +28,7 @@ def split_to_fit(parsed: Parsed, embedder: Embedder) -> list[Section]:
 
 def labelled(title: str, heading: str, text: str) -> str:
     """A passage often names its subject only in the headings above it."""
-    label = heading if title in heading else f"{title} > {heading}"
+    label = heading if title in heading or text.startswith(title) else f"{title} > {heading}"
     return f"{label.strip(' >')[-_LABEL_CHARACTERS:]}\n{text}".strip()
 
 

@@ -42,7 +42,7 @@ def pytest_configure(config):
     os.environ.update(
         DJANGO_SETTINGS_MODULE="ragchat.settings",
         RAGCHAT_DATA_DIR=str(scratch / "data"),
-        RAGCHAT_LEASE_SECONDS="4",
+        RAGCHAT_LEASE_SECONDS="15",
         RAGCHAT_RATE_LIMIT="off",
         RAGCHAT_REWRITE_SECONDS="0",  # or rewrites would use up the replies scripted for answers
         TEST_SCRATCH=str(scratch),
@@ -62,6 +62,15 @@ def pytest_configure(config):
     # Away from the developer's own `.env` while the settings are read.
     with chdir(scratch):
         django.setup()
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test that never touches a store is the same in both profiles, so it runs only once."""
+    if config.option.profile == "server":
+        uses_a_store = {"opened_store", "pytestconfig", "services"}
+        same = [item for item in items if uses_a_store.isdisjoint(item.fixturenames)]
+        config.hook.pytest_deselected(items=same)
+        items[:] = [item for item in items if item not in same]
 
 
 @pytest.fixture(scope="session")

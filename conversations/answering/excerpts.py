@@ -32,7 +32,7 @@ def excerpt_of(hit: Hit, question: str) -> str:
     if len(hit.text) <= _LENGTH:
         return shown_whole(hit)
     sentences = _sentences_of(hit.text)
-    heading = hit.heading.rpartition(" > ")[2]
+    heading = hit.heading.rpartition(" > ")[2] or hit.title
     judged = [f"{heading}: {each.text}".removeprefix(": ") for each in sentences]
     scores = reranker().score(question, judged[:_SENTENCES_JUDGED])
     best, *others = map(int, np.argsort(-scores, kind="stable"))

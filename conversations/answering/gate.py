@@ -5,12 +5,14 @@ unsupported. A quoted answer has no such second chance, so it needs more support
 """
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from conversations.answering.evidence import Evidence
 from knowledge.passages import labelled
 from knowledge.search.ranking import Hit
+from knowledge.search.terms import asked_terms
 from ragchat.inference.configured import reranker
 
 PASSAGES_JUDGED = 4
@@ -20,21 +22,30 @@ _COVERAGE = 2
 _UNKNOWN_NAME = -5
 _MEANING_OF_A_BARE_FOLLOW_UP = 0.45
 _LOWEST_LOGIT = -11.4
+_PARTICULAR = re.compile(
+    r"^\W*(?:is|are|was|were|can|do|does|did|will|has|have)\b(?! you (?:tell|explain|give|help))"
+    r"|\bhow (?:much|many|long|often|old)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Bar:
     """The more passages there are, the better the best of them fits any question by chance."""
 
-    for_one_passage: float
+    for_a_hundred_passages: float  # or fewer
     for_each_tenfold: float
+    # Any passage on the subject half answers "what about X?", but not "is it free?" or "how much?".
+    for_a_particular_fact: float = 0
 
-    def among(self, passages: int) -> float:
-        return self.for_one_passage + self.for_each_tenfold * math.log10(passages)
+    def height(self, evidence: Evidence) -> float:
+        tenfolds = math.log10(max(evidence.found.passages_searched / 100, 1))
+        height = self.for_a_hundred_passages + self.for_each_tenfold * tenfolds
+        return height + self.for_a_particular_fact * bool(_PARTICULAR.search(evidence.question))
 
 
-TO_QUOTE = Bar(-7.5, 1.7)
-TO_ASK_A_MODEL = Bar(-9.0, 0.3)
+TO_QUOTE = Bar(-6.3, 2.1, 5)
+TO_ASK_A_MODEL = Bar(-8.1, 1.7)
 
 
 def margin_for_a_model(as_asked: Evidence, rewritten: Evidence) -> float:
@@ -78,6 +89,7 @@ def margin(evidence: Evidence, hit: Hit, logit: float, bar: Bar) -> float:
         return -math.inf
     meaning = hit.meaning
     if evidence.query.is_bare:  # "where is that?" means little by itself
-        meaning = max(meaning, _MEANING_OF_A_BARE_FOLLOW_UP)
+        is_about_it = hit.coverage > 0 or not asked_terms(evidence.query.question)
+        meaning = max(meaning, _MEANING_OF_A_BARE_FOLLOW_UP * (1 if is_about_it else 0.6))
     support = logit + _MEANING * meaning + _COVERAGE * hit.coverage
-    return support + _UNKNOWN_NAME * found.unknown_names - bar.among(found.passages_searched)
+    return support + _UNKNOWN_NAME * found.unknown_names - bar.height(evidence)

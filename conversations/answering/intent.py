@@ -45,14 +45,14 @@ _FIRST_PERSON = re.compile(
 )
 _WANTS_SOMETHING = re.compile(
     r"[?？]|\b(?:need|want|wonder\w*|looking for|like to|trying to|can't|cannot|won't|doesn't"
-    r"|mean|meant|asking|how|what|which|whether|why|tell me|help|lost|forgot\w*|error)\b",
+    r"|interested|curious|mean|meant|asking|how|what|which|whether|why|tell me|help|lost|forgot\w*|error)\b",
     re.IGNORECASE,
 )
 # A request made of these words alone brings no subject of its own.
 _REWORKING = frozenset(
     terms_of(
         """say put explain rephrase reword rewrite repeat restate summarise summarize summary recap
-        translate shorten simplify simple simply simpler short shorter briefly brief concise longer
+        translate shorten simplify simple simply simpler short shorter briefly brief concise
         elaborate expand clarify clearer clearly continue format table bullet bullets list example
         detail details understand mean sure tldr tl dr rest ask asked said told discuss discussed
         talk talked conversation chat question answer message"""
@@ -73,6 +73,7 @@ _FILLER = frozenset(
 )
 _FOLLOWS_ON = _only(
     r"why|really|more|go on|tell me more|again|and|how so|please|yes|no|sure"
+    r"|make it longer"
     rf"|in (?:{_LANGUAGES.replace(' ', '|')})"
 )
 

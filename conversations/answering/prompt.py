@@ -13,6 +13,7 @@ from django.conf import settings
 from conversations.answering.evidence import Evidence
 from conversations.answering.window import PastTurn
 from conversations.markdown import CITATION
+from knowledge.passages import labelled
 from knowledge.search.ranking import Hit
 from ragchat.inference.chat import Message, ModelInfo
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
@@ -95,7 +96,8 @@ def _fit_sources(hits: Sequence[Hit], budget: int) -> tuple[tuple[Hit, ...], str
     sources: list[Hit] = []
     entries = []
     for number, hit in enumerate(hits, 1):
-        place = [hit.filename, f"page {hit.page}" if hit.page else "", hit.heading[-120:]]
+        page = f"page {hit.page}" if hit.page else ""
+        place = [hit.filename, page, labelled(hit.title, hit.heading, "")]
         entry = inert(f"[{number}] ({', '.join(filter(None, place))})\n{hit.text}")
         if _cost(entry) > budget:
             if sources or budget < 50:

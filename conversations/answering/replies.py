@@ -34,8 +34,7 @@ SMALL_TALK = {
         "your question, and show you where I found it."
     ),
     Intent.ABOUT_SELF: Reply(
-        "Thanks for telling me. I found nothing about that in the documents. What would you like "
-        "to know?"
+        "I see. I found nothing about that in the documents. What would you like to know?"
     ),
     Intent.ABOUT_CONVERSATION: Reply(
         "Without a chat model I can only quote the documents, and cannot reword an answer. "
@@ -45,7 +44,7 @@ SMALL_TALK = {
 
 
 def decline(evidence: Evidence) -> Reply:
-    if not evidence.found.hits:
+    if not evidence.found.passages_searched:
         return Reply("I can't answer that: there are no documents to search yet.", declined=True)
     return Reply(
         "I couldn't find that in the documents. Try other words, or ask whoever looks after them.",

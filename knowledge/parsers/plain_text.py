@@ -12,6 +12,8 @@ from knowledge.parsers.wrapping import LIST_MARKER, UNSPACED, ends_sentence, joi
 # Nobody wraps prose outside these widths, in columns.
 _NARROWEST, _WIDEST = 28, 200
 
+# A short first line that stands alone, and does not end as a sentence or a lead-in does.
+_TITLE = re.compile(r"[^\W\d_][^\n\t]{1,118}[^\s.,;:!。]")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _RECORD_START = re.compile(
     r"""\s*(?:
@@ -27,7 +29,10 @@ _COLUMNS = re.compile(r"\S(?:\t|(?<![.!?:]) {3}| \| )")
 
 
 def parse(data: bytes) -> Parsed:
-    return Parsed(to_sections(text_blocks(decode(data))))
+    blocks = list(text_blocks(decode(data)))
+    # It stays in the text too, since this is only a guess.
+    has_title = len(blocks) > 1 and _TITLE.fullmatch(blocks[0].text)
+    return Parsed(to_sections(blocks), title=blocks[0].text if has_title else "")
 
 
 def text_blocks(text: str) -> Iterator[Block]:

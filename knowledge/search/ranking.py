@@ -17,17 +17,18 @@ from knowledge.search.terms import asked_terms, codes_in, is_code, names_in
 from knowledge.search.words import WordStatistics
 from ragchat.accounts.models import User
 from ragchat.inference.configured import embedder
-from ragchat.inference.embedder import Embedder
+from ragchat.inference.embedder import Embedder, EmbedderUnavailable
 from ragchat.inference.encoder import Floats
 
 # Weights, where the question's own closeness in meaning counts 1.
 _WORDS = 0.7
 _CODE = 2.0  # times the weight of an ordinary word
-_MEANING_IN_CONTEXT = 1.8
-_HISTORY_WORDS = 0.25
+_MEANING_IN_CONTEXT = 2.0
+_HISTORY_WORDS = 0.35
 _LIKE_THE_BEST = 0.8
 _BEST_FEW = 5
-_BEST_FEW_SPREAD = 0.2
+_SPREAD = 0.2  # how far behind the best a passage may be and still count
+_MEANING_FROM_WORDS = 0.6
 
 
 @dataclass(frozen=True)
@@ -55,29 +56,31 @@ class Found:
 
 def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found:
     model, terms = embedder(), asked_terms(query.question)
-    asked = model.embed_queries([query.question, *filter(None, [query.in_context])])
+    try:
+        asked = model.embed_queries([query.question, *filter(None, [query.in_context])])
+    except EmbedderUnavailable:
+        asked = np.empty((0, 0), np.float32)
     words = WordStatistics.of([*terms, *query.history_terms])
     term_sets = [words.rarest(terms)]
     if query.history_terms:
         term_sets.append(words.rarest([*terms, *query.history_terms]))
     found = find_candidates(asked, term_sets, model, documents_within(user, scope), k)
     if not found:
-        return Found()
+        return Found(passages_searched=words.passages)
 
     counts = [candidate.terms for candidate in found]
     matched = _word_scores(words, terms, counts)
-    vectors = _vectors_of(found, model)
-    meaning = _closeness(vectors, asked[0], model, matched)
+    meanings = _Meanings(found, model, unknown=_MEANING_FROM_WORDS * matched)
+    meaning = meanings.closeness(asked[0] if len(asked) else None)
     scores = meaning + _WORDS * matched
+    reliance = _reliance_on_history(float(meaning.max())) if query.in_context else 0
+    scores += (1 - reliance) * _MEANING_IN_CONTEXT * meaning
     if query.in_context:
+        in_context = meanings.closeness(asked[1] if len(asked) else None)
         history = words.bm25(query.history_terms, counts)
-        context = _MEANING_IN_CONTEXT * _closeness(vectors, asked[1], model, matched)
-        context += _HISTORY_WORDS * history / (history.max() or 1)
-        reliance = _reliance_on_history(float(meaning.max()))
-        scores += reliance * context + (1 - reliance) * _MEANING_IN_CONTEXT * meaning
-    else:
-        scores += _MEANING_IN_CONTEXT * meaning
-    scores += _LIKE_THE_BEST * _closeness(vectors, _centre_of_best(vectors, scores), model, matched)
+        history /= history.max() or 1
+        scores += reliance * (_MEANING_IN_CONTEXT * in_context + _HISTORY_WORDS * history)
+    scores += _LIKE_THE_BEST * meanings.closeness(meanings.centre_of_best(scores))
 
     hits = tuple(
         _hit(found[i], float(scores[i]), float(meaning[i]), words.coverage(terms, counts[i]))
@@ -105,26 +108,33 @@ def _word_scores(
     return scores / (float(np.sqrt(scores.max() * full_match)) or 1)
 
 
-def _vectors_of(found: Sequence[Candidate], model: Embedder) -> Floats:
-    missing = np.zeros(model.dimensions, np.float32)
-    return np.array([missing if each.vector is None else each.vector for each in found])
+class _Meanings:
+    """A passage without a vector from this model, or a question without one, gets `unknown`."""
 
+    def __init__(self, found: Sequence[Candidate], model: Embedder, unknown: Floats) -> None:
+        self._model, self._unknown = model, unknown
+        self._rows = [i for i, each in enumerate(found) if each.vector is not None]
+        self._vectors = np.array([found[i].vector for i in self._rows], np.float32)
 
-def _closeness(vectors: Floats, target: Floats, model: Embedder, matched: Floats) -> Floats:
-    """A passage that has no vector from this model yet is judged by its words instead."""
-    return np.where(vectors.any(axis=1), model.relatedness(vectors @ target), matched * 0.6)
+    def closeness(self, target: Floats | None) -> Floats:
+        closeness = self._unknown.copy()
+        if self._rows and target is not None:
+            closeness[self._rows] = self._model.relatedness(self._vectors @ target)
+        return closeness
+
+    def centre_of_best(self, scores: Floats) -> Floats | None:
+        """Passages that answer one question resemble each other, even in words it did not use."""
+        if not self._rows:
+            return None
+        scores = scores[self._rows]
+        best = np.argsort(-scores)[:_BEST_FEW]
+        centre: Floats = np.exp((scores[best] - scores.max()) / _SPREAD) @ self._vectors[best]
+        return centre / (float(np.linalg.norm(centre)) or 1)
 
 
 def _reliance_on_history(best_meaning: float) -> float:
     """A question that finds a close passage by itself needs less help, and may be a new topic."""
     return float(np.interp(best_meaning, [0.3, 0.7], [1, 0.7]))
-
-
-def _centre_of_best(vectors: Floats, scores: Floats) -> Floats:
-    """Passages that answer one question resemble each other, even in words it did not use."""
-    best = np.argsort(-scores)[:_BEST_FEW]
-    centre: Floats = np.exp((scores[best] - scores.max()) / _BEST_FEW_SPREAD) @ vectors[best]
-    return centre / (float(np.linalg.norm(centre)) or 1)
 
 
 def _hit(found: Candidate, score: float, meaning: float, coverage: float) -> Hit:

@@ -69,7 +69,8 @@ def test_an_answer_finishes_with_nobody_listening(asker, model):
 def test_an_answer_whose_server_ends_fails_visibly_and_can_be_retried(asker, model, ending):
     model.script(held(NUMBERS, after=3)[0])
     conversation = asker.start()
-    with Server(OPENAI_BASE_URL=model.url) as doomed, asker.on(doomed).socket(conversation) as old:
+    doomed = Server(OPENAI_BASE_URL=model.url, RAGCHAT_LEASE_SECONDS="4")
+    with doomed, asker.on(doomed).socket(conversation) as old:
         old.send("ask", content=QUESTION)
         turn = old.receive()["turn"]
         wait_until(lambda: asker.turns(conversation)[1]["content"] == "1 2 3 ")

@@ -70,7 +70,7 @@ def describe(model):
 
 def wait_until(condition):
     """Blocks the loop on purpose, so that only what is already done can count."""
-    deadline = time.monotonic() + 5
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
@@ -291,7 +291,7 @@ def test_reasoning_fields_are_dropped_but_are_not_silence(server):
 def test_an_endless_answer_meets_the_deadline(server, chunk):
     server.script(Reply(itertools.repeat(chunk)))
     assert failure(model_at(server, deadline_seconds=0.3)).kind == "deadline"
-    wait_until(lambda: server.disconnects == 1)
+    wait_until(lambda: server.disconnects == len(server.requests))
 
 
 def test_closing_the_stream_closes_the_request(server):

@@ -51,3 +51,17 @@ def test_an_underlined_line_is_a_heading():
     assert parse("a.txt", b"Leave\n=====\n\nAsk first.").sections == (
         Section("Ask first.", "Leave"),
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("Staff parking\n\nIt needs a permit.", "Staff parking"),
+        ("Parking needs a permit.\n\nAsk at reception.", ""),
+        ("Bring these:\n\nA permit.", ""),
+        ("parking needs a permit", ""),
+    ],
+)
+def test_a_short_first_line_that_stands_alone_is_the_title(text, title):
+    parsed = parse("a.txt", text.encode())
+    assert (parsed.title, as_text(parsed)) == (title, text)
