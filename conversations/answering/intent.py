@@ -51,11 +51,11 @@ _WANTS_SOMETHING = re.compile(
 # A request made of these words alone brings no subject of its own.
 _REWORKING = frozenset(
     terms_of(
-        """say put explain rephrase reword rewrite repeat restate summarise summarize summary recap
-        translate shorten simplify simple simply simpler short shorter briefly brief concise
-        elaborate expand clarify clearer clearly continue format table bullet bullets list example
-        detail details understand mean sure tldr tl dr rest ask asked said told discuss discussed
-        talk talked conversation chat question answer message"""
+        """say put explain rephrase reword rewrite repeat restate summarise summarize summary
+        recap translate shorten simplify simple simply simpler short shorter briefly brief
+        concise elaborate expand clarify clearer clearly continue format table bullet bullets
+        list example detail details understand mean sure tldr tl dr rest ask asked said told
+        discuss discussed talk talked conversation chat question answer message"""
     )
 )
 _LANGUAGES = (
