@@ -27,7 +27,7 @@ from conversations.conversations import (
 from conversations.governance.api import erasure_response
 from conversations.governance.erasure import AllTurns
 from conversations.models import Conversation, Trace
-from conversations.shapes import describe_conversation, describe_turn
+from conversations.shapes import describe_conversation, describe_turn, describe_turns
 from ragchat.accounts.authentication import caller
 from ragchat.base.api import PAGE_SIZE, CleanText, list_response, query_flag, read
 from ragchat.base.threads import release_connection
@@ -84,7 +84,7 @@ class TurnsView(APIView):
         branch = branch_ids(conversation.head_id)
         turns = with_sources(conversation.turns.filter(pk__in=branch[start:end]).order_by("number"))
         after = replace_query_param(request.build_absolute_uri(), "start", end)
-        results = [describe_turn(turn, html) for turn in turns]
+        results = describe_turns(list(turns), html)
         return Response({"results": results, "next": after if end < len(branch) else None})
 
     def post(self, request: Request, conversation_id: UUID) -> Response:

@@ -120,3 +120,14 @@ class Trace(models.Model):
     query = EncryptedText(default="")
     figures = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class SentQuestion(models.Model):
+    """A declined question that its asker lets staff read. The words stay in the turn."""
+
+    # Its own id, so that staff learn none of a conversation's.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    question = models.OneToOneField(Turn, models.CASCADE, related_name="+")
+    answer = models.ForeignKey(Turn, models.CASCADE, related_name="+")
+    handled = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from conversations.conversations import MAX_TITLE_LENGTH
 from conversations.models import Conversation
 from knowledge.models import Document
-from knowledge.parsers import EXTENSIONS, MAX_FILE_BYTES
+from knowledge.pages import UPLOADER
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
@@ -20,9 +20,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "conversation": get_object_or_404(visible, pk=conversation_id) if conversation_id else None,
         "has_model": settings.CHAT is not None,
         "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),
-        "extensions": EXTENSIONS,
-        "max_file_bytes": MAX_FILE_BYTES,
         "max_question_length": MAX_QUESTION_LENGTH,
         "max_title_length": MAX_TITLE_LENGTH,
     }
-    return render(request, "conversations/chat.html", context)
+    return render(request, "conversations/chat.html", context | UPLOADER)

@@ -1,8 +1,10 @@
-"""Adding, replacing, retrying and removing documents."""
+"""Adding, replacing, moving, retrying and removing documents."""
 
 import hashlib
 import unicodedata
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -11,6 +13,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from knowledge.collections import lock_collection
 from knowledge.models import DEFAULT_COLLECTION_ID, Document
 from knowledge.parsers import MAX_FILE_BYTES, check_supported
 from knowledge.parsers.types import Unreadable
@@ -18,7 +21,7 @@ from knowledge.search.index import passage_index
 from knowledge.search.indexing import discard, lock_index, remove_discarded
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
-from ragchat.base.errors import Conflict, Refusal, TooLarge
+from ragchat.base.errors import Conflict, NotFound, Refusal, TooLarge
 from ragchat.base.jobs import send_on_commit
 from ragchat.base.text import clean_line
 
@@ -38,24 +41,41 @@ def add_document(
     namesake = Document.objects.filter(collection=collection_id, filename=filename)
     if same := namesake.filter(sha256=sha256).first():
         return same, False
-    stored = default_storage.save(uuid.uuid4().hex, content)
-    upload = {"file": stored, "size": content.size, "sha256": sha256}
-    try:
-        with transaction.atomic():
-            lock_index()
-            old = namesake.first()
-            document, _ = Document.objects.update_or_create(
-                collection_id=collection_id, filename=filename, defaults=upload | fresh_start()
-            )
-            action = "document.replaced" if old else "document.added"
-            record(action, actor.pk if actor else None, document.pk)
-    except Exception:
-        default_storage.delete(stored)
-        raise
-    send_on_commit(WORK_ON_DOCUMENTS)
-    if old:
-        transaction.on_commit(partial(default_storage.delete, old.file))
+    with _storing(content, sha256) as upload:
+        lock_collection(collection_id)
+        old = namesake.first()
+        document, _ = Document.objects.update_or_create(
+            collection_id=collection_id, filename=filename, defaults=upload
+        )
+        _uploaded(document, old, actor)
     return document, True
+
+
+def replace_document(
+    document: Document, filename: str, content: "File[bytes]", actor: User | None
+) -> bool:
+    """Returns whether it changed. It takes the new name at once, since that picks the parser."""
+    filename = _checked_name(filename, content.size)
+    sha256 = _sha256(content)
+    if (filename, sha256) == (document.filename, document.sha256):
+        return False
+    with _storing(content, sha256) as upload:
+        old = lock_document(document)
+        _refuse_namesake(document, old.collection_id, filename)
+        Document.objects.filter(pk=document.pk).update(filename=filename, **upload)
+        _uploaded(document, old, actor)
+    return True
+
+
+@transaction.atomic
+def move_document(document: Document, collection_id: uuid.UUID, actor: User) -> None:
+    lock_collection(collection_id)
+    old = lock_document(document)
+    if old.collection_id != collection_id:
+        _refuse_namesake(document, collection_id, old.filename)
+        Document.objects.filter(pk=document.pk).update(collection=collection_id)
+        places = {"source": str(old.collection_id), "target": str(collection_id)}
+        record("document.moved", actor.pk, document.pk, **places)
 
 
 @transaction.atomic
@@ -78,6 +98,15 @@ def remove_document(document: Document) -> None:
     transaction.on_commit(passage_index().scrub)
 
 
+def lock_document(document: Document) -> Document:
+    """Takes the index lock, and returns the document as it is now."""
+    lock_index()
+    current = Document.objects.filter(pk=document.pk).first()
+    if current is None:
+        raise NotFound("This document was deleted.")
+    return current
+
+
 def fresh_start() -> dict[str, Any]:
     """Clearing the claim also tells a worker on an earlier upload to give up."""
     return {
@@ -89,6 +118,33 @@ def fresh_start() -> dict[str, Any]:
         "lease_until": None,
         "updated_at": timezone.now(),
     }
+
+
+@contextmanager
+def _storing(content: "File[bytes]", sha256: str) -> Iterator[dict[str, Any]]:
+    """Gives a new upload's fields inside a transaction, and keeps the file only if that commits."""
+    stored = default_storage.save(uuid.uuid4().hex, content)
+    try:
+        with transaction.atomic():
+            yield {"file": stored, "size": content.size, "sha256": sha256} | fresh_start()
+    except Exception:
+        default_storage.delete(stored)
+        raise
+    send_on_commit(WORK_ON_DOCUMENTS)
+
+
+def _uploaded(document: Document, old: Document | None, actor: User | None) -> None:
+    if old:
+        # Robust, or a failure here would be taken for the upload's, and cost it its file.
+        transaction.on_commit(lambda: default_storage.delete(old.file), robust=True)
+    action = "document.replaced" if old else "document.added"
+    record(action, actor.pk if actor else None, document.pk)
+
+
+def _refuse_namesake(document: Document, collection_id: uuid.UUID, filename: str) -> None:
+    namesakes = Document.objects.filter(collection=collection_id, filename=filename)
+    if namesakes.exclude(pk=document.pk).exists():
+        raise Conflict("Another document in that collection has the same name.")
 
 
 def _checked_name(filename: str, size: int) -> str:

@@ -1,10 +1,14 @@
 """Finds the files under the paths given to `ragchat ingest`, and names them."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from django.conf import settings
+
+# Hidden files, Office's lock files, and what file managers leave behind. The page uses it too.
+CLUTTER = r"^(\.|~\$|(__MACOSX|Thumbs\.db|desktop\.ini)$)"
 
 
 def files_under(path: Path) -> Iterator[tuple[str, Path]]:
@@ -31,5 +35,4 @@ def files_under(path: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _is_clutter(name: str) -> bool:
-    """Hidden files, Office's lock files, and what file managers leave behind."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return re.match(CLUTTER, name) is not None

@@ -1,22 +1,69 @@
+import unicodedata
 import uuid
+from collections.abc import Iterable
 
 from django.db import models
 from django.utils import timezone
 
 from knowledge.fields import VectorField
-from ragchat.accounts.models import User
+from ragchat.accounts.models import Group, User
+from ragchat.base.text import clean_line
 
 DEFAULT_COLLECTION_ID = uuid.UUID("00000000-0000-4000-8000-000000000001")
+
+
+class CollectionQuerySet(models.QuerySet["Collection"]):
+    def visible_to(self, user: User) -> "CollectionQuerySet":
+        if not user.is_active:
+            return self.filter(pk__isnull=True)  # unlike none(), this has SQL to give an index
+        if user.is_staff:
+            return self.all()
+        granted = Grant.objects.filter(group__members=user).values("collection")
+        return self.filter(models.Q(restricted=False) | models.Q(pk__in=granted))
 
 
 class Collection(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=100, unique=True)
+    # Not inferred from having groups, or deleting the last of them would open it.
+    restricted = models.BooleanField(default=False)
+    groups: "models.ManyToManyField[Group, Grant]" = models.ManyToManyField(
+        Group, through="Grant", related_name="collections"
+    )
+
+    objects = CollectionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=~models.Q(id=DEFAULT_COLLECTION_ID, restricted=True),
+                name="default_collection_is_open",
+            )
+        ]
+
+    @property
+    def is_default(self) -> bool:
+        return self.pk == DEFAULT_COLLECTION_ID
+
+
+class Grant(models.Model):
+    """Lets a group read a restricted collection."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
+    group = models.ForeignKey(Group, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "group"], name="granted_once")]
 
 
 class DocumentQuerySet(models.QuerySet["Document"]):
     def visible_to(self, user: User) -> "DocumentQuerySet":
-        return self if user.is_active else self.none()
+        return self.filter(collection__in=Collection.objects.visible_to(user))
+
+    def tagged(self, names: Iterable[str]) -> "DocumentQuerySet":
+        """Those with any of these tags."""
+        tags = Tag.objects.filter(name__in=[Tag.normalise(name) for name in names])
+        return self.filter(pk__in=tags.values("document"))
 
 
 class Document(models.Model):
@@ -50,6 +97,21 @@ class Document(models.Model):
             models.UniqueConstraint(fields=["collection", "filename"], name="one_document_a_name")
         ]
         indexes = [models.Index(fields=["status", "updated_at"])]
+
+
+class Tag(models.Model):
+    """One label on one document."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="tags")
+    name = models.CharField(max_length=50, db_index=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["document", "name"], name="tagged_once")]
+
+    @staticmethod
+    def normalise(name: str) -> str:
+        return unicodedata.normalize("NFC", clean_line(name).lower())
 
 
 class Edition(models.Model):

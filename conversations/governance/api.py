@@ -2,13 +2,12 @@
 
 from uuid import UUID
 
-from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from conversations.governance.erasure import Target, erase
-from knowledge.api import DocumentView, documents_of
+from knowledge.api.documents import DocumentView, find_document
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import Role
 from ragchat.base.api import query_flag
@@ -33,5 +32,4 @@ class MeView(APIView):
 
 class ErasableDocumentView(DocumentView):
     def delete(self, request: Request, document_id: UUID) -> Response:
-        documents = documents_of(caller(request, Role.STAFF))
-        return erasure_response(request, get_object_or_404(documents, pk=document_id))
+        return erasure_response(request, find_document(caller(request, Role.STAFF), document_id))

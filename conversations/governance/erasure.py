@@ -15,7 +15,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from conversations.governance.quotes import remove_quotes
-from conversations.models import Conversation, Source, Trace, Turn
+from conversations.models import Conversation, SentQuestion, Source, Trace, Turn
 from knowledge.documents import remove_document
 from knowledge.models import Document, Passage
 from knowledge.search.indexing import lock_index
@@ -29,9 +29,11 @@ from ragchat.base.notices import conversation_group, notify_on_commit, recheck_a
 _KINDS = {
     "accounts.ApiToken": "tokens",
     "accounts.Invitation": "invitations",
+    "accounts.Membership": "memberships",
     "accounts.User": "accounts",
     "accounts.UserKey": "keys",
     "conversations.Conversation": "conversations",
+    "conversations.SentQuestion": "sent_questions",
     "conversations.Source": "sources",
     "conversations.Trace": "traces",
     "conversations.Turn": "turns",
@@ -53,7 +55,7 @@ class Receipt:
     audit_entry: int | None  # None for a preview
 
 
-Target = Turn | AllTurns | Conversation | User | Document
+Target = Turn | AllTurns | Conversation | User | Document | SentQuestion
 
 
 @transaction.atomic
@@ -70,6 +72,9 @@ def erase(target: Target, actor: User | None, *, preview: bool = False) -> Recei
             action, subject, erased = "user.erased", target.pk, _erase_account(target)
         case Document():
             action, subject, erased = "document.erased", target.pk, _erase_document(target)
+        case SentQuestion():
+            erased = _delete(SentQuestion.objects.filter(pk=target.pk))
+            action, subject = "question.taken_back", target.question_id
     if preview:
         transaction.set_rollback(True)
         return Receipt(dict(+erased), None)

@@ -21,6 +21,10 @@ POLICIES = {
     "accounts.Invitation": Policy(
         "never: a secret", "with its inviter", "until used, or 7 days", "invited_by"
     ),
+    "accounts.Group": Policy("never: it is the organisation's", "by an admin", "until deleted"),
+    "accounts.Membership": Policy(
+        "the group's name", "with the account or the group", "until removed", "user"
+    ),
     "accounts.SignIn": Policy("never: a secret", "with its session", "as its session", "user"),
     "sessions.Session": Policy(
         "never: a secret", "with the account", "until sign-out, or 14 days", "signin__user"
@@ -32,11 +36,17 @@ POLICIES = {
     "auth.Group": _IMPERSONAL,
     "auth.Permission": _IMPERSONAL,
     "contenttypes.ContentType": _IMPERSONAL,
-    "knowledge.Collection": _IMPERSONAL,
+    "knowledge.Collection": Policy(
+        "never: it is the organisation's", "by staff, once empty", "until deleted"
+    ),
+    "knowledge.Grant": Policy(
+        "never: it is about nobody", "with its collection or group", "until withdrawn"
+    ),
     "knowledge.IndexState": _IMPERSONAL,
     "knowledge.Document": _WITH_DOCUMENT,
     "knowledge.Edition": _WITH_DOCUMENT,
     "knowledge.Passage": _WITH_DOCUMENT,
+    "knowledge.Tag": _WITH_DOCUMENT,
     "knowledge.Term": _WITH_DOCUMENT,
     "conversations.Conversation": Policy(
         "whole", "by itself, or with the account", "until erased; a day if temporary", "owner"
@@ -49,6 +59,12 @@ POLICIES = {
     ),
     "conversations.UsedTurn": Policy(
         "with its answer", "with either turn", "as its answer", "answer__owner"
+    ),
+    "conversations.SentQuestion": Policy(
+        "with its question",
+        "when taken back, or with either turn",
+        "as its answer",
+        "answer__owner",
     ),
     "conversations.Trace": Policy(
         "with its answer", "with its answer, or a turn that it used", "as its answer", "owner"

@@ -40,7 +40,7 @@ async def answer_events(
         if html:
             if sources is None:
                 answer = await in_thread(load_answer, conversation_id, answer_id)
-                sources = describe_turn(answer)["sources"]
+                sources = (await in_thread(describe_turn, answer))["sources"]
                 yield {"type": "sources", "turn": turn, "sources": sources}
             started = time.perf_counter()
             rendered = await in_thread(render_answer, state, [s["number"] for s in sources])

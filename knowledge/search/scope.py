@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from knowledge.models import Document
+from knowledge.models import Collection, Document
 from ragchat.accounts.models import User
 
 
@@ -23,9 +23,17 @@ EVERYTHING = Scope()
 
 def documents_within(user: User, scope: Scope) -> QuerySet[Document] | None:
     """None when no document is ruled out, which spares the index a filter."""
+    if scope == EVERYTHING and _reads_everything(user):
+        return None
     documents = Document.objects.visible_to(user)
     if scope.collections:
         documents = documents.filter(collection__in=scope.collections)
     if scope.documents:
         documents = documents.filter(pk__in=scope.documents)
-    return documents if documents.query.where else None
+    return documents.tagged(scope.tags) if scope.tags else documents
+
+
+def _reads_everything(user: User) -> bool:
+    if user.is_active and user.is_staff:
+        return True
+    return not Collection.objects.exclude(pk__in=Collection.objects.visible_to(user)).exists()

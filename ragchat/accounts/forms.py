@@ -44,6 +44,10 @@ class TokenForm(forms.Form):
     name = forms.CharField(label="What is it for?", max_length=100)
 
 
+class GroupForm(forms.Form):
+    name = forms.CharField(max_length=100)
+
+
 class InviteForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices)
 

@@ -56,6 +56,27 @@ class User(AbstractBaseUser):
         return self.role == Role.ADMIN
 
 
+class Group(models.Model):
+    """People who are let into a collection together."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    name = models.CharField(max_length=100, unique=True)
+    members: "models.ManyToManyField[User, Membership]" = models.ManyToManyField(
+        User, through="Membership", related_name="groups"
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+
+class Membership(models.Model):
+    group = models.ForeignKey(Group, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["group", "user"], name="a_member_once")]
+
+
 class UserKey(models.Model):
     """The key to all that one person says, wrapped by the master key."""
 

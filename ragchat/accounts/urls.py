@@ -1,6 +1,6 @@
 from django.urls import path
 
-from ragchat.accounts.pages import account, entrance, people
+from ragchat.accounts.pages import account, entrance, groups, people
 
 urlpatterns = [
     path("sign-in/", entrance.sign_in, name="sign-in"),
@@ -12,6 +12,14 @@ urlpatterns = [
     path("account/tokens/<uuid:token_id>/revoke/", account.revoke_token, name="revoke-token"),
     path("people/", people.people, name="people"),
     path("people/<uuid:user_id>/access/", people.change_access, name="change-access"),
+    path("people/groups/", groups.create_group, name="create-group"),
+    path("people/groups/<uuid:group_id>/delete/", groups.delete_group, name="delete-group"),
+    path("people/groups/<uuid:group_id>/members/", groups.add_member, name="add-member"),
+    path(
+        "people/groups/<uuid:group_id>/members/<uuid:user_id>/remove/",
+        groups.remove_member,
+        name="remove-member",
+    ),
     path(
         "people/invitations/<uuid:invitation_id>/withdraw/",
         people.withdraw_invitation,

@@ -19,6 +19,7 @@ from conversations.models import Conversation, Trace, Turn
 from conversations.tasks import erase_expired
 from knowledge.search.query import build_query
 from knowledge.search.ranking import search
+from ragchat.accounts.groups import add_member, create_group
 from ragchat.accounts.invitations import invite
 from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import SignedOut
@@ -79,8 +80,11 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         session = signed_in(model_server, client.user).cookies["ragchat_session"]
         invite("member", client.user)
         conversation = client.start()
+        add_member(create_group(client.user.pk.hex, client.user), client.user, client.user)
         client.ask(conversation, QUESTION)
-        client.ask(conversation, QUESTION)
+        answer = client.ask(conversation, QUESTION)["id"]
+        Turn.objects.filter(pk=answer).update(declined=True)
+        expect(client.post(f"conversations/{conversation}/turns/{answer}/send/"))
         assert all(personal_rows(client.user).values()), personal_rows(client.user)
     kept = personal_rows(stayer.user)
     receipt = erased(leaver, "me/")

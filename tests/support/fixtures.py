@@ -24,13 +24,16 @@ def opened_store():
 
 @pytest.fixture
 def store(opened_store):
-    """A store without documents. People are made afresh by each test, so they can stay."""
+    """A store without documents or groups. People are made afresh by each test, so they stay."""
     from conversations.governance.erasure import erase
-    from knowledge.models import Document
+    from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
+    from ragchat.accounts.models import Group
 
     yield
     for document in Document.objects.all():
         erase(document, None)
+    Collection.objects.exclude(pk=DEFAULT_COLLECTION_ID).delete()
+    Group.objects.all().delete()
 
 
 @pytest.fixture(scope="session")

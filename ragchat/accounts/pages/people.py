@@ -5,6 +5,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -13,7 +14,7 @@ from django.views.decorators.http import require_POST
 from ragchat.accounts import invitations, users
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.forms import AccessForm, InviteForm
-from ragchat.accounts.models import Role, User
+from ragchat.accounts.models import Group, Role, User
 from ragchat.base.errors import Refusal
 
 
@@ -25,13 +26,14 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
         path = reverse("join", args=[invitations.invite(form.cleaned_data["role"], admin)])
         origin = settings.PUBLIC_URL
         link = origin + path if origin else request.build_absolute_uri(path)
+    everyone = User.objects.order_by("username")
     context = {
         "form": form,
         "new_link": link,
         "roles": Role.choices,
-        "people": Paginator(User.objects.order_by("username"), 100).get_page(
-            request.GET.get("page")
-        ),
+        "people": Paginator(everyone, 100).get_page(request.GET.get("page")),
+        "usernames": everyone.values_list("username", flat=True),
+        "groups": Group.objects.prefetch_related(Prefetch("members", everyone), "collections"),
         "invitations": invitations.open_invitations().order_by("expires_at"),
     }
     return render(request, "accounts/people.html", context)

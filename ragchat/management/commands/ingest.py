@@ -15,8 +15,9 @@ from rich.progress import Progress
 from knowledge.documents import add_document, retry_document
 from knowledge.folders import files_under
 from knowledge.ingestion import due_documents, ingest_next
-from knowledge.models import Document
+from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
 from knowledge.parsers import EXTENSIONS
+from knowledge.tags import add_tags, checked_tags
 from ragchat import startup
 from ragchat.base import jobs
 from ragchat.base.errors import Refusal
@@ -30,9 +31,18 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("--collection", metavar="NAME", help="an existing collection")
+        parser.add_argument(
+            "--tag", action="append", default=[], dest="tags", metavar="TAG", help="may be repeated"
+        )
 
     def handle(self, *args: Any, paths: list[Path], **options: Any) -> None:
         startup.open_store()
+        self.collection_id = _collection_named(options["collection"])
+        try:
+            self.tags = checked_tags(options["tags"])
+        except Refusal as refusal:
+            raise CommandError(refusal.detail) from None
         startup.load_search()
         self.outcomes: Counter[str] = Counter()
         waiting = [self._add(name, file) for name, file in self._files(paths).items()]
@@ -56,7 +66,9 @@ class Command(BaseCommand):
     def _add(self, name: str, file: Path) -> UUID | None:
         try:
             with file.open("rb") as content:
-                document, _ = add_document(name, File(content), None)
+                document, _ = add_document(name, File(content), None, self.collection_id)
+            if self.tags:
+                add_tags(document, self.tags)
             if document.status == Document.Status.FAILED:
                 retry_document(document, None)
         except (OSError, Refusal) as error:
@@ -85,6 +97,18 @@ class Command(BaseCommand):
         self.outcomes[outcome] += 1
         line = clean_line(f"{outcome}: {name}" + (f": {detail}" if detail else ""))
         (self.stderr if outcome == "failed" else self.stdout).write(line)
+
+
+def _collection_named(name: str | None) -> UUID:
+    """It is never created here: a misspelt name would show everyone what was meant for a few."""
+    if name is None:
+        return DEFAULT_COLLECTION_ID
+    if collection := Collection.objects.filter(name__iexact=clean_line(name)).first():
+        return collection.pk
+    names = ", ".join(Collection.objects.order_by("name").values_list("name", flat=True))
+    raise CommandError(
+        f"No collection has that name. Create it on the Documents page, or use one of: {names}."
+    )
 
 
 def _see_through(document_id: UUID) -> Document | None:

@@ -1,0 +1,75 @@
+"""Making collections, and saying who may read them."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+
+from knowledge.models import Collection
+from knowledge.search.indexing import lock_index
+from ragchat.accounts.models import Group, User
+from ragchat.audit.log import record
+from ragchat.base.errors import Conflict, NotFound, Refusal
+from ragchat.base.text import clean_line
+
+
+def lock_collection(collection_id: UUID) -> Collection:
+    """The index lock keeps a collection from being deleted while a document enters it."""
+    lock_index()
+    collection = Collection.objects.filter(pk=collection_id).first()
+    if collection is None:
+        raise NotFound("This collection does not exist, or was deleted.")
+    return collection
+
+
+@transaction.atomic
+def create_collection(name: str, actor: User) -> Collection:
+    lock_index()
+    collection = Collection()
+    collection.name = _free_name(name, collection)
+    collection.save()
+    record("collection.created", actor.pk, collection.pk)
+    return collection
+
+
+@transaction.atomic
+def rename_collection(collection: Collection, name: str, actor: User) -> None:
+    collection = lock_collection(collection.pk)
+    if (name := _free_name(name, collection)) != collection.name:
+        Collection.objects.filter(pk=collection.pk).update(name=name)
+        record("collection.renamed", actor.pk, collection.pk)
+
+
+@transaction.atomic
+def set_readers(collection: Collection, groups: Sequence[Group] | None, actor: User) -> None:
+    """None opens it to everyone. With no groups, only staff can read it."""
+    collection = lock_collection(collection.pk)
+    restricted, chosen = groups is not None, set(groups or ())
+    if restricted and collection.is_default:
+        raise Conflict("Everyone can always read the default collection. Make another one.")
+    if (restricted, chosen) == (collection.restricted, set(collection.groups.all())):
+        return
+    Collection.objects.filter(pk=collection.pk).update(restricted=restricted)
+    collection.groups.set(chosen)
+    ids = " ".join(sorted(str(group.pk) for group in chosen))
+    record("collection.access_changed", actor.pk, collection.pk, restricted=restricted, groups=ids)
+
+
+@transaction.atomic
+def delete_collection(collection: Collection, actor: User) -> None:
+    collection = lock_collection(collection.pk)
+    if collection.is_default:
+        raise Conflict("The default collection cannot be deleted.")
+    if collection.documents.exists():
+        raise Conflict("This collection still holds documents. Move or delete them first.")
+    Collection.objects.filter(pk=collection.pk).delete()
+    record("collection.deleted", actor.pk, collection.pk)
+
+
+def _free_name(name: str, collection: Collection) -> str:
+    name = clean_line(name)
+    if not name:
+        raise Refusal("Give the collection a name.")
+    if Collection.objects.filter(name__iexact=name).exclude(pk=collection.pk).exists():
+        raise Conflict("There is already a collection with that name.")
+    return name
