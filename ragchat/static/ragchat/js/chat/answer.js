@@ -4,6 +4,7 @@ import { copy } from "../lib/copy.js";
 import { fromTemplate } from "../lib/dom.js";
 import { openPassage } from "./passage.js";
 import { showProse } from "./prose.js";
+import { showSending, toggleSending } from "./sending.js";
 
 const MARKS = { stopped: "Stopped.", failed: "This answer failed." };
 
@@ -15,6 +16,9 @@ export class Answer {
     this.#part("[data-retry]").addEventListener("click", onRetry);
     this.#part("[data-copy-answer]").addEventListener("click", ({ currentTarget }) => {
       copy(this.#turn.content, currentTarget);
+    });
+    this.#part("[data-send]").addEventListener("click", () => {
+      toggleSending(this.#part(".sending"), this.#turn);
     });
     this.#part("[data-show-consulted]").addEventListener("click", ({ currentTarget }) => {
       const chips = this.#part("[data-consulted]");
@@ -49,6 +53,7 @@ export class Answer {
     this.#part(".answer-foot").hidden = isStreaming;
     this.#part("[data-copy-answer]").hidden = !turn.content;
     this.#showNote(MARKS[turn.status] ?? "", turn.notice ?? "");
+    showSending(this.#part(".sending"), turn);
     const sources = chipSources(turn);
     if (JSON.stringify(sources) !== JSON.stringify(chipSources(before))) this.#showSources(sources);
     this.#part("[data-show-consulted]").hidden = sources.every((source) => source.cited);

@@ -1,5 +1,6 @@
 // The chat page: ties the address, the conversation and its views together.
 
+import { DocumentList } from "../documents/list.js";
 import { Uploader } from "../documents/uploader.js";
 import { byId } from "../lib/dom.js";
 import { announce, toast } from "../lib/notify.js";
@@ -14,6 +15,8 @@ import { focusComposer, giveBack, setBusy, showRefusal, startComposer } from "./
 import { Conversation } from "./conversation.js";
 import { followLatest } from "./scrolling.js";
 import { showTurns, spokenAnswer } from "./transcript.js";
+
+const UPLOADS_SHOWN = 50;
 
 let conversation = null;
 
@@ -73,13 +76,19 @@ function followAddress() {
 
 function startUploader() {
   const welcome = byId("welcome");
-  const uploader = new Uploader(({ hasReady }) => {
+  const list = new DocumentList((documents) => {
+    const hasReady = documents.some(({ searchable }) => searchable);
     if (!hasReady || welcome.matches(".has-documents")) return;
     welcome.classList.add("has-documents");
     if (!document.querySelector("dialog[open]")) focusComposer();
   });
+  const uploaded = [];
+  new Uploader(({ id }) => {
+    uploaded.push(["id", id]);
+    list.filter(uploaded.slice(-UPLOADS_SHOWN));
+  });
   // After a reload, a first document that is still being read must not seem lost.
-  if (!welcome.matches(".has-documents")) uploader.loadMore().catch((error) => toast(error.message));
+  if (!welcome.matches(".has-documents")) list.filter([]);
 }
 
 document.addEventListener("click", (event) => {

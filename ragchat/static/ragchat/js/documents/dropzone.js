@@ -1,17 +1,43 @@
-// Takes files from the chooser, or dropped anywhere on the page while the zone is showing.
+// Takes files and folders from the choosers, or dropped anywhere on the page while the zone shows.
 
+import { byId } from "../lib/dom.js";
 import { toast } from "../lib/notify.js";
 
+/** Calls `onFiles` with [{name, file?, error?}]. One with neither was skipped in a folder. */
 export function watchDropzone(zone, onFiles) {
-  const input = zone.querySelector("input");
   const isShowing = () => zone.offsetParent !== null;
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  const clutter = new RegExp(zone.dataset.clutter);
+  const extensions = byId("files").accept.split(",");
 
-  zone.querySelector("button").addEventListener("click", () => input.click());
-  input.addEventListener("change", () => {
-    onFiles([...input.files]);
-    input.value = ""; // so that the same file can be chosen again
-  });
+  // Named from the folder down, as `ragchat ingest` does, so that either can update the other's.
+  function inFolder(path, file) {
+    const name = path.join("/");
+    const isSupported = extensions.some((extension) => name.toLowerCase().endsWith(extension));
+    return isSupported && !path.some((part) => clutter.test(part)) ? { name, file } : { name };
+  }
+
+  async function walk(entry, path) {
+    const name = path.join("/") || entry.name;
+    if (path.length && clutter.test(entry.name)) return [{ name }];
+    try {
+      if (entry.isFile) return [inFolder(path, await promised(entry, "file"))];
+      const children = await childrenOf(entry);
+      return (await Promise.all(children.map((each) => walk(each, [...path, each.name])))).flat();
+    } catch {
+      return [{ name, error: "The browser could not read this. Check that you can open it." }];
+    }
+  }
+
+  for (const button of zone.querySelectorAll("[data-choose]")) {
+    const input = byId(button.dataset.choose);
+    button.addEventListener("click", () => input.click());
+    input.addEventListener("change", () => {
+      const named = (file) => inFolder(file.webkitRelativePath.split("/").slice(1), file);
+      onFiles([...input.files].map(input.webkitdirectory ? named : alone));
+      input.value = ""; // so that the same file can be chosen again
+    });
+  }
 
   addEventListener("dragover", (event) => {
     if (!hasFiles(event)) return;
@@ -23,12 +49,30 @@ export function watchDropzone(zone, onFiles) {
     if (!relatedTarget) zone.classList.remove("is-target");
   });
 
-  addEventListener("drop", (event) => {
+  addEventListener("drop", async (event) => {
     if (!hasFiles(event)) return;
     event.preventDefault();
     zone.classList.remove("is-target");
     // Mid-conversation a drop may be meant as a private attachment, and must not be shared.
-    if (isShowing()) onFiles([...event.dataTransfer.files]);
-    else toast("Files are shared with everyone, so they are added on the Documents page.");
+    if (!isShowing()) return toast("Files are shared, so they are added on the Documents page.");
+    const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
+    const found = items.map((item) => {
+      const entry = item.webkitGetAsEntry();
+      if (!entry?.isDirectory) return alone(item.getAsFile());
+      // Among other things a folder keeps its own name, so that namesakes stay apart.
+      return walk(entry, items.length > 1 ? [entry.name] : []);
+    });
+    onFiles((await Promise.all(found)).flat());
   });
+}
+
+const alone = (file) => ({ name: file.name, file });
+
+const promised = (object, method) => new Promise((...settle) => object[method](...settle));
+
+async function childrenOf(folder) {
+  const [reader, children] = [folder.createReader(), []];
+  // A browser gives a hundred at a time.
+  for (let some; (some = await promised(reader, "readEntries")).length; ) children.push(...some);
+  return children;
 }

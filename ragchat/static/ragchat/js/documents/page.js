@@ -1,23 +1,99 @@
 // The Documents page.
 
-import { byId, showText } from "../lib/dom.js";
-import { Uploader } from "./uploader.js";
+import { getAll, request } from "../lib/api.js";
+import { runDialog } from "../lib/dialogs.js";
+import { byId, counted, showText } from "../lib/dom.js";
+import { toast } from "../lib/notify.js";
+import { DocumentList } from "./list.js";
+import { viewPassages } from "./passages.js";
+import { sendFile, Uploader } from "./uploader.js";
 
-const more = byId("more-documents");
+const filters = byId("filters");
+const list = new DocumentList(showProgress, { view: viewPassages, edit, replace });
 
-const uploader = new Uploader(({ isEmpty, hasMore }) => {
-  byId("no-documents").hidden = !isEmpty || hasMore;
-  more.hidden = !hasMore;
-});
+const chosenFilters = () => [...new FormData(filters)].filter(([, value]) => value.trim());
+const applyFilters = () => list.filter(chosenFilters());
+const number = (count) => count.toLocaleString("en");
 
-async function loadMore() {
-  showText(byId("documents-problem"), "");
-  try {
-    await uploader.loadMore();
-  } catch (error) {
-    showText(byId("documents-problem"), error.message);
-  }
+async function showProgress(documents) {
+  const { ready, pending, failed, reembedding } = await request("GET", byId("totals").dataset.api);
+  const total = ready + pending + failed;
+  const parts = [
+    total && counted(total, "document"),
+    pending && `${number(pending)} in progress`,
+    failed && `${number(failed)} failed`,
+  ];
+  showText(byId("totals"), parts.filter(Boolean).join(" · "));
+  const nothing = total
+    ? "No documents match."
+    : "No documents yet. Add one, and people can ask about it as soon as it is ready.";
+  showText(byId("no-documents"), documents.length ? "" : nothing);
+  filters.hidden = !total;
+  showReembedding(reembedding);
+  return pending > 0 || Boolean(reembedding);
 }
 
-more.addEventListener("click", loadMore);
-loadMore();
+function showReembedding(progress) {
+  byId("reembedding").hidden = !progress;
+  if (!progress) return;
+  const [line, bar] = byId("reembedding").children;
+  line.textContent =
+    `Re-indexing for the new embedder: ${number(progress.done)} of ` +
+    `${counted(progress.total, "document")} done. Search keeps working meanwhile.`;
+  Object.assign(bar, { max: progress.total, value: progress.done });
+}
+
+async function edit(state, url) {
+  const [collection, tags] = [byId("filing-collection"), byId("filing-tags")];
+  byId("filing-title").textContent = state.filename;
+  collection.value = state.collection;
+  tags.value = state.tags.join(", ");
+  showFilingReaders();
+  const save = () =>
+    request("PATCH", url, { collection: collection.value || undefined, tags: tags.value.split(",") });
+  if (await runDialog(byId("filing-dialog"), save)) await refreshTags();
+}
+
+function showFilingReaders() {
+  const readers = byId("filing-collection").selectedOptions[0]?.dataset.readers;
+  showText(byId("filing-readers"), readers ? `${readers} can get answers from it.` : "");
+}
+
+async function refreshTags() {
+  const select = filters.elements.tag;
+  const chosen = select.value;
+  const tags = await getAll(filters.dataset.tags);
+  const options = tags.map(({ name }) => new Option(name, name, false, name === chosen));
+  select.replaceChildren(select.options[0], ...options);
+  if (select.value !== chosen) applyFilters();
+}
+
+async function replace({ filename }, url) {
+  const input = byId("replacement");
+  input.value = "";
+  input.click();
+  await new Promise((resolve) => (input.onchange = input.oncancel = resolve));
+  const [file] = input.files;
+  if (!file) return;
+  const folder = filename.slice(0, filename.lastIndexOf("/") + 1);
+  toast("Uploading…");
+  const { status } = await sendFile(`${url}replace/`, { name: folder + file.name, file });
+  toast(status === 202 ? "The new version is uploaded." : "That file is unchanged.");
+}
+
+function showUploadReaders() {
+  byId("upload-readers").textContent = byId("upload-collection").selectedOptions[0].dataset.readers;
+}
+
+if (byId("upload-collection")) {
+  // Someone who came from a collection means to add to it, not to the one that everyone reads.
+  const viewed = filters.elements.collection.value;
+  if (viewed) byId("upload-collection").value = viewed;
+  byId("upload-collection").addEventListener("change", showUploadReaders);
+  addEventListener("pageshow", showUploadReaders); // by then a browser has restored the choice
+}
+byId("filing-collection").addEventListener("change", showFilingReaders);
+filters.addEventListener("input", applyFilters);
+filters.addEventListener("submit", (event) => event.preventDefault());
+new Uploader(() => list.refresh());
+applyFilters();

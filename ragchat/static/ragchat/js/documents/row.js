@@ -1,52 +1,47 @@
-// One file in the list, from waiting its turn to ready.
+// One document in the list.
 
-import { counted, fromTemplate } from "../lib/dom.js";
+import { byId, counted, fromTemplate, showText } from "../lib/dom.js";
 
-// The first three are the browser's own; the rest come from the server.
-const STATUSES = {
-  waiting: "Waiting to upload",
-  uploading: "Uploading…",
-  refused: "Not added",
-  pending: "Reading…",
-  ready: "Ready",
-  failed: "Failed",
-};
 const DATES = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
+const EARLIER_VERSION = {
+  pending: "Answers use the earlier version until this one is ready.",
+  failed: "Answers still use the earlier version.",
+};
 
 export class Row {
   element = fromTemplate("document-template");
 
-  /** The actions are retry, dismiss and delete, each called with this row. */
-  constructor(state, actions) {
-    for (const [name, action] of Object.entries(actions)) {
-      this.#part(`[data-${name}]`).addEventListener("click", () => action(this));
-    }
-    this.show(state);
+  /** `onAction` is called with a button's value and this row's document. */
+  constructor(onAction) {
+    this.element.addEventListener("click", ({ target }) => {
+      const button = target.closest("button");
+      if (button) onAction(button.value, this.state);
+    });
   }
 
   get summary() {
-    const { filename, status, error } = this.state;
-    return `${filename}: ${STATUSES[status]}. ${error ?? ""}`;
+    return `${this.state.filename}: ${statusOf(this.state)}. ${this.state.error}`;
   }
 
   show(state) {
+    if (JSON.stringify(state) === JSON.stringify(this.state)) return;
     this.state = state;
-    const { id, filename, status, progress, error, warning, canRetry } = state;
-    const percent = status === "pending" && progress ? ` ${progress}%` : "";
+    const { filename, status, progress, error, warning, searchable, reembedding } = state;
+    // A change of embedder has one line for all documents, instead of a bar on each.
+    const isReading = status === "pending" && !reembedding;
     this.element.dataset.status = status;
-    this.#part(".document-name").textContent = filename;
-    this.#part(".document-status").textContent = STATUSES[status] + percent;
+    Object.assign(this.#part(".document-name"), { textContent: filename, disabled: !searchable });
+    this.#part(".document-status").textContent = statusOf(state);
     this.#part(".document-facts").textContent = facts(state);
     this.#part(".document-problem").textContent = error || (status === "ready" && warning) || "";
-    this.#part("progress").hidden = status !== "pending" && status !== "uploading";
-    this.#part("progress").value = Math.max(progress ?? 0, 3);
-    this.#showButton("retry", `Retry ${filename}`, status === "failed" || canRetry);
-    this.#showButton("dismiss", `Dismiss ${filename}`, status === "refused");
-    this.#showButton("delete", `Delete ${filename}`, id);
-  }
-
-  #showButton(name, label, isShown) {
-    Object.assign(this.#part(`[data-${name}]`), { ariaLabel: label, hidden: !isShown });
+    const hasEarlier = searchable && (isReading || status === "failed");
+    showText(this.#part(".document-note"), hasEarlier ? EARLIER_VERSION[status] : "");
+    this.#part(".document-tags").replaceChildren(...state.tags.map(badge));
+    Object.assign(this.#part("progress"), { hidden: !isReading, value: Math.max(progress, 3) });
+    this.#part("[value=retry]").hidden = status !== "failed";
+    for (const button of this.element.querySelectorAll("[data-label]")) {
+      button.ariaLabel = `${button.dataset.label} ${filename}`;
+    }
   }
 
   #part(selector) {
@@ -54,10 +49,22 @@ export class Row {
   }
 }
 
-function facts({ size, updated_at }) {
-  const date = updated_at ? ` · ${DATES.format(new Date(updated_at))}` : "";
-  return ` · ${fileSize(size)}${date}`;
+function statusOf({ status, progress, searchable, reembedding }) {
+  if (status === "ready") return "Ready";
+  if (status === "failed") return searchable ? "The new version failed" : "Failed";
+  if (reembedding) return "Searchable, and to be re-indexed";
+  return (searchable ? "Reading the new version…" : "Reading…") + (progress ? ` ${progress}%` : "");
 }
+
+function facts({ collection, size, updated_at }) {
+  // The chooser is there only when there is more than one collection.
+  const place = byId("upload-collection")?.querySelector(`[value="${collection}"]`)?.text;
+  const parts = [place, fileSize(size), DATES.format(new Date(updated_at))];
+  return parts.map((part) => (part ? ` · ${part}` : "")).join("");
+}
+
+const badge = (textContent) =>
+  Object.assign(document.createElement("bdi"), { className: "badge", textContent });
 
 export function fileSize(bytes) {
   if (bytes < 2 ** 10) return counted(bytes, "byte");

@@ -1,177 +1,115 @@
-// Uploads files a few at a time, and follows each until it is ready or has failed.
+// Uploads files a few at a time, and counts what became of them.
 
-import { getPage, request } from "../lib/api.js";
-import { confirmAction } from "../lib/dialogs.js";
-import { byId, setChildren } from "../lib/dom.js";
-import { announce, toast } from "../lib/notify.js";
+import { exchange } from "../lib/api.js";
+import { byId, counted, fromTemplate } from "../lib/dom.js";
+import { announce } from "../lib/notify.js";
 import { watchDropzone } from "./dropzone.js";
-import { fileSize, Row } from "./row.js";
+import { fileSize } from "./row.js";
 
 const UPLOADS_AT_ONCE = 3;
-const POLL_MS = 700;
-const CHECKS_PER_POLL = 5;
+const OUTCOMES = {
+  added: "added",
+  replaced: "replaced",
+  unchanged: "unchanged",
+  refused: "not added",
+  skipped: "skipped (hidden, or of an unsupported type)",
+};
 
 export class Uploader {
-  #root = byId("uploader");
-  #api = this.#root.dataset.api;
-  #next = this.#api;
-  #rows = [];
-  #files = new WeakMap();
-  #isPolling = false;
-  #onChange;
+  #zone = byId("uploader");
+  #waiting = [];
+  #running = 0;
+  #outcomes = new Map(); // by upload, in the batch that is shown; empty until it has ended
+  #onUploaded;
 
-  constructor(onChange) {
-    this.#onChange = onChange;
-    watchDropzone(this.#root.querySelector(".dropzone"), (files) => this.#add(files));
+  constructor(onUploaded) {
+    this.#onUploaded = onUploaded;
+    watchDropzone(this.#zone, (files) => {
+      const collection = byId("upload-collection")?.value;
+      this.#add(files.map((file) => ({ ...file, collection })));
+    });
     addEventListener("beforeunload", (event) => {
-      if (this.#having("waiting", "uploading").length) event.preventDefault();
+      if (this.#running) event.preventDefault();
     });
   }
 
-  /** Lists the next page of the documents that the server has. */
-  async loadMore() {
-    const { results, next } = await getPage(this.#next);
-    this.#next = next;
-    const unlisted = results.filter(({ id }) => !this.#rowOf(id));
-    this.#rows.push(...unlisted.map((state) => this.#newRow(state)));
-    this.#changed();
+  #add(uploads) {
+    if (!this.#running && !this.#outcomes.has(uploads[0])) this.#outcomes.clear();
+    for (const upload of uploads) {
+      this.#outcomes.set(upload, upload.file || upload.error ? "" : "skipped");
+      if (upload.file) this.#waiting.push(upload);
+      else if (upload.error) this.#refuse(upload, upload.error, false);
+    }
+    this.#advance();
   }
 
-  #add(files) {
-    const limit = Number(this.#root.dataset.maxBytes);
-    const error = `The file is larger than ${fileSize(limit)}. Split it into smaller files.`;
-    const rows = files.map((file) => {
-      const verdict = file.size > limit ? { status: "refused", error } : { status: "waiting" };
-      const row = this.#newRow({ filename: file.name, size: file.size, ...verdict });
-      this.#files.set(row, file);
-      return row;
-    });
-    this.#rows.unshift(...rows);
-    this.#changed();
+  #advance() {
+    while (this.#waiting.length && this.#running < UPLOADS_AT_ONCE) {
+      this.#running += 1;
+      this.#upload(this.#waiting.shift()).finally(() => {
+        this.#running -= 1;
+        this.#advance();
+      });
+    }
+    this.#showSummary();
   }
 
-  #newRow(state) {
-    return new Row(state, {
-      retry: (row) => this.#retry(row),
-      dismiss: (row) => this.#remove(row),
-      delete: (row) => this.#delete(row),
-    });
-  }
-
-  #changed() {
-    const free = UPLOADS_AT_ONCE - this.#having("uploading").length;
-    for (const row of this.#having("waiting").slice(0, free)) this.#upload(row);
-    if (!this.#isPolling) this.#poll();
-    setChildren(this.#root.querySelector("ul"), this.#rows.map((row) => row.element));
-    this.#onChange({
-      isEmpty: !this.#rows.length,
-      hasReady: this.#having("ready").length > 0,
-      hasMore: Boolean(this.#next),
-    });
-  }
-
-  async #upload(row) {
-    const form = new FormData();
-    form.append("file", this.#files.get(row));
-    row.show({ ...row.state, status: "uploading" });
+  async #upload(upload) {
     try {
-      const state = await request("POST", this.#api, form);
-      // A file with the name of an earlier one takes its place.
-      this.#rows = this.#rows.filter((other) => other.state.id !== state.id);
-      this.#update(row, state);
+      const { data, status } = await sendFile(this.#zone.dataset.api, upload);
+      const change = data.searchable ? "replaced" : "added";
+      this.#outcomes.set(upload, status === 202 ? change : "unchanged");
+      this.#onUploaded(data);
     } catch ({ message, status }) {
-      const canRetry = status === 0 || status === 429 || status >= 500;
-      this.#update(row, { ...row.state, status: "refused", error: message, canRetry });
-    }
-    this.#changed();
-  }
-
-  async #poll() {
-    this.#isPolling = true;
-    let delay = POLL_MS;
-    while (this.#having("pending").length) {
-      await new Promise((resolve) => setTimeout(resolve, delay));
-      try {
-        await this.#check();
-        delay = POLL_MS;
-      } catch (error) {
-        if (error.status === 401) break;
-        toast(error.message);
-        delay = Math.min(delay * 2, POLL_MS * 32);
-      }
-      this.#changed();
-    }
-    this.#isPolling = false;
-  }
-
-  /** One request covers the newest documents. Older ones are asked after singly, oldest first. */
-  async #check() {
-    const pending = this.#having("pending");
-    const { results } = await getPage(this.#api);
-    const listed = new Map(results.map((state) => [state.id, state]));
-    for (const row of pending) {
-      if (listed.has(row.state.id)) this.#update(row, listed.get(row.state.id));
-    }
-    const older = pending.filter((row) => !listed.has(row.state.id));
-    older.sort((a, b) => new Date(a.state.updated_at) - new Date(b.state.updated_at));
-    for (const row of older.slice(0, CHECKS_PER_POLL)) {
-      try {
-        this.#update(row, await request("GET", this.#urlOf(row)));
-      } catch (error) {
-        if (error.status !== 404) throw error;
-        this.#remove(row);
-      }
+      this.#refuse(upload, message, status === 0 || status === 429 || status >= 500);
     }
   }
 
-  #update(row, state) {
-    const hasEnded = state.status !== row.state.status && state.status !== "pending";
-    row.show(state);
-    if (hasEnded) announce(row.summary);
-  }
-
-  async #retry(row) {
-    const { id, filename, size } = row.state;
-    try {
-      const waiting = { filename, size, status: "waiting" };
-      row.show(id ? await request("POST", `${this.#urlOf(row)}retry/`) : waiting);
-      this.#changed();
-    } catch (error) {
-      toast(error.message);
-    }
-  }
-
-  async #delete(row) {
-    const isDeleted = await confirmAction({
-      title: "Delete this document?",
-      text:
-        `“${row.state.filename}” will be erased for everyone, along with the passages ` +
-        "that answers quoted from it. This cannot be undone.",
-      label: "Delete",
-      action: () => request("DELETE", this.#urlOf(row)),
+  #refuse(upload, reason, canRetry) {
+    this.#outcomes.set(upload, "refused");
+    const row = fromTemplate("refusal-template");
+    const [retry, dismiss] = row.querySelectorAll("button");
+    const remove = () => {
+      this.#zone.querySelector("button").focus({ preventScroll: true });
+      row.remove();
+    };
+    row.querySelector(".document-name").textContent = upload.name;
+    row.querySelector(".document-problem").textContent = reason;
+    Object.assign(retry, { ariaLabel: `Retry ${upload.name}`, hidden: !canRetry });
+    dismiss.ariaLabel = `Dismiss ${upload.name}`;
+    dismiss.addEventListener("click", remove);
+    retry.addEventListener("click", () => {
+      remove();
+      this.#add([upload]);
     });
-    if (!isDeleted) return;
-    toast("The document was deleted.");
-    this.#remove(row);
+    byId("refusals").append(row);
   }
 
-  #remove(row) {
-    if (row.element.contains(document.activeElement)) {
-      this.#root.querySelector("button").focus({ preventScroll: true });
-    }
-    this.#rows = this.#rows.filter((other) => other !== row);
-    this.#changed();
+  #showSummary() {
+    const [line, bar] = byId("upload-summary").children;
+    const outcomes = [...this.#outcomes.values()];
+    const parts = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
+      const count = outcomes.filter((each) => each === outcome).length;
+      return count ? `${count.toLocaleString("en")} ${words}` : [];
+    });
+    const left = this.#waiting.length + this.#running;
+    if (left) parts.unshift(`Uploading: ${counted(left, "file")} to go`);
+    line.textContent = parts.join(" · ") || "There were no files to add.";
+    Object.assign(bar, { hidden: !left, max: outcomes.length || 1, value: outcomes.length - left });
+    byId("upload-summary").hidden = false;
+    if (!left) announce(line.textContent);
   }
+}
 
-  #having(...statuses) {
-    return this.#rows.filter((row) => statuses.includes(row.state.status));
+/** Resolves to {data, status}. A file over the limit is refused before any of it is sent. */
+export async function sendFile(url, { name, file, collection }) {
+  const limit = Number(byId("uploader").dataset.maxBytes);
+  if (file.size > limit) {
+    throw new Error(`The file is larger than ${fileSize(limit)}. Split it into smaller files.`);
   }
-
-  #rowOf(id) {
-    return this.#rows.find((row) => row.state.id === id);
-  }
-
-  #urlOf(row) {
-    return `${this.#api}${row.state.id}/`;
-  }
+  const form = new FormData();
+  form.append("file", file);
+  form.append("filename", name);
+  if (collection) form.append("collection", collection);
+  return exchange("POST", url, form);
 }

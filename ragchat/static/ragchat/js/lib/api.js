@@ -13,7 +13,10 @@ export class ApiError extends Error {
   }
 }
 
-export async function request(method, url, body) {
+export const request = async (method, url, body) => (await exchange(method, url, body)).data;
+
+/** For when the status of a success matters too. */
+export async function exchange(method, url, body) {
   const isUpload = body instanceof FormData;
   const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value };
   if (body && !isUpload) headers["Content-Type"] = "application/json";
@@ -27,7 +30,7 @@ export async function request(method, url, body) {
   if (!response) throw new ApiError(UNREACHABLE, 0);
 
   const data = await response.json().catch(() => null);
-  if (response.ok && data) return data;
+  if (response.ok && (data || response.status === 204)) return { data, status: response.status };
   if (response.status === 401) reportSignedOut();
   throw new ApiError(explain(response.status, data?.detail), response.status);
 }

@@ -1,0 +1,45 @@
+// Making, changing and deleting collections.
+
+import { request } from "../lib/api.js";
+import { confirmAction, runDialog } from "../lib/dialogs.js";
+import { byId } from "../lib/dom.js";
+
+const { api } = byId("collections").dataset;
+const dialog = byId("collection-dialog");
+const form = dialog.querySelector("form");
+
+/** With no id, makes a new one. */
+function edit({ id, name = "", readers = "everyone", groups = "", ...rest }) {
+  const isDefault = "default" in rest;
+  byId("collection-title").textContent = id ? "Edit this collection" : "New collection";
+  byId("collection-name").value = name;
+  byId("always-open").hidden = !isDefault;
+  form.querySelector("fieldset").hidden = isDefault;
+  form.elements.readers.value = readers;
+  for (const box of form.querySelectorAll("[name=groups]")) box.checked = groups.includes(box.value);
+  return runDialog(dialog, () => {
+    const restricted = form.elements.readers.value === "groups";
+    return request(id ? "PATCH" : "POST", id ? `${api}${id}/` : api, {
+      name: byId("collection-name").value,
+      restricted,
+      groups: restricted ? new FormData(form).getAll("groups") : [],
+    });
+  });
+}
+
+const remove = ({ id, name }) =>
+  confirmAction({
+    title: "Delete this collection?",
+    text: `“${name}” is empty, so no document is lost.`,
+    label: "Delete",
+    action: () => request("DELETE", `${api}${id}/`),
+  });
+
+byId("collections").addEventListener("click", async ({ target }) => {
+  const action = { edit, delete: remove }[target.closest("button")?.value];
+  if (await action?.(target.closest("li").dataset)) location.reload();
+});
+
+byId("new-collection").addEventListener("click", async () => {
+  if (await edit({})) location.reload();
+});
