@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from conversations.markdown import render_answer
 from conversations.models import Conversation, SentQuestion, Source, Turn
 from knowledge.models import Document
@@ -21,25 +23,25 @@ def describe_conversation(conversation: Conversation) -> dict[str, Any]:
 
 
 def describe_turn(turn: Turn, html: bool = False) -> dict[str, Any]:
-    return describe_turns([turn], html)[0]
+    """Load the turn with `with_sources`. It asks the database, so call it from a thread."""
+    owner = User.objects.filter(pk=turn.owner_id).first()  # may have been erased meanwhile
+    readable = _readable_documents([turn], owner) if owner else set()
+    sent = SentQuestion.objects.filter(question__children=turn.pk).exists()
+    return _describe_turn(turn, readable, sent, html)
 
 
-def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[dict[str, Any]]:
-    """Turns of one person, loaded with `with_sources`."""
-    readable = _readable_documents(turns)
-    questions = [turn.parent_id for turn in turns if turn.role == Turn.Role.ASSISTANT]
-    sent = SentQuestion.objects.filter(question__in=questions).values_list("question", flat=True)
-    return [_describe_turn(turn, readable, turn.parent_id in sent, html) for turn in turns]
+def describe_turns(turns: QuerySet[Turn], owner: User, html: bool) -> list[dict[str, Any]]:
+    """As `describe_turn`, with no more queries for many than for one."""
+    sent = Exists(SentQuestion.objects.filter(question=OuterRef("parent")))
+    loaded = list(turns.annotate(sent=sent))
+    readable = _readable_documents(loaded, owner)
+    return [_describe_turn(turn, readable, turn.sent, html) for turn in loaded]
 
 
-def _readable_documents(turns: Sequence[Turn]) -> set[UUID]:
+def _readable_documents(turns: Sequence[Turn], owner: User) -> set[UUID]:
     """Access may have ended since an answer was given, and its sources are then left out."""
     used = {source.document_id for turn in turns for source in turn.sources.all()}
-    # The account may have been erased since the turns were read.
-    if not used or not (owner := User.objects.filter(pk=turns[0].owner_id).first()):
-        return set()
-    documents = Document.objects.visible_to(owner)
-    return set(documents.filter(pk__in=used).values_list("pk", flat=True))
+    return set(Document.objects.visible_to(owner).filter(pk__in=used).values_list("pk", flat=True))
 
 
 def _describe_turn(turn: Turn, readable: set[UUID], sent: bool, html: bool) -> dict[str, Any]:

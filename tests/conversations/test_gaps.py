@@ -54,6 +54,7 @@ def test_staff_read_a_sent_question_without_its_asker_until_it_is_taken_back(sho
     assert not tables_holding(marker)
     turns = expect(member.get(f"{conversation}turns/"))["results"]
     assert [turn["sent_to_team"] for turn in turns] == [False, True]
+    assert expect(member.post(f"{answer}retry/"), 201)["sent_to_team"]
     assert expect(member.delete(f"{answer}send/"))["erased"] == {"sent_questions": 1}
     assert sent(staff) == []
 
