@@ -97,8 +97,9 @@ def replace(request: Request, document_id: UUID) -> Response:
 @api_view(["POST"])
 def retry(request: Request, document_id: UUID) -> Response:
     user = caller(request, Role.STAFF)
-    retry_document(find_document(user, document_id), user)
-    return _document_response(user, document_id, 202)
+    with transaction.atomic():  # or a quick worker could have failed it again before the reply
+        retry_document(find_document(user, document_id), user)
+        return _document_response(user, document_id, 202)
 
 
 @api_view(["GET"])

@@ -24,12 +24,12 @@ def test_a_folder_keeps_its_paths_and_says_what_was_skipped_or_unchanged(visit, 
         (tmp_path / name).write_text(REFUNDS)
     page = visit(staff.server, staff.user, "/documents/")
     drop(page, tmp_path)
-    expect(page.locator("#upload-summary")).to_contain_text("2 added · 3 skipped")
+    expect(page.locator("#upload-summary")).to_contain_text("2 uploaded · 3 skipped")
     expect(page.locator("#documents .document-status")).to_have_text(["Ready", "Ready"])
 
     (tmp_path / "a/notes.txt").write_text("Refunds take a day.")
     page.locator("#folder").set_input_files(tmp_path)
-    expect(page.locator("#upload-summary")).to_contain_text("1 replaced · 1 unchanged · 3 skipped")
+    expect(page.locator("#upload-summary")).to_contain_text("1 uploaded · 1 unchanged · 3 skipped")
     page.get_by_label("Filter by name").fill("b/")
     expect(page.locator(".document-name")).to_have_text(["b/notes.TXT"])
 

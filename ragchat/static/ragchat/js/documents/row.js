@@ -59,7 +59,8 @@ function statusOf({ status, progress, searchable, reembedding }) {
 function facts({ collection, size, updated_at }) {
   // The chooser is there only when there is more than one collection.
   const place = byId("upload-collection")?.querySelector(`[value="${collection}"]`)?.text;
-  const parts = [place, fileSize(size), DATES.format(new Date(updated_at))];
+  const unbroken = (text) => text.replaceAll(" ", "\u00a0");
+  const parts = [place, unbroken(fileSize(size)), unbroken(DATES.format(new Date(updated_at)))];
   return parts.map((part) => (part ? ` · ${part}` : "")).join("");
 }
 

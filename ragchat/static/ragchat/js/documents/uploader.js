@@ -8,8 +8,7 @@ import { fileSize } from "./row.js";
 
 const UPLOADS_AT_ONCE = 3;
 const OUTCOMES = {
-  added: "added",
-  replaced: "replaced",
+  uploaded: "uploaded",
   unchanged: "unchanged",
   refused: "not added",
   skipped: "skipped (hidden, or of an unsupported type)",
@@ -57,8 +56,7 @@ export class Uploader {
   async #upload(upload) {
     try {
       const { data, status } = await sendFile(this.#zone.dataset.api, upload);
-      const change = data.searchable ? "replaced" : "added";
-      this.#outcomes.set(upload, status === 202 ? change : "unchanged");
+      this.#outcomes.set(upload, status === 202 ? "uploaded" : "unchanged");
       this.#onUploaded(data);
     } catch ({ message, status }) {
       this.#refuse(upload, message, status === 0 || status === 429 || status >= 500);
