@@ -37,9 +37,7 @@ def find_candidates(
 ) -> list[Candidate]:
     """With no vectors, as when the embedder is down, words alone find them."""
     index, limit = passage_index(), max(k, _LEAST_FROM_EACH)
-    ids = {found for vector in vectors for found in index.nearest(vector, embedder, within, limit)}
-    for terms in filter(None, term_sets):
-        ids.update(index.matching(terms, within, limit))
+    ids = index.propose(vectors, list(filter(None, term_sets)), embedder, within, limit)
     stored = index.vectors(list(ids), embedder) if len(vectors) else {}
     rows = Passage.objects.filter(pk__in=ids, edition__live=True).values_list(
         "pk",

@@ -29,15 +29,18 @@ class PassageIndex(Protocol):
     def scrub(self) -> None:
         """Drops what the index still holds of removed passages, as far as it can."""
 
-    def matching(
-        self, weights: Mapping[str, float], within: QuerySet[Document] | None, limit: int
-    ) -> list[int]:
-        """The live passages that best match any of the terms."""
+    def propose(
+        self,
+        vectors: Floats,
+        term_sets: Sequence[Mapping[str, float]],
+        embedder: Embedder,
+        within: QuerySet[Document] | None,
+        limit: int,
+    ) -> set[int]:
+        """Up to `limit` live passages for each vector, and as many for each set of weighted terms.
 
-    def nearest(
-        self, vector: Floats, embedder: Embedder, within: QuerySet[Document] | None, limit: int
-    ) -> list[int]:
-        """The live passages that are closest, among those that this embedder made."""
+        A vector is compared only with the passages that this embedder made.
+        """
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
         """Leaves out the passages of another embedder."""

@@ -1,10 +1,13 @@
-"""The live passages' vectors in memory, checked against the database's version on every use."""
+"""The live passages and their vectors in memory, checked against the database on every use."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from uuid import UUID
+from itertools import groupby
+from typing import Any
 
 import numpy as np
+from django.db import connection
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
@@ -20,8 +23,9 @@ class Matrix:
     version: int
     room: Floats
     ids: NDArray[np.int64]
-    spans: dict[UUID, tuple[UUID, slice]]  # by document: its live edition, and that one's rows
+    spans: dict[str, tuple[str, slice]]  # by document: its live edition, and that one's rows
     live: NDArray[np.bool_]
+    embedded: NDArray[np.bool_]  # false where the passage is another embedder's, and has no vector
 
     @property
     def vectors(self) -> Floats:
@@ -31,9 +35,9 @@ class Matrix:
         if within is None:
             return self.live
         usable = np.zeros_like(self.live)
-        for document_id in within.values_list("pk", flat=True):
-            if document_id in self.spans:
-                usable[self.spans[document_id][1]] = True
+        for document_id in _stored_ids(within):
+            if span := self.spans.get(document_id):
+                usable[span[1]] = True
         return usable
 
 
@@ -45,53 +49,77 @@ class MatrixCache:
     def current(self, embedder: Embedder) -> Matrix:
         version = IndexState.objects.values_list("version", flat=True).get()
         with self._lock:
-            matrix = self._matrices.get(embedder.id) or _empty(embedder)
+            name = embedder.id  # read first, as an endpoint may be learning it just now
+            matrix = self._matrices.get(name) or _empty(embedder.dimensions)
             if matrix.version < version:
-                matrix = _without_retired(matrix, embedder)
-                matrix = _with_new(matrix, embedder, version)
-                self._matrices = {embedder.id: matrix}
+                matrix = _with_new(_without_retired(matrix), name, version)
+                self._matrices = {name: matrix}
             return matrix
 
 
-def _empty(embedder: Embedder) -> Matrix:
-    room = np.empty((0, embedder.dimensions), np.float32)
-    return Matrix(-1, room, np.empty(0, np.int64), {}, np.empty(0, np.bool_))
+def _empty(dimensions: int) -> Matrix:
+    room, flags = np.empty((0, dimensions), np.float32), np.empty(0, np.bool_)
+    return Matrix(-1, room, np.empty(0, np.int64), {}, flags, flags)
 
 
-def _without_retired(matrix: Matrix, embedder: Embedder) -> Matrix:
-    known = Edition.objects.filter(live=True, embedder=embedder.id, version__lte=matrix.version)
+def _stored_ids(rows: QuerySet[Any]) -> Sequence[str]:
+    """As SQLite holds them. Making thousands of UUIDs would take longer than the search."""
+    query, parameters = rows.order_by().values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH ids (id) AS ({query}) SELECT group_concat(id, ' ') FROM ids", parameters
+        )
+        return str(cursor.fetchone()[0] or "").split()
+
+
+def _without_retired(matrix: Matrix) -> Matrix:
+    known = Edition.objects.filter(live=True, version__lte=matrix.version)
     if known.count() == len(matrix.spans):
         return matrix
-    still_live = set(known.values_list("pk", flat=True))
+    still_live = set(_stored_ids(known))
     spans, live = {}, matrix.live.copy()
     for document_id, (edition_id, rows) in matrix.spans.items():
         if edition_id in still_live:
             spans[document_id] = (edition_id, rows)
         else:
             live[rows] = False
-    if live.sum() < len(live) / 2:
-        return _empty(embedder)
+    if live.sum() <= len(live) / 2:
+        return _empty(matrix.room.shape[1])
     return replace(matrix, spans=spans, live=live)
 
 
-def _with_new(matrix: Matrix, embedder: Embedder, version: int) -> Matrix:
-    editions = Edition.objects.filter(
-        live=True, embedder=embedder.id, version__gt=matrix.version, version__lte=version
-    )
-    passages = Passage.objects.filter(edition__in=editions)
+def _with_new(matrix: Matrix, embedder_id: str, version: int) -> Matrix:
+    editions = Edition.objects.filter(live=True, version__gt=matrix.version, version__lte=version)
     room, start = matrix.room, len(matrix.ids)
-    needed = start + passages.count()
+    needed = start + Passage.objects.filter(edition__in=editions).count()
     if needed > len(room):
-        room = np.empty((needed * 5 // 4, embedder.dimensions), np.float32)
+        room = np.zeros((needed * 5 // 4, room.shape[1]), np.float32)
         room[:start] = matrix.vectors
     ids: list[int] = []
+    embedded: list[bool] = []
     spans = dict(matrix.spans)
-    for edition_id, document_id in editions.values_list("pk", "document_id"):
-        first = start + len(ids)
-        rows = Passage.objects.filter(edition=edition_id).values_list("pk", "vector")
-        for passage_id, vector in rows.iterator():
-            room[start + len(ids)] = vector
-            ids.append(passage_id)
-        spans[document_id] = (edition_id, slice(first, start + len(ids)))
-    all_ids = np.concatenate([matrix.ids, np.array(ids, np.int64)])
-    return Matrix(version, room, all_ids, spans, np.append(matrix.live, np.ones(len(ids), bool)))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT edition.id, document_id, passage.id,
+                      CASE WHEN edition.embedder = %s THEN vector END
+               FROM knowledge_edition edition
+               CROSS JOIN knowledge_passage passage ON edition_id = edition.id
+               WHERE live AND version > %s AND version <= %s ORDER BY version, edition.rowid""",
+            [embedder_id, matrix.version, version],
+        )
+        for (edition_id, document_id), rows in groupby(cursor, lambda row: row[:2]):
+            first = start + len(ids)
+            for *_, passage_id, vector in rows:
+                if vector:
+                    room[start + len(ids)] = np.frombuffer(vector, "<f4")
+                ids.append(passage_id)
+                embedded.append(bool(vector))
+            spans[document_id] = (edition_id, slice(first, start + len(ids)))
+    return Matrix(
+        version,
+        room,
+        np.append(matrix.ids, np.array(ids, np.int64)),
+        spans,
+        np.append(matrix.live, np.ones(len(ids), bool)),
+        np.append(matrix.embedded, np.array(embedded, bool)),
+    )

@@ -3,16 +3,15 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import numpy as np
 from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError, connection, transaction
 from django.db.backends.utils import CursorWrapper
 from django.db.models import QuerySet
-from pgvector import Vector
 
 from knowledge.models import Document, Edition, IndexState, Passage
+from knowledge.search import postgres_queries as queries
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -55,38 +54,19 @@ class PostgresIndex:
     def scrub(self) -> None:
         """Dead rows are autovacuum's to recycle."""
 
-    def matching(
-        self, weights: Mapping[str, float], within: QuerySet[Document] | None, limit: int
-    ) -> list[int]:
-        # Terms hold only letters and digits; a cast, unlike to_tsquery, takes them as they are.
-        lexemes = [f"'{term}'" for term in weights]
-        score = " + ".join(["(words @@ %s::tsquery)::int * %s"] * len(weights))
-        scored = [value for pair in zip(lexemes, weights.values(), strict=True) for value in pair]
-        allowed, parameters = _allowed(within)
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"""SELECT id FROM knowledge_passage WHERE words @@ %s::tsquery AND {allowed}
-                    ORDER BY ({score}) / (length(words) + 100) DESC, id LIMIT %s""",
-                [" | ".join(lexemes), *parameters, *scored, limit],
-            )
-            return [row[0] for row in cursor.fetchall()]
-
-    def nearest(
-        self, vector: Floats, embedder: Embedder, within: QuerySet[Document] | None, limit: int
-    ) -> list[int]:
-        allowed, parameters = _allowed(within)
-        width = f"halfvec({embedder.dimensions:d})"
+    def propose(
+        self,
+        vectors: Floats,
+        term_sets: Sequence[Mapping[str, float]],
+        embedder: Embedder,
+        within: QuerySet[Document] | None,
+        limit: int,
+    ) -> set[int]:
         with transaction.atomic(), connection.cursor() as cursor:
-            # Filters and dead rows are dropped after the scan, so it has to be able to go on.
-            cursor.execute(
-                "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 100"
-            )
-            cursor.execute(
-                f"""SELECT id FROM knowledge_passage WHERE embedder = %s AND {allowed}
-                    ORDER BY vector::{width} <#> %s::{width} LIMIT %s""",
-                [embedder.id, *parameters, Vector(vector).to_text(), limit],
-            )
-            return [row[0] for row in cursor.fetchall()]
+            cursor.execute(queries.SETTINGS)
+            allowed = queries.allowed_by(within)
+            found = set(_nearest(vectors, embedder, allowed, limit)) if len(vectors) else set()
+            return found.union(*(queries.matching(terms, allowed, limit) for terms in term_sets))
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
         # The binary form, after its four-byte header, is far quicker to read than the text one.
@@ -122,9 +102,12 @@ def _changing_indexes() -> Iterator[CursorWrapper]:
         yield cursor
 
 
-def _allowed(within: QuerySet[Document] | None) -> tuple[str, Sequence[Any]]:
-    editions = "SELECT id FROM knowledge_edition WHERE live"
-    if within is None:
-        return f"edition_id IN ({editions})", ()
-    documents, parameters = within.values("pk").query.sql_with_params()
-    return f"edition_id IN ({editions} AND document_id IN ({documents}))", parameters
+def _nearest(
+    vectors: Floats, embedder: Embedder, allowed: queries.Allowed, limit: int
+) -> list[int]:
+    if not allowed.is_few:
+        found = [queries.roughly_nearest(vector, embedder, allowed, limit) for vector in vectors]
+        # An HNSW scan gives up before long, and what a filter allows may all lie farther off.
+        if not allowed.is_filtered or all(len(each) == limit for each in found):
+            return [passage_id for each in found for passage_id in each]
+    return queries.exactly_nearest(vectors, embedder, allowed, limit)

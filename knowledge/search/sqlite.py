@@ -1,15 +1,19 @@
 """The embedded profile's index: FTS5 for words, and an exact matrix in memory for vectors."""
 
+import json
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from django.db import connection
 from django.db.models import QuerySet
+from numpy.typing import NDArray
 
 from knowledge.models import Document, Passage
-from knowledge.search.matrix import MatrixCache
+from knowledge.search.matrix import Matrix, MatrixCache
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
+
+_RANKED_BY_FTS = 1000  # its BM25 costs far more than listing the matches does
 
 
 class SqliteIndex:
@@ -53,35 +57,61 @@ class SqliteIndex:
                 pages = 500
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def matching(
-        self, weights: Mapping[str, float], within: QuerySet[Document] | None, limit: int
-    ) -> list[int]:
-        allowed, parameters = "", ()
-        if within is not None:
-            query, parameters = within.values("pk").query.sql_with_params()
-            allowed = f"AND edition.document_id IN ({query})"
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"""SELECT passage.id FROM knowledge_words
-                    CROSS JOIN knowledge_passage passage ON passage.id = knowledge_words.rowid
-                    CROSS JOIN knowledge_edition edition ON edition.id = passage.edition_id
-                    WHERE knowledge_words MATCH %s AND edition.live {allowed}
-                    ORDER BY knowledge_words.rank LIMIT %s""",
-                # Terms hold only letters and digits, so quotes are enough to keep them plain.
-                [" OR ".join(f'"{term}"' for term in weights), *parameters, limit],
-            )
-            return [row[0] for row in cursor.fetchall()]
-
-    def nearest(
-        self, vector: Floats, embedder: Embedder, within: QuerySet[Document] | None, limit: int
-    ) -> list[int]:
+    def propose(
+        self,
+        vectors: Floats,
+        term_sets: Sequence[Mapping[str, float]],
+        embedder: Embedder,
+        within: QuerySet[Document] | None,
+        limit: int,
+    ) -> set[int]:
         matrix = self._matrices.current(embedder)
-        rows = np.flatnonzero(matrix.usable(within))
-        similarity = (matrix.vectors @ vector)[rows]
-        if len(rows) > limit:
-            rows = rows[np.argpartition(-similarity, limit)[:limit]]
-        return [int(passage_id) for passage_id in matrix.ids[rows]]
+        usable = matrix.usable(within)
+        found = set(_nearest(matrix, vectors, usable, limit)) if len(vectors) else set()
+        allowed = matrix.ids[usable]
+        return found.union(*(_matching(weights, allowed, limit) for weights in term_sets))
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
         rows = Passage.objects.filter(pk__in=ids, embedder=embedder.id)
         return dict(rows.values_list("pk", "vector"))
+
+
+def _nearest(matrix: Matrix, vectors: Floats, usable: NDArray[np.bool_], limit: int) -> list[int]:
+    rows = np.flatnonzero(usable & matrix.embedded)
+    # One pass over memory for all the vectors. A matrix product's threads stall on a busy machine.
+    if len(rows) < len(usable) / 4:  # few enough to be worth copying out
+        similarity = np.vecdot(matrix.vectors[rows, None], vectors)
+    else:
+        similarity = np.vecdot(matrix.vectors[:, None], vectors)[rows]
+    ids = matrix.ids[rows]
+    return [found for column in similarity.T for found in _highest(ids, column, limit)]
+
+
+def _matching(weights: Mapping[str, float], allowed: NDArray[np.int64], limit: int) -> list[int]:
+    # Terms hold only letters and digits, so quotes are enough to keep them plain.
+    phrases = [f'"{term}"' for term in weights]
+    matches = "FROM knowledge_words WHERE knowledge_words MATCH %s"
+    with connection.cursor() as cursor:
+        holders = []
+        for phrase in phrases:
+            cursor.execute(f"SELECT json_group_array(rowid) {matches}", [phrase])
+            holders.append(np.array(json.loads(cursor.fetchone()[0]), np.int64))
+        ids, places = np.unique(np.concatenate(holders), return_inverse=True)
+        held = np.bincount(places, np.repeat(list(weights.values()), list(map(len, holders))))
+        may_find = np.isin(ids, allowed)
+        likeliest = _highest(ids[may_find], held[may_find], _RANKED_BY_FTS)
+        if len(likeliest) <= limit:
+            return likeliest
+        # The plus keeps SQLite from running the match again for each id.
+        cursor.execute(
+            f"""SELECT rowid {matches} AND +rowid IN (SELECT value FROM json_each(%s))
+                ORDER BY bm25(knowledge_words), rowid LIMIT %s""",
+            [" OR ".join(phrases), json.dumps(likeliest), limit],
+        )
+        return [row[0] for row in cursor.fetchall()]
+
+
+def _highest(ids: NDArray[np.int64], scores: NDArray[np.number], count: int) -> list[int]:
+    if len(ids) > count:
+        ids = ids[np.argpartition(-scores, count)[:count]]
+    return list(ids.tolist())

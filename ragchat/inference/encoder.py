@@ -13,6 +13,7 @@ from ragchat.inference.model_files import converted_model, description
 Floats = NDArray[np.float32]
 
 _BATCH_TOKENS = 768
+_MOST_PADDING = 24
 _MAX_CHARACTERS_PER_TOKEN = 12
 _CORES = min(os.cpu_count() or 1, 4)
 # Documents get half of a model's threads, so that a question never queues behind them.
@@ -76,7 +77,8 @@ def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
     """Groups inputs of like length, so that little work goes on padding."""
     batch: list[int] = []
     for i in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[i] > _BATCH_TOKENS:
+        is_full = (len(batch) + 1) * lengths[i] > _BATCH_TOKENS
+        if batch and (is_full or lengths[i] - lengths[batch[0]] > _MOST_PADDING):
             yield batch
             batch = []
         batch.append(i)
