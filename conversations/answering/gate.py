@@ -44,8 +44,8 @@ class Bar:
         return height + self.for_a_particular_fact * bool(_PARTICULAR.search(evidence.question))
 
 
-TO_QUOTE = Bar(-6.3, 2.1, 5)
-TO_ASK_A_MODEL = Bar(-8.1, 1.7)
+TO_QUOTE = Bar(-6.3, 2.5, 5)
+TO_ASK_A_MODEL = Bar(-8.1, 1.1)
 
 
 def margin_for_a_model(as_asked: Evidence, rewritten: Evidence) -> float:
