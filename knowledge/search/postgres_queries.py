@@ -14,7 +14,7 @@ from ragchat.inference.encoder import Floats
 
 # Filters and dead rows are dropped after an HNSW scan, so it has to be able to go on. Compiling a
 # query, or starting helper processes for it, would take longer than running it.
-SETTINGS = """SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 100;
+SETTINGS = """SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 200;
               SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0"""
 _FEW_DOCUMENTS = 1000
 _FEW_PASSAGES = 8000

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from django.db import connection
@@ -19,6 +20,7 @@ _RANKED_BY_FTS = 1000  # its BM25 costs far more than listing the matches does
 class SqliteIndex:
     def __init__(self) -> None:
         self._matrices = MatrixCache()
+        self._threads = ThreadPoolExecutor(4, "nearest")
 
     def prepare(self, embedder: Embedder) -> None:
         self._matrices.current(embedder)
@@ -67,9 +69,11 @@ class SqliteIndex:
     ) -> set[int]:
         matrix = self._matrices.current(embedder)
         usable = matrix.usable(within)
-        found = set(_nearest(matrix, vectors, usable, limit)) if len(vectors) else set()
+        # NumPy works outside the GIL, so the words are looked up meanwhile.
+        nearest = self._threads.submit(_nearest, matrix, vectors, usable, limit)
         allowed = matrix.ids[usable]
-        return found.union(*(_matching(weights, allowed, limit) for weights in term_sets))
+        found = {each for weights in term_sets for each in _matching(weights, allowed, limit)}
+        return found.union(nearest.result())
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
         rows = Passage.objects.filter(pk__in=ids, embedder=embedder.id)
@@ -77,6 +81,8 @@ class SqliteIndex:
 
 
 def _nearest(matrix: Matrix, vectors: Floats, usable: NDArray[np.bool_], limit: int) -> list[int]:
+    if not len(vectors):
+        return []
     rows = np.flatnonzero(usable & matrix.embedded)
     # One pass over memory for all the vectors. A matrix product's threads stall on a busy machine.
     if len(rows) < len(usable) / 4:  # few enough to be worth copying out
