@@ -50,6 +50,18 @@ def searchers():
     }
 
 
+def warm_up():
+    """A server that is in use has its table and indexes in memory, as far as they fit."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("CREATE EXTENSION IF NOT EXISTS pg_prewarm")
+            cursor.execute("SELECT pg_prewarm('knowledge_passage')")
+            cursor.execute(
+                "SELECT pg_prewarm(indexrelid) FROM pg_index "
+                "WHERE indrelid = 'knowledge_passage'::regclass"
+            )
+
+
 @cache
 def stored_vectors():
     ids, vectors = list(Passage.objects.values_list("pk", flat=True)), {}

@@ -20,9 +20,10 @@ def main():
     parser.add_argument("--passages", type=int, default=10_000)
     parser.add_argument("--questions", type=int, default=200)
     parser.add_argument("--store", type=Path, help="keep the stores in this folder, to reuse them")
+    parser.add_argument("--shared-buffers", default="128MB", help="PostgreSQL's own default")
     asked = parser.parse_args()
     folder = asked.store and asked.store.resolve() / f"{asked.profile}-{asked.passages}"
-    with opened_store(asked.profile, folder):
+    with opened_store(asked.profile, folder, asked.shared_buffers):
         from benchmarks import corpus
         from knowledge.models import Passage
         from ragchat import startup
@@ -30,6 +31,7 @@ def main():
         if not Passage.objects.exists():
             print("Filling the store", flush=True)
             corpus.fill(asked.passages)
+        corpus.warm_up()
         started = time.perf_counter()
         startup.load_search()
         print(f"{asked.profile}, {Passage.objects.count():,} passages", end=", ")

@@ -23,7 +23,7 @@ def options(description):
 
 
 @contextmanager
-def opened_store(profile, folder=None, **settings):
+def opened_store(profile, folder=None, shared_buffers="128MB", **settings):
     """Sets Django up on the store. The product's modules can be imported only after this."""
     with ExitStack() as stack:
         if folder is None:
@@ -45,7 +45,9 @@ def opened_store(profile, folder=None, **settings):
         if profile == "server":
             if missing := missing_programs():
                 raise SystemExit(f"Not found on PATH: {', '.join(missing)}")
-            os.environ["DATABASE_URL"] = stack.enter_context(_postgres(folder / "postgres"))
+            os.environ["DATABASE_URL"] = stack.enter_context(
+                _postgres(folder / "postgres", shared_buffers)
+            )
             os.environ["REDIS_URL"] = stack.enter_context(_redis(folder))
         with chdir(folder):  # away from the developer's own `.env`
             django.setup()
@@ -56,8 +58,7 @@ def opened_store(profile, folder=None, **settings):
 
 
 @contextmanager
-def _postgres(cluster):
-    """With PostgreSQL's default settings, as in the Compose file."""
+def _postgres(cluster, shared_buffers):
     programs, port = Path(shutil.which("postgres")).resolve().parent, free_port()
     owner = {"user": "nobody"} if os.geteuid() == 0 else {}  # it will not run as root
     if not cluster.exists():
@@ -66,7 +67,7 @@ def _postgres(cluster):
             shutil.chown(cluster, **owner)
         new = ["-U", "ragchat", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
         subprocess.run([programs / "initdb", cluster, *new], check=True, **_QUIET, **owner)
-    listen = ["-h", "127.0.0.1", "-p", str(port), "-k", ""]
+    listen = ["-h", "127.0.0.1", "-p", str(port), "-k", "", "-B", shared_buffers]
     url = f"postgresql://ragchat@127.0.0.1:{port}/postgres"
     with _running([programs / "postgres", "-D", cluster, *listen], cwd=cluster, **owner):
         wait_until(lambda: _answers(url), 120, "PostgreSQL")
