@@ -23,6 +23,8 @@ from ragchat.inference.encoder import Floats
 # Weights, where the question's own closeness in meaning counts 1.
 _WORDS = 0.7
 _CODE = 2.0  # times the weight of an ordinary word
+_RARE_CODE = 1.0  # to an embedder, ERR-4012 and ERR-4021 mean the same
+_RARE = 10  # passages
 _MEANING_IN_CONTEXT = 2.0
 _HISTORY_WORDS = 0.35
 _LIKE_THE_BEST = 0.8
@@ -72,7 +74,8 @@ def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found
     matched = _word_scores(words, terms, counts)
     meanings = _Meanings(found, model, unknown=_MEANING_FROM_WORDS * matched)
     meaning = meanings.closeness(asked[0] if len(asked) else None)
-    scores = meaning + _WORDS * matched
+    codes = codes_in(query.question)
+    scores = meaning + _WORDS * matched + _RARE_CODE * _holding_rare(codes, words, counts)
     reliance = _reliance_on_history(float(meaning.max())) if query.in_context else 0
     scores += (1 - reliance) * _MEANING_IN_CONTEXT * meaning
     if query.in_context:
@@ -90,12 +93,19 @@ def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found
         hits,
         passages_searched=max(words.passages, 1),
         unknown_names=_none_held(names_in(query.question), counts),
-        unknown_codes=_none_held(codes_in(query.question), counts),
+        unknown_codes=_none_held(codes, counts),
     )
 
 
 def _none_held(terms: Sequence[str], counts: Sequence[Counter[str]]) -> bool:
     return bool(terms) and not any(term in held for term in terms for held in counts)
+
+
+def _holding_rare(
+    codes: Sequence[str], words: WordStatistics, counts: Sequence[Counter[str]]
+) -> Floats:
+    rare = {code for code in codes if words.holders.get(code, 0) <= _RARE}
+    return np.array([len(rare & held.keys()) / (len(rare) or 1) for held in counts], np.float32)
 
 
 def _word_scores(
