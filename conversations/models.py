@@ -8,6 +8,17 @@ from ragchat.accounts.fields import EncryptedText
 from ragchat.accounts.models import User
 
 
+class Project(models.Model):
+    """A person's own group of conversations."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="projects")
+    name = EncryptedText()
+    # Its conversations then remember only each other, and no other remembers them.
+    own_memory = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def visible_to(self, user: User) -> "ConversationQuerySet":
         return self.filter(owner=user)
@@ -21,6 +32,7 @@ class Conversation(models.Model):
     titled_from = models.ForeignKey("Turn", models.SET_NULL, null=True, related_name="+")
     # The last turn of the branch that is shown.
     head = models.ForeignKey("Turn", models.SET_NULL, null=True, related_name="+")
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="conversations")
     temporary = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -50,6 +62,7 @@ class Turn(models.Model):
         MODEL = "model"
         QUOTED = "quoted"
         FIXED = "fixed"
+        RECALLED = "recalled"  # quoted from the person's memory
         CLARIFYING = "clarifying"  # the product asks what was meant
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -83,6 +96,15 @@ class Turn(models.Model):
                 name="one_question_a_client_id",
             ),
         ]
+
+
+class ImportedTurn(models.Model):
+    """What another product knew of a turn."""
+
+    turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="imported")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    external_id = EncryptedText(default="")
+    speaker = EncryptedText(default="")
 
 
 class Source(models.Model):

@@ -99,6 +99,7 @@ CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds * 4}}
     for task, seconds in {
         "knowledge.tasks.work_on_documents": LEASE_SECONDS / 4,
+        "conversations.tasks.work_on_memory": LEASE_SECONDS / 4,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": 600,
     }.items()
@@ -151,6 +152,13 @@ elif env.text("RAGCHAT_JUDGE_MODEL"):
 PROMPT_TOKENS = env.whole_number("RAGCHAT_PROMPT_TOKENS", 8000, least=768)
 WINDOW_TOKENS = env.whole_number("RAGCHAT_WINDOW_TOKENS", 3000, least=0)
 
+# Memory
+
+WINDOW_TURNS = env.whole_number("RAGCHAT_WINDOW_TURNS", 10, least=2)
+SUMMARY_THRESHOLD = env.whole_number("RAGCHAT_SUMMARY_THRESHOLD", 10, least=2)
+SUMMARY_TOKENS = env.whole_number("RAGCHAT_SUMMARY_TOKENS", 350, least=50)
+MEMORY_CACHE_MB = env.whole_number("RAGCHAT_MEMORY_CACHE_MB", 256)
+
 # Limits
 
 QUESTION_RATE = env.rate("RAGCHAT_RATE_LIMIT", "60/min")
@@ -193,6 +201,7 @@ INSTALLED_APPS = [
     "ragchat.accounts",
     "knowledge",
     "conversations",
+    "conversations.memory",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

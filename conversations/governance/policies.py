@@ -69,4 +69,32 @@ POLICIES = {
     "conversations.Trace": Policy(
         "with its answer", "with its answer, or a turn that it used", "as its answer", "owner"
     ),
+    "conversations.Project": Policy(
+        "whole", "by itself, or with the account", "until erased", "owner"
+    ),
+    "conversations.ImportedTurn": Policy("with its turn", "with its turn", "as its turn", "owner"),
+    "memory.MemoryState": Policy("the choice and its date", "with the account", "as it", "owner"),
+    "memory.Fact": Policy(
+        "whole",
+        "by itself, with its last source, or when memory is turned off",
+        "until erased, or until a passing one expires",
+        "owner",
+    ),
+    "memory.FactSource": Policy("with its fact", "with its fact or turn", "as they", "owner"),
+    "memory.Summary": Policy(
+        "whole", "with any turn that it covers", "as its conversation", "owner"
+    ),
+    "memory.RecallEntry": Policy(
+        "never: it is made from its turn",
+        "with its turn, or when memory is turned off",
+        "as its turn",
+        "owner",
+    ),
+    "memory.Learning": Policy("with its turn", "with its turn", "as its turn", "owner"),
+    "memory.UsedMemory": Policy(
+        "with its answer", "with its answer, or what it used", "as its answer", "answer__owner"
+    ),
+    "memory.MemoryJob": Policy(
+        "never: it is work to do", "with its conversation", "until done", "conversation__owner"
+    ),
 }

@@ -31,12 +31,13 @@ def create_key(user: User) -> None:
     UserKey.objects.create(user=user, wrapped=wrapped)
 
 
-def seal(owner_id: UUID, text: str) -> Sealed:
-    return Sealed(_encrypt(_cipher_of(owner_id), owner_id, text.encode()))
+def seal(owner_id: UUID, value: str | bytes) -> Sealed:
+    plain = value.encode() if isinstance(value, str) else value
+    return Sealed(_encrypt(_cipher_of(owner_id), owner_id, plain))
 
 
-def unseal(sealed: bytes) -> str:
-    return _decrypt(_cipher_of(UUID(bytes=sealed[1:_HEADER_BYTES])), sealed).decode()
+def unseal(sealed: bytes) -> bytes:
+    return _decrypt(_cipher_of(UUID(bytes=sealed[1:_HEADER_BYTES])), sealed)
 
 
 def forget_keys() -> None:

@@ -1,19 +1,23 @@
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from django.db import models
 
 from ragchat.accounts.encryption import Sealed, seal, unseal
 
+T = TypeVar("T")
+
 if TYPE_CHECKING:
-    _TextField = models.Field[str, str]
+    _Field = models.Field[T, T]
 else:
-    _TextField = models.Field
+
+    class _Field(models.Field, Generic[T]):
+        pass
 
 
-class EncryptedText(_TextField):
-    """Text stored under the key of the row's `owner`.
+class _Encrypted(_Field[T]):
+    """A value stored under the key of the row's `owner`.
 
-    `QuerySet.update` has no row to ask for its owner, so it takes `seal(owner_id, text)`.
+    `QuerySet.update` has no row to ask for its owner, so it takes `seal(owner_id, value)`.
     """
 
     def get_internal_type(self) -> str:
@@ -29,5 +33,12 @@ class EncryptedText(_TextField):
             )
         return bytes(value)
 
+
+class EncryptedText(_Encrypted[str]):
     def from_db_value(self, value: bytes | None, *context: object) -> str | None:
+        return None if value is None else unseal(bytes(value)).decode()
+
+
+class EncryptedBytes(_Encrypted[bytes]):
+    def from_db_value(self, value: bytes | None, *context: object) -> bytes | None:
         return None if value is None else unseal(bytes(value))

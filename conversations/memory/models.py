@@ -1,0 +1,124 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from conversations.models import Conversation, Project, Turn
+from ragchat.accounts.fields import EncryptedBytes, EncryptedText
+from ragchat.accounts.models import User
+
+
+class Consent(models.TextChoices):
+    OFF = "off"
+    PAUSED = "paused"  # what is stored stays, unused, and nothing is added
+    REVIEW = "review"
+    ON = "on"
+
+
+class MemoryState(models.Model):
+    """A person's choice, and the versions that caches check. Whoever changes memory locks it."""
+
+    owner = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    consent = models.CharField(max_length=10, choices=Consent, default=Consent.OFF)
+    chosen_at = models.DateTimeField(null=True)
+    facts_version = models.BigIntegerField(default=0)
+    # Entries are added in the order of their ids, so a cache that saw no removal loads only those.
+    additions = models.BigIntegerField(default=0)
+    removals = models.BigIntegerField(default=0)
+
+    @property
+    def is_active(self) -> bool:
+        return self.consent in (Consent.REVIEW, Consent.ON)
+
+
+class Learning(models.Model):
+    """That a turn may be learned from. One said while memory was off has no such row."""
+
+    class State(models.TextChoices):
+        DUE = "due"
+        DONE = "done"
+        MODEL_FAILED = "model_failed"  # only the rules read it
+        FORGOTTEN = "forgotten"  # never to be learned from or recalled again
+
+    turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="learning")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    consent = models.CharField(max_length=10, choices=Consent)  # as it was given for this turn
+    state = models.CharField(max_length=12, choices=State, default=State.DUE, db_index=True)
+
+
+class Fact(models.Model):
+    """Whether it still holds is not stored: that follows from the other facts on its topic."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="facts")
+    text = EncryptedText()
+    topic = EncryptedText()
+    value = EncryptedText()
+    vector = EncryptedBytes(default=b"")  # float16
+    embedder = models.CharField(max_length=200, default="")
+    # Typed on the memory page, so it has no turn as its source, and says itself where it belongs.
+    by_hand = models.BooleanField(default=False)
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="+")
+    approved = models.BooleanField()
+    sensitive = models.BooleanField(default=False)
+    core = models.BooleanField(default=False)
+    pinned = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(null=True, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class FactSource(models.Model):
+    fact = models.ForeignKey(Fact, models.CASCADE, related_name="sources")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="fact_sources")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    quote = EncryptedText()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["fact", "turn"], name="one_quote_a_turn")]
+
+
+class Summary(models.Model):
+    """It covers the branch from the conversation's start to `last_turn`."""
+
+    conversation = models.OneToOneField(
+        Conversation, models.CASCADE, primary_key=True, related_name="summary"
+    )
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    last_turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
+    text = EncryptedText()
+
+
+class RecallEntry(models.Model):
+    """A turn's words and vector, which are searched in memory and so can stay encrypted."""
+
+    turn = models.OneToOneField(Turn, models.CASCADE, related_name="recall_entry")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    shared = models.BooleanField()  # whether other conversations may recall it, not just its own
+    embedder = models.CharField(max_length=200)
+    payload = EncryptedBytes()
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "id"])]
+
+
+class UsedMemory(models.Model):
+    """A fact, or a recalled turn, that went into an answer."""
+
+    answer = models.ForeignKey(Turn, models.CASCADE, related_name="used_memories")
+    fact = models.ForeignKey(Fact, models.CASCADE, null=True, related_name="used_in")
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="recalled_in")
+    why = models.CharField(max_length=100)  # codes, joined by spaces
+
+    class Meta:
+        ordering = ["id"]
+
+
+class MemoryJob(models.Model):
+    """That a conversation has turns to learn from, or may need its summary extended."""
+
+    conversation = models.OneToOneField(
+        Conversation, models.CASCADE, primary_key=True, related_name="+"
+    )
+    requested_at = models.DateTimeField(default=timezone.now, db_index=True)
+    lease_until = models.DateTimeField(null=True)
+    attempts = models.SmallIntegerField(default=0)

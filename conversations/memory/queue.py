@@ -1,0 +1,30 @@
+"""Asks for a conversation's background work."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.utils import timezone
+
+from conversations.memory.models import Learning, MemoryJob, MemoryState
+from ragchat.base.jobs import send_on_commit
+
+WORK_ON_MEMORY = "conversations.tasks.work_on_memory"
+
+
+def allow_learning(state: MemoryState, turn_ids: Sequence[UUID]) -> None:
+    """For turns of a conversation that is not temporary. The caller holds the memory lock."""
+    if state.is_active:
+        rows = (Learning(turn_id=pk, owner_id=state.pk, consent=state.consent) for pk in turn_ids)
+        Learning.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)
+
+
+def request_work(conversation_ids: Sequence[UUID]) -> None:
+    now = timezone.now()
+    MemoryJob.objects.bulk_create(
+        [MemoryJob(conversation_id=pk, requested_at=now) for pk in conversation_ids],
+        batch_size=500,
+        update_conflicts=True,
+        update_fields=["requested_at"],
+        unique_fields=["conversation"],
+    )
+    send_on_commit(WORK_ON_MEMORY)
