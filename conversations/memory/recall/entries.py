@@ -1,0 +1,87 @@
+"""What is kept of a turn for recall: a header, then its vectors, then its hashed terms."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from datetime import UTC
+from itertools import accumulate
+
+import numpy as np
+
+from conversations.memory.recall.dates import periods_in
+from conversations.memory.recall.types import Said
+from conversations.memory.recall.words import hashed, name_key
+from knowledge.search.terms import terms_of
+from ragchat.inference.configured import embedder
+from ragchat.inference.encoder import Floats
+
+FORMAT = 1
+HEADER = np.dtype(
+    [
+        ("format", "u1"),
+        ("turn", "V16"),
+        ("conversation", "V16"),
+        ("number", "<i4"),
+        ("by_user", "?"),
+        ("speaker", "<u4"),
+        ("day", "<i4"),
+        # The days that it tells of, as with "yesterday"; zero if it names none.
+        ("first_day", "<i4"),
+        ("last_day", "<i4"),
+        ("asking", "<f4"),  # the share of it that is questions
+        ("vectors", "<u2"),
+        ("dimensions", "<u2"),
+        ("terms", "<u4"),
+    ]
+)
+VECTOR = np.dtype("<f2")
+TERM = np.dtype("<u4")
+
+_PIECE_LENGTH = 600
+_MOST_PIECES = 64  # beyond these, a turn is found by its words only
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
+
+
+def encode_turns(turns: Sequence[Said], previous: Said | None = None) -> list[bytes]:
+    """For consecutive turns of one conversation. Raises EmbedderUnavailable."""
+    if not turns:
+        return []
+    pieces = [_pieces(turn) for turn in turns]
+    vectors = embedder().embed_passages([piece for each in pieces for piece in each])
+    ends = accumulate(map(len, pieces))
+    return [
+        pack(turn, vectors[end - len(each) : end])
+        for turn, each, end in zip(turns, pieces, ends, strict=True)
+    ]
+
+
+def pack(turn: Said, vectors: Floats) -> bytes:
+    terms = hashed(terms_of(turn.text))
+    day = turn.said_at.astimezone(UTC).date()
+    told = [each.toordinal() for dates in periods_in(turn.text, day)[:1] for each in dates[0]]
+    header = (
+        FORMAT,
+        turn.turn_id.bytes,
+        turn.conversation_id.bytes,
+        turn.number,
+        turn.role == "user",
+        name_key(turn.speaker),
+        day.toordinal(),
+        *(told or (0, 0)),
+        _asking(turn.text),
+        *vectors.shape,
+        len(terms),
+    )
+    parts = np.array(header, HEADER), vectors.astype(VECTOR), np.array(terms, TERM)
+    return b"".join(part.tobytes() for part in parts)
+
+
+def _pieces(turn: Said) -> list[str]:
+    """A long turn has several vectors, since one would blur its details."""
+    pieces = textwrap.wrap(turn.text[: _PIECE_LENGTH * _MOST_PIECES], _PIECE_LENGTH) or ["."]
+    return [f"{turn.speaker}: {piece}" if turn.speaker else piece for piece in pieces]
+
+
+def _asking(text: str) -> float:
+    questions = (each for each in _SENTENCE_END.split(text) if each.endswith(("?", "？")))
+    return sum(map(len, questions)) / max(len(text), 1)
