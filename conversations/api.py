@@ -27,19 +27,27 @@ from conversations.conversations import (
 from conversations.governance.api import erasure_response
 from conversations.governance.erasure import AllTurns
 from conversations.models import Conversation, Trace
+from conversations.projects import find_project, move_conversation
 from conversations.shapes import describe_conversation, describe_turn, describe_turns
 from ragchat.accounts.authentication import caller
 from ragchat.base.api import PAGE_SIZE, CleanText, list_response, query_flag, read
+from ragchat.base.errors import Refusal
 from ragchat.base.threads import release_connection
 
 
 class StartForm(serializers.Serializer[Any]):
     title = CleanText(max_length=MAX_TITLE_LENGTH, allow_blank=True, allow_null=True, default="")
     temporary = serializers.BooleanField(default=False)
+    project = serializers.UUIDField(allow_null=True, default=None)
 
 
-class RenameForm(serializers.Serializer[Any]):
-    title = CleanText(max_length=MAX_TITLE_LENGTH)
+class ChangeForm(serializers.Serializer[Any]):
+    title = CleanText(max_length=MAX_TITLE_LENGTH, required=False)
+    project = serializers.UUIDField(allow_null=True, required=False)
+
+
+class ListForm(serializers.Serializer[Any]):
+    project = serializers.UUIDField(required=False)
 
 
 class AskForm(serializers.Serializer[Any]):
@@ -53,12 +61,15 @@ class TurnsPageForm(serializers.Serializer[Any]):
 
 class ConversationsView(APIView):
     def get(self, request: Request) -> Response:
-        conversations = Conversation.objects.visible_to(caller(request))
+        narrowed = read(ListForm, request.query_params.dict())
+        conversations = Conversation.objects.visible_to(caller(request)).filter(**narrowed)
         return list_response(request, conversations, "-updated_at", describe_conversation)
 
     def post(self, request: Request) -> Response:
         form = read(StartForm, request.data)
-        conversation = start_conversation(caller(request), form["title"] or "", form["temporary"])
+        user = caller(request)
+        project = find_project(user, form["project"])
+        conversation = start_conversation(user, form["title"] or "", form["temporary"], project)
         return Response(describe_conversation(conversation), 201)
 
 
@@ -68,7 +79,13 @@ class ConversationView(APIView):
 
     def patch(self, request: Request, conversation_id: UUID) -> Response:
         conversation = find_conversation(caller(request), conversation_id)
-        rename_conversation(conversation, read(RenameForm, request.data)["title"])
+        form = read(ChangeForm, request.data)
+        if not form:
+            raise Refusal("Send a title, a project, or both.")
+        if "project" in form:
+            move_conversation(conversation, find_project(caller(request), form["project"]))
+        if "title" in form:
+            rename_conversation(conversation, form["title"])
         return Response(describe_conversation(conversation))
 
     def delete(self, request: Request, conversation_id: UUID) -> Response:

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.db import IntegrityError
 
-from conversations.models import Conversation
+from conversations.models import Conversation, Project
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut
@@ -14,9 +14,13 @@ MAX_TITLE_LENGTH = 200
 _MADE_TITLE_LENGTH = 60
 
 
-def start_conversation(user: User, title: str = "", temporary: bool = False) -> Conversation:
+def start_conversation(
+    user: User, title: str = "", temporary: bool = False, project: Project | None = None
+) -> Conversation:
     try:
-        return Conversation.objects.create(owner=user, title=clean_line(title), temporary=temporary)
+        return Conversation.objects.create(
+            owner=user, title=clean_line(title), temporary=temporary, project=project
+        )
     except IntegrityError:
         raise SignedOut("This account was deleted.") from None
 

@@ -1,10 +1,14 @@
 """Conversations and turns as clients see them, on REST and on the socket alike."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Prefetch
+
 from conversations.markdown import render_answer
+from conversations.memory.models import FactSource, UsedMemory
 from conversations.models import Conversation, SentQuestion, Source, Turn
 from knowledge.models import Document
 from ragchat.accounts.models import User
@@ -14,6 +18,7 @@ def describe_conversation(conversation: Conversation) -> dict[str, Any]:
     return {
         "id": str(conversation.pk),
         "title": conversation.title,
+        "project": conversation.project_id and str(conversation.project_id),
         "temporary": conversation.temporary,
         "created_at": conversation.created_at.isoformat(),
         "updated_at": conversation.updated_at.isoformat(),
@@ -29,7 +34,44 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[dict[str, 
     readable = _readable_documents(turns)
     questions = [turn.parent_id for turn in turns if turn.role == Turn.Role.ASSISTANT]
     sent = SentQuestion.objects.filter(question__in=questions).values_list("question", flat=True)
-    return [_describe_turn(turn, readable, turn.parent_id in sent, html) for turn in turns]
+    memories = _memories_used(turns)
+    return [
+        _describe_turn(turn, readable, turn.parent_id in sent, html)
+        | {"memories": memories[turn.pk]}
+        for turn in turns
+    ]
+
+
+def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[dict[str, Any]]]:
+    """Read from the facts and turns themselves, so that no copy outlives them."""
+    used = UsedMemory.objects.filter(answer__in=[turn.pk for turn in turns])
+    sources = FactSource.objects.select_related("turn").order_by("turn__created_at")
+    memories = defaultdict(list)
+    for each in used.select_related("fact", "turn").prefetch_related(
+        Prefetch("fact__sources", sources)
+    ):
+        memories[each.answer_id].append(_describe_memory(each))
+    return memories
+
+
+def _describe_memory(used: UsedMemory) -> dict[str, Any]:
+    if used.fact:
+        origin = next((source.turn for source in reversed(used.fact.sources.all())), None)
+        said_at = (origin or used.fact).created_at
+        kind, pk, text = "fact", used.fact.pk, used.fact.text
+    else:
+        origin = used.turn
+        assert origin is not None
+        kind, pk, text, said_at = "turn", origin.pk, origin.content, origin.created_at
+    return {
+        "kind": kind,
+        "id": str(pk),
+        "text": text,
+        "said_at": said_at.isoformat(),
+        "why": used.why.split(),
+        "conversation": origin and str(origin.conversation_id),
+        "turn": origin and str(origin.pk),
+    }
 
 
 def _readable_documents(turns: Sequence[Turn]) -> set[UUID]:
@@ -56,7 +98,6 @@ def _describe_turn(turn: Turn, readable: set[UUID], sent: bool, html: bool) -> d
         "ai_generated": turn.role == Turn.Role.ASSISTANT,
         "notice": turn.notice,
         "sources": [_describe_source(source) for source in sources],
-        "memories": [],
         "created_at": turn.created_at.isoformat(),
     }
     if html and turn.role == Turn.Role.ASSISTANT:
@@ -67,6 +108,7 @@ def _describe_turn(turn: Turn, readable: set[UUID], sent: bool, html: bool) -> d
 def _describe_source(source: Source) -> dict[str, Any]:
     return {
         "number": source.number,
+        "passage": source.passage_id,
         "document_id": str(source.document_id),
         "filename": source.document.filename,
         "page": source.page,

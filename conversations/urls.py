@@ -4,6 +4,9 @@ from conversations import api, pages
 from conversations.gaps import api as gaps_api
 from conversations.gaps import pages as gaps_pages
 from conversations.governance.api import ErasableDocumentView, MeView
+from conversations.importing import import_view
+from conversations.memory import pages as memory_pages
+from conversations.memory.api import chats, consent, facts, projects
 
 conversation_routes = [
     path("", api.ConversationView.as_view()),
@@ -21,6 +24,16 @@ urlpatterns = [
     path("gaps/", gaps_pages.gaps, name="gaps"),
     path("gaps/<uuid:sent_id>/handled/", gaps_pages.mark, name="mark-handled"),
     path("api/v1/conversations/", api.ConversationsView.as_view(), name="api-conversations"),
+    path("memory/", memory_pages.memory, name="memory"),
+    path("api/v1/conversations/import/", import_view),
+    path("api/v1/conversations/search/", chats.search_own_chats),
+    path("api/v1/memories/", facts.FactsView.as_view(), name="api-memories"),
+    path("api/v1/memories/search/", facts.search),
+    path("api/v1/memories/<uuid:fact_id>/", facts.FactView.as_view()),
+    path("api/v1/me/consent/", consent.ConsentView.as_view(), name="api-consent"),
+    path("api/v1/me/learn/", consent.learn, name="api-learn"),
+    path("api/v1/projects/", projects.ProjectsView.as_view(), name="api-projects"),
+    path("api/v1/projects/<uuid:project_id>/", projects.ProjectView.as_view()),
     path("api/v1/conversations/<uuid:conversation_id>/", include(conversation_routes)),
     path("api/v1/documents/<uuid:document_id>/", ErasableDocumentView.as_view()),
     path("api/v1/gaps/", gaps_api.counts),

@@ -11,8 +11,8 @@ from knowledge.search.indexing import remove_discarded
 from ragchat.base.jobs import stopping
 from ragchat.inference.configured import embedder
 
-# One of a worker's threads is always left for the short jobs.
-_ingesting = threading.BoundedSemaphore(settings.WORKER_THREADS - 1)
+# One of a worker's threads is always left for the short jobs, and half of the rest for memory.
+_ingesting = threading.BoundedSemaphore(settings.WORKER_THREADS // 2)
 _reembedding = threading.Lock()
 
 

@@ -6,6 +6,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from conversations.memory.models import Learning, MemoryJob
 from knowledge.models import Document, Edition, IndexState
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import Role
@@ -28,4 +29,9 @@ def status(request: Request) -> Response:
     caller(request, Role.ADMIN)
     to_index = Document.objects.filter(status=Document.Status.PENDING).count()
     to_remove = Edition.objects.filter(document=None).count()
-    return Response({"pending_jobs": to_index + to_remove})
+    return Response(
+        {
+            "pending_jobs": to_index + to_remove + MemoryJob.objects.count(),
+            "failed_extractions": Learning.objects.filter(state="model_failed").count(),
+        }
+    )

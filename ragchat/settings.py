@@ -87,7 +87,7 @@ else:
 # Jobs
 
 LEASE_SECONDS = env.number("RAGCHAT_LEASE_SECONDS", 20, least=2)
-WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 3, least=2)
+WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 5, least=3)
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep finds whatever the broker missed
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -102,6 +102,7 @@ CELERY_BEAT_SCHEDULE = {
         "conversations.tasks.work_on_memory": LEASE_SECONDS / 4,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": 600,
+        "conversations.tasks.embed_memory_again": 300,
     }.items()
 }
 

@@ -9,7 +9,12 @@ from django.utils import timezone
 
 from conversations.answering.citations import cited_numbers
 from conversations.answering.draft import Draft
+from conversations.governance.forgetting import FORGOTTEN
 from conversations.governance.quotes import without_quotes
+from conversations.memory.models import MemoryState, RecallEntry, UsedMemory
+from conversations.memory.queue import allow_learning, request_work
+from conversations.memory.search import TURN, Memory
+from conversations.memory.state import lock_memory, state_of
 from conversations.models import Conversation, Source, Trace, Turn, UsedTurn
 from knowledge.models import Passage
 from knowledge.search.ranking import Hit
@@ -18,22 +23,29 @@ from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.leases import new_lease
 
 INTERRUPTED = "The server stopped before this answer was finished."
+_FEWEST_TO_SUMMARISE = 6
 
 
 class EvidenceGone(Exception):
     """A document or turn that an answer was about to use has just been deleted."""
 
 
-def store_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID]) -> None:
+def store_evidence(
+    answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID], memories: Sequence[Memory] = ()
+) -> None:
     """Replaces any earlier evidence, as when the model fails and the answer is quoted instead."""
     try:
-        _replace_evidence(answer, hits, turn_ids)
+        _replace_evidence(answer, hits, turn_ids, memories)
     except IntegrityError:  # the foreign keys are checked as it commits, so nothing slips between
         raise EvidenceGone from None
 
 
 @transaction.atomic
-def _replace_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID]) -> None:
+def _replace_evidence(
+    answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID], memories: Sequence[Memory]
+) -> None:
+    if memories:
+        lock_memory(answer.owner_id)
     if not _lock_if_streaming(answer):
         raise NotFound("This answer was deleted.")
     Source.objects.filter(answer=answer).delete()
@@ -54,6 +66,14 @@ def _replace_evidence(answer: Turn, hits: Sequence[Hit], turn_ids: Sequence[UUID
         for number, hit in enumerate(hits, 1)
     )
     UsedTurn.objects.bulk_create(UsedTurn(answer=answer, turn_id=pk) for pk in turn_ids)
+    UsedMemory.objects.filter(answer=answer).delete()
+    recalled = [memory.id for memory in memories if memory.kind == TURN]
+    if recalled and RecallEntry.objects.filter(turn__in=recalled).count() < len(recalled):
+        raise EvidenceGone  # forgotten, or memory was turned off, since it was recalled
+    UsedMemory.objects.bulk_create(
+        UsedMemory(answer=answer, why=" ".join(memory.why), **{f"{memory.kind}_id": memory.id})
+        for memory in memories
+    )
 
 
 def checkpoint(answer: Turn, text: str) -> bool:
@@ -69,8 +89,12 @@ def checkpoint(answer: Turn, text: str) -> bool:
 def store_answer(answer: Turn, draft: Draft, status: str) -> None:
     cited = cited_numbers(draft.text, [hit.text for hit in draft.sources])
     with transaction.atomic():
+        state = state_of(answer.owner_id)
+        if state.is_active:
+            state = lock_memory(answer.owner_id)
         if not _lock_if_streaming(answer):
             return
+        _queue_memory_work(state, answer)
         Turn.objects.filter(pk=answer.pk).update(
             status=status,
             lease_until=None,
@@ -100,8 +124,19 @@ def fail_abandoned(turns: QuerySet[Turn]) -> bool:
     )
 
 
+def _queue_memory_work(state: MemoryState, answer: Turn) -> None:
+    learns = state.is_active and not answer.conversation.temporary
+    if learns:
+        allow_learning(state, list(filter(None, [answer.parent_id, answer.pk])))
+    if learns or answer.number >= _FEWEST_TO_SUMMARISE:
+        request_work([answer.conversation_id])
+
+
 def _still_quotable(answer: Turn, draft: Draft) -> str:
-    """A document may have been deleted since it was quoted."""
+    """A document or a memory may have been deleted since it was quoted."""
+    if draft.mode == Turn.Mode.RECALLED:
+        is_whole = UsedMemory.objects.filter(answer=answer).count() == len(draft.memories)
+        return draft.text if is_whole else FORGOTTEN
     if draft.mode != Turn.Mode.QUOTED:
         return draft.text
     kept = Source.objects.filter(answer=answer).values_list("number", flat=True)

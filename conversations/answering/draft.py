@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from conversations.memory.search import Memory
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
 
@@ -20,6 +21,7 @@ class Draft:
     declined: bool = False
     notice: str = ""
     sources: Sequence[Hit] = ()
+    memories: Sequence[Memory] = ()
     query: str = ""
     query_turns: Sequence[UUID] = ()  # the earlier turns that the query drew on
     figures: dict[str, Any] = field(default_factory=dict)

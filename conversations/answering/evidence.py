@@ -1,12 +1,14 @@
 """Finds what an answer could rest on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
 from conversations.answering.intent import Intent, intent_of, statements_in
 from conversations.answering.vagueness import is_short_reply, is_vague
 from conversations.answering.window import PastTurn
+from conversations.memory.recollection import Recollection
+from conversations.memory.search import subject_of
 from conversations.models import Turn
 from knowledge.search.query import Query, build_query
 from knowledge.search.ranking import Found, Hit, search
@@ -16,7 +18,6 @@ from ragchat.inference.chat import Message
 
 _PASSAGES = 20
 _TURNS_SEARCHED_WITH = 16
-_ASKING_BACK = frozenset(terms_of("remember remind recall know say said told mention earlier"))
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Evidence:
     query: Query
     found: Found
     own_statements: tuple[Statement, ...] = ()  # what the person said that the question asks about
+    summary: str = ""
+    recollection: Recollection = field(default_factory=Recollection)
 
     @property
     def borrowed_from(self) -> list[UUID]:
@@ -44,7 +47,10 @@ class Evidence:
     def is_vague(self) -> bool:
         stands_alone = self.intent == Intent.QUESTION and not self.query.in_context
         return (
-            stands_alone and not self.own_statements and is_vague(self.query.question, self.found)
+            stands_alone
+            and not self.own_statements
+            and not self.recollection.relevant
+            and is_vague(self.query.question, self.found)
         )
 
     def figures(self) -> dict[str, Any]:
@@ -58,7 +64,7 @@ class Evidence:
             }
             for hit in self.found.hits
         ]
-        return {"intent": self.intent, "passages": passages}
+        return {"intent": self.intent, "passages": passages, "summary_used": bool(self.summary)}
 
 
 def gather_evidence(user: User, question: str, window: tuple[PastTurn, ...]) -> Evidence:
@@ -118,7 +124,7 @@ def _last_question(history: list[Message]) -> Query:
 
 def _statements_asked_about(question: str, window: tuple[PastTurn, ...]) -> tuple[Statement, ...]:
     """For "Where do I live?": the latest statement that holds all of the question's words."""
-    asked = set(terms_of(question)) - _ASKING_BACK
+    asked = subject_of(question)
     if not asked or not {"i", "my", "me", "our", "we"} & set(question.lower().strip("?").split()):
         return ()
     for turn in reversed(window):

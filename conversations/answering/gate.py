@@ -7,11 +7,13 @@ unsupported. A quoted answer has no such second chance, so it needs more support
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from conversations.answering.evidence import Evidence
+from conversations.answering.intent import Intent
+from conversations.memory.search import Memory
 from knowledge.passages import labelled
-from knowledge.search.ranking import Hit
+from knowledge.search.ranking import Found, Hit
 from knowledge.search.terms import asked_terms
 from ragchat.inference.configured import reranker
 
@@ -22,6 +24,8 @@ _COVERAGE = 2
 _UNKNOWN_NAME = -5
 _MEANING_OF_A_BARE_FOLLOW_UP = 0.45
 _LOWEST_LOGIT = -11.4
+_TO_RECALL = -4
+_NAMED_DATE = 7  # "what did I ask yesterday?" has nothing else in common with its answer
 _PARTICULAR = re.compile(
     r"^\W*(?:is|are|was|were|can|do|does|did|will|has|have)\b(?! you (?:tell|explain|give|help))"
     r"|\bhow (?:much|many|long|often|old)\b",
@@ -48,7 +52,23 @@ TO_QUOTE = Bar(-6.3, 2.1, 5)
 TO_ASK_A_MODEL = Bar(-8.1, 1.7)
 
 
-def margin_for_a_model(as_asked: Evidence, rewritten: Evidence) -> float:
+@dataclass(frozen=True)
+class Verdict:
+    margin: float  # the documents'
+    evidence: Evidence | None  # what a chat model may be given; None if it is not to be asked
+
+
+def admit(as_asked: Evidence, evidence: Evidence) -> Verdict:
+    margin = _margin_for_a_model(as_asked, evidence)
+    if margin >= 0 or evidence.intent == Intent.ABOUT_CONVERSATION:
+        return Verdict(margin, evidence)
+    needs_no_document = evidence.intent != Intent.QUESTION or evidence.own_statements
+    if needs_no_document or supported_memories(evidence):
+        return Verdict(margin, replace(evidence, found=Found()))
+    return Verdict(margin, None)
+
+
+def _margin_for_a_model(as_asked: Evidence, rewritten: Evidence) -> float:
     """0 or more passes. A rewrite counts only for a question that points back, since it can also
     dress a new topic in the old one's words."""
     best = _lenient_margin(as_asked)
@@ -71,6 +91,17 @@ def _lenient_margin(evidence: Evidence) -> float:
 
 def best_margin(evidence: Evidence, logits: Mapping[Hit, float], bar: Bar) -> float:
     return max((margin(evidence, *judged, bar) for judged in logits.items()), default=-math.inf)
+
+
+def supported_memories(evidence: Evidence) -> dict[Memory, float]:
+    """The memories that answer the question, not just bear on it, each with its support."""
+    support = {}
+    for memory in sorted(evidence.recollection.relevant, key=lambda m: -m.score)[:PASSAGES_JUDGED]:
+        text = f"{memory.speaker}: {memory.text}".removeprefix(": ")
+        logit = float(reranker().score(evidence.question, [text])[0])
+        support[memory] = logit + _MEANING * memory.meaning + _COVERAGE * memory.coverage
+        support[memory] += _NAMED_DATE * ("date" in memory.why)
+    return {memory: value for memory, value in support.items() if value >= _TO_RECALL}
 
 
 def as_figures(**margins: float) -> dict[str, float | None]:

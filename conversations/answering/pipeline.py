@@ -1,23 +1,24 @@
 """A turn, from its stored question to the last word of its answer."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import aclosing
-from uuid import UUID
+from dataclasses import replace
 
 from conversations.answering import replies
 from conversations.answering.answers import store_evidence
 from conversations.answering.draft import Draft
 from conversations.answering.evidence import Evidence, gather_evidence, on_topic, search_again
-from conversations.answering.gate import as_figures, margin_for_a_model
+from conversations.answering.gate import admit, as_figures
 from conversations.answering.intent import Intent, intent_of
+from conversations.answering.memory_commands import obey
 from conversations.answering.prompt import Prompt, build_prompt, is_decline, prompt_budget
 from conversations.answering.questions import Exchange
 from conversations.answering.quoting import quote
 from conversations.answering.rewriting import rewrite
-from conversations.answering.window import PastTurn, load_window
+from conversations.answering.window import Window, load_window
+from conversations.memory.reading.commands import command_in
+from conversations.memory.recollection import recollect
 from conversations.models import Turn
-from knowledge.search.ranking import Hit
 from ragchat.base.threads import compute, in_thread
 from ragchat.inference.chat import ChatModel, Finish, Retract
 from ragchat.inference.chat_errors import ChatError, ContextOverflow
@@ -28,22 +29,25 @@ MAX_ANSWER_LENGTH = 200_000
 
 
 async def answer(exchange: Exchange, draft: Draft) -> None:
+    if command := command_in(exchange.question.content):
+        return await _say(exchange, await compute(obey, exchange, command), draft)
     model = chat_model()
     with draft.timing("window"):
-        window = await in_thread(load_window, exchange.question)
+        window = await in_thread(load_window, exchange.user, exchange.question)
     with draft.timing("search"):
         as_asked, evidence = await _search(exchange, window, draft)
-    draft.query, draft.query_turns = evidence.query.question, evidence.borrowed_from
-    draft.figures |= evidence.figures()
 
     if evidence.is_vague:
         return await _say(exchange, replies.ASK_BACK, draft)
     if model is None:
         return await _quote(exchange, evidence, draft)
-    if not await _passes_gate(as_asked, evidence, draft):
+    with draft.timing("gate"):
+        verdict = await compute(admit, as_asked, evidence)
+    draft.figures["gate"] = as_figures(to_ask_a_model=verdict.margin)
+    if verdict.evidence is None:
         return await _say(exchange, replies.decline(evidence), draft)
     try:
-        await _generate(exchange, evidence, model, draft)
+        await _generate(exchange, verdict.evidence, model, draft)
     except ChatError as error:
         draft.figures["model_error"] = error.kind
         if draft.text:
@@ -53,28 +57,21 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
             await _quote(exchange, evidence, draft)
 
 
-async def _search(
-    exchange: Exchange, window: tuple[PastTurn, ...], draft: Draft
-) -> tuple[Evidence, Evidence]:
+async def _search(exchange: Exchange, window: Window, draft: Draft) -> tuple[Evidence, Evidence]:
     """What the question finds as it was asked, and then together with its rewrite, if any."""
-    question = exchange.question.content
-    searching = compute(gather_evidence, exchange.user, question, window)
-    if chat_model() is None or intent_of(question) != Intent.QUESTION:
-        return (evidence := await searching), evidence
-    evidence, rewritten = await asyncio.gather(searching, rewrite(question, on_topic(window)))
-    draft.figures["rewrite"] = rewritten.outcome
-    if not rewritten.text:
-        return evidence, evidence
-    return evidence, await compute(search_again, exchange.user, evidence, rewritten.text)
-
-
-async def _passes_gate(as_asked: Evidence, rewritten: Evidence, draft: Draft) -> bool:
-    if as_asked.intent != Intent.QUESTION or as_asked.own_statements:
-        return True
-    with draft.timing("gate"):
-        margin = await compute(margin_for_a_model, as_asked, rewritten)
-    draft.figures["gate"] = as_figures(to_ask_a_model=margin)
-    return margin >= 0
+    user, question = exchange.user, exchange.question.content
+    is_rewritten = chat_model() and intent_of(question) == Intent.QUESTION
+    as_asked, recollection, rewritten = await asyncio.gather(
+        compute(gather_evidence, user, question, window.turns),
+        compute(recollect, user, exchange.question.conversation, question, window.start),
+        rewrite(question, on_topic(window.turns) if is_rewritten else []),
+    )
+    evidence = as_asked = replace(as_asked, summary=window.summary, recollection=recollection)
+    if rewritten.text:
+        evidence = await compute(search_again, user, as_asked, rewritten.text)
+    draft.query, draft.query_turns = evidence.query.question, evidence.borrowed_from
+    draft.figures |= evidence.figures() | {"rewrite": rewritten.outcome}
+    return as_asked, evidence
 
 
 async def _generate(exchange: Exchange, evidence: Evidence, model: ChatModel, draft: Draft) -> None:
@@ -90,7 +87,8 @@ async def _generate(exchange: Exchange, evidence: Evidence, model: ChatModel, dr
 
 
 async def _stream(exchange: Exchange, prompt: Prompt, model: ChatModel, draft: Draft) -> None:
-    await _use(exchange, prompt.sources, prompt.turn_ids, draft)
+    await _use(exchange, prompt, draft)
+    draft.figures["window_turns"] = len(prompt.turn_ids)
     draft.mode, draft.notice = Turn.Mode.MODEL, prompt.notice
     draft.figures["estimated_prompt_tokens"] = prompt.tokens
     with draft.timing("model"):
@@ -121,7 +119,7 @@ async def _quote(exchange: Exchange, evidence: Evidence, draft: Draft) -> None:
 
 
 async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
-    await _use(exchange, reply.sources, reply.turn_ids, draft)
+    await _use(exchange, reply, draft)
     draft.mode, draft.declined = reply.mode, reply.declined
     draft.notice = f"{draft.notice} {reply.notice}".strip()
     if reply.gate:
@@ -129,9 +127,7 @@ async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
     draft.write(reply.text)
 
 
-async def _use(
-    exchange: Exchange, sources: Sequence[Hit], turn_ids: Sequence[UUID], draft: Draft
-) -> None:
-    used = list({*turn_ids, *draft.query_turns})
-    await in_thread(store_evidence, exchange.answer, sources, used)
-    draft.sources = sources
+async def _use(exchange: Exchange, used: Prompt | replies.Reply, draft: Draft) -> None:
+    turn_ids = list({*used.turn_ids, *draft.query_turns})
+    await in_thread(store_evidence, exchange.answer, used.sources, turn_ids, used.memories)
+    draft.sources, draft.memories = used.sources, used.memories

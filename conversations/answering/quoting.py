@@ -1,5 +1,6 @@
 """Answers by quoting the best passages, each in a paragraph that ends with its number."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -13,9 +14,11 @@ from conversations.answering.gate import (
     as_figures,
     best_margin,
     judge,
+    supported_memories,
 )
 from conversations.answering.intent import Intent
 from conversations.answering.replies import Reply
+from conversations.memory.search import Memory
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
 from knowledge.search.terms import terms_of
@@ -28,6 +31,8 @@ _MOVED_PAST = 1.5
 _CLOSE_TO_BEST = 0.3
 _CLOSE_FOR_ONE_LINE = 0.55  # one more line costs the reader little
 _ONE_LINE = 160
+_DOCUMENTS_FIRST = 1.5  # in support: a memory that merely echoes the question must not win
+_CLOSE_MEMORY = 3
 _MOST_PASSAGES = 3
 _LONGEST_ANSWER = 1000
 _GOES_FURTHER = re.compile(
@@ -42,6 +47,8 @@ def quote(evidence: Evidence) -> Reply:
         return replies.SMALL_TALK[evidence.intent]
     logits = {hit: judge(evidence, hit) for hit in evidence.found.hits[:PASSAGES_JUDGED]}
     best = best_margin(evidence, logits, TO_QUOTE)
+    if memories := _better_than_documents(evidence, best):
+        return replies.from_memory(memories)
     if best >= 0:
         reply = _quotation(evidence, logits)
     elif evidence.intent == Intent.QUESTION:
@@ -50,6 +57,15 @@ def quote(evidence: Evidence) -> Reply:
         return replies.SMALL_TALK[evidence.intent]
     lenient = best_margin(evidence, logits, TO_ASK_A_MODEL)
     return replace(reply, gate=as_figures(to_quote=best, to_ask_a_model=lenient))
+
+
+def _better_than_documents(evidence: Evidence, margin: float) -> list[Memory]:
+    support = supported_memories(evidence) if evidence.intent == Intent.QUESTION else {}
+    best = max(support.values(), default=-math.inf)
+    if margin >= 0 and best < margin + TO_QUOTE.height(evidence) + _DOCUMENTS_FIRST:
+        return []
+    close = [memory for memory in support if support[memory] > best - _CLOSE_MEMORY]
+    return sorted(close, key=support.__getitem__, reverse=True)[:_MOST_PASSAGES]
 
 
 def _quotation(evidence: Evidence, logits: dict[Hit, float]) -> Reply:

@@ -1,14 +1,17 @@
 """Answers that no chat model words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from conversations.answering.evidence import Evidence, Statement
 from conversations.answering.intent import Intent
+from conversations.answering.prompt import day_of
 from conversations.markdown import as_markdown
+from conversations.memory.search import Memory
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
+from ragchat.base.text import clean_line
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Reply:
     mode: str = Turn.Mode.FIXED
     sources: tuple[Hit, ...] = ()
     turn_ids: tuple[UUID, ...] = ()
+    memories: tuple[Memory, ...] = ()
     declined: bool = False
     notice: str = ""
     gate: Mapping[str, float | None] = field(default_factory=dict)  # its margins, for the trace
@@ -54,3 +58,13 @@ def decline(evidence: Evidence) -> Reply:
 
 def you_said(statement: Statement) -> Reply:
     return Reply(f"You said: “{as_markdown(statement.text)}”", turn_ids=(statement.turn_id,))
+
+
+def from_memory(memories: Sequence[Memory]) -> Reply:
+    paragraphs = []
+    for memory in memories:
+        who = as_markdown(memory.speaker) or ("you" if memory.role == Turn.Role.USER else "I")
+        text = f"On {day_of(memory.said_at)} {who} said: “{as_markdown(clean_line(memory.text))}”"
+        ended = f" That held until {day_of(memory.held_until)}." if memory.held_until else ""
+        paragraphs.append(text + ended)
+    return Reply("\n\n".join(paragraphs), Turn.Mode.RECALLED, memories=tuple(memories))

@@ -1,14 +1,17 @@
-"""The latest turns before a question, on its own branch."""
+"""The conversation before a question: its summary, and every turn of its branch since."""
 
 from dataclasses import dataclass
 from uuid import UUID
 
 from conversations.answering.citations import without_citations
 from conversations.branches import branch_ids
-from conversations.models import Turn
+from conversations.memory.models import Summary
+from conversations.models import Source, Turn
+from knowledge.search.scope import EVERYTHING, documents_within
+from ragchat.accounts.models import User
 
-# More than any token budget holds of real turns; the prompt decides how many of them fit.
-_MOST_TURNS = 60
+# Summaries keep a window far shorter. This is for when they lag, as just after an import.
+MOST_TURNS = 80
 
 
 @dataclass(frozen=True)
@@ -20,14 +23,31 @@ class PastTurn:
     mode: str = ""
 
 
-def load_window(question: Turn) -> tuple[PastTurn, ...]:
+@dataclass(frozen=True)
+class Window:
+    turns: tuple[PastTurn, ...] = ()
+    summary: str = ""
+    start: int = 0  # the turns numbered below this are in it only through the summary, if at all
+
+
+def load_window(user: User, question: Turn) -> Window:
     """Oldest first. Old citation numbers go, since they would be taken for the new sources'."""
-    turns = Turn.objects.filter(pk__in=branch_ids(question.parent_id, _MOST_TURNS))
-    rows = turns.exclude(status=Turn.Status.FAILED).order_by("number")
-    return tuple(
+    ids = branch_ids(question.parent_id, MOST_TURNS)
+    if not ids:
+        return Window()
+    summaries = Summary.objects.filter(conversation=question.conversation_id)
+    found = summaries.values_list("text", "last_turn__number").first()
+    summary, covered = found or ("", 0)
+    rows = Turn.objects.filter(pk__in=ids, number__gt=covered).exclude(status=Turn.Status.FAILED)
+    if (readable := documents_within(user, EVERYTHING)) is not None:
+        # An answer may hold the words of a document that has been closed to this person since.
+        closed = Source.objects.filter(answer__in=ids).exclude(document__in=readable)
+        rows = rows.exclude(pk__in=closed.values("answer"))
+    turns = tuple(
         PastTurn(pk, role, text if role == "user" else without_citations(text), declined, mode)
-        for pk, role, text, declined, mode in rows.values_list(
+        for pk, role, text, declined, mode in rows.order_by("number").values_list(
             "pk", "role", "content", "declined", "mode"
         )
         if text
     )
+    return Window(turns, summary, covered + 1 if found else 0)

@@ -11,13 +11,15 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 
 from conversations.answering import running
 from conversations.answering.following import load_answer
+from conversations.memory.recollection import warm_memory
+from conversations.memory.shapes import describe_facts
 from conversations.socket.access import Credentials
 from conversations.socket.frames import Ask, Resume, Retry, Stop, read_frame
 from conversations.socket.relay import answer_events
 from ragchat.accounts.models import User
 from ragchat.base.errors import RateLimited, Refusal
-from ragchat.base.notices import conversation_group, user_group
-from ragchat.base.threads import in_thread
+from ragchat.base.notices import conversation_group, deliver_on, user_group
+from ragchat.base.threads import compute, in_thread
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +42,9 @@ class ConversationSocket(AsyncWebsocketConsumer):
         self.groups = [user_group(user.pk), conversation_group(self.conversation_id)]
         for group in self.groups:
             await self.channel_layer.group_add(group, self.channel_name)
+        deliver_on(asyncio.get_running_loop())
         await self.accept()
+        self.warming = asyncio.create_task(compute(warm_memory, user))
 
     async def disconnect(self, code: int) -> None:
         self._end_relays()
@@ -61,6 +65,12 @@ class ConversationSocket(AsyncWebsocketConsumer):
     async def turns_erased(self, notice: dict[str, str]) -> None:
         if await self._user():
             await self._send(type="changed")
+
+    async def memory_updated(self, notice: dict[str, str]) -> None:
+        if user := await self._user():
+            facts = await in_thread(describe_facts, user, set(map(UUID, notice["facts"].split())))
+            if facts:
+                await self._send(type="memory_updated", memories=facts)
 
     async def answer_started(self, notice: dict[str, str]) -> None:
         """Lets a second tab know that there is an answer to join."""

@@ -1,5 +1,6 @@
 """Tells open sockets to look at the database again. A notice carries ids, never content."""
 
+import asyncio
 import logging
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from django.db import transaction
 from redis import RedisError
 
 logger = logging.getLogger(__name__)
+_socket_loop: asyncio.AbstractEventLoop | None = None
 
 
 def user_group(user_id: UUID) -> str:
@@ -28,8 +30,20 @@ async def notify(group: str, kind: str, **ids: str) -> None:
         logger.warning("Open sockets could not be told of %s.", kind)
 
 
-def notify_on_commit(group: str, kind: str) -> None:
-    transaction.on_commit(lambda: async_to_sync(notify)(group, kind))
+def deliver_on(loop: asyncio.AbstractEventLoop) -> None:
+    """The in-memory layer wakes a socket only from that socket's own event loop."""
+    global _socket_loop
+    _socket_loop = loop
+
+
+def notify_on_commit(group: str, kind: str, **ids: str) -> None:
+    def send() -> None:
+        if _socket_loop and _socket_loop.is_running():
+            asyncio.run_coroutine_threadsafe(notify(group, kind, **ids), _socket_loop)
+        else:
+            async_to_sync(notify)(group, kind, **ids)
+
+    transaction.on_commit(send)
 
 
 def recheck_access(user_id: UUID) -> None:

@@ -1,10 +1,11 @@
 """Runs blocking work for the event loop without holding anything shared afterwards."""
 
 import asyncio
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from django.db import connection
 
@@ -14,6 +15,7 @@ T = TypeVar("T")
 # Two pools, so that a queue of searches never delays storing a question or renewing a lease.
 _database_threads = ThreadPoolExecutor(8, "database")
 _compute_threads = ThreadPoolExecutor(4, "compute")
+_per_thread = threading.local()
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -24,6 +26,15 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
 async def compute(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For work that keeps a core busy, such as running the local models."""
     return await _run(_compute_threads, partial(work, *args, **kwargs))
+
+
+def run_from_job(waiting: Coroutine[Any, Any, T]) -> T:
+    """Waits for a model without a connection, on a loop that this thread and its client keep."""
+    release_connection()
+    if not hasattr(_per_thread, "runner"):
+        _per_thread.runner = asyncio.Runner()
+    result: T = _per_thread.runner.run(waiting)
+    return result
 
 
 def release_connection() -> None:

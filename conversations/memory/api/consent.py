@@ -1,0 +1,43 @@
+"""The REST routes for a person's choice about memory."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from conversations.memory.consent import learn_from_earlier, set_consent, unlearned_turns
+from conversations.memory.models import Consent
+from conversations.memory.state import state_of
+from ragchat.accounts.authentication import caller
+from ragchat.base.api import read
+
+
+class ConsentForm(serializers.Serializer[Any]):
+    memory = serializers.ChoiceField(
+        Consent.values, error_messages={"invalid_choice": "Choose off, paused, review or on."}
+    )
+
+
+class ConsentView(APIView):
+    def get(self, request: Request) -> Response:
+        state = state_of(caller(request).pk)
+        earlier = unlearned_turns(state).values("conversation").distinct().count()
+        return Response(
+            {
+                "memory": state.consent,
+                "chosen": state.chosen_at is not None,
+                "earlier_conversations": earlier,
+            }
+        )
+
+    def put(self, request: Request) -> Response:
+        set_consent(caller(request), read(ConsentForm, request.data)["memory"])
+        return self.get(request)
+
+
+@api_view(["POST"])
+def learn(request: Request) -> Response:
+    return Response({"conversations": learn_from_earlier(caller(request))}, 202)

@@ -1,0 +1,59 @@
+"""A person's choice about memory."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from conversations.governance.erasure import AllMemory, erase
+from conversations.memory.models import Consent, Learning, MemoryState
+from conversations.memory.queue import allow_learning, request_work
+from conversations.memory.state import lock_memory
+from conversations.models import Turn
+from knowledge.search.indexing import lock_index
+from ragchat.accounts.models import User
+from ragchat.audit.log import record
+from ragchat.base.errors import Conflict
+
+
+@transaction.atomic
+def set_consent(user: User, consent: str) -> None:
+    if consent == Consent.OFF:
+        lock_index()  # erasure's first lock
+    before = lock_memory(user.pk).consent
+    MemoryState.objects.filter(pk=user.pk).update(consent=consent, chosen_at=timezone.now())
+    if consent == Consent.OFF and before != Consent.OFF:
+        erase(AllMemory(user), user)
+    elif consent in (Consent.REVIEW, Consent.ON):
+        _work_on(Turn.objects.filter(owner=user, learning__state=Learning.State.DUE))
+    record("consent.set", user.pk, user.pk, memory=consent)
+
+
+def unlearned_turns(state: MemoryState) -> QuerySet[Turn]:
+    """Those said while memory was off or paused, or more guarded than it is now."""
+    unlearned = Q(learning=None)
+    if state.consent == Consent.ON:
+        unlearned |= Q(learning__consent=Consent.REVIEW) & ~Q(learning__state="forgotten")
+    turns = Turn.objects.filter(unlearned, owner=state.pk, conversation__temporary=False)
+    return turns.exclude(status=Turn.Status.STREAMING)
+
+
+@transaction.atomic
+def learn_from_earlier(user: User) -> int:
+    """Returns the number of conversations that will be read."""
+    state = lock_memory(user.pk)
+    if not state.is_active:
+        raise Conflict(f"Memory is {state.consent}. Turn it on first.")
+    turns = unlearned_turns(state)
+    conversations = _work_on(turns)
+    turn_ids = list(turns.values_list("pk", flat=True))
+    Learning.objects.filter(turn__in=turns).delete()
+    allow_learning(state, turn_ids)
+    record("consent.extended", user.pk, user.pk, conversations=conversations)
+    return conversations
+
+
+def _work_on(turns: QuerySet[Turn]) -> int:
+    conversation_ids = list(turns.values_list("conversation", flat=True).distinct())
+    if conversation_ids:
+        request_work(conversation_ids)
+    return len(conversation_ids)

@@ -1,0 +1,117 @@
+"""Extends a conversation's rolling summary. The window is every turn that it does not cover."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from conversations.answering.citations import without_citations
+from conversations.answering.prompt import prompt_budget
+from conversations.answering.window import MOST_TURNS
+from conversations.branches import branch_ids
+from conversations.memory.digest import by_model, by_picking, cost_of, summary_tokens
+from conversations.memory.models import Summary
+from conversations.memory.state import lock_memory
+from conversations.models import Conversation, Turn
+from ragchat.base.threads import run_from_job
+from ragchat.inference.chat import ChatModel, Message
+from ragchat.inference.chat_errors import ChatError
+from ragchat.inference.configured import chat_model
+
+_TURNS_AT_ONCE = 200
+_FEWEST_AT_ONCE = 4  # or long answers would have it summarising after every one
+
+
+def extend_summary(conversation: Conversation) -> bool:
+    """By one piece. False if there is nothing to add, or the model could not add it."""
+    summary = Summary.objects.filter(conversation=conversation).select_related("last_turn").first()
+    covered = summary.last_turn.number if summary else 0
+    head = conversation.turns.filter(pk__in=filter(None, [conversation.head_id]))
+    newest = head.values_list("number", flat=True).first() or 0
+    uncovered = branch_ids(conversation.head_id, newest - covered + 1)
+    if summary and summary.last_turn_id in uncovered:
+        uncovered = uncovered[uncovered.index(summary.last_turn_id) + 1 :]
+    if len(uncovered) < _FEWEST_AT_ONCE + 2:
+        return False
+
+    model = chat_model()
+    budget = _budget(model)
+    due = _beyond_window(uncovered, min(settings.WINDOW_TOKENS, budget // 2))
+    if not due:
+        return False
+    so_far = summary.text if summary else ""
+    turns = _load(due[:_TURNS_AT_ONCE])
+    text = ""
+    if model:
+        turns = _one_piece(turns, budget - summary_tokens(budget) * 2)
+        text = run_from_job(by_model(model, so_far, list(turns.values()), budget))
+        # The window holds the rest for now, unless the model has failed for so long that it cannot.
+        if not text and len(uncovered) < MOST_TURNS - 2:
+            return False
+    text = text or by_picking(so_far, list(turns.values()), summary_tokens(budget))
+    return bool(turns) and _store(conversation, summary, list(turns), text)
+
+
+def _budget(model: ChatModel | None) -> int:
+    try:
+        return prompt_budget(run_from_job(model.describe())) if model else settings.PROMPT_TOKENS
+    except ChatError:
+        return int(settings.PROMPT_TOKENS)
+
+
+def _beyond_window(uncovered: Sequence[UUID], window_tokens: int) -> Sequence[UUID]:
+    most = settings.WINDOW_TURNS + settings.SUMMARY_THRESHOLD
+    latest = list(_load(uncovered[-most:]).values())
+    if len(uncovered) < most and sum(map(cost_of, latest)) <= window_tokens:
+        return []
+    kept = min(settings.WINDOW_TURNS, len(latest))
+    while kept > 2 and sum(map(cost_of, latest[-kept:])) > window_tokens // 2:
+        kept -= 1
+    if kept > 2 and latest[-kept].role != Turn.Role.USER:  # an answer stays with its question
+        kept -= 1
+    due = uncovered[:-kept]
+    return due if len(due) >= min(_FEWEST_AT_ONCE, settings.SUMMARY_THRESHOLD) else []
+
+
+def _load(turn_ids: Sequence[UUID]) -> dict[UUID, Message]:
+    turns = Turn.objects.filter(pk__in=turn_ids).order_by("number")
+    return {turn.pk: Message(turn.role, _worth_keeping(turn)) for turn in turns}
+
+
+def _worth_keeping(turn: Turn) -> str:
+    """Quotations stay out, since deleting their document or memory could not reach them here."""
+    if turn.role == Turn.Role.USER or not turn.mode:
+        return turn.content
+    is_own_words = turn.mode == Turn.Mode.MODEL and turn.status != Turn.Status.FAILED
+    return without_citations(turn.content) if is_own_words else ""
+
+
+def _one_piece(turns: dict[UUID, Message], tokens: int) -> dict[UUID, Message]:
+    piece: dict[UUID, Message] = {}
+    for pk, message in turns.items():
+        tokens -= cost_of(message)
+        if piece and tokens < 0:
+            break
+        piece[pk] = message
+    return piece
+
+
+@transaction.atomic
+def _store(
+    conversation: Conversation, extended: Summary | None, turn_ids: Sequence[UUID], text: str
+) -> bool:
+    """Nothing is written if any of what it was made from has been erased meanwhile."""
+    lock_memory(conversation.owner_id)
+    found = Summary.objects.filter(conversation=conversation)
+    unchanged = found.values_list("last_turn", flat=True).first() == (
+        extended.last_turn_id if extended else None
+    )
+    if unchanged and Turn.objects.filter(pk__in=turn_ids).count() == len(turn_ids):
+        Summary(
+            conversation=conversation,
+            owner_id=conversation.owner_id,
+            last_turn_id=turn_ids[-1],
+            text=text,
+        ).save()
+    return True

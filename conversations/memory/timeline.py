@@ -1,0 +1,161 @@
+"""A person's facts, and which of them hold. Of the approved facts on one topic, the one said last
+is current. Nothing records that, so erasing a later fact makes the one before it current again."""
+
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+import numpy as np
+from django.utils import timezone
+
+from conversations.memory.models import Fact, FactSource, MemoryState
+from conversations.models import Conversation, Project
+from knowledge.search.terms import terms_of
+
+_PEOPLE_CACHED = 500
+
+# The project whose memory is its own, or None for all of a person's other conversations.
+Scope = UUID | None
+
+
+class Status(StrEnum):
+    PROPOSED = "proposed"
+    CURRENT = "current"
+    SUPERSEDED = "superseded"
+
+
+@dataclass(frozen=True)
+class Origin:
+    turn: UUID
+    conversation: UUID
+    quote: str
+    said_at: datetime
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class KnownFact:
+    row: Fact
+    origins: tuple[Origin, ...]
+    scopes: frozenset[Scope]
+    terms: frozenset[str]
+    held_until: datetime | None = None
+
+    @property
+    def times(self) -> list[datetime]:
+        typed = [self.row.created_at] if self.row.by_hand or not self.origins else []
+        return sorted([*typed, *(origin.said_at for origin in self.origins)])
+
+    @property
+    def status(self) -> Status:
+        if not self.row.approved:
+            return Status.PROPOSED
+        return Status.SUPERSEDED if self.held_until else Status.CURRENT
+
+    def vector(self, embedder_id: str) -> np.ndarray | None:
+        is_usable = self.row.vector and self.row.embedder == embedder_id
+        return np.frombuffer(self.row.vector, "<f2").astype(np.float32) if is_usable else None
+
+
+_lock = threading.Lock()
+_cache: OrderedDict[UUID, tuple[int, list[KnownFact]]] = OrderedDict()
+
+
+def scope_of(project: Project | None) -> Scope:
+    return project.pk if project and project.own_memory else None
+
+
+def scope_of_conversation(conversation: Conversation) -> Scope:
+    return scope_of(conversation.project)
+
+
+def facts_in(state: MemoryState, scope: Scope) -> list[KnownFact]:
+    """As a conversation in that scope knows them, oldest first."""
+    facts = [
+        replace(fact, origins=tuple(origin for origin in fact.origins if origin.scope == scope))
+        if len(fact.scopes) > 1
+        else fact
+        for fact in _cached(state)
+        if scope in fact.scopes
+    ]
+    return _with_ends(facts)
+
+
+def all_facts(state: MemoryState) -> list[KnownFact]:
+    """Newest first. One that is in two scopes counts as current if it is in either."""
+    facts = _cached(state)
+    ends = defaultdict(list)
+    for scope in {scope for fact in facts for scope in fact.scopes}:
+        for fact in facts_in(state, scope):
+            ends[fact.row.pk].append(fact.held_until)
+    merged = [
+        replace(fact, held_until=max(filter(None, ends[fact.row.pk])))
+        if all(ends[fact.row.pk])
+        else fact
+        for fact in facts
+    ]
+    return sorted(merged, key=lambda fact: (fact.times[-1], fact.row.created_at), reverse=True)
+
+
+def load_facts(owner_id: UUID) -> list[KnownFact]:
+    """Past the cache, for a transaction that is changing them."""
+    apart = set(
+        Project.objects.filter(owner=owner_id, own_memory=True).values_list("pk", flat=True)
+    )
+    origins = defaultdict(list)
+    sources = FactSource.objects.filter(owner=owner_id).order_by("turn__created_at")
+    for fact_id, turn, conversation, quote, said_at, project in sources.values_list(
+        "fact",
+        "turn",
+        "turn__conversation",
+        "quote",
+        "turn__created_at",
+        "turn__conversation__project",
+    ):
+        scope = project if project in apart else None
+        origins[fact_id].append(Origin(turn, conversation, quote, said_at, scope))
+    facts = []
+    for row in Fact.objects.filter(owner=owner_id):
+        scopes = {origin.scope for origin in origins[row.pk]}
+        if row.by_hand or not scopes:
+            scopes.add(row.project_id if row.project_id in apart else None)
+        terms = frozenset(terms_of(f"{row.text} {row.topic}"))
+        facts.append(KnownFact(row, tuple(origins[row.pk]), frozenset(scopes), terms))
+    return facts
+
+
+def drop_facts(owner_id: UUID) -> None:
+    with _lock:
+        _cache.pop(owner_id, None)
+
+
+def _cached(state: MemoryState) -> list[KnownFact]:
+    with _lock:
+        version, facts = _cache.get(state.pk, (-1, []))
+    if version != state.facts_version:
+        facts = load_facts(state.pk) if state.facts_version else []
+    with _lock:
+        _cache[state.pk] = (state.facts_version, facts)
+        _cache.move_to_end(state.pk)
+        if len(_cache) > _PEOPLE_CACHED:
+            _cache.popitem(last=False)
+    return facts
+
+
+def _with_ends(facts: Iterable[KnownFact]) -> list[KnownFact]:
+    now = timezone.now()
+    ended: list[KnownFact] = []
+    later: dict[str, KnownFact] = {}
+    for fact in sorted(facts, key=lambda fact: (fact.times[-1], fact.row.created_at), reverse=True):
+        expiry = fact.row.expires_at
+        ends = [expiry] if expiry and expiry <= now else []
+        if fact.row.approved:
+            if successor := later.get(fact.row.topic):
+                ends.append(min(time for time in successor.times if time >= fact.times[-1]))
+            later[fact.row.topic] = fact
+        ended.append(replace(fact, held_until=min(ends)) if ends else fact)
+    return ended[::-1]

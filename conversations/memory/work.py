@@ -1,0 +1,91 @@
+"""A conversation's background work: learn from its turns, extend its summary, index the rest."""
+
+import logging
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from conversations.memory.facts import vector_of
+from conversations.memory.indexing import index_again, index_summarised
+from conversations.memory.learning import learn_from
+from conversations.memory.models import Fact, MemoryJob, RecallEntry, Summary
+from conversations.memory.queue import request_work
+from conversations.memory.state import lock_memory, note_change
+from conversations.memory.summaries import extend_summary
+from conversations.models import Conversation
+from ragchat.accounts.encryption import seal
+from ragchat.base.errors import SignedOut
+from ragchat.base.jobs import stopping
+from ragchat.base.leases import new_lease, renewing
+from ragchat.inference.configured import embedder
+from ragchat.inference.embedder import EmbedderUnavailable
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+
+
+def due_jobs() -> QuerySet[MemoryJob]:
+    return MemoryJob.objects.filter(Q(lease_until=None) | Q(lease_until__lt=timezone.now()))
+
+
+def work_on_next() -> bool:
+    """One step for the conversation that has waited longest. False if none is left to claim."""
+    job = None if stopping.is_set() else _claim()
+    if job is None:
+        return False
+    claimed = MemoryJob.objects.filter(pk=job.pk)
+    try:
+        with renewing(lambda: claimed.exclude(lease_until=None).update(lease_until=new_lease())):
+            has_more = job.attempts < MAX_ATTEMPTS and _step(job)
+    except SignedOut:  # the account went, and the job with it
+        return True
+    except EmbedderUnavailable:  # no fault of this conversation's; it waits for its lease
+        claimed.update(attempts=0)
+        return True
+    except Exception:
+        logger.exception("Memory work failed for conversation %s.", job.pk)
+        return True
+    # A request made meanwhile has a later time, so it is not deleted.
+    if has_more or not claimed.filter(requested_at=job.requested_at).delete()[0]:
+        claimed.update(lease_until=None, attempts=0, requested_at=timezone.now())
+    return True
+
+
+def follow_embedder() -> None:
+    """Until this has run, what another embedder made is found by its words."""
+    current = embedder().id
+    if not current:
+        return
+    stale = RecallEntry.objects.exclude(embedder=current)
+    if conversation_ids := list(stale.values_list("turn__conversation", flat=True).distinct()):
+        request_work(conversation_ids)
+    for fact in Fact.objects.exclude(embedder=current)[:2000]:
+        vector, embedder_id = vector_of(fact.text)
+        with transaction.atomic():
+            lock_memory(fact.owner_id)
+            changed = {"vector": seal(fact.owner_id, vector), "embedder": embedder_id}
+            Fact.objects.filter(pk=fact.pk).update(**changed)
+            note_change(fact.owner_id, "facts_version")
+
+
+def _claim() -> MemoryJob | None:
+    while job := due_jobs().order_by("requested_at").first():
+        unchanged = due_jobs().filter(pk=job.pk, attempts=job.attempts)
+        if unchanged.update(lease_until=new_lease(), attempts=F("attempts") + 1):
+            return job
+    return None
+
+
+def _step(job: MemoryJob) -> bool:
+    conversation = Conversation.objects.filter(pk=job.pk).first()
+    if conversation is None:
+        return False
+    if learn_from(conversation):
+        return True
+    summaries = Summary.objects.filter(conversation=conversation)
+    covered = summaries.values_list("last_turn__number", flat=True).first()
+    if covered and index_summarised(conversation, covered):
+        return True
+    return index_again(conversation) or extend_summary(conversation)
