@@ -32,7 +32,7 @@ _DATES = re.compile(
     | (?P<near>day[ ]before[ ]yesterday|yesterday|last[ ]night|tomorrow|today|tonight
         |this[ ](?:morning|afternoon|evening))
     )\b""",
-    re.VERBOSE,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _NEAR = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "tomorrow": 1}
 _STEPS = {"last": -1, "past": -1, "this": 0, "next": 1}
@@ -50,6 +50,11 @@ def periods_in(text: str, today: date) -> list[list[Period]]:
         with suppress(ValueError, OverflowError):  # 31 June, or beyond the calendar
             found.append(list(_readings(match, today)))
     return [readings for readings in found if readings]
+
+
+def without_relative_dates(text: str) -> str:
+    """Less the likes of "yesterday", which meant another day whenever it was said before."""
+    return _DATES.sub(lambda m: " " if m["count"] or m["unit"] or m["near"] else m[0], text)
 
 
 def _readings(match: re.Match[str], today: date) -> Iterator[Period]:

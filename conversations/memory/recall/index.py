@@ -28,7 +28,7 @@ class Index:
         blocks, last_id, known = list(self.blocks), self.last_id, dict(self.conversations)
         numbers: list[int] = []
         for _, alike in groupby(entries, lambda entry: entry.embedder):
-            while batch := list(islice(alike, BLOCK_SIZE)):  # noqa: B031
+            while batch := list(islice(alike, BLOCK_SIZE)):
                 block, last_id = Block.of(batch), batch[-1].id
                 ids = block.headers["conversation"].tolist()
                 numbers += [known.setdefault(each, len(known)) for each in ids]

@@ -1,18 +1,44 @@
-"""Ranks a person's past turns for a question."""
+"""Ranks a person's past turns for a question: how much each bears on it, times how much it says."""
 
-from datetime import datetime
+import re
+from datetime import UTC, date, datetime
 from uuid import UUID
 
 import numpy as np
+from django.utils import timezone
 
 from conversations.memory.models import MemoryState
 from conversations.memory.recall.cache import index_of
+from conversations.memory.recall.candidates import Candidates
+from conversations.memory.recall.dates import periods_in, without_relative_dates
+from conversations.memory.recall.matching import match_words
 from conversations.memory.recall.types import RankedTurn, Reach
 from conversations.memory.recall.words import hashed
 from knowledge.search.terms import asked_terms
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 from ragchat.inference.encoder import Floats
+
+# Relevance is a sum, in which the question's words count 1.
+_MEANING = 1.1
+_QUESTION_ANSWERED = 0.3
+_CONVERSATION = 0.6
+_DATE = 1.0
+# Each of these then raises it, or lowers it, by a share.
+_LENGTH = 0.15
+_ASKING = -0.25
+_OPENING = 0.1
+_BY_USER = 0.15
+_SPEAKER = 0.2
+_TELLS_WHEN = 0.25
+_RECENT = 0.03
+
+_MEANING_FROM_WORDS = 0.6
+_FULL_LENGTH = 30  # terms
+_RECENT_DAYS = 30
+_TOLD_WITHIN_DAYS = 7
+_MOST_DATES = 4
+_ASKS_WHEN = re.compile(r"^\W*when\b|\bhow long\b|\b(what|which) (year|month|day|date)\b", re.I)
 
 
 def rank_turns(
@@ -23,31 +49,82 @@ def rank_turns(
     now: datetime | None = None,
     vector: Floats | None = None,
 ) -> list[RankedTurn]:
+    """The best first, before any cut-off. `vector` is the question's, if the caller has it."""
     index = index_of(state)
     rows = index.within(reach)
     if not len(rows):
         return []
-    terms, size, model = (
-        list(set(hashed(asked_terms(question)))),
-        len(index.conversation),
-        embedder(),
-    )
-    which, holders, _ = index.counts(terms)
-    rarity = np.log(1 + (size + 1) / (np.bincount(which, minlength=len(terms)) + 0.5))
-    coverage = np.bincount(holders, rarity[which], size)[rows] / (rarity.sum() or 1)
-    try:
-        vector = model.embed_queries([question])[0] if vector is None else vector
-        meaning = np.nan_to_num(model.relatedness(index.cosines(vector, model.id)[rows]))
-    except EmbedderUnavailable:
-        meaning = np.zeros(len(rows), np.float32)
-    scores, ids = meaning + coverage, index.column("turn")[rows]
+    turns, today = Candidates(index, rows), (now or timezone.now()).astimezone(UTC).date()
+    terms = set(hashed(asked_terms(without_relative_dates(question))))
+    speakers = turns["speaker"]
+    named = np.isin(speakers, list(terms))
+
+    words = match_words(turns, sorted(terms - set(np.unique(speakers[named]).tolist())))
+    closeness = _closeness(turns, question, vector)
+    meaning = np.where(np.isnan(closeness), _MEANING_FROM_WORDS * words.own, closeness.clip(0, 1))
+    own = words.own + _MEANING * meaning
+    answered = turns.beside(own, -1) * turns.is_reply
+    dated = _dated(turns, question, today)
+    relevance = words.in_context + _MEANING * meaning + _QUESTION_ANSWERED * answered
+    relevance += _CONVERSATION * turns.best_of_conversation(own) + _DATE * dated
+    recent = 0.5 ** ((today.toordinal() - turns["day"]).clip(0) / _RECENT_DAYS)
+    scores = relevance * (_substance(turns, question) + _SPEAKER * named + _RECENT * recent)
+
+    reasons = {
+        "words": words.coverage > 0,
+        "meaning": closeness > 0.25,
+        "neighbour": words.in_context - words.own + _QUESTION_ANSWERED * answered > 0.1,
+        "date": dated > 0.5,
+        "recent": recent > 0.8,
+    }
+    ids, known = turns["turn"], np.nan_to_num(closeness).clip(0, 1)
     return [
         RankedTurn(
-            UUID(bytes=bytes(ids[i])),
-            float(scores[i]),
-            float(meaning[i]),
-            float(coverage[i]),
-            ("words", "meaning"),
+            turn_id=UUID(bytes=bytes(ids[i])),
+            score=float(scores[i]),
+            meaning=float(known[i]),
+            coverage=float(words.coverage[i]),
+            why=tuple(reason for reason, holds in reasons.items() if holds[i]),
         )
-        for i in np.argsort(-scores)[:k]
+        for i in np.argsort(-scores, kind="stable")[:k]
     ]
+
+
+def _closeness(turns: Candidates, question: str, vector: Floats | None) -> Floats:
+    """Not a number where there are no two vectors of one model to compare."""
+    model = embedder()
+    try:
+        model.connect()
+        if vector is None:
+            vector = model.embed_queries([question])[0]
+    except EmbedderUnavailable:
+        return np.full(len(turns), np.nan, np.float32)
+    return model.relatedness(turns.index.cosines(vector, model.id)[turns.rows])
+
+
+def _dated(turns: Candidates, question: str, today: date) -> Floats:
+    """1 for a turn said on, or telling of, a date that the question names; less for one near it."""
+    dated = np.zeros(len(turns), np.float32)
+    periods = [each for readings in periods_in(question, today)[:_MOST_DATES] for each in readings]
+    if not periods:
+        return dated
+    day, first_told, last_told = turns["day"], turns["first_day"], turns["last_day"]
+    for period in periods:
+        first, last = period.first.toordinal(), period.last.toordinal()
+        # People tell of things in the days after them more than in the days before.
+        away = np.maximum(day - last, 3 * (first - day)).clip(0)
+        told = (first_told <= last) & (last_told >= first)
+        told &= last_told - first_told <= max(last - first, 31)
+        near = np.where(away > 0, 0.7 * np.exp(-away / _TOLD_WITHIN_DAYS), 1)
+        np.maximum(dated, np.maximum(near, told), out=dated)
+    return dated
+
+
+def _substance(turns: Candidates, question: str) -> Floats:
+    """A statement says more than a question, and people open a conversation with their news."""
+    length = np.log((1 + turns["terms"].clip(0, _FULL_LENGTH)) / (1 + _FULL_LENGTH))
+    substance: Floats = 1 + _LENGTH * length + _ASKING * turns.asking
+    substance += _OPENING * (turns["number"] == 1) + _BY_USER * turns["by_user"]
+    if _ASKS_WHEN.search(question):
+        substance += _TELLS_WHEN * (turns["first_day"] > 0)
+    return substance
