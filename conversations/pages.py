@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from conversations.conversations import MAX_TITLE_LENGTH
+from conversations.memory.state import state_of
 from conversations.models import Conversation
 from knowledge.models import Document
 from knowledge.pages import UPLOADER
@@ -20,6 +21,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "conversation": get_object_or_404(visible, pk=conversation_id) if conversation_id else None,
         "has_model": settings.CHAT is not None,
         "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),
+        "has_chosen_memory": state_of(user.pk).chosen_at is not None,
         "max_question_length": MAX_QUESTION_LENGTH,
         "max_title_length": MAX_TITLE_LENGTH,
     }

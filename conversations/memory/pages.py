@@ -1,10 +1,11 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from conversations.memory.facts import MAX_FACT_LENGTH
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
 
 
 @page_for(Role.MEMBER)
 def memory(request: HttpRequest, user: User) -> HttpResponse:
-    return render(request, "memory/memory.html")
+    return render(request, "memory/memory.html", {"max_fact_length": MAX_FACT_LENGTH})

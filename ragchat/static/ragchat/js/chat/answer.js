@@ -5,8 +5,10 @@ import { fromTemplate } from "../lib/dom.js";
 import { openPassage } from "./passage.js";
 import { showProse } from "./prose.js";
 import { showSending, toggleSending } from "./sending.js";
+import { memoryChip, showWhy } from "./why.js";
 
 const MARKS = { stopped: "Stopped.", failed: "This answer failed." };
+const MEMORY_CHIPS = 4; // the rest are under "Why this answer"
 
 export class Answer {
   element = fromTemplate("answer-template");
@@ -25,6 +27,12 @@ export class Answer {
       chips.hidden = !chips.hidden;
       currentTarget.ariaExpanded = !chips.hidden;
     });
+    this.#part("[data-show-why]").addEventListener("click", ({ currentTarget }) => {
+      const panel = this.#part(".why");
+      panel.hidden = !panel.hidden;
+      currentTarget.ariaExpanded = !panel.hidden;
+      if (!panel.hidden) showWhy(panel, this.#turn);
+    });
     this.element.addEventListener("click", ({ target }) => {
       const button = target.closest("button[data-source]");
       const number = Number(button?.dataset.source);
@@ -35,7 +43,7 @@ export class Answer {
 
   /** What a screen reader is told when the answer ends. */
   get spoken() {
-    const parts = ["[data-quoted]", ".prose", ".answer-note"].map((part) => this.#part(part));
+    const parts = [...this.element.querySelectorAll(".answer-label, .prose, .answer-note")];
     return parts.map((part) => (part.hidden ? "" : part.innerText)).join("\n");
   }
 
@@ -50,6 +58,7 @@ export class Answer {
     if (turn.html !== before?.html) showProse(this.#part(".prose"), turn.html);
     this.#part(".working").hidden = !isStreaming;
     this.#part("[data-quoted]").hidden = turn.mode !== "quoted" || turn.declined;
+    this.#part("[data-recalled]").hidden = turn.mode !== "recalled" || turn.declined;
     this.#part(".answer-foot").hidden = isStreaming;
     this.#part("[data-copy-answer]").hidden = !turn.content;
     this.#showNote(MARKS[turn.status] ?? "", turn.notice ?? "");
@@ -57,6 +66,15 @@ export class Answer {
     const sources = chipSources(turn);
     if (JSON.stringify(sources) !== JSON.stringify(chipSources(before))) this.#showSources(sources);
     this.#part("[data-show-consulted]").hidden = sources.every((source) => source.cited);
+    if (recalled(turn) !== recalled(before)) this.#showMemories(turn);
+    if (!this.#part(".why").hidden) showWhy(this.#part(".why"), turn);
+  }
+
+  #showMemories({ mode, memories = [] }) {
+    const origins = new Map(memories.map((memory) => [memory.turn, memory]));
+    const shown = mode === "recalled" ? [...origins.values()].slice(0, MEMORY_CHIPS) : [];
+    this.#part("[data-memories]").replaceChildren(...shown.map(memoryChip));
+    this.#part("[data-memories]").hidden = !shown.length;
   }
 
   #showNote(mark, notice) {
@@ -76,6 +94,8 @@ export class Answer {
     return this.element.querySelector(selector);
   }
 }
+
+const recalled = (turn) => JSON.stringify([turn?.mode, turn?.memories]);
 
 /** Which sources were cited is known only once the answer has ended. */
 const chipSources = (turn) =>

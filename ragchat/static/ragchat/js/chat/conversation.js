@@ -45,13 +45,14 @@ export class Conversation {
     return Boolean(this.#pending ?? this.#streaming);
   }
 
-  async ask(content) {
+  /** The setting is what a conversation that does not exist yet is made with. */
+  async ask(content, setting) {
     // The same words keep their id, in case the server did get them the first time.
     const frame = this.#refused?.content === content ? this.#refused : outbox.newQuestion(content);
     this.#hold(frame);
     this.#view.changed();
     try {
-      if (!this.id) await this.#create();
+      if (!this.id) await this.#create(setting);
     } catch (error) {
       return this.#refuse(error.message);
     }
@@ -109,12 +110,12 @@ export class Conversation {
     return this.#turns.at(-1)?.status === "streaming" ? this.#turns.at(-1) : null;
   }
 
-  async #create() {
-    const { id } = await request("POST", this.#urls.api, {});
+  async #create(setting) {
+    const created = await request("POST", this.#urls.api, setting);
     if (this.#isClosed || this.id) return;
-    this.id = id;
+    this.id = created.id;
     this.#connect();
-    this.#view.created();
+    this.#view.created(created);
   }
 
   #connect() {
@@ -152,6 +153,7 @@ export class Conversation {
     else if (event.type === "reset") this.#update(event.turn, { html: "" });
     else if (event.type === "done") this.#done(event.turn);
     else if (event.type === "changed") this.load().then(() => this.#view.listChanged());
+    else if (event.type === "memory_updated") this.#view.learned(event.memories);
     else if (event.type === "error") this.#failed(event);
     this.#watchForSilence();
   }

@@ -4,26 +4,34 @@ import { DocumentList } from "../documents/list.js";
 import { Uploader } from "../documents/uploader.js";
 import { byId } from "../lib/dom.js";
 import { announce, toast } from "../lib/notify.js";
-import {
-  conversationPath,
-  currentId,
-  refreshConversations,
-  showConversations,
-} from "../shell/conversation-list.js";
+import { conversationPath, currentId } from "../shell/addresses.js";
+import { conversationById, refreshConversations, showConversations } from "../shell/conversation-list.js";
 import { closeDrawer } from "../shell/drawer.js";
 import { focusComposer, giveBack, setBusy, showRefusal, startComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
-import { followLatest } from "./scrolling.js";
+import "./first-choice.js";
+import { forgetNotes, noteLearned } from "./memory-notes.js";
+import { followLatest, reveal } from "./scrolling.js";
+import { newChatSetting, noteStarted, showSetting } from "./setting.js";
 import { showTurns, spokenAnswer } from "./transcript.js";
 
 const UPLOADS_SHOWN = 50;
 
 let conversation = null;
+let wantedTurn = ""; // the element that the address names, until it has been shown
 
 const view = {
   changed: draw,
   listChanged: refreshConversations,
-  created: () => history.pushState(null, "", conversationPath(conversation.id)),
+  created(created) {
+    history.pushState(null, "", conversationPath(created.id));
+    noteStarted(created);
+    showSetting();
+  },
+  learned(facts) {
+    noteLearned(facts, conversation.id);
+    conversation.load(); // a question asked from this page does not have its stored id yet
+  },
   ended(turn) {
     showRefusal("");
     announce(spokenAnswer(turn.id));
@@ -42,6 +50,7 @@ const view = {
 
 function open(id) {
   conversation?.close();
+  forgetNotes();
   conversation = new Conversation(id, byId("main").dataset, view);
   draw();
   showConversations();
@@ -55,10 +64,15 @@ function draw() {
   byId("main").classList.toggle("disconnected", isDisconnected);
   showTurns(turns, retry);
   setBusy(isBusy);
+  if (wantedTurn && byId(wantedTurn)) {
+    reveal(byId(wantedTurn));
+    wantedTurn = "";
+  }
 }
 
 function ask(content) {
-  conversation.ask(content);
+  wantedTurn = "";
+  conversation.ask(content, newChatSetting());
   followLatest();
 }
 
@@ -71,7 +85,9 @@ function retry() {
 
 function followAddress() {
   showRefusal("");
+  wantedTurn = location.hash.startsWith("#turn-") ? location.hash.slice(1) : "";
   if (!currentId() || currentId() !== conversation?.id) open(currentId());
+  else if (wantedTurn) conversation.load();
 }
 
 function startUploader() {
@@ -95,9 +111,10 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-chat-link]");
   if (!link || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
-  if (link.pathname !== location.pathname) history.pushState(null, "", link.href);
+  if (link.href !== location.href) history.pushState(null, "", link.href);
   closeDrawer();
   followAddress();
+  if (currentId() && !conversationById(currentId())) refreshConversations();
   focusComposer();
 });
 
@@ -107,6 +124,10 @@ document.addEventListener("conversation-cleared", ({ detail: id }) => {
 
 document.addEventListener("conversation-deleted", ({ detail: id }) => {
   if (id === conversation.id) view.deleted();
+});
+
+document.addEventListener("project-deleted", ({ detail: id }) => {
+  if (id === conversationById(conversation.id)?.project) view.deleted();
 });
 
 // What was said leaves the screen, since the next person at it may be someone else.

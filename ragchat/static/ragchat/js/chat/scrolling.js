@@ -14,6 +14,17 @@ export function followLatest() {
   scrollIfFollowing();
 }
 
+/** Brings an earlier turn into view and marks it, until another is. */
+export function reveal(turn) {
+  isFollowing = false;
+  scroller.querySelector(".is-revealed")?.classList.remove("is-revealed");
+  turn.classList.add("is-revealed");
+  turn.scrollIntoView({ block: turn.offsetHeight < scroller.clientHeight ? "center" : "start" });
+  turn.focus({ preventScroll: true });
+  lastTop = scroller.scrollTop;
+  showButton();
+}
+
 function noteScrolling() {
   // Content that shrinks also moves the top up, but leaves it at the very end.
   if (scroller.scrollTop < lastTop && distanceToEnd() > 2) isFollowing = false;

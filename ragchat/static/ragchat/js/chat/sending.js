@@ -3,7 +3,7 @@
 import { request } from "../lib/api.js";
 import { byId } from "../lib/dom.js";
 import { announce, toast } from "../lib/notify.js";
-import { currentId } from "../shell/conversation-list.js";
+import { currentId } from "../shell/addresses.js";
 
 const OFFER = ["Send this to the team", "Staff will see this one question, without your name."];
 const SENT = ["Take it back", "Sent. Staff can see this one question, without your name."];

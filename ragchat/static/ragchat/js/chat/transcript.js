@@ -2,6 +2,7 @@
 
 import { byId, fromTemplate, setChildren } from "../lib/dom.js";
 import { Answer } from "./answer.js";
+import { noteOn } from "./memory-notes.js";
 import { closePassageIfGone } from "./passage.js";
 
 let views = new Map();
@@ -13,9 +14,12 @@ export function showTurns(turns, onRetry) {
     let view = earlier.get(turn.id);
     view ??= turn.role === "user" ? question(turn) : new Answer(onRetry);
     if (view instanceof Answer) view.show(turn, turn === turns.at(-1));
+    view.element.id = `turn-${turn.id}`;
     views.set(turn.id, view);
   }
-  setChildren(byId("transcript"), [...views.values()].map((view) => view.element));
+  // What was learned from a question is shown under its answer.
+  const elements = turns.flatMap(({ id }, i) => [views.get(id).element, noteOn(turns[i - 1]?.id)]);
+  setChildren(byId("transcript"), elements.filter(Boolean));
   closePassageIfGone(turns);
 }
 

@@ -30,7 +30,8 @@ export async function exchange(method, url, body) {
   if (!response) throw new ApiError(UNREACHABLE, 0);
 
   const data = await response.json().catch(() => null);
-  if (response.ok && (data || response.status === 204)) return { data, status: response.status };
+  const needsNoBody = response.status === 202 || response.status === 204;
+  if (response.ok && (data || needsNoBody)) return { data, status: response.status };
   if (response.status === 401) reportSignedOut();
   throw new ApiError(explain(response.status, data?.detail), response.status);
 }

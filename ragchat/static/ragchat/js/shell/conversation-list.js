@@ -1,56 +1,79 @@
-// The sidebar's conversations, newest first, under headings by date.
+// The sidebar's conversations, newest first, under their projects or under headings by date.
 
-import { getPage } from "../lib/api.js";
+import { getPage, request } from "../lib/api.js";
 import { byId, fromTemplate, setChildren, showText } from "../lib/dom.js";
+import { conversationApi, conversationPath, conversationsApi, currentId } from "./addresses.js";
+import { loadProjects, setProjectOpen, setProjects, showProjects } from "./project-list.js";
 
 const DAY_MS = 86_400_000;
-const { api, home } = byId("history").dataset;
 
 let conversations = [];
+let known = new Map(); // those, and older ones that are open or in an open project
+let revealed = null;
 let next = null;
 let pagesShown = 1;
 let latestRefresh = 0;
 const items = new Map();
 const groups = new Map();
 
-export const conversationApi = (id) => `${api}${id}/`;
-export const conversationPath = (id) => (id ? `${home}c/${id}/` : home);
-export const currentId = () => location.pathname.match(/\/c\/([0-9a-f-]{36})\/$/)?.[1] ?? null;
-export const titleOf = (id) => conversations.find((each) => each.id === id)?.title || "New chat";
+export const conversationById = (id) => known.get(id);
+export const titleOf = (id) => known.get(id)?.title || "New chat";
 
 export async function refreshConversations() {
   const refresh = ++latestRefresh;
-  const pages = [];
+  let pages, projects, members;
   try {
-    for (let url = api; url && pages.length < pagesShown; url = pages.at(-1).next) {
-      pages.push(await getPage(url));
-    }
+    [pages, { projects, members }] = await Promise.all([loadPages(), loadProjects()]);
   } catch (error) {
     if (error.status === 401 || conversations.length) return;
     return showText(byId("history-note"), "Your conversations could not be loaded.");
   }
+  const listed = pages.flatMap((page) => page.results);
+  const all = [...listed, ...members];
+  if (currentId() && !all.some(({ id }) => id === currentId())) all.push(...(await loadCurrent()));
   if (refresh !== latestRefresh) return;
-  conversations = pages.flatMap((page) => page.results);
+  conversations = listed.filter(({ project }) => !project);
+  known = new Map(all.map((conversation) => [conversation.id, conversation]));
   next = pages.at(-1).next;
-  showText(byId("history-note"), conversations.length ? "" : "Your conversations will appear here.");
+  setProjects(projects);
+  showText(byId("history-note"), all.length ? "" : "Your conversations will appear here.");
   showConversations();
 }
 
 export function showConversations() {
+  const current = known.get(currentId());
+  // Only once, so that it can be closed again.
+  if (current?.project && revealed !== current.id) {
+    revealed = current.id;
+    setProjectOpen(current.project, true);
+    refreshConversations();
+  }
   const byLabel = new Map();
   for (const conversation of conversations) {
     const label = dateLabel(new Date(conversation.updated_at));
     if (!byLabel.has(label)) byLabel.set(label, []);
-    byLabel.get(label).push(itemFor(conversation.id));
+    byLabel.get(label).push(itemFor(conversation));
   }
   const sections = [...byLabel].map(([label, members]) => groupFor(label, members));
   setChildren(byId("history-groups"), sections);
+  showProjects((id) => [...known.values()].filter(({ project }) => project === id).map(itemFor));
   byId("history-more").hidden = !next;
-  const isListed = conversations.some(({ id }) => id === currentId());
-  byId("top-title").textContent = isListed ? titleOf(currentId()) : "ragchat";
+  byId("top-title").textContent = current ? titleOf(current.id) : "ragchat";
+  document.dispatchEvent(new Event("conversations-shown"));
 }
 
-function itemFor(id) {
+async function loadPages() {
+  const pages = [];
+  for (let url = conversationsApi; url && pages.length < pagesShown; url = pages.at(-1).next) {
+    pages.push(await getPage(url));
+  }
+  return pages;
+}
+
+const loadCurrent = () =>
+  request("GET", conversationApi(currentId())).then((found) => [found], () => []);
+
+function itemFor({ id, temporary }) {
   if (!items.has(id)) items.set(id, fromTemplate("conversation-template"));
   const item = items.get(id);
   const link = item.querySelector("a");
@@ -58,6 +81,7 @@ function itemFor(id) {
   item.dataset.id = id;
   link.href = conversationPath(id);
   link.title = link.firstElementChild.textContent = title;
+  link.querySelector(".mark").hidden = !temporary;
   link.ariaCurrent = id === currentId() ? "page" : null;
   item.querySelector("button").ariaLabel = `Options for ${title}`;
   return item;
@@ -93,6 +117,7 @@ byId("history-more").addEventListener("click", async () => {
 });
 
 document.addEventListener("signed-out", () => {
-  [conversations, next] = [[], null];
+  [conversations, known, next] = [[], new Map(), null];
+  setProjects([]);
   showConversations();
 });

@@ -1,14 +1,13 @@
-// Renaming, clearing and deleting a conversation. The chat page listens for the last two.
+// Renaming, moving, clearing and deleting a conversation. The chat page listens for the last two.
 
 import { request } from "../lib/api.js";
 import { confirmAction, runDialog } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
 import { toast } from "../lib/notify.js";
-import { conversationApi, refreshConversations, titleOf } from "./conversation-list.js";
-
-const MARGIN_PX = 8;
-const menu = byId("conversation-menu");
-let item = null;
+import { conversationApi } from "./addresses.js";
+import { conversationById, refreshConversations, titleOf } from "./conversation-list.js";
+import { startMenu } from "./menu.js";
+import { allProjects, setProjectOpen } from "./project-list.js";
 
 const tell = (name, id) => document.dispatchEvent(new CustomEvent(name, { detail: id }));
 
@@ -20,6 +19,15 @@ const actions = {
     const closed = runDialog(byId("rename-dialog"), save);
     input.select();
     await closed;
+  },
+
+  async move(id) {
+    const select = byId("move-project");
+    const options = allProjects().map((project) => new Option(project.name, project.id));
+    select.replaceChildren(select.options[0], ...options);
+    select.value = conversationById(id).project ?? "";
+    const save = () => request("PATCH", conversationApi(id), { project: select.value || null });
+    if ((await runDialog(byId("move-dialog"), save)) && select.value) setProjectOpen(select.value, true);
   },
 
   async clear(id) {
@@ -49,42 +57,7 @@ const actions = {
   },
 };
 
-function placeMenu(button) {
-  const anchor = button.getBoundingClientRect();
-  const fitsBelow = anchor.bottom + menu.offsetHeight + MARGIN_PX < innerHeight;
-  menu.style.top = `${fitsBelow ? anchor.bottom : anchor.top - menu.offsetHeight}px`;
-  menu.style.left = `${Math.min(anchor.left, innerWidth - menu.offsetWidth - MARGIN_PX)}px`;
-}
-
-byId("history-groups").addEventListener("click", (event) => {
-  const button = event.target.closest("button");
-  if (!button) return;
-  event.preventDefault();
-  const wasOpenHere = button.parentElement.matches(".has-menu");
-  menu.hidePopover();
-  if (wasOpenHere) return;
-  item = button.parentElement;
-  menu.showPopover({ source: button });
-  placeMenu(button);
-});
-
-menu.addEventListener("beforetoggle", ({ newState }) => {
-  item.classList.toggle("has-menu", newState === "open");
-});
-
-menu.addEventListener("keydown", (event) => {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step) return;
-  event.preventDefault();
-  const choices = [...menu.children];
-  choices.at((choices.indexOf(event.target) + step) % choices.length).focus();
-});
-
-menu.addEventListener("click", async ({ target }) => {
-  const choice = target.closest("button");
-  if (!choice) return;
-  menu.hidePopover();
-  item.querySelector("button").focus();
-  await actions[choice.value](item.dataset.id);
+startMenu(byId("conversation-menu"), byId("sidebar"), async (choice, id) => {
+  await actions[choice](id);
   refreshConversations();
 });

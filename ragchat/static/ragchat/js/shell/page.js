@@ -5,7 +5,9 @@ import { confirmAction } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
 import "./conversation-menu.js";
 import { refreshConversations } from "./conversation-list.js";
+import "./conversation-search.js";
 import "./drawer.js";
+import "./project-menu.js";
 import "./theme-switch.js";
 
 refreshConversations();

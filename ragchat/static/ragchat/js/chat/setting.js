@@ -1,0 +1,49 @@
+// Above the chat: whether it is temporary, and which project it is in.
+
+import { byId } from "../lib/dom.js";
+import { currentId } from "../shell/addresses.js";
+import { conversationById } from "../shell/conversation-list.js";
+import { projectById } from "../shell/project-list.js";
+
+const toggle = byId("temporary-toggle");
+let started = {};
+
+/** What a new chat will be. The address holds it, so that a reload cannot quietly undo it. */
+export function newChatSetting() {
+  const query = new URLSearchParams(location.search);
+  return { temporary: query.has("temporary"), project: query.get("project") };
+}
+
+/** The sidebar learns of a new conversation only a moment later. */
+export function noteStarted(conversation) {
+  started = conversation;
+}
+
+export function showSetting() {
+  const id = currentId();
+  const known = conversationById(id) ?? (started.id === id ? started : {});
+  const { temporary = false, project: projectId } = id ? known : newChatSetting();
+  const project = projectById(projectId);
+  byId("main").classList.toggle("temporary", temporary);
+  toggle.hidden = Boolean(id);
+  toggle.ariaPressed = temporary;
+  byId("temporary-mark").hidden = !id || !temporary;
+  byId("project-mark").hidden = !project;
+  byId("project-mark").querySelector("bdi").textContent = project?.name ?? "";
+  byId("project-mark").querySelector("[data-own-memory]").hidden = !project?.own_memory;
+}
+
+function setInAddress(name, isSet) {
+  const url = new URL(location);
+  if (isSet) url.searchParams.set(name, "true");
+  else url.searchParams.delete(name);
+  history.replaceState(null, "", url);
+  showSetting();
+}
+
+toggle.addEventListener("click", () => setInAddress("temporary", !newChatSetting().temporary));
+document.addEventListener("conversations-shown", showSetting);
+
+document.addEventListener("project-deleted", ({ detail: id }) => {
+  if (id === newChatSetting().project) setInAddress("project", false);
+});

@@ -1,0 +1,87 @@
+// What shaped an answer: the search, the passages and the memories.
+
+import { request } from "../lib/api.js";
+import { dayOf } from "../lib/dates.js";
+import { byId, fromTemplate } from "../lib/dom.js";
+import { conversationApi, currentId, turnPath } from "../shell/addresses.js";
+import { conversationReason, memoryReason, passageReason } from "./reasons.js";
+
+const TRACE_GONE = "The details of this search are no longer kept.";
+const latest = new WeakMap();
+
+export async function showWhy(panel, turn) {
+  latest.set(panel, turn);
+  const url = `${conversationApi(currentId())}turns/${turn.id}/trace/`;
+  const { trace = {}, problem = "" } = await request("GET", url).then(
+    (found) => ({ trace: found }),
+    (error) => ({ problem: error.status === 404 ? TRACE_GONE : error.message }),
+  );
+  if (latest.get(panel) !== turn) return;
+  const list = fromTemplate("why-template");
+  const fill = (name, ...content) => {
+    const part = list.querySelector(`[data-part=${name}]`);
+    if (content.some(Boolean)) part.querySelector("dd").append(...content);
+    else part.remove();
+  };
+  const figuresOf = (source) => trace.passages?.find(({ passage }) => passage === source.passage);
+  const passages = turn.sources.map((source) => passageRow(source, figuresOf(source)));
+  const memories = (turn.memories ?? []).map(memoryRow);
+  fill("query", ...(problem ? [muted(problem)] : searched(trace)));
+  fill("passages", ...(passages.length ? passages : [muted("None was used.")]));
+  fill("memories", ...(memories.length ? memories : [muted("None was used.")]));
+  fill("conversation", conversationReason(trace));
+  panel.replaceChildren(list);
+}
+
+/** Where a recalled answer came from, shown beside it. */
+export function memoryChip(memory) {
+  const chip = fromTemplate("memory-chip-template");
+  pointAtOrigin(chip, memory);
+  chip.title = memory.text;
+  chip.querySelector(".truncate").textContent = originOf(memory);
+  return chip;
+}
+
+function searched({ query, rewrite }) {
+  if (!query) return [];
+  const quoted = document.createElement("q");
+  quoted.dir = "auto";
+  quoted.textContent = query;
+  return rewrite === "used" ? [quoted, muted("Reworded from your message, to stand alone.")] : [quoted];
+}
+
+function passageRow(source, figures) {
+  const row = fromTemplate("why-passage-template");
+  const place = [source.filename, source.page && `p. ${source.page}`, source.heading];
+  row.querySelector("button").dataset.source = source.number;
+  row.querySelector("bdi").textContent = joined(place);
+  row.querySelector(".hint").textContent = joined([
+    source.cited ? `Cited as ${source.number}` : "Consulted",
+    passageReason(figures),
+  ]);
+  return row;
+}
+
+function memoryRow(memory) {
+  const row = fromTemplate("why-memory-template");
+  pointAtOrigin(row.querySelector("a"), memory);
+  row.querySelector("a").textContent = memory.text;
+  row.querySelector(".hint").textContent = joined([originOf(memory), memoryReason(memory)]);
+  return row;
+}
+
+function pointAtOrigin(link, memory) {
+  link.href = memory.turn ? turnPath(memory) : byId("main").dataset.memoryPage;
+  link.toggleAttribute("data-chat-link", Boolean(memory.turn));
+}
+
+function originOf({ kind, turn, said_at }) {
+  const verb = !turn ? "You added this" : kind === "fact" ? "You said this" : "Said in a chat";
+  return said_at ? `${verb} on ${dayOf(said_at)}` : verb;
+}
+
+const joined = (parts) => parts.filter(Boolean).join(" · ");
+
+function muted(text) {
+  return Object.assign(document.createElement("p"), { className: "muted", textContent: text });
+}

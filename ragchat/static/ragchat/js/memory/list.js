@@ -1,0 +1,57 @@
+// The Memory page's facts: those waiting for approval, those that hold, and those that once did.
+
+import { getAll, request } from "../lib/api.js";
+import { byId, fromTemplate, setChildren, showText } from "../lib/dom.js";
+import { showDetails, showFact } from "./fact.js";
+
+const { api } = byId("facts").dataset;
+let facts = [];
+let rows = new Map();
+let latest = 0;
+
+export const factApi = (id) => `${api}${id}/`;
+export const factById = (id) => facts.find((fact) => fact.id === id);
+export const rowOf = (id) => rows.get(id);
+
+export async function refreshFacts() {
+  const [refresh, q] = [++latest, byId("fact-search").value.trim()];
+  const found = await getAll(q ? `${api}?${new URLSearchParams({ q })}` : api).catch((error) => error);
+  if (refresh !== latest) return;
+  showText(byId("facts-problem"), found.message ?? "");
+  if (found instanceof Error) return;
+  facts = found.toSorted((a, b) => b.pinned - a.pinned || new Date(b.held_from) - new Date(a.held_from));
+  showFacts();
+  byId("no-facts").hidden = facts.length > 0 || Boolean(q);
+  byId("no-match").hidden = facts.length > 0 || !q;
+  byId("fact-search").hidden = byId("erase-facts").hidden = !facts.length && !q;
+  for (const [id, row] of rows) {
+    if (!row.querySelector(".fact-details").hidden) loadDetails(id);
+  }
+}
+
+export async function loadDetails(id) {
+  const row = rows.get(id);
+  try {
+    showDetails(row, await request("GET", factApi(id)));
+  } catch (error) {
+    row.querySelector(".fact-details").textContent = error.message;
+  }
+}
+
+function showFacts() {
+  rows = new Map(facts.map(({ id }) => [id, rows.get(id) ?? fromTemplate("fact-template")]));
+  for (const fact of facts) showFact(rows.get(fact.id), fact);
+  for (const group of byId("facts").querySelectorAll("[data-holds]")) {
+    const members = facts.filter(({ status }) => status === group.dataset.holds);
+    setChildren(group.querySelector("ul"), members.map(({ id }) => rows.get(id)));
+    group.hidden = !members.length;
+  }
+}
+
+// The names of projects arrive with the sidebar.
+document.addEventListener("conversations-shown", showFacts);
+
+document.addEventListener("signed-out", () => {
+  facts = [];
+  showFacts();
+});

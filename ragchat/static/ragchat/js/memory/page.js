@@ -1,0 +1,119 @@
+// The Memory page: adding, correcting, pinning, approving and deleting facts.
+
+import { request } from "../lib/api.js";
+import { confirmAction, runDialog } from "../lib/dialogs.js";
+import { byId } from "../lib/dom.js";
+import { confirmErasure } from "../lib/erasure.js";
+import { announce, toast } from "../lib/notify.js";
+import { allProjects } from "../shell/project-list.js";
+import { startConsent } from "./consent.js";
+import { isActive } from "./learning.js";
+import { factApi, factById, loadDetails, refreshFacts, rowOf } from "./list.js";
+
+const PAUSE_MS = 200;
+// Learning runs in the background and tells this page nothing, so it looks a few times.
+const LOOK_AGAIN_MS = [1000, 3000, 8000, 20_000, 60_000];
+const { api } = byId("facts").dataset;
+let searchTimer;
+
+/** With no id, adds a new one. Resolves to the fact that was saved, if one was. */
+async function write({ id, text = "" }) {
+  const projects = id ? [] : allProjects().filter(({ own_memory }) => own_memory);
+  const select = byId("fact-project");
+  byId("fact-title").textContent = id ? "Correct this memory" : "Add a memory";
+  byId("fact-text").value = text;
+  byId("fact-kept").hidden = !id;
+  select.replaceChildren(select.options[0], ...projects.map((each) => new Option(each.name, each.id)));
+  select.value = "";
+  select.parentElement.hidden = !projects.length;
+  let saved;
+  await runDialog(byId("fact-dialog"), async () => {
+    const body = { text: byId("fact-text").value, ...(select.value && { project: select.value }) };
+    if (body.text.trim() === text && id) return;
+    saved = await request(id ? "PATCH" : "POST", id ? factApi(id) : api, body);
+  });
+  return saved;
+}
+
+async function remove({ id, text, status }) {
+  const { history } = await request("GET", factApi(id));
+  const earlier = status === "current" && history.findLast((fact) => fact.status === "superseded");
+  const after = earlier && !earlier.expires_at ? ` “${earlier.text}” will then hold again.` : "";
+  return confirmAction({
+    title: "Delete this memory?",
+    text: `“${text}” will be forgotten. This cannot be undone.${after}`,
+    label: "Delete",
+    action: () => request("DELETE", factApi(id)),
+  });
+}
+
+const actions = {
+  correct: write,
+  approve: ({ id }) => request("PATCH", factApi(id), { approved: true }),
+  pin: ({ id, pinned }) => request("PATCH", factApi(id), { pinned: !pinned }),
+  delete: remove,
+};
+
+/** A row that has moved or gone has lost the focus. */
+async function showResult(result, button) {
+  await refreshFacts();
+  if (!result) return;
+  announce(result.id ? "Saved." : "Deleted.");
+  const target = button.checkVisibility() ? button : (rowOf(result.id) ?? byId("facts"));
+  target.focus();
+}
+
+byId("facts").addEventListener("click", async ({ target }) => {
+  const button = target.closest(".fact button");
+  if (!button) return;
+  const row = button.closest(".fact");
+  if (button.value === "details") {
+    const details = row.querySelector(".fact-details");
+    details.hidden = !details.hidden;
+    button.ariaExpanded = !details.hidden;
+    if (!details.hidden) loadDetails(row.dataset.id);
+    return;
+  }
+  const action = actions[button.value](factById(row.dataset.id));
+  showResult(await action.catch((error) => toast(error.message)), button);
+});
+
+byId("add-fact").addEventListener("click", async () => {
+  const saved = await write({});
+  if (saved) byId("fact-search").value = "";
+  showResult(saved, byId("add-fact"));
+});
+
+byId("erase-facts").addEventListener("click", async () => {
+  const isErased = await confirmErasure({
+    url: api,
+    nouns: { facts: "remembered fact" },
+    title: "Erase all memory?",
+    text: (counts) =>
+      `This erases ${counts || "your memory"}, and cannot be undone. Your conversations and your memory setting stay.`,
+    label: "Erase",
+  });
+  showResult(isErased, byId("erase-facts"));
+});
+
+byId("fact-search").addEventListener("input", () => {
+  clearTimeout(searchTimer);
+  searchTimer = setTimeout(refreshFacts, PAUSE_MS);
+});
+
+for (const name of ["project-deleted", "conversation-deleted", "conversation-cleared"]) {
+  document.addEventListener(name, refreshFacts);
+}
+
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden) refreshFacts();
+});
+
+startConsent({
+  changed(consent) {
+    byId("add-fact").hidden = !isActive(consent);
+    byId("facts").dataset.consent = consent.memory;
+    refreshFacts();
+  },
+  learning: () => LOOK_AGAIN_MS.forEach((delay) => setTimeout(refreshFacts, delay)),
+});
