@@ -45,7 +45,8 @@ _FIRST_PERSON = re.compile(
 )
 _WANTS_SOMETHING = re.compile(
     r"[?？]|\b(?:need|want|wonder\w*|looking for|like to|trying to|can't|cannot|won't|doesn't"
-    r"|interested|curious|mean|meant|asking|how|what|which|whether|why|tell me|help|lost|forgot\w*|error)\b",
+    r"|interested|curious|mean|meant|asking|how|what|which|whether|why|tell me|help|lost"
+    r"|forgot\w*|error)\b",
     re.IGNORECASE,
 )
 # A request made of these words alone brings no subject of its own.
