@@ -3,15 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
 
 from conversations.evaluation.dialogue.curve import curve
 from conversations.evaluation.dialogue.results import Result, Run
 from conversations.evaluation.dialogue.scoring import score
 from conversations.evaluation.dialogue.suite import Case, Suite
 from conversations.evaluation.measures import Estimate, estimate
+from conversations.evaluation.tables import Json, shown_settings
 
-Json = dict[str, Any]
 Scored = list[tuple[Case, dict[str, float]]]
 
 _DEEPEST = 5
@@ -27,8 +26,7 @@ def comparison(suite: Suite, run: Run, other: Run, changes: Mapping[str, str]) -
     difference = _breakdown(_difference(first, second))
     whole = _difference(_conversations(first), _conversations(second))
     difference["overall"] |= _estimates(whole)
-    shown = {name: "(hidden)" if _is_secret(name) else value for name, value in changes.items()}
-    return {"settings": shown, **_summary(suite, other), "difference": difference}
+    return {"settings": shown_settings(changes), **_summary(suite, other), "difference": difference}
 
 
 def _summary(suite: Suite, run: Run) -> Json:
@@ -90,7 +88,3 @@ def _estimates(scored: Sequence[tuple[Case, Mapping[str, float]]]) -> dict[str, 
 def _case(case: Case, scores: Mapping[str, float], result: Result) -> Json:
     shown = asdict(case) | asdict(result) | {"depth": case.depth, "scores": scores}
     return {name: value for name, value in shown.items() if name not in ("history", "passages")}
-
-
-def _is_secret(setting: str) -> bool:
-    return setting.endswith(("_KEY", "_HEADERS"))

@@ -4,22 +4,16 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from conversations.evaluation import store
-from conversations.evaluation.dialogue.asking import run_suite
-from conversations.evaluation.dialogue.judge import judged
-from conversations.evaluation.dialogue.report import comparison, report
-from conversations.evaluation.dialogue.results import Run
-from conversations.evaluation.dialogue.suite import Suite, load_suite
-from conversations.evaluation.dialogue.tables import as_text
 from conversations.evaluation.files import find_suite
+from conversations.evaluation.kinds import Evaluation, evaluation_of
 from ragchat import startup
 
 
 class Command(BaseCommand):
-    help = "Measure search and answers on a suite of questions, in a throwaway store."
+    help = "Measure search, answers or memory on a suite of questions, in a throwaway store."
     requires_system_checks = []  # they are about the real store
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -37,33 +31,31 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         file = find_suite(options["suite"])
-        suite = load_suite(file)
+        evaluation = evaluation_of(file)
         if results := store.results_file():
-            return _answer(suite, results)
+            return _answer(evaluation, results)
         for ending in (signal.SIGTERM, signal.SIGHUP):  # so that the store is removed then too
             if signal.getsignal(ending) != signal.SIG_IGN:
                 signal.signal(ending, signal.default_int_handler)
         changes = dict(options["compare"] or [])
-        other = _run(file, suite, changes) if changes else None  # first, as it may have a bad value
-        run = _run(file, suite, {})
-        figures = report(suite, run)
-        if other:
-            figures["compared"] = comparison(suite, run, other, changes)
-        self.stdout.write(json.dumps(figures, indent=1) if options["json"] else as_text(figures))
+        other = _run(file, changes) if changes else None  # first, as it may have a bad value
+        figures = evaluation.report(_run(file, {}), other, changes)
+        self.stdout.write(
+            json.dumps(figures, indent=1) if options["json"] else evaluation.as_text(figures)
+        )
         return None
 
 
-def _run(file: Path, suite: Suite, changes: dict[str, str]) -> Run:
-    run = Run.from_json(store.run_in_throwaway_store(["evaluate", str(file.absolute())], changes))
-    return judged(suite.cases, run, settings.JUDGE) if settings.JUDGE else run
+def _run(file: Path, changes: dict[str, str]) -> str:
+    return store.run_in_throwaway_store(["evaluate", str(file.absolute())], changes)
 
 
-def _answer(suite: Suite, results: Path) -> None:
+def _answer(evaluation: Evaluation, results: Path) -> None:
     """This is the process that `_run` starts."""
     with store.without_redis():
         startup.open_store()
         startup.load_answering()
-        results.write_text(run_suite(suite).to_json(), encoding="utf-8")
+        results.write_text(evaluation.run(), encoding="utf-8")
 
 
 def _setting(argument: str) -> tuple[str, str]:

@@ -1,0 +1,67 @@
+"""The two kinds of suite, as the command sees them. A run crosses between processes as JSON."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from django.conf import settings
+
+from conversations.evaluation.dialogue import asking as dialogue_asking
+from conversations.evaluation.dialogue import report as dialogue_report
+from conversations.evaluation.dialogue import results as dialogue_results
+from conversations.evaluation.dialogue import suite as dialogue_suite
+from conversations.evaluation.dialogue import tables as dialogue_tables
+from conversations.evaluation.dialogue.judge import judged
+from conversations.evaluation.files import read_json
+from conversations.evaluation.memory import asking as memory_asking
+from conversations.evaluation.memory import report as memory_report
+from conversations.evaluation.memory import results as memory_results
+from conversations.evaluation.memory import suite as memory_suite
+from conversations.evaluation.tables import Json
+
+
+class DialogueEvaluation:
+    as_text = staticmethod(dialogue_tables.as_text)
+
+    def __init__(self, file: Path) -> None:
+        self._suite = dialogue_suite.load_suite(file)
+
+    def run(self) -> str:
+        return dialogue_asking.run_suite(self._suite).to_json()
+
+    def report(self, run: str, other: str | None, changes: Mapping[str, str]) -> Json:
+        first = self._judged(run)
+        figures = dialogue_report.report(self._suite, first)
+        if other:
+            second = self._judged(other)
+            figures["compared"] = dialogue_report.comparison(self._suite, first, second, changes)
+        return figures
+
+    def _judged(self, text: str) -> dialogue_results.Run:
+        run = dialogue_results.Run.from_json(text)
+        return judged(self._suite.cases, run, settings.JUDGE) if settings.JUDGE else run
+
+
+class MemoryEvaluation:
+    as_text = staticmethod(memory_report.as_text)
+
+    def __init__(self, file: Path) -> None:
+        self._suite = memory_suite.load_suite(file)
+
+    def run(self) -> str:
+        return memory_results.to_json(memory_asking.run_suite(self._suite))
+
+    def report(self, run: str, other: str | None, changes: Mapping[str, str]) -> Json:
+        first = memory_results.from_json(run)
+        figures = memory_report.report(self._suite, first)
+        if other:
+            second = memory_results.from_json(other)
+            figures["compared"] = memory_report.comparison(self._suite, first, second, changes)
+        return figures
+
+
+Evaluation = DialogueEvaluation | MemoryEvaluation
+
+
+def evaluation_of(file: Path) -> Evaluation:
+    kind = MemoryEvaluation if "people" in read_json(file).fields else DialogueEvaluation
+    return kind(file)

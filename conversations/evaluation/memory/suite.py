@@ -1,0 +1,69 @@
+"""Loads a memory suite, and checks all of it before any work is done."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from conversations.evaluation.files import BadSuite, Record, read_json
+from conversations.importing import read_transcripts
+from knowledge.search.query import MAX_QUESTION_LENGTH
+from ragchat.base.errors import Refusal
+from ragchat.base.text import clean_text
+
+
+@dataclass(frozen=True)
+class Case:
+    person: str
+    question: str
+    gold: tuple[str, ...]
+    kind: str
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    conversations: object  # as the import takes them
+    cases: list[Case]
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    description: str
+    people: list[Person]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for person in self.people for case in person.cases]
+
+
+def load_suite(file: Path) -> Suite:
+    record = read_json(file)
+    people = [_person(each, n) for n, each in enumerate(record.records("people", "person"), 1)]
+    suite = Suite(record.text("name", file.stem), record.text("description", ""), people)
+    if not suite.cases:
+        raise BadSuite(file, 'Nobody in "people" has any "cases".')
+    return suite
+
+
+def _person(record: Record, number: int) -> Person:
+    name, conversations = record.text("id", str(number)), record.fields.get("conversations")
+    try:
+        transcripts = read_transcripts(conversations)
+    except Refusal as refusal:
+        raise BadSuite(record.place, refusal.detail) from None
+    ids = {message.external_id for each in transcripts for message in each.messages}
+    return Person(
+        name, conversations, [_case(c, name, ids) for c in record.records("cases", "case")]
+    )
+
+
+def _case(record: Record, person: str, ids: Collection[str]) -> Case:
+    question, gold = clean_text(record.text("question")).strip(), record.texts("gold")
+    if not 0 < len(question) <= MAX_QUESTION_LENGTH:
+        raise BadSuite(record.place, f'"question" must be 1 to {MAX_QUESTION_LENGTH:,} characters.')
+    if not gold:
+        raise BadSuite(record.place, 'A case needs "gold" ids.')
+    if unknown := [each for each in gold if each not in ids]:
+        raise BadSuite(record.place, f'The gold id "{unknown[0]}" is not a message of this person.')
+    return Case(person, question, gold, record.text("kind", "unspecified"))
