@@ -31,7 +31,8 @@ _EXAMPLES = {
     "I pressed save and nothing happened": [],
 }
 _FIRST_PERSON = re.compile(
-    r"\b(?:i|my|mine|we|our|(?:for|to|suits?|gives?|makes?) me|ich|mein\w*|je|j'\w+|mon|ma|mes|yo|mis?"
+    r"\b(?:i|my|mine|we|our|(?:for|to|suits?|gives?|makes?) me|ich|mein\w*|je|j'\w+|mon|ma"
+    r"|mes|yo|mis?"
     r"|soy|estoy|tengo|vivo|trabajo|me (?:llamo|gusta\w*)|sono|mi[oa]|abito|lavoro|eu|sou|moro|meu"
     r"|minha|ik|mijn|jag|jeg|jestem|mieszkam)\b"
     # Scripts whose pronouns are not listed are left to the model.

@@ -39,7 +39,8 @@ _SIGN_OFF = _pattern(r"[, ] ?(?:please|pls|thanks|thank you|for me|for (?:later|
 _MEMORY = r"(?:your |my |the )?memor(?:y|ies)"
 _KNOWN = r"(?:that )?(?:you(?:'ve| have)? (?:know|remember|learn(?:ed|t)|stored|saved|have|got))"
 _RECITE = _pattern(
-    r"(?:what|how much)(?: else| all| exactly| things| facts| info\w*| details)? (?:do|have|did) (?:you|u)"
+    r"(?:what|how much)(?: else| all| exactly| things| facts| info\w*| details)? (?:do|have|did) "
+    r"(?:you|u)"
     r" (?:\w+ )?(?:know|remember|recall|learn\w*|stored?|saved?|have|hold|got) (?:about|of|on) me"
     r"(?: so far| now)?",
     r"what (?:do|have|can) (?:you|u) (?:remember(?:ed)?|memori[sz]ed)(?: so far)?",
@@ -50,19 +51,24 @@ _RECITE = _pattern(
 )
 _FORGET_ALL = _pattern(
     rf"(?:forget|erase|delete|wipe) (?:everything|all|what)(?: {_KNOWN})? (?:about|on) me",
-    rf"forget (?:everything|all)(?: {_KNOWN}| i(?:'ve| have)?(?: ever)? told you)|forget everything",
+    rf"forget (?:everything|all)(?: {_KNOWN}| i(?:'ve| have)?(?: ever)? told you)"
+    rf"|forget everything",
     r"(?:clear|wipe|erase|delete|reset|forget)(?: all)?(?: of)? (?:your|my) memor(?:y|ies)"
     r"(?: (?:of|about) me)?|forget (?:about )?me",
 )
 _FORGET_LAST = _pattern(
-    r"(?:forget|(?:don'?t|do not) (?:remember|save|store)) (?:that|this|(?:what|that) i(?: have|'ve)?"
-    r" (?:just )?(?:said|told you|typed|wrote)|i (?:just )?(?:said|mentioned|told you) (?:that|this)"
+    r"(?:forget|(?:don'?t|do not) (?:remember|save|store)) "
+    r"(?:that|this|(?:what|that) i(?: have|'ve)?"
+    r" (?:just )?(?:said|told you|typed|wrote)|i (?:just )?(?:said|mentioned|told you) "
+    r"(?:that|this)"
     r"|(?:my|that|the) last (?:message|thing|bit|one)(?: i said)?)",
     rf"(?:remove|delete|erase) (?:that|this) (?:from {_MEMORY}|memory)",
 )
 _FORGET = _pattern(
-    r"(?:forget|stop remembering)(?: (?:what|everything|anything|all) (?:i(?:'ve)? (?:said|told you)"
-    r"|you know) about| (?:everything|anything) about| the fact that| about| that)?:? (?P<about>.+)",
+    r"(?:forget|stop remembering)"
+    r"(?: (?:what|everything|anything|all) (?:i(?:'ve)? (?:said|told you)"
+    r"|you know) about| (?:everything|anything) about| the fact that| about| that)?:? "
+    r"(?P<about>.+)",
     rf"(?:remove|delete|erase) (?:the fact )?(?:that )?(?P<removed>.+) from {_MEMORY}",
     r"(?:remove|delete|erase) (?:the|your) (?:memory|fact) (?:that|about|of) (?P<memory>.+)",
 )

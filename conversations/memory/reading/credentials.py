@@ -6,11 +6,13 @@ from conversations.memory.reading.own_words import straightened
 from conversations.memory.reading.vocabulary import one_of
 
 _LABEL = one_of(
-    """pass_(?:word|phrase|code|key) passwd pwd? passwort contraseña mot_de_passe pin(?:_code|_number)?
-    (?:api|access|secret|private|licen[cs]e|ssh|encryption|recovery|wi_fi)_key token secret cvv cvc
-    (?:security|door|alarm|access|recovery|backup|verification|safe|gate|2fa|mfa|sort|unlock)_codes?
-    otp (?:seed|recovery)_phrase (?:account|routing|card)_(?:number|no) bank_account iban credentials
-    login combination security_answer maiden_name memorable_word"""
+    """pass_(?:word|phrase|code|key) passwd pwd? passwort contraseña mot_de_passe
+    pin(?:_code|_number)? (?:api|access|secret|private|licen[cs]e|ssh|encryption|recovery|wi_fi)_key
+    token secret cvv cvc
+    (?:security|door|alarm|access|recovery|backup|verification|safe|locker|gate)_codes?
+    (?:2fa|mfa|sort|unlock)_codes?
+    otp (?:seed|recovery)_phrase (?:account|routing|card)_(?:number|no) bank_account iban
+    credentials login combination security_answer maiden_name memorable_word"""
 )
 # What follows "my password is" when it is being described and not given.
 _DESCRIPTION = one_of(
@@ -30,8 +32,10 @@ _GIVEN = re.compile(
             rf"(?:(?:'s| is| was| are| ist| es| est| will be)(?: now| still| just)?[ :]"
             rf"|[\"']? ?[:=]| -(?= ))\s{{0,8}}(?!{_DESCRIPTION}(?![\w@#$%&*-]))[^\s?]{{3}}",
             rf"{_NAMED}(?:\W{{1,3}}(?:it'?s|it is|to|as|is|here it is)){{0,2}}\W{{1,3}}{_VALUE}",
-            rf"\b(?:changed|set|reset|updated) (?:\w+ ){{1,2}}{_LABEL} to (?!{_DESCRIPTION}\b|some)\S",
-            rf"\b(?:use \S{{4,80}} as|(?!what|where|which|this|that|here)\w\S{{3,80}} is) (?:my|our)"
+            rf"\b(?:changed|set|reset|updated) (?:\w+ ){{1,2}}{_LABEL} to "
+            rf"(?!{_DESCRIPTION}\b|some)\S",
+            rf"\b(?:use \S{{4,80}} as|(?!what|where|which|this|that|here)\w\S{{3,80}} is) "
+            rf"(?:my|our)"
             rf" (?:\w+ )?{_LABEL}(?![a-z]| (?:manager|policy|reset))",
             r"\b(?:code|combination) (?:for|to) (?:\w+ ){1,3}is \d{3}",
             r"\blog ?in with \S{1,60} (?:and|/) " + _VALUE,
@@ -41,7 +45,8 @@ _GIVEN = re.compile(
 )
 _SHAPES = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY|\b(?:sk|pk|rk)[-_][\w-]{16}|\b(?:gh[pousr]|hf|npm)_\w{20}"
-    r"|\bgithub_pat_|\bglpat-|\bxox[abprs]-|\bA[KS]IA[A-Z0-9]{16}|\bAIza[\w-]{30}|\beyJ[\w-]{10,200}\."
+    r"|\bgithub_pat_|\bglpat-|\bxox[abprs]-|\bA[KS]IA[A-Z0-9]{16}|\bAIza[\w-]{30}"
+    r"|\beyJ[\w-]{10,200}\."
     r"|\bBearer [\w.~+/-]{16}|://[^\s:/@]{1,60}:[^\s/@]{1,100}@"
     r"|\b[A-Z]{2}\d\d ?[A-Z0-9]{4}(?: ?\d{4}){2}"
 )

@@ -85,6 +85,12 @@ def _calendar(parts: dict[str, str], today: date, is_past: bool) -> _Period:
     return _day(date(year, month, day)) if 0 < day <= whole_month.last_day.day else whole_month
 
 
+def _day_of_month(parts: dict[str, str], today: date, is_past: bool) -> _Period:
+    day = int(parts["day"])
+    steps = -(day > today.day) if is_past else int(day < today.day)
+    return _day(_period(today, "month", steps).last_day.replace(day=day))
+
+
 def _written(parts: dict[str, str], today: date, is_past: bool) -> _Period:
     return _day(date.fromisoformat(parts["iso"]))
 
@@ -104,6 +110,7 @@ _PHRASES: dict[str, Callable[[dict[str, str], date, bool], _Period]] = {
     rf"(?P<name>{MONTH})(?: (?P<late_day>\d\d?)(?:st|nd|rd|th)?)?(?:,? (?P<year>[12]\d{{3}}))?": (
         _calendar
     ),
+    rf"{_AFTER_PREPOSITION}the (?P<day>\d\d?)(?:st|nd|rd|th)(?! \w)": _day_of_month,
 }
 _RECURS = re.compile(r"\b(?:birthday|anniversary|every|each|always|usually|never|born)\b", re.I)
 
@@ -119,15 +126,16 @@ def dated(statement: str, said_at: datetime) -> tuple[str, datetime | None]:
         for found in reversed(list(re.finditer(rf"\b{phrase}\b(?!')", statement, re.IGNORECASE))):
             before = statement[: found.start()]
             parts = {name: (part or "").lower() for name, part in found.groupdict().items()}
-            ends = bool(_ENDS.search(before))
-            looks_back = before.lower().endswith("since ") or (is_past and not ends)
+            lead_up = before[-24:]
+            ends = bool(_ENDS.search(lead_up))
+            looks_back = lead_up.lower().endswith("since ") or (is_past and not ends)
             try:
                 period = read(parts, said_at.date(), looks_back)
             except (ValueError, OverflowError):
                 continue
-            lead = "" if _HAS_PREPOSITION.search(before) else f"{period.preposition} "
+            lead = "" if _HAS_PREPOSITION.search(lead_up) else f"{period.preposition} "
             statement = f"{before}{lead}{period.written}{statement[found.end() :]}"
-            if not (looks_back or _BEGINS.search(before)) and period.last_day >= said_at.date():
+            if not (looks_back or _BEGINS.search(lead_up)) and period.last_day >= said_at.date():
                 last_days.append(period.last_day)
     if not last_days:
         return statement, None

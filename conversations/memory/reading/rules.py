@@ -11,14 +11,15 @@ from conversations.memory.reading.delicate import holds_secret, kinds_mentioned
 from conversations.memory.reading.keys import key_of, plain_words, polarity_of
 from conversations.memory.reading.remarks import is_remark
 from conversations.memory.reading.topics import RULES
+from conversations.memory.reading.vocabulary import NOT_A_NAME
 from conversations.memory.reading.wording import plainly, taken_apart
 
 _ADVERBS = re.compile(
     r"\b(?:(?<=I )|(?<=we )|(?<=am )|(?<=is )|(?<=have )|(?<=not ))(?:(?:now|also|really|just|still"
-    r"|currently|actually|recently|only|mostly|mainly|absolutely|originally|finally|much|quite) )+",
+    r"|currently|actually|recently|only|mainly|absolutely|originally|finally|much|quite) )+",
     re.IGNORECASE,
 )
-_HABITUALLY = re.compile(r"(?<=^I )(?:usually|always|normally|often|generally) ")
+_HABITUALLY = re.compile(r"(?<=^I )(?:usually|always|normally|often|mostly|generally) ")
 _GREETS = re.compile(r"(?i:\W*(?:hi|hello|hey|hiya)(?: there)?\W+)")
 _LONG_AGO = re.compile(r"\bin \d{4}\b(?!-)|\byears (?:ago|back)\b")
 _WITHHELD = Claim("A secret, which was not kept", "", "secret", "withheld", sensitive=True)
@@ -40,7 +41,7 @@ def claim_of(statement: str, said_at: datetime) -> Claim:
     if holds_secret(statement):
         return _WITHHELD
     quote = statement.strip()
-    plain = plainly(quote).rstrip(".! ")
+    plain = plainly(quote).rstrip(".! ") or quote
     # A slot would lose the rest of a longer statement when it next changed.
     is_simple = len(quote) <= LONGEST_CLAUSE and len(asserted_clauses(quote)) == 1
     if is_simple and (claim := _by_rule(plain, quote, said_at)):
@@ -64,8 +65,8 @@ def _statement(clause: Clause, message: str) -> str:
     statement = plainly(clause.quote, continues_i=clause.continues_i)
     # Only a greeting tells "im sam" from "im knackered".
     if re.fullmatch(r"I am [a-z]+", statement) and _GREETS.fullmatch(message, 0, clause.start):
-        name = f"I am {statement[5:].title()}"
-        return name if any(r.topic == "name" and r.match(name) for r in RULES) else statement
+        word = statement.removeprefix("I am ")
+        return statement if re.fullmatch(NOT_A_NAME, word) else f"I am {word.title()}"
     return statement
 
 
@@ -73,7 +74,7 @@ def _by_rule(statement: str, quote: str, said_at: datetime) -> Claim | None:
     text, expires_at = dated(statement, said_at)
     bare = _ADVERBS.sub("", text)
     forms = dict.fromkeys((_HABITUALLY.sub("", bare), bare))
-    fits = ((rule, found) for form in forms for rule in RULES if (found := rule.match(form)))
+    fits = ((rule, found) for form in forms for rule in RULES if (found := rule.regex.match(form)))
     rule, found = next(((r, f) for r, f in fits if expires_at or not r.needs_date), (None, None))
     if rule is None or found is None:
         return None
@@ -91,8 +92,10 @@ def _by_rule(statement: str, quote: str, said_at: datetime) -> Claim | None:
         return replace(claim, topic=f"{topic} {claim.value}")
     if rule.days and not expires_at:
         return replace(claim, expires_at=said_at + timedelta(rule.days))
-    if rule.core and not re.match(r"(?:I|My)\b", text):
-        text = f"My name is {found['it']}" if topic == "name" else f"I asked you: {text}"
+    if topic == "name" and not text.startswith("My"):
+        text = f"My name is {found['it']}"
+    elif rule.core and not re.match(r"(?:I|My)\b", text):
+        text = f"I asked you: {text}"
     return replace(claim, text=text, core=rule.core and not sensitive)
 
 

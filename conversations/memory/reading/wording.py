@@ -3,7 +3,7 @@
 import re
 
 from conversations.memory.reading.own_words import straightened
-from conversations.memory.reading.vocabulary import DIETS, JOB
+from conversations.memory.reading.vocabulary import COUNT, DIETS, JOB
 
 _SPELLED_OUT = {
     r"\bi'm\b|^im\b": "I am",
@@ -17,19 +17,24 @@ _SPELLED_OUT = {
     r"\b(do|does|did|is|are|have)n'?t\b": r"\1 not",
     r"^(?:my|the) name'?s\b": "My name is",
     r"^(I|we) have got\b": r"\1 have",
+    rf"^(yesterday|today|(?:last|this|next) \w+|{COUNT} \w+ ago),? ((?:I|we) .+)": r"\2 \1",
     r"\banymore\b": "any more",
     r"^been (?=\w+ing\b|at |with )": "I have been ",
     r"^(?:just|recently) (?=moved|joined|started|got promoted)": "I just ",
+    rf"^({DIETS}) here$": r"I am \1",
+    rf"^({JOB}) here$": r"I am a \1",
+    r"^(?:every(?:one|body)|(?:most )?people|(?:my )?friends) calls? me ": "I go by ",
+    r"^(?:this is|it's) (?=(?-i:[A-Z][a-z]+) (?:here|from))": "I am ",
+    r"^((?-i:[A-Z][a-z]+))( from [\w ]{2,40})? here$": r"I am \1\2",
     r"^based in ": "I am based in ",
     r"^allergic to ": "I am allergic to ",
-    rf"^({DIETS}) here$": r"I am \1",
     rf"^(?:as an? )(?=(?:{JOB}|{DIETS})$)(?=[aeiou])": "I am an ",
     rf"^(?:as an? )(?=(?:{JOB}|{DIETS})$)": "I am a ",
-    rf"^({JOB}) here$": r"I am a \1",
 }
 _UNSAID_I = re.compile(
     r"(?:also |now |still |only |never |do not )?(?:am|live|work|have|speak|use|prefer|manage|lead"
-    r"|run|own|drive|report|love|hate|like|joined|moved|started|commute|eat) "
+    r"|run|own|drive|report|love|hate|like|joined|moved|started|commute|eat|cycle|teach|study|play"
+    r"|hold|travel|cannot) "
 )
 _EMPLOYER = r"(?!home|night|heart|work|the moment|present|a |an |now)[\w&' .-]+?"
 # Jobs and employers change apart, so each is a statement of its own.
@@ -42,7 +47,7 @@ _TWO_IN_ONE = {
         r"I \g<verb> \g<at>",
         r"I \g<verb> \g<job>",
     ),
-    r"I am (?P<name>(?-i:[A-Z])\w+),? (?P<rest>(?:from|an?|the) .+)": (
+    r"I am (?P<name>(?-i:[A-Z])\w+),? (?P<rest>(?:from|an?|the|in) .+)": (
         r"I am \g<name>",
         r"I am \g<rest>",
     ),
