@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from conversations.memory.models import Fact, FactSource, MemoryState
-from conversations.memory.reading.claims import Claim
+from conversations.memory.reading.claims import Claim, can_replace
 from conversations.memory.reading.delicate import holds_secret
 from conversations.memory.reading.rules import claim_of
 from conversations.memory.state import lock_memory, note_change
@@ -101,7 +101,8 @@ def correct_fact(user: User, fact_id: UUID, text: str) -> Fact:
     if old is None:
         raise NotFound("This memory does not exist, or was deleted.")
     claim = _typed_claim(text)
-    value = claim.value if claim.topic == old.row.topic and claim.value != old.row.value else text
+    replaces = claim.topic == old.row.topic and can_replace(claim.value, old.row.value)
+    value = claim.value if replaces else f"corrected to {text}"
     new = candidate(user.pk, replace(claim, topic=old.row.topic, value=value), None, True).fact
     new.pinned, new.core = old.row.pinned, (old.row.core or new.core) and not new.sensitive
     new.project_id = None if None in old.scopes else min(filter(None, old.scopes))

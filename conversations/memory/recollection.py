@@ -34,10 +34,15 @@ _TURN_MEANING = 0.42
 _COVERAGE = 0.6
 _LONGEST_TURN = 700  # characters
 _LOOKS_BACK = re.compile(
-    r"\b(?:did (?:i|you|we)|(?:i|you|we)(?:'ve| have| had)? (?:said|told|asked|mentioned|gave"
-    r"|discussed|talked|suggested|recommended|decided|agreed)|have (?:i|we) (?:ever|asked|talked)"
-    r"|earlier|last time|remind me|do you (?:remember|recall)"
-    r"|our (?:last |previous )?(?:chat|conversation))\b",
+    r"\b(?:i|you|we)(?:'ve| have| had| were| was| ever| last| just)* (?:said|told|asked|mentioned"
+    r"|gave|discussed|talked|suggested|recommended|decided|agreed|asking|discussing|talking)\b"
+    r"|\bdid (?:i|you|we) (?:\w+ )?(?:say|tell|ask|mention|give|discuss|talk|suggest|recommend"
+    r"|decide|agree|answer)\b"
+    r"|\b(?:last time|our (?:last |previous |earlier )?(?:chat|conversation))\b",
+    re.IGNORECASE,
+)
+_ASKS = re.compile(
+    r".*[?？]$|(?:who|what|where|which|why|how|can|could|do|does|is|are|tell me)\b[^.!]*$",
     re.IGNORECASE,
 )
 _ABOUT_THE_PAST = re.compile(
@@ -127,7 +132,7 @@ def _turn_bears(turn: Memory, question: str, reach: Reach) -> bool:
         or (looks_back and ("date" in turn.why or turn.meaning >= _FACT_MEANING))
     )
     # An old question answers nothing, and documents speak for themselves, unless asked about.
-    is_question = all(each.endswith(("?", "？")) for each in split_sentences(turn.text[:2000]))
+    is_question = all(map(_ASKS.match, split_sentences(turn.text[:2000])))
     if not bears or ((is_question or turn.rests_on_documents) and not looks_back):
         return False
     is_elsewhere = turn.conversation_id != reach.conversation

@@ -13,6 +13,7 @@ import numpy as np
 from django.utils import timezone
 
 from conversations.memory.models import Fact, FactSource, MemoryState
+from conversations.memory.reading.claims import can_replace
 from conversations.models import Conversation, Project
 from knowledge.search.terms import terms_of
 
@@ -149,13 +150,18 @@ def _cached(state: MemoryState) -> list[KnownFact]:
 def _with_ends(facts: Iterable[KnownFact]) -> list[KnownFact]:
     now = timezone.now()
     ended: list[KnownFact] = []
-    later: dict[str, KnownFact] = {}
+    later: dict[str, list[KnownFact]] = defaultdict(list)
     for fact in sorted(facts, key=lambda fact: (fact.times[-1], fact.row.created_at), reverse=True):
         expiry = fact.row.expires_at
         ends = [expiry] if expiry and expiry <= now else []
         if fact.row.approved:
-            if successor := later.get(fact.row.topic):
+            successors = (f for f in reversed(later[fact.row.topic]) if _succeeds(f.row, fact.row))
+            if successor := next(successors, None):
                 ends.append(min(time for time in successor.times if time >= fact.times[-1]))
-            later[fact.row.topic] = fact
+            later[fact.row.topic].append(fact)
         ended.append(replace(fact, held_until=min(ends)) if ends else fact)
     return ended[::-1]
+
+
+def _succeeds(later: Fact, earlier: Fact) -> bool:
+    return later.value == earlier.value or can_replace(later.value, earlier.value)

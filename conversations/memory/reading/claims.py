@@ -19,8 +19,8 @@ class Claim:
     expires_at: datetime | None = None
 
 
-def can_replace(claim: Claim, earlier_value: str) -> bool:
+def can_replace(value: str, earlier_value: str) -> bool:
     """Whether a claim changes an earlier one of its topic. Leaving Acme ends no job at Globex."""
-    if claim.value.startswith("not "):
-        return f"{earlier_value} ".startswith(f"{claim.value.removeprefix('not ')} ")
-    return claim.value != earlier_value
+    if value.startswith("not "):
+        return f"{earlier_value} ".startswith(f"{value.removeprefix('not ')} ")
+    return value != earlier_value

@@ -19,7 +19,7 @@ def only(message):
 
 def supersedes(earlier, later):
     return any(
-        old.topic == new.topic and can_replace(new, old.value)
+        old.topic == new.topic and can_replace(new.value, old.value)
         for old in claims_in(earlier, SUNDAY)
         for new in claims_in(later, SUNDAY)
     )
