@@ -131,4 +131,5 @@ def _index_again(entries: QuerySet[RecallEntry]) -> None:
 
 def _changed(owner_id: UUID) -> None:
     note_change(owner_id, "facts_version", "removals")
-    transaction.on_commit(lambda: (drop_facts(owner_id), cache.drop(owner_id)))
+    transaction.on_commit(lambda: drop_facts(owner_id))
+    transaction.on_commit(lambda: cache.drop(owner_id))

@@ -24,6 +24,7 @@ FACT, TURN = "fact", "turn"
 _ASKING_BACK = frozenset(
     terms_of("remember remind recall know say said told mention mentioned earlier ago")
 )
+_MEANING_FROM_WORDS = 0.6
 _SPARE = 10  # asked for beyond k, since some turns are dropped once they are read
 
 
@@ -106,8 +107,9 @@ def rank_facts(facts: Sequence[KnownFact], question: str, vector: Floats | None)
     for fact in facts:
         coverage = len(asked & fact.terms) / (len(asked) or 1)
         own = fact.vector(model.id)
-        is_embedded = own is not None and vector is not None
-        meaning = float(model.relatedness(own @ vector)) if is_embedded else coverage * 0.6
+        meaning = coverage * _MEANING_FROM_WORDS
+        if own is not None and vector is not None:
+            meaning = float(model.relatedness(own @ vector))
         why = ["words"] * (coverage > 0) + ["meaning"] * (meaning > 0.2 or not coverage)
         score = score_of(meaning, coverage)
         ranked.append(
