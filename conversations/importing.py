@@ -26,7 +26,7 @@ from ragchat.base.text import clean_line, clean_text
 
 MAX_MEGABYTES = 50
 MAX_CONVERSATIONS = 20_000
-MAX_MESSAGES = 100_000
+MAX_MESSAGES = 50_000  # SQLite has one writer, and the others wait only so long
 MAX_MESSAGE_LENGTH = 200_000
 MAX_LABEL_LENGTH = 500  # of an id or a name
 

@@ -21,6 +21,7 @@ class ChatPage:
         self.text = self.answer.locator(".prose")
         self.passage = page.locator("#passage")
         self.refusal = page.locator("#refusal")
+        self.learned = page.locator(".learned")
         self.history = page.get_by_role("navigation", name="Conversations")
 
     @property

@@ -50,6 +50,44 @@ def test_conversations_are_grouped_by_date_and_paged(visit, member):
     expect(chat.button("Show older")).to_be_hidden()
 
 
+def test_a_search_leads_to_the_turn_that_it_found(visit, member):
+    conversation = member.start()
+    for question in ["Where is the walrus enclosure?", *["What else is there?"] * 5]:
+        member.ask(conversation, question)
+    page = visit(member.server, member.user, "/account/")
+    page.get_by_label("Search your chats").fill("walrus")
+    page.get_by_role("navigation", name="Search results").get_by_role("link").first.click()
+    found = page.locator(".is-revealed")
+    expect(found).to_contain_text("walrus")
+    expect(found).to_be_in_viewport()
+
+
+def test_a_project_is_made_chatted_in_left_and_deleted(visit, member):
+    chat = ChatPage(page := visit(member.server, member.user))
+    projects = page.get_by_role("navigation", name="Projects")
+    chat.button("New project").click()
+    page.get_by_label("Project name").fill("Garden")
+    page.get_by_label("Keep its memory to itself").check()
+    chat.button("Save").click()
+    projects.get_by_role("link", name="Start a chat in Garden").click()
+    chat.ask()
+    expect(page.locator("#project-mark")).to_have_text("GardenOwn memory")
+
+    for source, destination in [(projects, "No project"), (chat.history, "Garden")]:
+        source.get_by_role("button", name=f"Options for {QUESTION}").click()
+        chat.button("Move").click()
+        page.get_by_label("Move to").select_option(label=destination)
+        page.get_by_role("dialog").get_by_role("button", name="Move").click()
+        expect(source.get_by_role("link", name=QUESTION)).to_have_count(0)
+
+    chat.button("Options for the project Garden").click()
+    chat.button("Delete").click()
+    expect(page.get_by_role("dialog")).to_contain_text("1 conversation and 2 messages")
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(page).to_have_url("/")
+    expect(projects.get_by_role("listitem")).to_have_count(0)
+
+
 def test_signing_out_in_another_tab_takes_the_conversation_off_the_screen(chat):
     chat.ask()
     other = chat.page.context.new_page()

@@ -43,7 +43,11 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 
 
 def encode_turns(turns: Sequence[Said], previous: Said | None = None) -> list[bytes]:
-    """For consecutive turns of one conversation. Raises EmbedderUnavailable."""
+    """For consecutive turns of one conversation. Raises EmbedderUnavailable.
+
+    Nothing of `previous` is kept, or it would outlive that turn's erasure. Neighbours are brought
+    together when they are ranked.
+    """
     if not turns:
         return []
     pieces = [_pieces(turn) for turn in turns]

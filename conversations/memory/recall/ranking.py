@@ -1,6 +1,5 @@
 """Ranks a person's past turns for a question: how much each bears on it, times how much it says."""
 
-import re
 from datetime import UTC, date, datetime
 from uuid import UUID
 
@@ -30,7 +29,6 @@ _ASKING = -0.25
 _OPENING = 0.1
 _BY_USER = 0.15
 _SPEAKER = 0.2
-_TELLS_WHEN = 0.25
 _RECENT = 0.03
 
 _MEANING_FROM_WORDS = 0.6
@@ -38,7 +36,6 @@ _FULL_LENGTH = 30  # terms
 _RECENT_DAYS = 30
 _TOLD_WITHIN_DAYS = 7
 _MOST_DATES = 4
-_ASKS_WHEN = re.compile(r"^\W*when\b|\bhow long\b|\b(what|which) (year|month|day|date)\b", re.I)
 
 
 def rank_turns(
@@ -62,13 +59,13 @@ def rank_turns(
     words = match_words(turns, sorted(terms - set(np.unique(speakers[named]).tolist())))
     closeness = _closeness(turns, question, vector)
     meaning = np.where(np.isnan(closeness), _MEANING_FROM_WORDS * words.own, closeness.clip(0, 1))
-    own = words.own + _MEANING * meaning
+    own = (words.own + _MEANING * meaning).astype(np.float32)
     answered = turns.beside(own, -1) * turns.is_reply
     dated = _dated(turns, question, today)
     relevance = words.in_context + _MEANING * meaning + _QUESTION_ANSWERED * answered
     relevance += _CONVERSATION * turns.best_of_conversation(own) + _DATE * dated
     recent = 0.5 ** ((today.toordinal() - turns["day"]).clip(0) / _RECENT_DAYS)
-    scores = relevance * (_substance(turns, question) + _SPEAKER * named + _RECENT * recent)
+    scores = relevance * (_substance(turns) + _SPEAKER * named + _RECENT * recent)
 
     reasons = {
         "words": words.coverage > 0,
@@ -120,11 +117,9 @@ def _dated(turns: Candidates, question: str, today: date) -> Floats:
     return dated
 
 
-def _substance(turns: Candidates, question: str) -> Floats:
+def _substance(turns: Candidates) -> Floats:
     """A statement says more than a question, and people open a conversation with their news."""
     length = np.log((1 + turns["terms"].clip(0, _FULL_LENGTH)) / (1 + _FULL_LENGTH))
     substance: Floats = 1 + _LENGTH * length + _ASKING * turns.asking
     substance += _OPENING * (turns["number"] == 1) + _BY_USER * turns["by_user"]
-    if _ASKS_WHEN.search(question):
-        substance += _TELLS_WHEN * (turns["first_day"] > 0)
     return substance

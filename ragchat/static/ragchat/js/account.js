@@ -7,6 +7,8 @@ import { byId, counted, showText } from "./lib/dom.js";
 const NOUNS = {
   conversations: "conversation",
   turns: "message",
+  facts: "remembered fact",
+  projects: "project",
   tokens: "API token",
   invitations: "open invitation",
 };

@@ -4,6 +4,7 @@ import { copy } from "../lib/copy.js";
 import { fromTemplate } from "../lib/dom.js";
 import { openPassage } from "./passage.js";
 import { showProse } from "./prose.js";
+import { stopFollowing } from "./scrolling.js";
 import { showSending, toggleSending } from "./sending.js";
 import { memoryChip, showWhy } from "./why.js";
 
@@ -27,12 +28,7 @@ export class Answer {
       chips.hidden = !chips.hidden;
       currentTarget.ariaExpanded = !chips.hidden;
     });
-    this.#part("[data-show-why]").addEventListener("click", ({ currentTarget }) => {
-      const panel = this.#part(".why");
-      panel.hidden = !panel.hidden;
-      currentTarget.ariaExpanded = !panel.hidden;
-      if (!panel.hidden) showWhy(panel, this.#turn);
-    });
+    this.#part("[data-show-why]").addEventListener("click", () => this.#toggleWhy());
     this.element.addEventListener("click", ({ target }) => {
       const button = target.closest("button[data-source]");
       const number = Number(button?.dataset.source);
@@ -70,9 +66,18 @@ export class Answer {
     if (!this.#part(".why").hidden) showWhy(this.#part(".why"), turn);
   }
 
+  async #toggleWhy() {
+    const panel = this.#part(".why");
+    panel.hidden = !panel.hidden;
+    this.#part("[data-show-why]").ariaExpanded = !panel.hidden;
+    if (panel.hidden) return;
+    stopFollowing();
+    await showWhy(panel, this.#turn);
+    panel.scrollIntoView({ block: "nearest" });
+  }
+
   #showMemories({ mode, memories = [] }) {
-    const origins = new Map(memories.map((memory) => [memory.turn, memory]));
-    const shown = mode === "recalled" ? [...origins.values()].slice(0, MEMORY_CHIPS) : [];
+    const shown = mode === "recalled" ? memories.slice(0, MEMORY_CHIPS) : [];
     this.#part("[data-memories]").replaceChildren(...shown.map(memoryChip));
     this.#part("[data-memories]").hidden = !shown.length;
   }

@@ -47,6 +47,7 @@ function rowFor(fact) {
       fact = gone;
     }
     show(row, fact);
+    if (fact.status === "gone") document.dispatchEvent(new Event("memory-erased"));
     row.focus({ preventScroll: true });
     announce(row.querySelector("strong").textContent);
   });

@@ -126,6 +126,9 @@ document.addEventListener("conversation-deleted", ({ detail: id }) => {
   if (id === conversation.id) view.deleted();
 });
 
+// Answers that used it must stop showing it.
+document.addEventListener("memory-erased", () => conversation.id && conversation.load());
+
 document.addEventListener("project-deleted", ({ detail: id }) => {
   if (id === conversationById(conversation.id)?.project) view.deleted();
 });

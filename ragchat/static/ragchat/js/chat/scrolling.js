@@ -14,6 +14,11 @@ export function followLatest() {
   scrollIfFollowing();
 }
 
+/** For when the reader unfolds something, which must not be pushed out of view as it grows. */
+export function stopFollowing() {
+  isFollowing = false;
+}
+
 /** Brings an earlier turn into view and marks it, until another is. */
 export function reveal(turn) {
   isFollowing = false;

@@ -37,8 +37,9 @@ export async function showWhy(panel, turn) {
 export function memoryChip(memory) {
   const chip = fromTemplate("memory-chip-template");
   pointAtOrigin(chip, memory);
-  chip.title = memory.text;
-  chip.querySelector(".truncate").textContent = originOf(memory);
+  chip.title = originOf(memory);
+  chip.querySelector(".truncate").textContent = memory.text;
+  chip.querySelector(".chip-page").textContent = dayOf(memory.said_at);
   return chip;
 }
 

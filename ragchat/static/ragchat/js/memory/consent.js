@@ -6,7 +6,8 @@ import { confirmErasure } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
 import { offerLearning } from "./learning.js";
 
-const NOUNS = { facts: "remembered fact" };
+export const MEMORY_NOUNS = { facts: "remembered fact" };
+export const NO_RECALL = "Your conversations stay, but what was said in them is no longer recalled.";
 const form = byId("consent");
 
 /** The view has changed(consent), and learning() for when earlier conversations are being read. */
@@ -47,12 +48,12 @@ export async function startConsent(view) {
 const confirmOff = (action) =>
   confirmErasure({
     url: byId("facts").dataset.api,
-    nouns: NOUNS,
+    nouns: MEMORY_NOUNS,
     title: "Turn memory off?",
     text: (counts) =>
       counts
-        ? `This erases ${counts}, and cannot be undone. Your conversations stay. To keep your memory unused, pause it instead.`
-        : "No facts are remembered, so none is lost. Your conversations stay, but one will no longer recall another.",
+        ? `This erases ${counts}, and cannot be undone. ${NO_RECALL} To keep your memory unused, pause it instead.`
+        : `No facts are remembered, so none is lost. ${NO_RECALL}`,
     label: "Turn off and erase",
     action,
   });

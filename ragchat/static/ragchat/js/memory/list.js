@@ -23,7 +23,7 @@ export async function refreshFacts() {
   showFacts();
   byId("no-facts").hidden = facts.length > 0 || Boolean(q);
   byId("no-match").hidden = facts.length > 0 || !q;
-  byId("fact-search").hidden = byId("erase-facts").hidden = !facts.length && !q;
+  byId("fact-search").hidden = !facts.length && !q;
   for (const [id, row] of rows) {
     if (!row.querySelector(".fact-details").hidden) loadDetails(id);
   }

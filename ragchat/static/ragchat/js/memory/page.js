@@ -6,7 +6,7 @@ import { byId } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
 import { allProjects } from "../shell/project-list.js";
-import { startConsent } from "./consent.js";
+import { MEMORY_NOUNS, NO_RECALL, startConsent } from "./consent.js";
 import { isActive } from "./learning.js";
 import { factApi, factById, loadDetails, refreshFacts, rowOf } from "./list.js";
 
@@ -87,10 +87,9 @@ byId("add-fact").addEventListener("click", async () => {
 byId("erase-facts").addEventListener("click", async () => {
   const isErased = await confirmErasure({
     url: api,
-    nouns: { facts: "remembered fact" },
+    nouns: MEMORY_NOUNS,
     title: "Erase all memory?",
-    text: (counts) =>
-      `This erases ${counts || "your memory"}, and cannot be undone. Your conversations and your memory setting stay.`,
+    text: (counts) => `This erases ${counts || "your memory"}, and cannot be undone. ${NO_RECALL}`,
     label: "Erase",
   });
   showResult(isErased, byId("erase-facts"));
@@ -112,6 +111,7 @@ document.addEventListener("visibilitychange", () => {
 startConsent({
   changed(consent) {
     byId("add-fact").hidden = !isActive(consent);
+    byId("erase-facts").hidden = consent.memory === "off";
     byId("facts").dataset.consent = consent.memory;
     refreshFacts();
   },
