@@ -6,6 +6,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from conversations.memory.models import Learning, MemoryJob
 from knowledge.models import Document, Edition, IndexState
 from knowledge.reembedding import stale_editions
 from ragchat.accounts.authentication import caller
@@ -29,4 +30,10 @@ def status(request: Request) -> Response:
     caller(request, Role.ADMIN)
     to_index = Document.objects.filter(status=Document.Status.PENDING).count()
     to_remove = Edition.objects.filter(document=None).count()
-    return Response({"pending_jobs": to_index + to_remove + stale_editions().count()})
+    background = stale_editions().count() + MemoryJob.objects.count()
+    return Response(
+        {
+            "pending_jobs": to_index + to_remove + background,
+            "failed_extractions": Learning.objects.filter(state="model_failed").count(),
+        }
+    )

@@ -87,7 +87,7 @@ else:
 # Jobs
 
 LEASE_SECONDS = env.number("RAGCHAT_LEASE_SECONDS", 20, least=2)
-WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 3, least=2)
+WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 5, least=3)
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep finds whatever the broker missed
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -99,8 +99,10 @@ CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds * 4}}
     for task, seconds in {
         "knowledge.tasks.work_on_documents": LEASE_SECONDS / 4,
+        "conversations.tasks.work_on_memory": LEASE_SECONDS / 4,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": 600,
+        "conversations.tasks.embed_memory_again": 300,
     }.items()
 }
 
@@ -151,6 +153,13 @@ elif env.text("RAGCHAT_JUDGE_MODEL"):
 PROMPT_TOKENS = env.whole_number("RAGCHAT_PROMPT_TOKENS", 8000, least=768)
 WINDOW_TOKENS = env.whole_number("RAGCHAT_WINDOW_TOKENS", 3000, least=0)
 
+# Memory
+
+WINDOW_TURNS = env.whole_number("RAGCHAT_WINDOW_TURNS", 10, least=2)
+SUMMARY_THRESHOLD = env.whole_number("RAGCHAT_SUMMARY_THRESHOLD", 10, least=2)
+SUMMARY_TOKENS = env.whole_number("RAGCHAT_SUMMARY_TOKENS", 350, least=50)
+MEMORY_CACHE_MB = env.whole_number("RAGCHAT_MEMORY_CACHE_MB", 256)
+
 # Limits
 
 QUESTION_RATE = env.rate("RAGCHAT_RATE_LIMIT", "60/min")
@@ -193,6 +202,7 @@ INSTALLED_APPS = [
     "ragchat.accounts",
     "knowledge",
     "conversations",
+    "conversations.memory",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
