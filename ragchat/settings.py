@@ -23,6 +23,7 @@ DATA_DIR = Path(env.text("RAGCHAT_DATA_DIR", "data")).expanduser().resolve()
 MEDIA_ROOT = DATA_DIR / "uploads"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+LEDGER_DIR = Path(env.text("RAGCHAT_LEDGER_DIR", str(DATA_DIR / "ledger"))).expanduser().resolve()
 MASTER_KEY = env.text("RAGCHAT_MASTER_KEY")
 SECRET_KEY = lazy(signing_key, str)()  # lazy, so that reading the settings needs no store
 
@@ -203,6 +204,7 @@ INSTALLED_APPS = [
     "knowledge",
     "conversations",
     "conversations.memory",
+    "conversations.governance",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -94,6 +94,14 @@ POLICIES = {
     "memory.UsedMemory": Policy(
         "with its answer", "with its answer, or what it used", "as its answer", "answer__owner"
     ),
+    "governance.Wording": Policy("with the consent given to it", "never", "as long as the store"),
+    "governance.ConsentRecord": Policy("whole", "with the account", "as it", "owner"),
+    "governance.Hold": Policy("its date", "when it is lifted", "until lifted", "owner"),
+    "governance.HeldRow": Policy("whole", "when the hold is lifted", "as the hold", "owner"),
+    "governance.Erasure": Policy("never: it is work to do", "when it is done", "until done"),
+    "governance.Retention": Policy("whole", "with the account", "until changed", "owner"),
+    "governance.Purge": Policy("never: it is about nobody", "by retention", "a year"),
+    "governance.Look": Policy("whole", "with the account", "as it", "owner"),
     "memory.MemoryJob": Policy(
         "never: it is work to do", "with its conversation", "until done", "conversation__owner"
     ),

@@ -1,0 +1,86 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from conversations.memory.models import Consent
+from ragchat.accounts.fields import EncryptedText
+from ragchat.accounts.models import User
+
+
+class Wording(models.Model):
+    """What people are told before they choose. It is never edited: the latest is in force."""
+
+    text = models.TextField()
+    published_at = models.DateTimeField(default=timezone.now)
+
+
+class ConsentRecord(models.Model):
+    owner = models.ForeignKey(User, models.PROTECT, related_name="consents")
+    choice = models.CharField(max_length=10, choices=Consent)
+    wording = models.ForeignKey(Wording, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+
+class Hold(models.Model):
+    """A legal hold: nothing of this person's is destroyed while it lasts."""
+
+    owner = models.OneToOneField(User, models.PROTECT, primary_key=True, related_name="hold")
+    placed_at = models.DateTimeField(default=timezone.now)
+    erase_account = models.BooleanField(default=False)  # asked for meanwhile
+
+
+class HeldRow(models.Model):
+    """A row that was deleted or redacted under a hold. Only an export reads this table."""
+
+    owner = models.ForeignKey(User, models.PROTECT, related_name="held_rows")
+    table = models.CharField(max_length=100)  # a label, such as conversations.Turn
+    content = EncryptedText()  # its columns, as a JSON object
+    deleted_at = models.DateTimeField(default=timezone.now)
+
+
+class Erasure(models.Model):
+    """An erasure under way, by ids alone, so that a worker can finish it after a crash."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    kind = models.CharField(max_length=30)
+    # Not foreign keys: it outlives what it erases.
+    owner_id = models.UUIDField(null=True)
+    subject_id = models.UUIDField()
+    actor_id = models.UUIDField(null=True)
+    parts = models.JSONField(default=dict)  # further ids, by kind
+    by_policy = models.BooleanField(default=False)
+    requested_at = models.DateTimeField(default=timezone.now)
+    erased = models.JSONField(default=dict)  # the counts so far
+    audit_entry = models.BigIntegerField(null=True)  # set once only the bytes are left to clear
+    lease_until = models.DateTimeField(null=True)
+
+
+class Retention(models.Model):
+    """Days to keep each kind; null is for ever. The row with no owner is the organisation's."""
+
+    owner = models.OneToOneField(User, models.PROTECT, null=True, related_name="+")
+    conversations = models.PositiveIntegerField(null=True, blank=True)
+    temporary_conversations = models.PositiveIntegerField(null=True, blank=True)
+    facts = models.PositiveIntegerField(null=True, blank=True)
+    traces = models.PositiveIntegerField(null=True, blank=True)
+    audit_entries = models.PositiveIntegerField(null=True, blank=True)  # the organisation's only
+
+
+class Purge(models.Model):
+    """One run of retention."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    scheduled = models.BooleanField()
+    dry_run = models.BooleanField()
+    erased = models.JSONField(default=dict)
+    people_on_hold = models.IntegerField(default=0)
+
+
+class Look(models.Model):
+    """That an admin opened a person's content, and why. The person is shown it."""
+
+    owner = models.ForeignKey(User, models.PROTECT, related_name="looks")
+    admin = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    reason = EncryptedText()
+    at = models.DateTimeField(default=timezone.now)
