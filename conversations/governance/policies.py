@@ -33,6 +33,7 @@ POLICIES = {
         "the entries by and about the person", "never: it holds no content", "as long as the store"
     ),
     "audit.AuditHead": _IMPERSONAL,
+    "audit.RetiredKey": _IMPERSONAL,
     "auth.Group": _IMPERSONAL,
     "auth.Permission": _IMPERSONAL,
     "contenttypes.ContentType": _IMPERSONAL,

@@ -1,4 +1,11 @@
+from typing import Any, NoReturn
+
 from django.db import models
+
+
+class AppendOnly(Exception):
+    def __init__(self) -> None:
+        super().__init__("An audit entry cannot be changed, and only retention removes one.")
 
 
 class AuditEntry(models.Model):
@@ -13,9 +20,29 @@ class AuditEntry(models.Model):
     details = models.JSONField(default=dict)
     seal = models.CharField(max_length=64)
 
+    def save(self, *args: Any, **options: Any) -> None:
+        if not self._state.adding:
+            raise AppendOnly
+        super().save(force_insert=True)
+
+    def delete(self, *args: Any, **options: Any) -> NoReturn:
+        raise AppendOnly
+
 
 class AuditHead(models.Model):
-    """The one row that names the last entry. Writers take turns by locking it."""
+    """The one row that names the two ends of the log. Writers take turns by locking it."""
 
     number = models.BigIntegerField(default=0)
     seal = models.CharField(max_length=64, default="")
+    # The last entry that retention removed, and a seal over those two values.
+    purged_number = models.BigIntegerField(default=0)
+    purged_seal = models.CharField(max_length=64, default="")
+    anchor = models.CharField(max_length=64, default="")
+    key_fingerprint = models.CharField(max_length=64, default="")  # of the store's master key
+
+
+class RetiredKey(models.Model):
+    """The key that sealed the entries up to `last_number`, wrapped by today's master key."""
+
+    last_number = models.BigIntegerField(primary_key=True)
+    wrapped = models.BinaryField()

@@ -6,12 +6,14 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 MIN_KEY_LENGTH = 32
+_NONCE_BYTES = 12
 
 
 def master_key_file() -> Path:
@@ -27,6 +29,7 @@ def create_master_key_file() -> None:
     Path(draft.name).rename(master_key_file())
 
 
+@cache
 def master_key() -> str:
     key: str = settings.MASTER_KEY
     if not key and settings.EMBEDDED:
@@ -44,9 +47,29 @@ def master_key() -> str:
     return key
 
 
-@cache
 def derived_key(purpose: str) -> bytes:
-    return HKDF(SHA256(), 32, salt=None, info=purpose.encode()).derive(master_key().encode())
+    return derive(master_key(), purpose)
+
+
+@cache
+def derive(master: str, purpose: str) -> bytes:
+    return HKDF(SHA256(), 32, salt=None, info=purpose.encode()).derive(master.encode())
+
+
+def fingerprint(master: str) -> str:
+    """Tells one master key from another, and opens nothing."""
+    return derive(master, "fingerprint").hex()
+
+
+def wrap(master: str, purpose: str, secret: bytes) -> bytes:
+    """For a secret of the store's own. Whatever is kept so needs a line in `backup.rotation`."""
+    nonce = os.urandom(_NONCE_BYTES)
+    return nonce + AESGCM(derive(master, purpose)).encrypt(nonce, secret, None)
+
+
+def unwrap(master: str, purpose: str, wrapped: bytes) -> bytes:
+    nonce, body = wrapped[:_NONCE_BYTES], wrapped[_NONCE_BYTES:]
+    return AESGCM(derive(master, purpose)).decrypt(nonce, body, None)
 
 
 def signing_key() -> str:

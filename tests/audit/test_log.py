@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 from django.core.files.base import ContentFile
-from django.db import connection, transaction
+from django.db import IntegrityError, connection, transaction
 
 from conversations.answering.questions import store_question
 from conversations.conversations import start_conversation
@@ -12,23 +12,11 @@ from conversations.governance.erasure import AllTurns, erase
 from knowledge.documents import add_document, retry_document
 from knowledge.models import Document
 from ragchat.accounts import invitations, tokens, users
+from ragchat.audit.ledger import advance_head, read_head
 from ragchat.audit.log import BrokenLog, record, verify
-from ragchat.audit.models import AuditEntry, AuditHead
+from ragchat.audit.models import AppendOnly, AuditEntry, AuditHead
 from tests.support.fixtures import PASSWORD
 from tests.support.processes import run_ragchat
-
-
-@pytest.fixture
-def undone(store):
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
-
-
-@pytest.fixture
-def last(undone):
-    """The number of the last of three new entries."""
-    return [record("test.happened", uuid.uuid4(), None, count=n) for n in range(3)][-1]
 
 
 def test_every_governed_action_is_logged_with_who_did_it(make_user, undone):
@@ -71,7 +59,7 @@ def test_every_governed_action_is_logged_with_who_did_it(make_user, undone):
         "admin: user.erased",
     ]
     assert (entries[-1].subject_id, entries[-1].details) == (user.pk, {"accounts": 1, "keys": 1})
-    assert verify() == entries[-1].number
+    assert verify() == AuditEntry.objects.count()
 
 
 def test_writers_at_once_make_one_whole_chain(store):
@@ -79,11 +67,12 @@ def test_writers_at_once_make_one_whole_chain(store):
         with closing(connection):
             return [record("test.happened", None, None) for _ in range(10)]
 
-    before = verify()
+    count, before = verify(), record("test.happened", None, None)
     with ThreadPoolExecutor(4) as threads:
         numbers = sorted(number for some in threads.map(write, range(4)) for number in some)
     assert numbers == list(range(before + 1, before + 41))
-    assert verify() == before + 40
+    assert verify() == count + 41
+    assert read_head().number == before + 40
 
 
 @pytest.mark.parametrize(
@@ -124,6 +113,39 @@ def test_changing_the_head_does_not_hide_a_missing_end(last, hide):
     hide(last)
     with pytest.raises(BrokenLog, match=f"Entry {last} is missing"):
         verify()
+
+
+@pytest.mark.parametrize("later_writes", [0, 1, 5])
+def test_a_cut_tail_is_noticed_even_with_the_head_set_back(store, later_writes):
+    kept, *_ = [record("test.happened", None, None) for _ in range(3)]
+    with transaction.atomic():
+        AuditEntry.objects.filter(number__gt=kept).delete()
+        AuditHead.objects.update(number=kept, seal=AuditEntry.objects.get(number=kept).seal)
+        for _ in range(later_writes):
+            assert record("test.happened", None, None) > kept + 2
+        with pytest.raises(BrokenLog, match=f"Entry {kept + 1} is missing"):
+            verify()
+        transaction.set_rollback(True)
+
+
+def test_the_ledger_follows_commits_only_and_never_goes_back(store):
+    number = record("test.happened", None, None)
+    head = read_head()
+    assert (head.number, head.seal) == (number, AuditEntry.objects.get(number=number).seal)
+    with transaction.atomic():
+        record("test.happened", None, None)
+        transaction.set_rollback(True)
+    advance_head(number - 1, "0" * 64)
+    assert read_head() == head
+
+
+def test_an_entry_cannot_be_saved_over_or_deleted(last):
+    entry = AuditEntry.objects.get(number=last)
+    for change in (entry.save, entry.delete):
+        with pytest.raises(AppendOnly):
+            change()
+    with pytest.raises(IntegrityError), transaction.atomic():
+        AuditEntry(number=last, at=entry.at, action="test.other").save()
 
 
 def test_the_command_names_the_bad_entry(store):
