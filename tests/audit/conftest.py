@@ -3,8 +3,6 @@ import uuid
 import pytest
 from django.db import transaction
 
-from ragchat.audit.log import record
-
 
 @pytest.fixture
 def undone(store):
@@ -16,4 +14,6 @@ def undone(store):
 @pytest.fixture
 def last(undone):
     """The number of the last of three new entries."""
+    from ragchat.audit.log import record  # Django is set up after this file is read
+
     return [record("test.happened", uuid.uuid4(), None, count=n) for n in range(3)][-1]
