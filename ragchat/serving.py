@@ -52,7 +52,9 @@ def run_schedule_in_background() -> None:
 
 def run_web(listener: socket.socket, when_ready: Callable[[], None]) -> None:
     """Returns after SIGTERM or Ctrl-C, once every answer under way has been stored."""
-    from daphne.server import Server  # installs Twisted's reactor, so it comes first
+    from ragchat.pacing import PacedServer  # installs Twisted's reactor, so it comes first
+
+    # isort: split
     from twisted.internet import reactor as untyped_reactor
     from twisted.internet.defer import Deferred
 
@@ -77,7 +79,7 @@ def run_web(listener: socket.socket, when_ready: Callable[[], None]) -> None:
         server.ws_factory.failByDrop = False
         when_ready()
 
-    server = Server(application, [endpoint], ready_callable=ready)
+    server = PacedServer(application, [endpoint], ready_callable=ready)
     server.run()
 
 

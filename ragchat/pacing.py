@@ -1,0 +1,37 @@
+"""Makes a streamed response wait for a slow client. Daphne alone buffers all of it in memory."""
+
+import asyncio
+from typing import Any
+
+from daphne.server import Server
+
+
+class _Valve:
+    """What Twisted calls a push producer: it is told when the socket's buffer fills and drains."""
+
+    def __init__(self) -> None:
+        self.is_open = asyncio.Event()
+        self.is_open.set()
+
+    def pauseProducing(self) -> None:
+        self.is_open.clear()
+
+    def resumeProducing(self) -> None:
+        self.is_open.set()
+
+    stopProducing = resumeProducing
+
+
+class PacedServer(Server):  # type: ignore[misc]
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if not message.get("more_body") or protocol.channel is None or protocol.finished:
+            await super().handle_reply(protocol, message)
+            return
+        valve = _Valve()
+        protocol.registerProducer(valve, streaming=True)
+        try:
+            await super().handle_reply(protocol, message)
+            await valve.is_open.wait()
+        finally:
+            if protocol.channel is not None:
+                protocol.unregisterProducer()
