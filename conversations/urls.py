@@ -4,6 +4,7 @@ from conversations import api, pages
 from conversations.gaps import api as gaps_api
 from conversations.gaps import pages as gaps_pages
 from conversations.governance.api import ErasableDocumentView, MeView
+from conversations.governance.export import api as export_api
 from conversations.importing import import_view
 from conversations.memory import pages as memory_pages
 from conversations.memory.api import chats, consent, facts, projects
@@ -32,6 +33,7 @@ urlpatterns = [
     path("api/v1/memories/<uuid:fact_id>/", facts.FactView.as_view()),
     path("api/v1/me/consent/", consent.ConsentView.as_view(), name="api-consent"),
     path("api/v1/me/learn/", consent.learn, name="api-learn"),
+    path("api/v1/me/export/", export_api.ExportView.as_view(), name="api-export"),
     path("api/v1/projects/", projects.ProjectsView.as_view(), name="api-projects"),
     path("api/v1/projects/<uuid:project_id>/", projects.ProjectView.as_view()),
     path("api/v1/conversations/<uuid:conversation_id>/", include(conversation_routes)),
