@@ -1,3 +1,4 @@
+import re
 import uuid
 
 from django.db import models
@@ -78,6 +79,8 @@ class Turn(models.Model):
     declined = models.BooleanField(default=False)
     notice = models.TextField(default="")  # the product's own words on how the answer went
     client_key = models.CharField(max_length=64, default="")  # a digest of the client's id for it
+    # The spans, each a start and an end, that its owner had forgotten: no prompt gets them.
+    forgotten = models.JSONField(default=list)
     stop_requested = models.BooleanField(default=False)
     lease_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -96,6 +99,13 @@ class Turn(models.Model):
                 name="one_question_a_client_id",
             ),
         ]
+
+
+def without_forgotten(content: str, spans: list[list[int]]) -> str:
+    for start, end in spans:
+        content = content[:start] + "\0" * (end - start) + content[end:]
+    text = re.sub("\0+", "…", content) if spans else content
+    return text if not spans or re.search(r"\w", text) else ""
 
 
 class ImportedTurn(models.Model):

@@ -5,6 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from conversations.conversations import MAX_TITLE_LENGTH
+from conversations.governance.retention import days_kept
+from conversations.governance.wording import current_wording
 from conversations.memory.state import state_of
 from conversations.models import Conversation
 from knowledge.models import Document
@@ -22,7 +24,16 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "has_model": settings.CHAT is not None,
         "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),
         "has_chosen_memory": state_of(user.pk).chosen_at is not None,
+        "wording": current_wording(),
+        "temporary_ends": _when_temporary_ends(user),
         "max_question_length": MAX_QUESTION_LENGTH,
         "max_title_length": MAX_TITLE_LENGTH,
     }
     return render(request, "conversations/chat.html", context | UPLOADER)
+
+
+def _when_temporary_ends(user: User) -> str:
+    days = days_kept(user, "temporary_conversations")
+    if days is None:
+        return "when you delete it"
+    return "after a day unused" if days == 1 else f"after {days} days unused"

@@ -1,5 +1,4 @@
 import threading
-from contextlib import suppress
 from datetime import timedelta
 
 from celery import shared_task
@@ -8,15 +7,16 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
 from conversations.answering.answers import fail_abandoned
-from conversations.governance.erasure import ExpiredFacts, erase
+from conversations.governance.erasure import finish_interrupted
+from conversations.governance.models import Purge
+from conversations.governance.retention import apply_retention
 from conversations.memory.queue import WORK_ON_MEMORY
 from conversations.memory.work import due_jobs, follow_embedder, work_on_next
-from conversations.models import Conversation, Turn
-from ragchat.accounts.models import Invitation, User
-from ragchat.base.errors import NotFound
+from conversations.models import Turn
+from ragchat.accounts.models import Invitation
 from ragchat.base.jobs import stopping
 
-TEMPORARY_LIFETIME = timedelta(days=1)
+_BETWEEN_PURGES = timedelta(hours=1)
 
 _remembering = threading.BoundedSemaphore((settings.WORKER_THREADS - 1) // 2)
 
@@ -42,13 +42,15 @@ def fail_abandoned_answers() -> None:
 
 
 @shared_task
+def finish_erasures() -> None:
+    finish_interrupted()
+
+
+@shared_task
 def erase_expired() -> None:
+    # Beat starts its intervals afresh with each restart, so the last run says whether one is due.
     now = timezone.now()
-    idle = Conversation.objects.filter(temporary=True, updated_at__lt=now - TEMPORARY_LIFETIME)
-    for conversation in idle:
-        with suppress(NotFound):
-            erase(conversation, None)
-    for user in User.objects.filter(facts__expires_at__lt=now).distinct():
-        erase(ExpiredFacts(user), None)
+    if not Purge.objects.filter(scheduled=True, at__gt=now - _BETWEEN_PURGES).exists():
+        apply_retention(None, scheduled=True)
     Invitation.objects.filter(expires_at__lt=now).delete()
     SessionStore.clear_expired()

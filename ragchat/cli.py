@@ -20,6 +20,7 @@ usage: ragchat COMMAND [--help]
   extract         print the text that would be indexed from a file
   chat            chat in the terminal
   evaluate        measure search and answers on a suite of questions
+  purge           apply retention now
   audit verify    check that the audit log is whole
   worker, beat    run the jobs and the schedule of the server profile
 

@@ -102,7 +102,8 @@ CELERY_BEAT_SCHEDULE = {
         "knowledge.tasks.work_on_documents": LEASE_SECONDS / 4,
         "conversations.tasks.work_on_memory": LEASE_SECONDS / 4,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
-        "conversations.tasks.erase_expired": 600,
+        "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
+        "conversations.tasks.erase_expired": LEASE_SECONDS * 3,
         "conversations.tasks.embed_memory_again": 300,
     }.items()
 }

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from conversations.answering.citations import cited_numbers
 from conversations.answering.draft import Draft
-from conversations.governance.forgetting import FORGOTTEN
-from conversations.governance.quotes import without_quotes
+from conversations.governance.documents import without_quotes
+from conversations.governance.redaction import FORGOTTEN
 from conversations.memory.models import MemoryState, RecallEntry, UsedMemory
 from conversations.memory.queue import allow_learning, request_work
 from conversations.memory.search import TURN, Memory

@@ -87,20 +87,25 @@ def _remember(exchange: Exchange, state: MemoryState, command: Remember) -> Repl
 def _forget(exchange: Exchange, state: MemoryState, command: Forget) -> Reply:
     user, facts = exchange.user, _facts(exchange, state)
     if command.everything:
-        count = erase(AllMemory(user), user).erased.get("facts", 0)
+        receipt = erase(AllMemory(user), user, asked_in=exchange.answer.pk)
+        count = receipt.erased.get("facts", 0)
         return Reply(
             f"I have forgotten {_counted(count, 'fact')} about you, and will not recall your "
-            "earlier conversations. They are still in your list, until you delete them."
+            "earlier conversations. They are still in your list, until you delete them.",
+            notice=receipt.note * receipt.held,
         )
     fact_ids, turn_ids = _meant(exchange, state, facts, command.about)
     if not fact_ids and not turn_ids:
         return Reply("I found nothing like that in my memory, so nothing was changed.")
-    erased = erase(Memories(user, tuple(fact_ids), tuple(turn_ids)), user).erased
+    # The request names what is to be forgotten, so it is kept from later prompts as well.
+    target = Memories(user, tuple(fact_ids), (*turn_ids, exchange.question.pk))
+    receipt = erase(target, user, asked_in=exchange.answer.pk)
     # The reply does not repeat what was forgotten, or it would be one more copy.
-    forgotten = f"I have forgotten {_counted(erased['facts'], 'fact')}, and" if fact_ids else "I"
+    forgotten = f"I have forgotten {_counted(len(fact_ids), 'fact')}, and" if fact_ids else "I"
     return Reply(
         f"{forgotten} will not recall or learn from what you said about that. Your messages "
-        "stay in their conversations until you delete them."
+        "stay in their conversations until you delete them.",
+        notice=receipt.note * receipt.held,
     )
 
 

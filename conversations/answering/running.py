@@ -28,7 +28,7 @@ CHECKPOINT_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class _Run:
-    conversation_id: UUID
+    answer: Turn
     draft: Draft
     work: asyncio.Task[None]
 
@@ -50,11 +50,18 @@ async def retry(user: User, conversation_id: UUID, answer_id: UUID) -> UUID:
 
 async def stop(conversation_id: UUID) -> None:
     """Another process's answer sees the request at its next checkpoint."""
-    here = [run for run in _runs.values() if run.conversation_id == conversation_id]
+    here = [run for run in _runs.values() if run.answer.conversation_id == conversation_id]
     for run in here:
         run.work.cancel()
     if not here:
         await in_thread(answers.request_stop, conversation_id)
+
+
+async def end_unwanted(conversation_id: UUID) -> None:
+    """After an erasure, so that nothing more is sent while it waits for its next checkpoint."""
+    for run in [run for run in _runs.values() if run.answer.conversation_id == conversation_id]:
+        if not await _still_wanted(run.answer, run.draft):
+            run.work.cancel()
 
 
 async def interrupt_all() -> None:
@@ -84,7 +91,7 @@ async def _begin(store: Callable[[], Exchange]) -> UUID:
     answer = exchange.answer
     if not exchange.is_replay:
         draft = Draft()
-        run = _Run(answer.conversation_id, draft, _spawn(pipeline.answer(exchange, draft)))
+        run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft)))
         _runs[answer.pk] = run
         _spawn(_look_after(answer, run))
         group = conversation_group(answer.conversation_id)

@@ -6,7 +6,7 @@ from uuid import UUID
 from conversations.answering.citations import without_citations
 from conversations.branches import branch_ids
 from conversations.memory.models import Summary
-from conversations.models import Source, Turn
+from conversations.models import Source, Turn, without_forgotten
 from knowledge.search.scope import EVERYTHING, documents_within
 from ragchat.accounts.models import User
 
@@ -43,11 +43,10 @@ def load_window(user: User, question: Turn) -> Window:
         # An answer may hold the words of a document that has been closed to this person since.
         closed = Source.objects.filter(answer__in=ids).exclude(document__in=readable)
         rows = rows.exclude(pk__in=closed.values("answer"))
+    columns = ("pk", "role", "content", "forgotten", "declined", "mode")
     turns = tuple(
         PastTurn(pk, role, text if role == "user" else without_citations(text), declined, mode)
-        for pk, role, text, declined, mode in rows.order_by("number").values_list(
-            "pk", "role", "content", "declined", "mode"
-        )
-        if text
+        for pk, role, said, spans, declined, mode in rows.order_by("number").values_list(*columns)
+        if (text := without_forgotten(said, spans))
     )
     return Window(turns, summary, covered + 1 if found else 0)

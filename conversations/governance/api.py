@@ -16,9 +16,20 @@ from ragchat.base.api import query_flag
 def erasure_response(request: Request, target: Target) -> Response:
     preview = query_flag(request, "preview")
     receipt = erase(target, caller(request), preview=preview)
-    return Response(
-        {"erased": receipt.erased, "preview": preview, "audit_entry": receipt.audit_entry}
-    )
+    redactions = [
+        {"conversation": each.conversation_id, "turn": each.turn_id, "sentences": each.sentences}
+        for each in receipt.redactions
+    ]
+    body = {
+        "erased": receipt.erased,
+        "preview": preview,
+        "audit_entry": receipt.audit_entry,
+        "held": receipt.held,
+        "redactions": redactions,
+        "leftovers": receipt.leftovers,
+        "note": receipt.note,
+    }
+    return Response(body, 202 if receipt.held and not preview else 200)
 
 
 class MeView(APIView):

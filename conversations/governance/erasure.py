@@ -1,211 +1,125 @@
 """The one way to delete.
 
-- Rows are removed, never hidden, along with what was derived from them.
-- The removal and its audit entry commit together.
-- A preview does the same work and rolls it back, so its counts are the real ones.
-- Open sockets are told after the commit, and an answer in flight stops at its next checkpoint.
+- Rows are removed, never hidden, along with what was derived from them. Under a legal hold a
+  sealed copy of each is kept where only an export reads it.
+- The work is done in bounded transactions. If there are several, the first stores the request, and
+  a worker finishes it should this process die. The last commits together with the audit entry.
+- The ledger has the ids before anything commits, so that no backup brings the rows back.
+- A preview takes the same steps, writes nothing and holds no lock.
+- Open sockets are told after each commit, and an answer that was shown what is erased fails.
 """
 
+import time
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import ExitStack
+from datetime import timedelta
 from uuid import UUID
 
-from django.contrib.sessions.models import Session
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from conversations.governance import forgetting
-from conversations.governance.counting import delete_counted
-from conversations.governance.quotes import remove_quotes
-from conversations.memory.models import Fact
-from conversations.memory.state import lock_memory
-from conversations.models import Conversation, Project, SentQuestion, Source, Trace, Turn
-from knowledge.documents import remove_document
-from knowledge.models import Document, Passage
+from conversations.governance import admission, ledger_file
+from conversations.governance.models import Erasure, LedgerMark
+from conversations.governance.people import rows_of
+from conversations.governance.receipts import Receipt, preview_of, receipt_of
+from conversations.governance.removal import Removal
+from conversations.governance.steps import take_steps
+from conversations.governance.targets import AllMemory, AllTurns, Kind, Memories, Target, as_erasure
+from conversations.memory.recall import cache
+from conversations.memory.state import lock_memory, note_change
+from conversations.memory.timeline import drop_facts
 from knowledge.search.indexing import lock_index
-from ragchat.accounts.encryption import forget_keys, seal
 from ragchat.accounts.models import User
-from ragchat.accounts.users import refuse_last_admin
 from ragchat.audit.log import record
-from ragchat.base.errors import NotFound
-from ragchat.base.notices import conversation_group, notify_on_commit, recheck_access
+from ragchat.base.leases import new_lease
 
-_TURNS_AT_ONCE = 500
-
-
-@dataclass(frozen=True)
-class AllTurns:
-    """Everything said in a conversation, which itself stays."""
-
-    conversation: Conversation
+__all__ = ["AllMemory", "AllTurns", "Memories", "Receipt", "Target", "erase"]
 
 
-@dataclass(frozen=True)
-class Memories:
-    """Facts to erase, and turns to keep from recall. The turns themselves stay."""
-
-    user: User
-    fact_ids: tuple[UUID, ...]
-    turn_ids: tuple[UUID, ...] = ()
-
-
-@dataclass(frozen=True)
-class ExpiredFacts:
-    user: User
-
-
-@dataclass(frozen=True)
-class AllMemory:
-    user: User
-
-
-@dataclass(frozen=True)
-class Receipt:
-    erased: dict[str, int]
-    audit_entry: int | None  # None for a preview
-
-
-Target = (
-    Turn
-    | AllTurns
-    | Conversation
-    | Project
-    | Memories
-    | ExpiredFacts
-    | AllMemory
-    | User
-    | Document
-    | SentQuestion
-)
-
-
-@transaction.atomic
-def erase(target: Target, actor: User | None, *, preview: bool = False) -> Receipt:
-    lock_index()  # one erasure at a time: two would lock the same turns in different orders
-    match target:
-        case Turn():
-            action, subject, erased = "turn.erased", target.pk, _erase_turn(target)
-        case AllTurns(conversation):
-            action, subject, erased = "conversation.cleared", conversation.pk, _clear(conversation)
-        case Conversation():
-            action, subject, erased = "conversation.erased", target.pk, _erase_conversation(target)
-        case Project():
-            action, subject, erased = "project.erased", target.pk, _erase_project(target)
-        case Memories(user, fact_ids, turn_ids):
-            lock_memory(user.pk)
-            erased = forgetting.forget(user.pk, fact_ids, turn_ids)
-            action, subject = "memory.forgotten", user.pk
-        case ExpiredFacts(user):
-            lock_memory(user.pk)
-            expired = user.facts.filter(expires_at__lt=timezone.now())
-            erased = forgetting.erase_facts_only(user.pk, expired)
-            action, subject = "memory.expired", user.pk
-        case AllMemory(user):
-            lock_memory(user.pk)
-            action, subject, erased = "memory.erased", user.pk, forgetting.erase_all_memory(user.pk)
-        case User():
-            action, subject, erased = "user.erased", target.pk, _erase_account(target)
-        case Document():
-            action, subject, erased = "document.erased", target.pk, _erase_document(target)
-        case SentQuestion():
-            erased = delete_counted(SentQuestion.objects.filter(pk=target.pk))
-            action, subject = "question.taken_back", target.question_id
+def erase(
+    target: Target, actor: User | None, *, preview: bool = False, asked_in: UUID | None = None
+) -> Receipt:
+    """`asked_in` is the answer that will report this erasure, and so must outlive it."""
+    erasure = as_erasure(target)
+    erasure.actor_id = actor.pk if actor else None
     if preview:
-        transaction.set_rollback(True)
-        return Receipt(dict(+erased), None)
-    return Receipt(dict(+erased), record(action, actor.pk if actor else None, subject, **+erased))
+        with transaction.atomic() if connection.vendor != "sqlite" else ExitStack():
+            admission.admit(erasure)
+        return preview_of(erasure)
+    return receipt_of(erasure, *carry_out(erasure, asked_in))
 
 
-def _erase_turn(turn: Turn) -> Counter[str]:
-    """A question takes its answers with it. What followed them now follows the turn before."""
-    conversation = _lock(turn.conversation)
-    parents = list(conversation.turns.filter(pk=turn.pk).values_list("parent", flat=True))
-    if not parents:
-        raise NotFound("This turn was already deleted.")
-    answers = Q(parent=turn, role=Turn.Role.ASSISTANT) if turn.role == Turn.Role.USER else Q()
-    doomed = list(conversation.turns.filter(Q(pk=turn.pk) | answers).values_list("pk", flat=True))
-    following = conversation.turns.filter(parent__in=doomed).exclude(pk__in=doomed)
-    heirs = list(following.values_list("pk", flat=True))
-    Conversation.objects.filter(pk=conversation.pk, head__in=doomed).update(head=parents[0])
-    erased = _erase_turns(conversation, conversation.turns.filter(pk__in=doomed))
-    conversation.turns.filter(pk__in=heirs).update(parent=parents[0])
-    return erased
+def interrupted() -> QuerySet[Erasure]:
+    return Erasure.objects.filter(Q(lease_until=None) | Q(lease_until__lt=timezone.now()))
 
 
-def _clear(conversation: Conversation) -> Counter[str]:
-    return _erase_turns(_lock(conversation), conversation.turns.all())
+def finish_interrupted() -> None:
+    for erasure in interrupted().order_by("requested_at"):
+        if interrupted().filter(pk=erasure.pk).update(lease_until=new_lease()):
+            if erasure.audit_entry:
+                receipt_of(erasure, Removal(), _rows_left(erasure, None))
+            else:
+                receipt_of(erasure, *carry_out(erasure))
 
 
-def _erase_turns(conversation: Conversation, turns: QuerySet[Turn]) -> Counter[str]:
-    titled = Conversation.objects.filter(pk=conversation.pk, titled_from__in=turns)
-    erased = Counter(titles=titled.update(title=seal(conversation.owner_id, "")))
-    while batch := list(turns.values_list("pk", flat=True)[:_TURNS_AT_ONCE]):
-        erased += forgetting.erase_derived_from(conversation, batch)
-        erased += delete_counted(Trace.objects.filter(answer__used_turns__turn__in=batch))
-        erased += delete_counted(Turn.objects.filter(pk__in=batch).only("pk"))
-    notify_on_commit(conversation_group(conversation.pk), "turns.erased")
-    return erased
+def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, int]:
+    """Also returns how many rows were found to be left."""
+    before = Counter(erasure.erased)
+    with ExitStack() as batch:
+
+        def commit() -> None:
+            if erasure._state.adding:
+                record("erasure.begun", erasure.actor_id, erasure.subject_id, kind=erasure.kind)
+            _save(erasure, before + Counter(removal.counts()))
+            batch.close()
+            if connection.vendor == "sqlite":
+                time.sleep(0.06)  # its writers do not queue: they look again every so often
+            _begin(batch, erasure)
+
+        removal = Removal(commit)
+        removal.spared_answer = asked_in
+        _begin(batch, erasure)
+        if erasure._state.adding:
+            admission.begin(erasure)
+        take_steps(removal, erasure)
+        left = _rows_left(erasure, asked_in)
+        counts = before + Counter(removal.counts())
+        notes = {name: 1 for name in ("held", "hold_lifted", "replayed") if erasure.parts.get(name)}
+        erasure.audit_entry = record(
+            erasure.kind, erasure.actor_id, erasure.subject_id, **counts, **notes
+        )
+        _save(erasure, counts)
+    return removal, left
 
 
-def _erase_conversation(conversation: Conversation) -> Counter[str]:
-    erased = _clear(conversation)
-    return erased + delete_counted(Conversation.objects.filter(pk=conversation.pk))
-
-
-def _erase_project(project: Project) -> Counter[str]:
-    lock_memory(project.owner_id)
-    erased = sum(map(_erase_conversation, project.conversations.order_by("pk")), Counter[str]())
-    erased += forgetting.erase_facts_only(project.owner_id, Fact.objects.filter(project=project))
-    return erased + delete_counted(Project.objects.filter(pk=project.pk))
-
-
-def _erase_account(user: User) -> Counter[str]:
-    if not User.objects.filter(pk=user.pk).exists():
-        raise NotFound("This account was already deleted.")
-    lock_memory(user.pk)
-    refuse_last_admin(user)
-    # A question being stored holds its conversation and then needs the account, so that is the
-    # order here. Once the account is locked no conversation can start, but one may just have.
-    erased = _erase_conversations_of(user)
-    if not User.objects.select_for_update().filter(pk=user.pk):
-        raise NotFound("This account was already deleted.")
-    erased += _erase_conversations_of(user)
-    erased += forgetting.erase_all_memory(user.pk)
-    erased += delete_counted(user.projects.all())
-    erased += delete_counted(Session.objects.filter(signin__user=user))
-    erased += delete_counted(User.objects.filter(pk=user.pk))
-    transaction.on_commit(forget_keys)
-    recheck_access(user.pk)
-    return erased
-
-
-def _erase_conversations_of(user: User) -> Counter[str]:
-    conversations = user.conversations.select_for_update(no_key=True).defer("title").order_by("pk")
-    return sum(map(_erase_conversation, conversations), Counter())
-
-
-def _erase_document(document: Document) -> Counter[str]:
-    if not Document.objects.select_for_update().filter(pk=document.pk):
-        raise NotFound("This document was already deleted.")
-    answers = Turn.objects.filter(pk__in=Source.objects.filter(document=document).values("answer"))
-    for owner_id in answers.order_by("owner").values_list("owner", flat=True).distinct():
+def _begin(batch: ExitStack, erasure: Erasure) -> None:
+    batch.enter_context(transaction.atomic())
+    lock_index()  # one erasure at a time: two would lock the same turns in different orders
+    if (owner_id := erasure.owner_id) and User.objects.filter(pk=owner_id).exists():
         lock_memory(owner_id)
-    erased = Counter(
-        documents=1,
-        passages=Passage.objects.filter(edition__document=document).count(),
-        quotes=remove_quotes(document),
-    )
-    erased += forgetting.bar_from_recall(answers)
-    erased += delete_counted(Source.objects.filter(document=document))
-    remove_document(document)
-    return erased
+        note_change(owner_id, "facts_version", "removals")
+        transaction.on_commit(lambda: drop_facts(owner_id))
+        transaction.on_commit(lambda: cache.drop(owner_id))
 
 
-def _lock(conversation: Conversation) -> Conversation:
-    """An answer in flight takes this lock too, so it cannot add rows to a turn that is going."""
-    if Conversation.objects.filter(pk=conversation.pk).exists():
-        lock_memory(conversation.owner_id)
-    if not Conversation.objects.select_for_update(no_key=True).filter(pk=conversation.pk):
-        raise NotFound("This conversation was already deleted.")
-    return conversation
+def _save(erasure: Erasure, counts: Counter[str]) -> None:
+    if erasure._state.adding:
+        if not erasure.parts.get("replayed"):
+            last = LedgerMark.objects.get().at  # clocks differ between machines
+            now = timezone.now()
+            erasure.requested_at = max(now, last + timedelta(microseconds=1)) if last else now
+            ledger_file.append(erasure)
+        LedgerMark.objects.update(at=erasure.requested_at)
+    erasure.erased, erasure.lease_until = dict(counts), new_lease()
+    erasure.save()
+
+
+def _rows_left(erasure: Erasure, asked_in: UUID | None) -> int:
+    """Looks again from the start, while the locks still keep new rows out."""
+    if erasure.kind == Kind.ACCOUNT:
+        return rows_of(erasure.subject_id)
+    again = Removal()
+    again.spared_answer = asked_in
+    take_steps(again, erasure)
+    return sum(again.counts().values())

@@ -49,7 +49,6 @@ class Erasure(models.Model):
     subject_id = models.UUIDField()
     actor_id = models.UUIDField(null=True)
     parts = models.JSONField(default=dict)  # further ids, by kind
-    by_policy = models.BooleanField(default=False)
     requested_at = models.DateTimeField(default=timezone.now)
     erased = models.JSONField(default=dict)  # the counts so far
     audit_entry = models.BigIntegerField(null=True)  # set once only the bytes are left to clear
@@ -84,3 +83,9 @@ class Look(models.Model):
     admin = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     reason = EncryptedText()
     at = models.DateTimeField(default=timezone.now)
+
+
+class LedgerMark(models.Model):
+    """The one row that says how far this store has followed the ledger. A backup carries it."""
+
+    at = models.DateTimeField(null=True)

@@ -9,28 +9,41 @@ class Policy:
     erased: str
     retained: str
     person: str = ""  # the column that says whose a row is; erasing them must leave no such row
+    counted_as: str = ""  # what a receipt calls its rows
 
 
 _IMPERSONAL = Policy("never: it is about nobody", "never", "as long as the store")
 _WITH_DOCUMENT = Policy("never: it is the organisation's", "with its document", "until erased")
 
 POLICIES = {
-    "accounts.User": Policy("name, role and dates", "with the account", "until erased", "id"),
-    "accounts.UserKey": Policy("never: a secret", "with the account", "until erased", "user"),
-    "accounts.ApiToken": Policy("name and date", "with the account", "until revoked", "user"),
+    "accounts.User": Policy(
+        "name, role and dates", "with the account", "until erased", "id", "accounts"
+    ),
+    "accounts.UserKey": Policy(
+        "never: a secret", "with the account", "until erased", "user", "keys"
+    ),
+    "accounts.ApiToken": Policy(
+        "name and date", "with the account", "until revoked", "user", "tokens"
+    ),
     "accounts.Invitation": Policy(
-        "never: a secret", "with its inviter", "until used, or 7 days", "invited_by"
+        "never: a secret", "with its inviter", "until used, or 7 days", "invited_by", "invitations"
     ),
     "accounts.Group": Policy("never: it is the organisation's", "by an admin", "until deleted"),
     "accounts.Membership": Policy(
-        "the group's name", "with the account or the group", "until removed", "user"
+        "the group's name", "with the account or the group", "until removed", "user", "memberships"
     ),
     "accounts.SignIn": Policy("never: a secret", "with its session", "as its session", "user"),
     "sessions.Session": Policy(
-        "never: a secret", "with the account", "until sign-out, or 14 days", "signin__user"
+        "never: a secret",
+        "with the account",
+        "until sign-out, or 14 days",
+        "signin__user",
+        "sessions",
     ),
     "audit.AuditEntry": Policy(
-        "the entries by and about the person", "never: it holds no content", "as long as the store"
+        "the entries by and about the person",
+        "never: it holds no content",
+        "by the retention period",
     ),
     "audit.AuditHead": _IMPERSONAL,
     "audit.RetiredKey": _IMPERSONAL,
@@ -50,13 +63,21 @@ POLICIES = {
     "knowledge.Tag": _WITH_DOCUMENT,
     "knowledge.Term": _WITH_DOCUMENT,
     "conversations.Conversation": Policy(
-        "whole", "by itself, or with the account", "until erased; a day if temporary", "owner"
+        "whole",
+        "by itself, or with the account",
+        "by the retention period",
+        "owner",
+        "conversations",
     ),
     "conversations.Turn": Policy(
-        "whole", "by itself, or with its question or conversation", "as its conversation", "owner"
+        "whole",
+        "by itself, or with its question or conversation",
+        "as its conversation",
+        "owner",
+        "turns",
     ),
     "conversations.Source": Policy(
-        "with its answer", "with its answer or its document", "as its answer", "owner"
+        "with its answer", "with its answer or its document", "as its answer", "owner", "sources"
     ),
     "conversations.UsedTurn": Policy(
         "with its answer", "with either turn", "as its answer", "answer__owner"
@@ -66,40 +87,52 @@ POLICIES = {
         "when taken back, or with either turn",
         "as its answer",
         "answer__owner",
+        "sent_questions",
     ),
     "conversations.Trace": Policy(
-        "with its answer", "with its answer, or a turn that it used", "as its answer", "owner"
+        "with its answer",
+        "with its answer, or a turn that it used",
+        "by the retention period",
+        "owner",
+        "traces",
     ),
     "conversations.Project": Policy(
-        "whole", "by itself, or with the account", "until erased", "owner"
+        "whole", "by itself, or with the account", "until erased", "owner", "projects"
     ),
     "conversations.ImportedTurn": Policy("with its turn", "with its turn", "as its turn", "owner"),
     "memory.MemoryState": Policy("the choice and its date", "with the account", "as it", "owner"),
     "memory.Fact": Policy(
         "whole",
         "by itself, with its last source, or when memory is turned off",
-        "until erased, or until a passing one expires",
+        "by the retention period, or until a passing one expires",
         "owner",
+        "facts",
     ),
     "memory.FactSource": Policy("with its fact", "with its fact or turn", "as they", "owner"),
     "memory.Summary": Policy(
-        "whole", "with any turn that it covers", "as its conversation", "owner"
+        "whole", "with any turn that it covers", "as its conversation", "owner", "summaries"
     ),
     "memory.RecallEntry": Policy(
         "never: it is made from its turn",
         "with its turn, or when memory is turned off",
         "as its turn",
         "owner",
+        "recall_entries",
     ),
     "memory.Learning": Policy("with its turn", "with its turn", "as its turn", "owner"),
     "memory.UsedMemory": Policy(
         "with its answer", "with its answer, or what it used", "as its answer", "answer__owner"
     ),
     "governance.Wording": Policy("with the consent given to it", "never", "as long as the store"),
-    "governance.ConsentRecord": Policy("whole", "with the account", "as it", "owner"),
+    "governance.ConsentRecord": Policy(
+        "whole", "with the account", "as it", "owner", "consent_records"
+    ),
     "governance.Hold": Policy("its date", "when it is lifted", "until lifted", "owner"),
-    "governance.HeldRow": Policy("whole", "when the hold is lifted", "as the hold", "owner"),
+    "governance.HeldRow": Policy(
+        "whole", "when the hold is lifted", "as the hold", "owner", "held_rows"
+    ),
     "governance.Erasure": Policy("never: it is work to do", "when it is done", "until done"),
+    "governance.LedgerMark": _IMPERSONAL,
     "governance.Retention": Policy("whole", "with the account", "until changed", "owner"),
     "governance.Purge": Policy("never: it is about nobody", "by retention", "a year"),
     "governance.Look": Policy("whole", "with the account", "as it", "owner"),

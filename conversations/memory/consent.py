@@ -2,30 +2,31 @@
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from conversations.governance.erasure import AllMemory, erase
+from conversations.governance.wording import current_wording, record_choice
 from conversations.memory.models import Consent, Learning, MemoryState
 from conversations.memory.queue import allow_learning, request_work
 from conversations.memory.state import lock_memory
 from conversations.models import Turn
-from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict
 
 
-@transaction.atomic
-def set_consent(user: User, consent: str) -> None:
-    if consent == Consent.OFF:
-        lock_index()  # erasure's first lock
-    before = lock_memory(user.pk).consent
-    MemoryState.objects.filter(pk=user.pk).update(consent=consent, chosen_at=timezone.now())
-    if consent == Consent.OFF and before != Consent.OFF:
-        erase(AllMemory(user), user)
-    elif consent in (Consent.REVIEW, Consent.ON):
-        _work_on(Turn.objects.filter(owner=user, learning__state=Learning.State.DUE))
-    record("consent.set", user.pk, user.pk, memory=consent)
+def set_consent(user: User, consent: str, wording_id: int | None = None) -> None:
+    """`wording_id` is that of the wording which the person was shown."""
+    with transaction.atomic():
+        before = lock_memory(user.pk).consent
+        agrees = consent in (Consent.REVIEW, Consent.ON)
+        if agrees and wording_id not in (None, current_wording().pk):
+            raise Conflict("The wording has changed. Reload the page, and read it first.")
+        if agrees:
+            _work_on(Turn.objects.filter(owner=user, learning__state=Learning.State.DUE))
+        if consent != Consent.OFF or before == Consent.OFF:
+            record_choice(user.pk, consent)
+            return
+    erase(AllMemory(user, withdrawn=True), user)
 
 
 def unlearned_turns(state: MemoryState) -> QuerySet[Turn]:

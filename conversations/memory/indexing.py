@@ -11,7 +11,7 @@ from conversations.answering.citations import without_citations
 from conversations.memory.models import Learning, RecallEntry
 from conversations.memory.recall.entries import encode_turns
 from conversations.memory.recall.types import Said
-from conversations.memory.state import lock_memory, note_change
+from conversations.memory.state import lock_memory, note_change, state_of
 from conversations.models import Conversation, Turn
 from ragchat.inference.configured import embedder
 
@@ -65,10 +65,12 @@ def write_entries(owner_id: UUID, payloads: Mapping[UUID, bytes], shared: bool) 
 
 def index_summarised(conversation: Conversation, last_number: int) -> bool:
     """Lets a conversation recall its own summarised part, which needs no consent."""
+    removals = state_of(conversation.owner_id).removals
     lacking = recallable(conversation.turns.filter(number__lte=last_number, recall_entry=None))
     payloads = encoded(_batch(lacking))
     with transaction.atomic():
-        lock_memory(conversation.owner_id)
+        if lock_memory(conversation.owner_id).removals != removals:  # one may be redacted by now
+            return True
         still = lacking.filter(pk__in=payloads).values_list("pk", flat=True)
         write_entries(conversation.owner_id, {pk: payloads[pk] for pk in still}, shared=False)
     return bool(payloads)

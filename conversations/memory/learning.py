@@ -41,7 +41,8 @@ class _Reading:
 
 def learn_from(conversation: Conversation) -> bool:
     """One batch. False if there was nothing to do."""
-    if not state_of(conversation.owner_id).is_active:
+    state = state_of(conversation.owner_id)
+    if not state.is_active:
         return False
     due = conversation.turns.filter(learning__state=Learning.State.DUE)
     turns = list(due.select_related("learning", "imported").order_by("number")[:BATCH])
@@ -50,7 +51,9 @@ def learn_from(conversation: Conversation) -> bool:
     reading = _read(turns, is_dialogue=_has_several_speakers(conversation))
     payloads = encoded(_shareable(reading.turns))
     with transaction.atomic():
-        _write(conversation, reading, payloads, due)
+        # After an erasure it reads again, as one of these turns may have been redacted.
+        if lock_memory(state.pk).removals == state.removals:
+            _write(conversation, reading, payloads, due)
     return True
 
 
@@ -127,7 +130,7 @@ def _may_repeat(answer: Turn) -> bool:
 def _write(
     conversation: Conversation, reading: _Reading, payloads: dict[UUID, bytes], due: QuerySet[Turn]
 ) -> None:
-    state = lock_memory(conversation.owner_id)
+    state = state_of(conversation.owner_id)
     current = Conversation.objects.filter(pk=conversation.pk).select_related("project").first()
     if not state.is_active or current is None:
         return

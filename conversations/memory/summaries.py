@@ -12,8 +12,8 @@ from conversations.answering.window import MOST_TURNS
 from conversations.branches import branch_ids
 from conversations.memory.digest import by_model, by_picking, cost_of, summary_tokens
 from conversations.memory.models import Summary
-from conversations.memory.state import lock_memory
-from conversations.models import Conversation, Turn
+from conversations.memory.state import lock_memory, state_of
+from conversations.models import Conversation, Turn, without_forgotten
 from ragchat.base.threads import run_from_job
 from ragchat.inference.chat import ChatModel, Message
 from ragchat.inference.chat_errors import ChatError
@@ -25,6 +25,7 @@ _FEWEST_AT_ONCE = 4  # or long answers would have it summarising after every one
 
 def extend_summary(conversation: Conversation) -> bool:
     """By one piece. False if there is nothing to add, or the model could not add it."""
+    removals = state_of(conversation.owner_id).removals
     summary = Summary.objects.filter(conversation=conversation).select_related("last_turn").first()
     covered = summary.last_turn.number if summary else 0
     head = conversation.turns.filter(pk__in=filter(None, [conversation.head_id]))
@@ -50,7 +51,7 @@ def extend_summary(conversation: Conversation) -> bool:
         if not text and len(uncovered) < MOST_TURNS - 2:
             return False
     text = text or by_picking(so_far, list(turns.values()), summary_tokens(budget))
-    return bool(turns) and _store(conversation, summary, list(turns), text)
+    return bool(turns) and _store(conversation, summary, list(turns), text, removals)
 
 
 def _budget(model: ChatModel | None) -> int:
@@ -81,10 +82,11 @@ def _load(turn_ids: Sequence[UUID]) -> dict[UUID, Message]:
 
 def _worth_keeping(turn: Turn) -> str:
     """Quotations stay out, since deleting their document or memory could not reach them here."""
+    text = without_forgotten(turn.content, turn.forgotten)
     if turn.role == Turn.Role.USER or not turn.mode:
-        return turn.content
+        return text
     is_own_words = turn.mode == Turn.Mode.MODEL and turn.status != Turn.Status.FAILED
-    return without_citations(turn.content) if is_own_words else ""
+    return without_citations(text) if is_own_words else ""
 
 
 def _one_piece(turns: dict[UUID, Message], tokens: int) -> dict[UUID, Message]:
@@ -99,15 +101,20 @@ def _one_piece(turns: dict[UUID, Message], tokens: int) -> dict[UUID, Message]:
 
 @transaction.atomic
 def _store(
-    conversation: Conversation, extended: Summary | None, turn_ids: Sequence[UUID], text: str
+    conversation: Conversation,
+    extended: Summary | None,
+    turn_ids: Sequence[UUID],
+    text: str,
+    removals: int,
 ) -> bool:
-    """Nothing is written if any of what it was made from has been erased meanwhile."""
-    lock_memory(conversation.owner_id)
+    """Nothing is written if anything of its owner's has been erased or redacted meanwhile."""
+    if lock_memory(conversation.owner_id).removals != removals:
+        return True
     found = Summary.objects.filter(conversation=conversation)
     unchanged = found.values_list("last_turn", flat=True).first() == (
         extended.last_turn_id if extended else None
     )
-    if unchanged and Turn.objects.filter(pk__in=turn_ids).count() == len(turn_ids):
+    if unchanged:
         Summary(
             conversation=conversation,
             owner_id=conversation.owner_id,

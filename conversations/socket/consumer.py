@@ -63,6 +63,7 @@ class ConversationSocket(AsyncWebsocketConsumer):
         await self._user()
 
     async def turns_erased(self, notice: dict[str, str]) -> None:
+        await running.end_unwanted(self.conversation_id)
         if await self._user():
             await self._send(type="changed")
 

@@ -40,6 +40,11 @@ def unseal(sealed: bytes) -> bytes:
     return _decrypt(_cipher_of(UUID(bytes=sealed[1:_HEADER_BYTES])), sealed)
 
 
+def sealed_start(owner_id: UUID) -> bytes:
+    """How all of a person's sealed values begin, and their wrapped key."""
+    return _FORMAT + owner_id.bytes
+
+
 def forget_keys() -> None:
     _cached_cipher.cache_clear()
 

@@ -32,7 +32,8 @@ def files_holding(marker):
         *Path(os.environ["RAGCHAT_DATA_DIR"]).rglob("*"),
         *Path(os.environ["TEST_SCRATCH"]).glob("*.log"),
     ]
-    return [file for file in files if file.is_file() and marker.encode() in _read_apart(file)]
+    wanted = marker.encode() if isinstance(marker, str) else marker
+    return [file for file in files if file.is_file() and wanted in _read_apart(file)]
 
 
 def _read_apart(file):

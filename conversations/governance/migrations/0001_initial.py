@@ -1,9 +1,11 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
-import ragchat.accounts.fields
-import uuid
 from django.conf import settings
 from django.db import migrations, models
+
+import ragchat.accounts.fields
 
 
 class Migration(migrations.Migration):
@@ -29,7 +31,6 @@ class Migration(migrations.Migration):
                 ("subject_id", models.UUIDField()),
                 ("actor_id", models.UUIDField(null=True)),
                 ("parts", models.JSONField(default=dict)),
-                ("by_policy", models.BooleanField(default=False)),
                 ("requested_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("erased", models.JSONField(default=dict)),
                 ("audit_entry", models.BigIntegerField(null=True)),
@@ -51,6 +52,18 @@ class Migration(migrations.Migration):
                 ),
                 ("placed_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("erase_account", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LedgerMark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(

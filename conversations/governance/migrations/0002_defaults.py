@@ -11,6 +11,7 @@ WORDING = (
 def add_defaults(apps: Apps, schema_editor: object) -> None:
     apps.get_model("governance", "Wording").objects.create(text=WORDING)
     apps.get_model("governance", "Retention").objects.create(temporary_conversations=1, traces=30)
+    apps.get_model("governance", "LedgerMark").objects.create()
 
 
 class Migration(migrations.Migration):

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from conversations.governance.wording import current_wording
 from conversations.memory.consent import learn_from_earlier, set_consent, unlearned_turns
 from conversations.memory.models import Consent
 from conversations.memory.state import state_of
@@ -19,22 +20,26 @@ class ConsentForm(serializers.Serializer[Any]):
     memory = serializers.ChoiceField(
         Consent.values, error_messages={"invalid_choice": "Choose off, paused, review or on."}
     )
+    wording = serializers.IntegerField(default=None)
 
 
 class ConsentView(APIView):
     def get(self, request: Request) -> Response:
         state = state_of(caller(request).pk)
         earlier = unlearned_turns(state).values("conversation").distinct().count()
+        wording = current_wording()
         return Response(
             {
                 "memory": state.consent,
                 "chosen": state.chosen_at is not None,
                 "earlier_conversations": earlier,
+                "wording": {"id": wording.pk, "text": wording.text},
             }
         )
 
     def put(self, request: Request) -> Response:
-        set_consent(caller(request), read(ConsentForm, request.data)["memory"])
+        form = read(ConsentForm, request.data)
+        set_consent(caller(request), form["memory"], form["wording"])
         return self.get(request)
 
 

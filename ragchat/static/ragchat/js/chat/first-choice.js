@@ -21,7 +21,7 @@ card?.addEventListener("click", async ({ target }) => {
     const url = card.dataset.api;
     // "Off" erases, and a card left open in this tab may be older than a choice made in another.
     const isTooLate = memory === "off" && (await request("GET", url)).chosen;
-    const consent = isTooLate ? null : await request("PUT", url, { memory });
+    const consent = isTooLate ? null : await request("PUT", url, { memory, wording: card.dataset.wording });
     card.hidden = true;
     focusComposer();
     if (isTooLate) return toast("You have already chosen. Change it on the Memory page.");

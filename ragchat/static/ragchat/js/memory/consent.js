@@ -13,7 +13,8 @@ const form = byId("consent");
 /** The view has changed(consent), and learning() for when earlier conversations are being read. */
 export async function startConsent(view) {
   let consent;
-  const save = async (memory) => (consent = await request("PUT", form.dataset.api, { memory }));
+  const { api, wording } = form.dataset;
+  const save = async (memory) => (consent = await request("PUT", api, { memory, wording }));
 
   function show() {
     for (const input of form.elements.memory) {

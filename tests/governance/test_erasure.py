@@ -12,21 +12,22 @@ from conversations.answering.answers import EvidenceGone, store_answer, store_ev
 from conversations.answering.draft import Draft
 from conversations.answering.questions import store_question
 from conversations.conversations import start_conversation
+from conversations.governance.documents import REMOVED
 from conversations.governance.erasure import erase
+from conversations.governance.models import HeldRow, Hold, Look
 from conversations.governance.policies import POLICIES
-from conversations.governance.quotes import REMOVED
+from conversations.governance.retention import set_retention
 from conversations.memory.models import MemoryJob
-from conversations.models import Conversation, Trace, Turn
-from conversations.tasks import erase_expired
+from conversations.models import Trace, Turn
 from knowledge.search.query import build_query
 from knowledge.search.ranking import search
 from ragchat.accounts.groups import add_member, create_group
 from ragchat.accounts.invitations import invite
-from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import SignedOut
 from tests.scripted_model import Reply
 from tests.support.browsing import signed_in
 from tests.support.clients import expect
+from tests.support.erasing import erased, personal_rows, said
 from tests.support.fixtures import PASSWORD
 from tests.support.remembering import consent, settle, tell
 from tests.support.services import wait_until
@@ -38,29 +39,6 @@ QUESTION = "How long do refunds take?"
 @pytest.fixture
 def refunds(add_documents):
     return add_documents({"refunds.txt": "Refunds take 5 to 7 business days."})["refunds.txt"]
-
-
-def personal_rows(user):
-    return {
-        label: apps.get_model(label).objects.filter(**{policy.person: user.pk}).count()
-        for label, policy in POLICIES.items()
-        if policy.person
-    }
-
-
-def erased(client, address):
-    """Also checks that a preview changes nothing, and tells what the deletion then does."""
-    before = personal_rows(client.user)
-    preview = expect(client.delete(address, params={"preview": "true"}))
-    assert personal_rows(client.user) == before
-    receipt = expect(client.delete(address))
-    logged = AuditEntry.objects.get(number=receipt["audit_entry"])
-    assert preview["erased"] == receipt["erased"] == logged.details
-    return receipt["erased"]
-
-
-def said(client, conversation):
-    return [turn["content"] for turn in client.turns(conversation)]
 
 
 def test_every_model_says_how_it_is_exported_erased_and_retained():
@@ -98,7 +76,11 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         Turn.objects.filter(pk=answer).update(declined=True)
         expect(client.post(f"conversations/{conversation}/turns/{answer}/send/"))
         fill_memory(client)
-        assert all(personal_rows(client.user).values()), personal_rows(client.user)
+        set_retention(client.user, client.user, facts=400)
+        Look.objects.create(owner=client.user, admin=stayer.user, reason="A complaint")
+        HeldRow.objects.create(owner=client.user, table="conversations.Turn", content="{}")
+        empty = [label for label, count in personal_rows(client.user).items() if not count]
+        assert empty == [Hold._meta.label]
     kept = personal_rows(stayer.user)
     receipt = erased(leaver, "me/")
     assert receipt.items() >= {"accounts": 1, "keys": 1, "facts": 1, "summaries": 1}.items()
@@ -189,19 +171,35 @@ def test_a_request_that_waits_for_an_erased_answer_is_told(asker, model, refunds
         assert "deleted" in expect(waiting.result(), 404)["detail"]
 
 
-def test_an_answer_gets_no_trace_if_a_turn_that_it_used_goes_meanwhile(asker, model, refunds):
-    conversation, release = asker.start(), threading.Event()
-    asker.ask(conversation, QUESTION)
-    model.script(Reply(["One", " two"], hold=release, hold_after=1))
+def test_an_answer_in_flight_fails_at_once_if_a_turn_that_it_used_goes(asker, model, refunds):
+    marker, conversation, release = new_marker(), asker.start(), threading.Event()
+    asker.ask(conversation, f"I am {marker}.")
+    model.script(Reply([f"Dear {marker},", " two"], hold=release, hold_after=1))
     turns = f"conversations/{conversation}/turns/"
     with asker.socket(conversation) as socket:
         socket.send("ask", content=QUESTION)
-        socket.read_until("One")
-        expect(asker.delete(f"{turns}{asker.turns(conversation)[0]['id']}/"))
-        release.set()
+        socket.read_until(marker)
+        receipt = expect(asker.delete(f"{turns}{asker.turns(conversation)[0]['id']}/"))
         answer = socket.until("done")[-1]["turn"]
-    assert said(asker, conversation) == [QUESTION, "One two"]
+    assert receipt["erased"]["interrupted_answers"] == 1
+    assert answer["status"] == "failed" and "erased" in answer["notice"]
+    assert said(asker, conversation) == [QUESTION, ""]
     assert asker.get(f"{turns}{answer['id']}/trace/").status_code == 404
+    wait_until(lambda: model.disconnects == 1)
+    again = expect(asker.post(f"{turns}{answer['id']}/retry/"), 201)
+    assert (again["status"], again["notice"]) == ("complete", "")
+
+
+def test_an_answer_in_flight_outlives_the_erasure_of_another_conversation(asker, model, refunds):
+    doomed, conversation, release = asker.start(), asker.start(), threading.Event()
+    asker.ask(doomed, QUESTION)
+    model.script(Reply(["One", " two"], hold=release, hold_after=1))
+    with asker.socket(conversation) as socket:
+        socket.send("ask", content=QUESTION)
+        socket.read_until("One")
+        expect(asker.delete(f"conversations/{doomed}/"))
+        release.set()
+        assert socket.until("done")[-1]["turn"]["content"] == "One two"
 
 
 def test_evidence_erased_since_it_was_found_is_not_used(make_user, refunds):
@@ -248,12 +246,3 @@ def test_a_request_under_way_as_its_account_goes_is_told(make_user):
     erase(user, user)
     with pytest.raises(SignedOut, match="account was deleted"):
         start_conversation(user)
-
-
-def test_a_temporary_conversation_goes_after_a_day_idle(make_user):
-    user = make_user()
-    for title, temporary, hours in [("old", True, 25), ("fresh", True, 23), ("kept", False, 25)]:
-        found = Conversation.objects.filter(pk=start_conversation(user, title, temporary).pk)
-        found.update(updated_at=timezone.now() - timedelta(hours=hours))
-    erase_expired()
-    assert {conversation.title for conversation in user.conversations.all()} == {"fresh", "kept"}

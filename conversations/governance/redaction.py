@@ -1,0 +1,147 @@
+"""Takes the sentences that repeat something erased out of the answers that were shown it.
+
+An answer was shown a memory if a link says so, and every earlier turn of its own conversation,
+through the window or the summary. Whatever was shown a redacted answer is read next.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from conversations.answering.citations import without_citations
+from conversations.governance import derived
+from conversations.governance.removal import ROWS_AT_ONCE, Redaction, Removal
+from conversations.governance.repeats import Erased
+from conversations.memory.models import Fact, Learning, UsedMemory
+from conversations.models import Turn
+from knowledge.search.terms import terms_of
+from knowledge.sentences import split_sentences
+from ragchat.accounts.encryption import seal
+
+REDACTED = r"*\[erased\]*"
+FORGOTTEN = "*What was quoted here has since been forgotten.*"
+_LEAD = re.compile(r"(?:[-*+>#]+ |\d+[.)] )*")
+_TURNS_LOOKED_BACK = 20
+
+
+@dataclass
+class _Exposure:
+    """What one conversation's answers were shown, by the numbers of turns."""
+
+    at: dict[int, set[Erased]] = field(default_factory=lambda: defaultdict(set))
+    after: dict[int, set[Erased]] = field(default_factory=lambda: defaultdict(set))
+
+
+class Redactor:
+    def __init__(self, removal: Removal, turns: QuerySet[Turn], facts: QuerySet[Fact]) -> None:
+        """`turns` and `facts` are going, so they are neither redacted nor anything's excuse."""
+        self._removal, self._turns, self._facts = removal, turns, facts
+        self._due: dict[UUID, _Exposure] = defaultdict(_Exposure)
+        self._followed: set[tuple[UUID, Erased]] = set()
+
+    def said_in(self, turn: Turn, erased: Erased) -> None:
+        self._due[turn.conversation_id].after[turn.number].add(erased)
+
+    def recalled_by(self, links: QuerySet[UsedMemory], erased: Erased | None = None) -> None:
+        wordings: dict[str, Erased] = {}
+        rows = links.exclude(answer__in=self._turns).values_list(
+            "answer__conversation", "answer__number", "fact__text", "turn__content"
+        )
+        for conversation_id, number, fact, turn in rows.iterator():
+            text = fact or turn or ""
+            if text not in wordings:
+                wordings[text] = erased or Erased.said(text)
+            self._due[conversation_id].at[number].add(wordings[text])
+
+    def redact(self) -> None:
+        while self._due:
+            self._read(*self._due.popitem())
+
+    def _read(self, conversation_id: UUID, exposure: _Exposure) -> None:
+        derived.lock_conversation(self._removal, conversation_id)
+        carried: set[Erased] = set()
+        last = max([*exposure.at, *exposure.after])
+        for answer in self._answers(conversation_id, min([*exposure.at, *exposure.after])):
+            for number in [number for number in exposure.after if number < answer.number]:
+                carried |= exposure.after.pop(number)
+            if answer.number > last and not carried:
+                break
+            linked = exposure.at.get(answer.number, set())
+            if answer.status != Turn.Status.STREAMING:
+                carried |= self._redact(answer, carried | linked, is_linked=bool(linked))
+            elif carried or linked:
+                derived.interrupt(self._removal, answer)
+
+    def _answers(self, conversation_id: UUID, first: int) -> Iterator[Turn]:
+        answers = Turn.objects.filter(conversation=conversation_id, role=Turn.Role.ASSISTANT)
+        answers = answers.exclude(pk__in=self._turns).order_by("number")
+        while page := list(answers.filter(number__gte=first)[:ROWS_AT_ONCE]):
+            yield from page
+            first = page[-1].number + 1
+
+    def _redact(self, answer: Turn, shown: set[Erased], is_linked: bool) -> set[Erased]:
+        """Returns those that it repeats."""
+        if not shown or answer.mode == Turn.Mode.QUOTED or answer.declined:
+            return set()
+        found = self._repeats(answer, shown)
+        text = answer.content
+        for part in sorted(found, key=len, reverse=True):
+            text = text.replace(part, _LEAD.match(part)[0] + REDACTED)  # type: ignore[index]
+        if not found and is_linked and answer.mode == Turn.Mode.RECALLED and REDACTED not in text:
+            found, text = {text: shown}, FORGOTTEN  # it is a copy, in words too plain to be told
+        if found and answer.content != FORGOTTEN:
+            self._store(answer, text, found)
+            return set().union(*found.values())
+        return set()
+
+    def _repeats(self, answer: Turn, shown: set[Erased]) -> dict[str, set[Erased]]:
+        only_quotes = answer.mode == Turn.Mode.RECALLED  # one memory a line
+        parts = answer.content.splitlines() if only_quotes else split_sentences(answer.content)
+        suspects = [
+            (part, erased)
+            for part in parts
+            for erased in shown
+            if erased.is_repeated_in(without_citations(part))
+        ]
+        is_stock_reply = answer.mode in (Turn.Mode.FIXED, Turn.Mode.CLARIFYING)
+        if not suspects or (is_stock_reply and not answer.used_turns.exists()):
+            return {}
+        passages = " ".join(answer.sources.values_list("text", flat=True))
+        own = {*terms_of(passages), *self._other_origins(answer)}
+        found = defaultdict(set)
+        for part, erased in suspects:
+            is_quoted = erased.is_quoted_in(part) and not erased.is_quoted_in(passages)
+            if is_quoted or erased.is_echoed_by(set(terms_of(without_citations(part))) - own):
+                found[part].add(erased)
+        return found
+
+    def _other_origins(self, answer: Turn) -> list[str]:
+        """Words that the person also said where nothing is being erased."""
+        earlier = Turn.objects.filter(
+            conversation=answer.conversation_id, number__lt=answer.number, role=Turn.Role.USER
+        ).exclude(pk__in=self._turns)
+        said = earlier.exclude(learning__state=Learning.State.FORGOTTEN).order_by("-number")
+        kept = Fact.objects.filter(used_in__answer=answer).exclude(pk__in=self._facts)
+        texts = [
+            *said.values_list("content", flat=True)[:_TURNS_LOOKED_BACK],
+            *kept.values_list("text", flat=True),
+        ]
+        return terms_of("\n".join(texts))
+
+    def _store(self, answer: Turn, text: str, found: Mapping[str, set[Erased]]) -> None:
+        earlier = self._removal.redactions.get(answer.pk)
+        sentences = tuple(dict.fromkeys([*(earlier.sentences if earlier else ()), *found]))
+        self._removal.redactions[answer.pk] = Redaction(
+            answer.conversation_id, answer.pk, sentences if self._removal.is_preview else ()
+        )
+        row = Turn.objects.filter(pk=answer.pk)
+        self._removal.rewrite(row, "", content=seal(answer.owner_id, text))
+        for erased in set().union(*found.values()):
+            if (answer.pk, erased) not in self._followed:
+                self._followed.add((answer.pk, erased))
+                self.recalled_by(UsedMemory.objects.filter(turn=answer), erased)
+        derived.make_again(self._removal, row)

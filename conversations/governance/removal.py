@@ -1,0 +1,136 @@
+"""The hands of an erasure: every row that it deletes or rewrites passes through here.
+
+So a preview counts exactly what would go, and a legal hold keeps a copy of it, whatever the table.
+"""
+
+import json
+from base64 import b64encode
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db import connection, models
+from django.db.models import QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete  # type: ignore[attr-defined]
+from django.db.models.functions import Substr
+
+from conversations.governance.models import HeldRow, Hold
+from conversations.governance.policies import POLICIES
+from conversations.memory.models import RecallEntry
+from ragchat.accounts.fields import EncryptedBytes, EncryptedText
+
+M = TypeVar("M", bound=models.Model)
+
+ROWS_AT_ONCE = 500
+MARK_BYTES = 29  # a sealed value's header and nonce, which no other value shares
+_MOST_MARKS = 5000
+
+
+@dataclass(frozen=True)
+class Redaction:
+    conversation_id: UUID
+    turn_id: UUID
+    sentences: tuple[str, ...]
+
+
+class Removal:
+    def __init__(self, commit: Callable[[], None] | None = None) -> None:
+        """`commit` ends the transaction and begins the next. Without it, this is a preview."""
+        self._commit = commit
+        self.is_preview = commit is None
+        self.spared_answer: UUID | None = None  # the one in flight that asked for the erasure
+        self.erased = Counter[str]()
+        self.redactions: dict[UUID, Redaction] = {}
+        self.marks: set[bytes] = set()  # how to know the removed ciphertext in a SQLite file
+        self._previewed: dict[str, list[QuerySet[Any]]] = defaultdict(list)
+
+    def batches(self, rows: QuerySet[M]) -> Iterator[QuerySet[M]]:
+        """The caller removes each batch from `rows`. A short one shares its transaction."""
+        if self.is_preview:
+            yield rows.order_by()
+            return
+        while ids := list(rows.values_list("pk", flat=True)[:ROWS_AT_ONCE]):
+            yield rows.model._base_manager.filter(pk__in=ids)
+            if len(ids) == ROWS_AT_ONCE:
+                self.commit()
+
+    def commit(self) -> None:
+        if self._commit:
+            self._commit()
+
+    def delete(self, rows: QuerySet[Any]) -> None:
+        if self.is_preview:
+            for each in _with_cascades(rows):
+                if kind := POLICIES[each.model._meta.label].counted_as:
+                    self._previewed[kind].append(each.order_by().values("pk"))
+            return
+        ids = list(rows.values_list("pk", flat=True))
+        for start in range(0, len(ids), ROWS_AT_ONCE):
+            some = rows.model._base_manager.filter(pk__in=ids[start : start + ROWS_AT_ONCE])
+            self._look_last(*_with_cascades(some))
+            for label, count in some.only("pk").delete()[1].items():
+                if kind := POLICIES[label].counted_as:
+                    self.erased[kind] += count
+
+    def delete_all(self, rows: QuerySet[Any]) -> None:
+        for batch in self.batches(rows):
+            self.delete(batch)
+
+    def rewrite(self, rows: QuerySet[Any], kind: str, **changes: object) -> None:
+        """For a change that takes words away. With no `kind`, it is not counted."""
+        if self.is_preview:
+            self._previewed[kind].append(rows.order_by().values("pk"))
+        else:
+            self._look_last(rows)
+            self.erased[kind] += rows.update(**changes)
+
+    def counts(self) -> dict[str, int]:
+        counts = self.erased + Counter(redacted_answers=len(self.redactions))
+        for kind, each in self._previewed.items():
+            counts[kind] += _count_distinct(each)
+        return {kind: count for kind, count in counts.items() if kind and count}
+
+    def _look_last(self, *going: QuerySet[Any]) -> None:
+        any_hold = Hold.objects.exists()
+        for rows in going:
+            columns = _encrypted_columns(rows.model)
+            if columns and any_hold and rows.model not in (HeldRow, RecallEntry):
+                _keep_copies(rows.filter(owner__hold__isnull=False))
+            if columns and connection.vendor == "sqlite" and len(self.marks) < _MOST_MARKS:
+                starts = [
+                    Substr(c, 1, MARK_BYTES, output_field=models.BinaryField()) for c in columns
+                ]
+                self.marks.update(bytes(mark) for row in rows.values_list(*starts) for mark in row)
+
+
+def _with_cascades(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
+    yield rows
+    for relation in get_candidate_relations_to_delete(rows.model._meta):
+        if relation.on_delete is models.CASCADE:
+            belonging = {f"{relation.field.name}__in": rows.order_by().values("pk")}
+            yield from _with_cascades(relation.related_model._base_manager.filter(**belonging))
+
+
+def _count_distinct(ids: list[QuerySet[Any]]) -> int:
+    if len(ids) <= 100:  # well within SQLite's limit on the parts of a union
+        return (ids[0].union(*ids[1:]) if ids[1:] else ids[0].distinct()).count()
+    return len({row["pk"] for each in ids for row in each})
+
+
+def _encrypted_columns(model: type[models.Model]) -> list[str]:
+    fields = model._meta.fields
+    return [field.name for field in fields if isinstance(field, EncryptedText | EncryptedBytes)]
+
+
+def _keep_copies(rows: QuerySet[Any]) -> None:
+    table = rows.model._meta.label
+    HeldRow.objects.bulk_create(
+        HeldRow(owner_id=row["owner_id"], table=table, content=json.dumps(row, default=_as_text))
+        for row in rows.values()
+    )
+
+
+def _as_text(value: object) -> str:
+    return b64encode(value).decode() if isinstance(value, bytes) else str(value)

@@ -1,0 +1,61 @@
+"""Judges whether a sentence repeats something that is being erased. It goes by words, not sense."""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Self
+
+from conversations.answering.citations import without_citations
+from conversations.governance.common_words import COMMON_TERMS
+from knowledge.search.terms import names_in, terms_of
+from knowledge.sentences import split_sentences
+
+_ENOUGH = 3  # one telling word, or three common ones
+_FEWEST_QUOTED = 3
+
+
+@dataclass(frozen=True)
+class Erased:
+    terms: frozenset[str]
+    names: frozenset[str]
+    sentences: tuple[str, ...] = ()  # each as its bare words
+
+    @classmethod
+    def said(cls, text: str) -> Self:
+        sentences = (_bare(sentence) for sentence in split_sentences(text))
+        return cls(
+            frozenset(terms_of(text)),
+            frozenset(names_in(text)),
+            tuple(each for each in sentences if len(each.split()) >= _FEWEST_QUOTED),
+        )
+
+    @classmethod
+    def answered(cls, text: str, memories: str) -> Self:
+        """Answers share much wording without copying it. So only names and codes count, and what
+        this one took from memory, since it is their only link to later answers that repeat it."""
+        text = without_citations(text)
+        names, terms = frozenset(names_in(text)), set(terms_of(text))
+        codes = {term for term in terms if re.search(r"\d{3}", term)}
+        return cls(names | codes | terms.intersection(terms_of(memories)), names)
+
+    def is_quoted_in(self, sentence: str) -> bool:
+        words = _bare(sentence)
+        return any(each in words for each in self.sentences)
+
+    def is_echoed_by(self, terms: Set[str]) -> bool:
+        return sum(map(self._weight, self.terms & terms)) >= _ENOUGH
+
+    def is_repeated_in(self, sentence: str) -> bool:
+        return self.is_quoted_in(sentence) or self.is_echoed_by(set(terms_of(sentence)))
+
+    def _weight(self, term: str) -> float:
+        if term in self.names:
+            return _ENOUGH
+        if len(term) == 2 and not term.isascii():  # a pair from a script written without spaces
+            return _ENOUGH / 2
+        return 1 if len(term) < 3 or term in COMMON_TERMS else _ENOUGH
+
+
+def _bare(sentence: str) -> str:
+    words = re.findall(r"[^\W_]+", sentence.casefold())
+    return f" {' '.join(words)} "

@@ -1,0 +1,109 @@
+"""Erases turns, conversations and projects, and follows their lineage."""
+
+from itertools import chain
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from conversations.governance import derived
+from conversations.governance.forgetting import erase_facts
+from conversations.governance.redaction import Redactor
+from conversations.governance.removal import Removal
+from conversations.governance.repeats import Erased
+from conversations.memory.models import Fact, FactSource, UsedMemory
+from conversations.models import Conversation, Project, Turn
+from ragchat.accounts.encryption import seal
+
+_CONVERSATIONS_AT_ONCE = 20
+
+
+def erase_turn(removal: Removal, turn_id: UUID) -> None:
+    """A question takes its answers with it. What followed them now follows the turn before."""
+    conversation_id = Turn.objects.filter(pk=turn_id).values_list("conversation", flat=True).first()
+    if conversation_id is None:
+        return
+    derived.lock_conversation(removal, conversation_id)
+    turn = Turn.objects.get(pk=turn_id)
+    answers = Q(parent=turn, role=Turn.Role.ASSISTANT) if turn.role == Turn.Role.USER else Q()
+    ids = list(Turn.objects.filter(Q(pk=turn_id) | answers).values_list("pk", flat=True))
+    going = Turn.objects.filter(pk__in=ids)
+    redactor = _redactor(removal, going, going)
+    redactor.said_in(turn, Erased.said(turn.content))
+    for answer in going.exclude(pk=turn_id):
+        shown = answer.used_memories.values_list("fact__text", "turn__content")
+        memories = "\n".join(filter(None, chain.from_iterable(shown)))
+        redactor.said_in(answer, Erased.answered(answer.content, memories))
+    redactor.redact()
+    if not removal.is_preview:
+        Conversation.objects.filter(head__in=ids).update(head=turn.parent_id)
+        Turn.objects.filter(parent__in=ids).exclude(pk__in=ids).update(parent=turn.parent_id)
+    _delete(removal, turn.owner_id, going)
+
+
+def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool = True) -> None:
+    everything = Turn.objects.filter(conversation__in=conversations)
+    if removal.is_preview:
+        if owner_id := conversations.values_list("owner", flat=True).first():
+            _clear_batch(removal, owner_id, everything, everything if redact else None)
+        return
+    for done, (pk, owner_id) in enumerate(list(conversations.values_list("pk", "owner")), 1):
+        derived.lock_conversation(removal, pk)
+        if not conversations.filter(pk=pk).exists():  # retention's, and used a moment ago
+            continue
+        # Newest first, so that what is left at each commit is a whole, shorter conversation.
+        turns = Turn.objects.filter(conversation=pk).order_by("-number")
+        for batch in removal.batches(turns):
+            derived.lock_conversation(removal, pk)
+            _clear_batch(removal, owner_id, batch, everything if redact else None)
+            Conversation.objects.filter(pk=pk).update(head=turns.values("pk")[:1])
+        if done % _CONVERSATIONS_AT_ONCE == 0:
+            removal.commit()
+
+
+def erase_conversations(
+    removal: Removal, conversations: QuerySet[Conversation], redact: bool = True
+) -> None:
+    clear(removal, conversations, redact)
+    if not removal.is_preview:
+        for pk in conversations.values_list("pk", flat=True):
+            derived.lock_conversation(removal, pk)
+            derived.tell_sockets(removal, pk)
+        clear(removal, conversations.filter(head__isnull=False), redact)  # asked in meanwhile
+    removal.delete(conversations)
+
+
+def erase_project(removal: Removal, project_id: UUID) -> None:
+    erase_facts(removal, Fact.objects.filter(project=project_id))
+    erase_conversations(removal, Conversation.objects.filter(project=project_id))
+    removal.delete(Project.objects.filter(pk=project_id))
+
+
+def _clear_batch(
+    removal: Removal, owner_id: UUID, batch: QuerySet[Turn], going: QuerySet[Turn] | None
+) -> None:
+    if going is not None:
+        _redactor(removal, batch, going).redact()
+    _delete(removal, owner_id, batch)
+
+
+def _redactor(removal: Removal, batch: QuerySet[Turn], going: QuerySet[Turn]) -> Redactor:
+    orphans = _orphans(batch)
+    redactor = Redactor(removal, going, orphans)
+    redactor.recalled_by(UsedMemory.objects.filter(turn__in=batch))
+    redactor.recalled_by(UsedMemory.objects.filter(fact__in=orphans))
+    return redactor
+
+
+def _delete(removal: Removal, owner_id: UUID, turns: QuerySet[Turn]) -> None:
+    titled = Conversation.objects.filter(titled_from__in=turns)
+    removal.rewrite(titled, "titles", title=seal(owner_id, ""))
+    derived.erase_digests(removal, turns)
+    removal.delete(_orphans(turns))
+    removal.delete(turns)
+
+
+def _orphans(turns: QuerySet[Turn]) -> QuerySet[Fact]:
+    """A fact that has another source stays."""
+    sources = FactSource.objects.filter(turn__in=turns)
+    others = FactSource.objects.filter(fact=OuterRef("pk")).exclude(turn__in=turns)
+    return Fact.objects.filter(~Exists(others), pk__in=sources.values("fact"), by_hand=False)

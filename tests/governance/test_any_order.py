@@ -1,0 +1,135 @@
+"""Several people talk, change their minds and erase, to a model that repeats all it is shown."""
+
+from dataclasses import dataclass, field
+
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+
+from conversations.memory.queue import request_work
+from conversations.models import Conversation
+from tests.support.clients import Client
+from tests.support.erasing import MARKER, decrypted_holding, erased, parrot
+from tests.support.remembering import consent, facts, settle, unqueued
+from tests.support.traces import new_marker
+
+STATEMENTS = ["I live in {}.", "I like {}.", "My name is {}.", "We called the project {} today."]
+QUESTIONS = ["Where do I live?", "Thanks", "I wonder what I said about the project."]
+people, picks = st.integers(0, 1), st.integers(0, 5)
+
+
+@dataclass
+class Person:
+    client: Client
+    conversations: list = field(default_factory=list)
+    said: dict = field(default_factory=dict)  # each live marker's conversation and turn
+    withdrew: bool = False
+
+
+def pick(items, index):
+    return list(items)[index % len(items)]
+
+
+def test_nothing_erased_and_nothing_of_anothers_reaches_a_prompt(make_client, model_server, model):
+    model.default = parrot
+    dead, seen = set(), set()
+
+    class Machine(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.people = [self.newcomer(), self.newcomer()]
+            for who in range(2):
+                self.tell(who, 0, STATEMENTS[0])
+
+        def newcomer(self):
+            return Person(consent(make_client().on(model_server)))
+
+        def conversation(self, person, index):
+            if index >= len(person.conversations):
+                person.conversations.append(person.client.start())
+                return person.conversations[-1]
+            return person.conversations[index]
+
+        def say(self, person, conversation, text):
+            model.requests.clear()
+            person.client.ask(conversation, text)
+            settle(person.client)
+            shown = {marker.lower() for marker in MARKER.findall(str(model.requests))}
+            assert not shown & dead
+            assert shown <= set(person.said)
+            elsewhere = {marker for marker in shown if person.said[marker][0] != conversation}
+            assert not (elsewhere and person.withdrew)
+            seen.update(
+                ["recall"] * bool(elsewhere), ["summary"] * ("<summary>" in str(model.requests))
+            )
+
+        def erase(self, person, address, markers, is_whole=True):
+            seen.update(erased(person.client, address))
+            settle(person.client)
+            for marker in markers:
+                del person.said[marker]
+                dead.add(marker)
+                assert not (is_whole and decrypted_holding(person.client.user, marker))
+
+        @rule(who=people, where=st.integers(0, 2), statement=st.sampled_from(STATEMENTS))
+        def tell(self, who, where, statement):
+            person, marker = self.people[who], new_marker()
+            conversation = self.conversation(person, where)
+            person.said[marker] = (conversation, None)
+            self.say(person, conversation, statement.format(marker.title()))
+            asked = person.client.user.turns.filter(role="user").latest("created_at")
+            person.said[marker] = (conversation, asked.pk)
+
+        @rule(who=people, where=st.integers(0, 2), question=st.sampled_from(QUESTIONS))
+        def ask(self, who, where, question):
+            self.say(self.people[who], self.conversation(self.people[who], where), question)
+
+        @rule(who=people)
+        def talk_until_summarised(self, who):
+            person = self.people[who]
+            row = Conversation.objects.get(pk=self.conversation(person, 0))
+            unqueued(person.client.user, *["Go on.", "Yes."] * 10, conversation=row)
+            request_work([row.pk])
+            settle(person.client)
+            self.ask(who, 0, QUESTIONS[0])
+
+        @rule(who=people, memory=st.sampled_from(["off", "paused", "review", "on"]))
+        def choose(self, who, memory):
+            person = self.people[who]
+            settle(consent(person.client, memory))
+            person.withdrew = memory == "off" or (memory == "paused" and person.withdrew)
+
+        @rule(who=people, which=picks)
+        def erase_turn(self, who, which):
+            if said := (person := self.people[who]).said:
+                marker = pick(said, which)
+                self.erase(person, "conversations/{}/turns/{}/".format(*said[marker]), [marker])
+
+        @rule(who=people, which=picks)
+        def erase_conversation(self, who, which):
+            if (person := self.people[who]).conversations:
+                person.conversations.remove(conversation := pick(person.conversations, which))
+                markers = [each for each, (at, _) in person.said.items() if at == conversation]
+                self.erase(person, f"conversations/{conversation}/", markers)
+
+        @rule(who=people, which=picks)
+        def forget_fact(self, who, which):
+            if known := facts((person := self.people[who]).client):
+                fact = pick(known, which)
+                markers = MARKER.findall(fact["text"].lower())
+                self.erase(person, f"memories/{fact['id']}/", markers, is_whole=False)
+
+        def teardown(self):
+            for who, person in enumerate(self.people):
+                for where in range(len(person.conversations) + 1):
+                    self.ask(who, where, QUESTIONS[0])
+                self.erase(person, "me/", list(person.said))
+
+    quick = settings(
+        max_examples=5,
+        stateful_step_count=16,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(Machine, settings=quick)
+    assert seen >= {"recall", "summary", "facts", "redacted_answers"}

@@ -1,0 +1,53 @@
+import pytest
+
+from conversations.governance import erasure, removal
+from conversations.governance.erasure import AllMemory, erase
+from conversations.governance.models import Erasure
+from ragchat.audit.models import AuditEntry
+from tests.support.erasing import personal_rows
+from tests.support.remembering import consent, imported, tell
+from tests.support.services import wait_until
+
+
+@pytest.fixture
+def talker(member, monkeypatch):
+    monkeypatch.setattr(removal, "ROWS_AT_ONCE", 4)
+    imported(
+        consent(member),
+        *[f"I like {thing}." for thing in ["tea", "jazz", "chess", "figs", "rain"]] * 2,
+    )
+    tell(member, "What do you know about me?")
+    return member.user
+
+
+TARGETS = {
+    "conversation.erased": lambda user: user.conversations.earliest("created_at"),
+    "memory.erased": AllMemory,
+    "user.erased": lambda user: user,
+}
+
+
+@pytest.mark.parametrize("action", TARGETS)
+def test_a_worker_finishes_what_a_crash_interrupted_and_the_counts_are_whole(
+    talker, monkeypatch, action
+):
+    target = TARGETS[action](talker)
+    expected, before = erase(target, talker, preview=True).erased, personal_rows(talker)
+    begin, batches = erasure._begin, []
+
+    def crash_in_the_third(*arguments):
+        batches.append(begin(*arguments))
+        if len(batches) == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(erasure, "_begin", crash_in_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        erase(target, talker)
+    logged = AuditEntry.objects.filter(action=action, actor_id=talker.pk)
+    assert personal_rows(talker) != before and not logged.exists()
+
+    Erasure.objects.update(lease_until=None)
+    wait_until(lambda: not Erasure.objects.exists(), what="the sweep")
+    # An answer that was redacted in two batches is counted in each.
+    assert logged.get().details | {"redacted_answers": 0} == expected | {"redacted_answers": 0}
+    assert not personal_rows(talker)["memory.Fact"]

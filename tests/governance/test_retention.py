@@ -1,0 +1,85 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from conversations.conversations import start_conversation
+from conversations.governance.models import Purge, Retention
+from conversations.governance.retention import apply_retention, set_retention
+from conversations.models import Conversation, Trace
+from ragchat.audit.models import AuditEntry
+from ragchat.base.errors import Refusal
+from tests.support.erasing import decrypted_holding, said
+from tests.support.processes import run_ragchat
+from tests.support.remembering import consent, tell, texts
+from tests.support.traces import new_marker
+
+
+def ago(**period):
+    return timezone.now() - timedelta(**period)
+
+
+@pytest.fixture
+def admin(make_user):
+    """Also keeps the schedule from purging meanwhile, and puts the periods back."""
+    Purge.objects.create(scheduled=True, dry_run=False)
+    before = Retention.objects.get(owner=None)
+    yield make_user("admin")
+    before.save()
+
+
+def test_only_the_conversation_idle_past_the_period_goes_with_all_that_came_from_it(member, admin):
+    marker = new_marker()
+    old = tell(consent(member), f"I live in {marker.title()}.")
+    fresh, revived = tell(member, "I like tea."), tell(member, "Hello")
+    for conversation, days in [(old, 31), (fresh, 29), (revived, 1)]:
+        found = Conversation.objects.filter(pk=conversation)
+        found.update(created_at=ago(days=400), updated_at=ago(days=days))
+    set_retention(None, admin, conversations=30)
+
+    dry = run_ragchat("purge", "--dry-run")
+    assert "Would erase" in dry.stdout and "facts" in dry.stdout, dry.stderr
+    assert decrypted_holding(member.user, marker)
+    run = apply_retention(admin)
+    assert run.erased == Purge.objects.filter(dry_run=True).latest("at").erased
+    assert {str(each.pk) for each in member.user.conversations.all()} == {fresh, revived}
+    assert not decrypted_holding(member.user, marker) and len(texts(member)) == 1
+    assert AuditEntry.objects.filter(action="retention.run").latest("number").details == run.erased
+
+
+def test_by_default_only_temporary_conversations_and_traces_expire(member, admin):
+    tell(consent(member), "I like tea.")
+    member.user.conversations.update(updated_at=ago(days=4000))
+    member.user.facts.update(created_at=ago(days=4000))
+    Trace.objects.filter(owner=member.user).update(created_at=ago(days=31))
+    for title, hours in [("old", 25), ("fresh", 23)]:
+        found = Conversation.objects.filter(pk=start_conversation(member.user, title, True).pk)
+        found.update(updated_at=ago(hours=hours))
+    apply_retention(None)
+    assert {each.title for each in member.user.conversations.all()} == {"fresh", "I like tea."}
+    assert texts(member) and not Trace.objects.filter(owner=member.user).exists()
+
+
+def test_a_fact_is_as_old_as_its_last_mention_and_answers_are_not_redacted(member, admin):
+    tell(consent(member), "I live in Leeds.", "I like tea.")
+    asked = tell(member, "Where do I live?")
+    member.user.turns.update(created_at=ago(days=40))
+    tell(member, "I like tea.")
+    member.user.facts.update(created_at=ago(days=40))
+    set_retention(member.user, member.user, facts=30)
+    apply_retention(None)
+    assert ["tea" in text for text in texts(member)] == [True]
+    assert "Leeds" in said(member, asked)[1]
+
+
+def test_a_person_may_choose_only_shorter(member, admin):
+    set_retention(None, admin, conversations=30)
+    for days in [{"conversations": 31}, {"facts": 0}, {"audit_entries": 5}]:
+        with pytest.raises(Refusal):
+            set_retention(member.user, member.user, **days)
+    set_retention(member.user, member.user, conversations=20)
+    set_retention(None, admin, conversations=10)
+    tell(member, "Hello")
+    member.user.conversations.update(updated_at=ago(days=15))
+    apply_retention(None)
+    assert not member.user.conversations.exists()
