@@ -63,6 +63,7 @@ def store_retry(user: User, conversation_id: UUID, answer_id: UUID) -> Exchange:
     if last is None or last.role != Turn.Role.ASSISTANT or question is None:
         raise Conflict("Only the last answer of a conversation can be tried again.")
     number = _admit(user, conversation)
+    question.conversation = conversation  # or the event loop would have to fetch it
     return Exchange(user, question, _open_answer(conversation, question, number))
 
 
