@@ -22,6 +22,7 @@ def is_chosen(embedder_id: str) -> bool:
     if chosen == embedder_id.encode():
         file.touch()
     elif embedder_id not in _chosen_here or age > _LEASES_TO_LAPSE * settings.LEASE_SECONDS:
+        file.touch(0o600)
         file.write_bytes(embedder_id.encode())
     else:
         return False
