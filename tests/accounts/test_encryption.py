@@ -45,7 +45,7 @@ def test_the_same_words_never_look_the_same(make_user):
     owner = make_user().pk
     first, second = seal(owner, "café"), seal(owner, "café")
     assert first != second
-    assert unseal(first) == unseal(second) == "café"
+    assert unseal(first) == unseal(second) == "café".encode()
 
 
 def test_one_persons_key_does_not_open_anothers_words(make_user):

@@ -80,13 +80,15 @@ def test_turns_come_a_hundred_at_a_time_oldest_first(member):
 
 def test_listing_turns_takes_a_few_queries_however_many_there_are(member, shop):
     conversation = member.start()
-    for _ in range(4):
-        member.ask(conversation, QUESTION)
     client = Client(headers={"host": "localhost", **member.headers})
-    with CaptureQueriesContext(connection) as queries:
-        turns = client.get(f"/api/v1/conversations/{conversation}/turns/?html=true").json()
-    assert sum(bool(turn["sources"]) for turn in turns["results"]) == 4
-    assert 0 < len(queries) <= 8
+    counts = set()
+    for answers in range(1, 5):
+        member.ask(conversation, QUESTION)
+        with CaptureQueriesContext(connection) as queries:
+            turns = client.get(f"/api/v1/conversations/{conversation}/turns/?html=true").json()
+        assert sum(bool(turn["sources"]) for turn in turns["results"]) == answers
+        counts.add(len(queries))
+    assert len(counts) == 1 and 0 < counts.pop() <= 11
 
 
 def test_a_prompt_holds_its_own_conversation_and_no_other(asker, make_client, model, shop):

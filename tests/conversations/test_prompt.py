@@ -38,12 +38,23 @@ def test_a_prompt_never_exceeds_its_budget(question, passages, turns, budget):
     assert len(prompt.turn_ids) == len(prompt.messages) - 2
 
 
-def test_the_window_keeps_the_latest_turns():
-    turns = [f"Turn {n}. " + "filler " * 100 for n in range(40)]
+def window_of(turns):
     prompt = build_prompt(evidence("And then?", turns=turns), 1500)
-    kept = [message.content for message in prompt.messages[1:-1]]
-    assert 2 <= len(kept) < 40
-    assert kept == turns[-len(kept) :]
+    return [message.content for message in prompt.messages[1:-1]]
+
+
+def test_the_window_cuts_long_turns_rather_than_drop_any():
+    turns = ["Short.", "Also short.", *(f"Turn {n}. " + "filler " * 200 for n in range(18))]
+    kept = window_of(turns)
+    assert kept[:2] == turns[:2]
+    for cut, whole in zip(kept[2:], turns[2:], strict=True):
+        assert whole.startswith(cut) and 50 < len(cut) < len(whole)
+
+
+def test_a_window_too_long_even_when_cut_keeps_the_latest_turns():
+    kept = window_of([f"{n} " + "filler " * 100 for n in range(80)])
+    assert 2 <= len(kept) < 80
+    assert [int(turn.split()[0]) for turn in kept] == list(range(80 - len(kept), 80))
 
 
 def test_a_question_that_had_to_be_cut_is_owned_up_to():
