@@ -39,6 +39,8 @@ def pytest_configure(config):
         ours = name.startswith(("RAGCHAT_", "OPENAI_")) or name in ("DATABASE_URL", "REDIS_URL")
         if ours and name != "RAGCHAT_MODEL_CACHE":
             del os.environ[name]
+    # Python's container images often set this, and each process would then compile all it imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.update(
         DJANGO_SETTINGS_MODULE="ragchat.settings",
         RAGCHAT_DATA_DIR=str(scratch / "data"),
