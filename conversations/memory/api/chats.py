@@ -11,7 +11,8 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from conversations.models import Conversation
+from conversations.answering.citations import without_citations
+from conversations.models import Conversation, Turn
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User
 from ragchat.base.api import CleanText, read
@@ -45,12 +46,13 @@ def _matches(user: User, words: list[str]) -> Iterator[dict[str, Any]]:
         if not found and all(word in title for word in words):
             found = list(rows)[:1]
         for pk, role, content, created_at in found:
+            text = content if role == Turn.Role.USER else without_citations(content)
             yield {
                 "conversation": conversation.pk,
                 "title": conversation.title,
                 "turn": pk,
                 "role": role,
-                "snippet": _snippet(clean_line(content), words),
+                "snippet": _snippet(clean_line(text), words),
                 "created_at": created_at,
             }
 
