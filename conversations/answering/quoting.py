@@ -4,6 +4,8 @@ import math
 import re
 from dataclasses import replace
 
+from django.utils import timezone
+
 from conversations.answering import replies
 from conversations.answering.evidence import Evidence
 from conversations.answering.excerpts import excerpt_of, shown_whole
@@ -18,6 +20,7 @@ from conversations.answering.gate import (
 )
 from conversations.answering.intent import Intent
 from conversations.answering.replies import Reply
+from conversations.memory.reading.rules import claims_in
 from conversations.memory.search import Memory
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
@@ -53,6 +56,8 @@ def quote(evidence: Evidence) -> Reply:
         reply = _quotation(evidence, logits)
     elif evidence.intent == Intent.QUESTION:
         reply = replies.decline(evidence)
+    elif claims_in(evidence.question, timezone.now()):  # nobody expected that in the documents
+        return replies.TOLD_OF_SELF
     else:
         return replies.SMALL_TALK[evidence.intent]
     lenient = best_margin(evidence, logits, TO_ASK_A_MODEL)

@@ -30,6 +30,7 @@ ASK_BACK = Reply(
     "What are you asking about? Name the subject, and I will look it up.", Turn.Mode.CLARIFYING
 )
 CLOSEST_MATCH = "This is the closest passage, and may not answer your question."
+TOLD_OF_SELF = Reply("Thanks for telling me. What would you like to know?")
 SMALL_TALK = {
     Intent.GREETING: Reply("Hello! Ask me anything about your organisation's documents."),
     Intent.THANKS: Reply("Ask again whenever you need something from the documents."),
