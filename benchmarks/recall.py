@@ -5,6 +5,7 @@ import time
 from datetime import timedelta
 
 import numpy as np
+
 from benchmarks.store import opened_store, options
 from benchmarks.texts import TOPICS, Writer
 

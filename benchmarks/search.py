@@ -101,7 +101,7 @@ def recall(user, queries, scope):
     shares = []
     for vector in embedder().embed_queries(texts):
         exact = ids[allowed][np.argsort(-(vectors @ vector)[allowed])[:RECALL_OF]]
-        found = passage_index().propose(vector[None], [], embedder(), within, RECALL_OF)
+        found = passage_index().propose(vector[None].copy, [], embedder(), within, RECALL_OF)
         shares.append(np.isin(exact, list(found)).mean())
     return np.mean(shares)
 

@@ -43,10 +43,11 @@ def add_document(
         return same, False
     with _storing(content, sha256) as upload:
         lock_collection(collection_id)
-        old = namesake.first()
-        document, _ = Document.objects.update_or_create(
-            collection_id=collection_id, filename=filename, defaults=upload
-        )
+        if old := namesake.first():
+            namesake.update(**upload)
+            document = namesake.get()
+        else:
+            document = namesake.create(collection_id=collection_id, filename=filename, **upload)
         _uploaded(document, old, actor)
     return document, True
 

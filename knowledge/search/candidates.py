@@ -1,7 +1,7 @@
 """Asks the index for the passages worth scoring."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -29,7 +29,7 @@ class Candidate:
 
 
 def find_candidates(
-    vectors: Floats,
+    vectors: Callable[[], Floats],
     term_sets: Sequence[dict[str, float]],
     embedder: Embedder,
     within: QuerySet[Document] | None,
@@ -38,7 +38,7 @@ def find_candidates(
     """With no vectors, as when the embedder is down, words alone find them."""
     index, limit = passage_index(), max(k, _LEAST_FROM_EACH)
     ids = index.propose(vectors, list(filter(None, term_sets)), embedder, within, limit)
-    stored = index.vectors(list(ids), embedder) if len(vectors) else {}
+    stored = index.vectors(list(ids), embedder) if len(vectors()) else {}
     rows = Passage.objects.filter(pk__in=ids, edition__live=True).values_list(
         "pk",
         "edition__document",

@@ -1,6 +1,6 @@
 """What ranking asks of a database. Everything else about search is the same in both profiles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Protocol
 
@@ -31,7 +31,7 @@ class PassageIndex(Protocol):
 
     def propose(
         self,
-        vectors: Floats,
+        vectors: Callable[[], Floats],
         term_sets: Sequence[Mapping[str, float]],
         embedder: Embedder,
         within: QuerySet[Document] | None,
@@ -39,7 +39,8 @@ class PassageIndex(Protocol):
     ) -> set[int]:
         """Up to `limit` live passages for each vector, and as many for each set of weighted terms.
 
-        A vector is compared only with the passages that this embedder made.
+        A vector is compared only with the passages that this embedder made. `vectors` may have to
+        wait for the embedder, so the words are looked up first.
         """
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:

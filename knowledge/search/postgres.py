@@ -1,7 +1,7 @@
 """The server profile's index: a GIN index for words, and pgvector's HNSW for vectors."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -56,7 +56,7 @@ class PostgresIndex:
 
     def propose(
         self,
-        vectors: Floats,
+        vectors: Callable[[], Floats],
         term_sets: Sequence[Mapping[str, float]],
         embedder: Embedder,
         within: QuerySet[Document] | None,
@@ -65,8 +65,10 @@ class PostgresIndex:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(queries.SETTINGS)
             allowed = queries.allowed_by(within)
-            found = set(_nearest(vectors, embedder, allowed, limit)) if len(vectors) else set()
-            return found.union(*(queries.matching(terms, allowed, limit) for terms in term_sets))
+            found = {
+                each for terms in term_sets for each in queries.matching(terms, allowed, limit)
+            }
+            return found.union(_nearest(vectors(), embedder, allowed, limit))
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
         # The binary form, after its four-byte header, is far quicker to read than the text one.
@@ -105,6 +107,8 @@ def _changing_indexes() -> Iterator[CursorWrapper]:
 def _nearest(
     vectors: Floats, embedder: Embedder, allowed: queries.Allowed, limit: int
 ) -> list[int]:
+    if not len(vectors):
+        return []
     if not allowed.is_few:
         found = [queries.roughly_nearest(vector, embedder, allowed, limit) for vector in vectors]
         # An HNSW scan gives up before long, and what a filter allows may all lie farther off.

@@ -4,7 +4,7 @@ docs/search.md explains the score, and how its few constants were chosen.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -58,19 +58,16 @@ class Found:
 
 def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found:
     model, terms = embedder(), asked_terms(query.question)
-    try:
-        asked = model.embed_queries([query.question, *filter(None, [query.in_context])])
-    except EmbedderUnavailable:
-        asked = np.empty((0, 0), np.float32)
+    vectors = _start_embedding(model, [query.question, *filter(None, [query.in_context])])
     words = WordStatistics.of([*terms, *query.history_terms])
     term_sets = [words.rarest(terms)]
     if query.history_terms:
         term_sets.append(words.rarest([*terms, *query.history_terms]))
-    found = find_candidates(asked, term_sets, model, documents_within(user, scope), k)
+    found = find_candidates(vectors, term_sets, model, documents_within(user, scope), k)
     if not found:
         return Found(passages_searched=words.passages)
 
-    counts = [candidate.terms for candidate in found]
+    asked, counts = vectors(), [candidate.terms for candidate in found]
     matched = _word_scores(words, terms, counts)
     meanings = _Meanings(found, model, unknown=_MEANING_FROM_WORDS * matched)
     meaning = meanings.closeness(asked[0] if len(asked) else None)
@@ -95,6 +92,13 @@ def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found
         unknown_names=_none_held(names_in(query.question), counts),
         unknown_codes=_none_held(codes, counts),
     )
+
+
+def _start_embedding(model: Embedder, texts: Sequence[str]) -> Callable[[], Floats]:
+    try:
+        return model.start_embedding_queries(texts)
+    except EmbedderUnavailable:
+        return lambda: np.empty((0, 0), np.float32)
 
 
 def _none_held(terms: Sequence[str], counts: Sequence[Counter[str]]) -> bool:

@@ -1,7 +1,7 @@
 """The embedded profile's index: FTS5 for words, and an exact matrix in memory for vectors."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -61,7 +61,7 @@ class SqliteIndex:
 
     def propose(
         self,
-        vectors: Floats,
+        vectors: Callable[[], Floats],
         term_sets: Sequence[Mapping[str, float]],
         embedder: Embedder,
         within: QuerySet[Document] | None,
@@ -70,7 +70,7 @@ class SqliteIndex:
         matrix = self._matrices.current(embedder)
         usable = matrix.usable(within)
         # NumPy works outside the GIL, so the words are looked up meanwhile.
-        nearest = self._threads.submit(_nearest, matrix, vectors, usable, limit)
+        nearest = self._threads.submit(lambda: _nearest(matrix, vectors(), usable, limit))
         allowed = matrix.ids[usable]
         found = {each for weights in term_sets for each in _matching(weights, allowed, limit)}
         return found.union(nearest.result())

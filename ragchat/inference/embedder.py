@@ -50,6 +50,11 @@ class Embedder(ABC):
     def embed_queries(self, texts: Sequence[str]) -> Floats:
         return self._embed([self._query_prefix + text for text in texts], in_bulk=False)
 
+    def start_embedding_queries(self, texts: Sequence[str]) -> Callable[[], Floats]:
+        """An endpoint answers before this returns, so nobody waits for it in a transaction."""
+        vectors = self.embed_queries(texts)
+        return lambda: vectors
+
     def embed_passages(self, texts: Sequence[str]) -> Floats:
         return self._embed([self._passage_prefix + text for text in texts], in_bulk=True)
 

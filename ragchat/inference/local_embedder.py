@@ -1,12 +1,15 @@
 """Embeds in this process, with a BERT model from the hub or from a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from ragchat.inference.embedder import Embedder, unstated_prefixes
 from ragchat.inference.encoder import Encoder, Floats
 from ragchat.inference.model_files import description, model_id
+
+_query_threads = ThreadPoolExecutor(4, "query")
 
 
 class LocalEmbedder(Embedder):
@@ -27,6 +30,10 @@ class LocalEmbedder(Embedder):
 
     def count_tokens(self, text: str) -> int:
         return self._encoder.count_tokens(text)
+
+    def start_embedding_queries(self, texts: Sequence[str]) -> Callable[[], Floats]:
+        """The model works outside the GIL, so the caller can look up words meanwhile."""
+        return _query_threads.submit(self.embed_queries, texts).result
 
     def _embed(self, texts: Sequence[str], *, in_bulk: bool) -> Floats:
         vectors = np.empty((len(texts), self.dimensions), np.float32)

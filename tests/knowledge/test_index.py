@@ -26,7 +26,7 @@ def large(add_documents, monkeypatch):
 
 def proposed(limit, questions=(), term_sets=(), within=None):
     vectors = embedder().embed_queries(questions)
-    ids = passage_index().propose(vectors, term_sets, embedder(), within, limit)
+    ids = passage_index().propose(lambda: vectors, term_sets, embedder(), within, limit)
     return {each.edition.document.filename for each in Passage.objects.filter(pk__in=ids)}
 
 
