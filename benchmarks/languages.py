@@ -74,7 +74,7 @@ def main():
 def ask(user, question, answer):
     """Whether the answer ranks first, is quoted (anything, if there is none), and may be sent on."""
     from conversations.answering.evidence import gather_evidence
-    from conversations.answering.gate import margin_for_a_model
+    from conversations.answering.gate import admit
     from conversations.answering.quoting import quote
 
     evidence = gather_evidence(user, question, ())
@@ -83,7 +83,7 @@ def ask(user, question, answer):
     return (
         [hit.text for hit in evidence.found.hits[:1]] == [answer],
         answer in quoted if answer else bool(quoted),
-        margin_for_a_model(evidence, evidence) >= 0,
+        admit(evidence, evidence).evidence is not None,
     )
 
 
