@@ -81,6 +81,26 @@ def test_what_someone_said_earlier_is_quoted_back_in_that_conversation_only(memb
     assert member.ask(member.start(), "Where do I live?")["declined"]
 
 
+def test_an_introduction_is_not_treated_as_a_failed_search(member, shop):
+    told = member.ask(member.start(), "My name is Priya and I live in Leeds")
+    assert told["content"].startswith("Thanks for telling me") and not told["declined"]
+    assert "found nothing" in member.ask(member.start(), "My printer is jammed")["content"]
+
+
+def test_general_knowledge_is_declined_with_no_sources_and_no_model_call(
+    member, asker, model, add_documents
+):
+    handbook = (
+        "# Site handbook\n\n## History\n\nThe site opened in 1998, and has two warehouses.\n\n"
+        "## Canteen\n\nBring your own cup. Lunch is served from noon until two."
+    )
+    add_documents({"handbook.md": handbook})
+    for client in (member, asker):
+        answer = client.ask(client.start(), "Who won the 1998 World Cup?")
+        assert (answer["declined"], answer["sources"]) == (True, [])
+    assert not model.requests
+
+
 def test_with_no_documents_the_answer_says_so(member):
     answer = member.ask(member.start(), "How long do refunds take?")
     assert answer["declined"]

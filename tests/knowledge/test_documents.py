@@ -52,9 +52,9 @@ def test_the_old_version_serves_while_the_new_one_is_a_pending_job(make_client):
     admin = make_client("admin")
     admin.add("refunds.txt", OLD)
     add_held("refunds.txt", NEW)
-    assert (found(admin), expect(admin.get("status/"))) == ([OLD], {"pending_jobs": 1})
+    assert (found(admin), expect(admin.get("status/"))["pending_jobs"]) == ([OLD], 1)
     release()
-    wait_until(lambda: expect(admin.get("status/")) == {"pending_jobs": 0})
+    wait_until(lambda: expect(admin.get("status/"))["pending_jobs"] == 0)
     assert found(admin) == [NEW]
     assert [passage.text for passage in Passage.objects.all()] == [NEW]
 
