@@ -23,10 +23,14 @@ def cited_numbers(answer: str, sources: Sequence[str]) -> set[int]:
     held = {number: set(terms_of(source)) for number, source in enumerate(sources, 1)}
     for sentence in split_sentences(without_citations(answer)):
         said = set(terms_of(sentence))
-        best = max(held, key=lambda number: (len(said & held[number]), number in cited))
-        shared = len(said & held[best])
-        if shared >= max(_LEAST_SHARED_TERMS, _LEAST_SHARE * min(len(said), len(held[best]))):
+        unexplained = set(said)
+        while True:  # one sentence may join several sources
+            best = max(held, key=lambda number: (len(unexplained & held[number]), number in cited))
+            enough = max(_LEAST_SHARED_TERMS, _LEAST_SHARE * min(len(said), len(held[best])))
+            if len(unexplained & held[best]) < enough:
+                break
             cited.add(best)
+            unexplained -= held[best]
     return cited
 
 

@@ -11,6 +11,7 @@ from conversations.answering.prompt import build_prompt
 from conversations.answering.window import PastTurn
 from knowledge.search.query import Query
 from knowledge.search.ranking import Found, Hit
+from tests.support.shop import DOCUMENTS
 
 
 def evidence(question, passages=(), turns=()):
@@ -85,6 +86,14 @@ SOURCES = ["Refunds take 5 to 7 business days.", "Electronics are final sale."]
 )
 def test_citations_are_checked_against_the_sources(answer, numbers):
     assert cited_numbers(answer, SOURCES) == numbers
+
+
+def test_a_sentence_that_joins_two_sources_cites_both_and_no_third():
+    answer = (
+        "Items can be returned within 30 days with a receipt, and from 30 to 90 days, "
+        "returns are for store credit only."
+    )
+    assert cited_numbers(answer, list(DOCUMENTS.values())) == {1, 2}
 
 
 def test_old_citations_leave_the_window_but_code_stays():
