@@ -6,6 +6,7 @@
 import os
 import secrets
 import shutil
+import signal
 import tempfile
 from contextlib import ExitStack, chdir
 from pathlib import Path
@@ -39,6 +40,8 @@ def pytest_configure(config):
         ours = name.startswith(("RAGCHAT_", "OPENAI_")) or name in ("DATABASE_URL", "REDIS_URL")
         if ours and name != "RAGCHAT_MODEL_CACHE":
             del os.environ[name]
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Python's container images often set this, and each process would then compile all it imports.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.update(
