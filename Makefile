@@ -1,5 +1,5 @@
 # make run [HOST=0.0.0.0] [PORT=8080] [ARGS=...]
-# make test [PYTEST_ARGS='-k streaming']
+# make test [SLOW=1] [PYTEST_ARGS='-k streaming']
 # make lint
 # make constraints
 #
@@ -30,6 +30,7 @@ test: .venv/installed-dev
 	    grep -E '^(FAILED|ERROR|SKIPPED) ' $(LOGS)/$$profile.log | sed 's/^/    /'; \
 	done
 	@grep -q SKIPPED $(LOGS)/embedded.log $(LOGS)/server.log || echo "Nothing was skipped."
+	@$(if $(SLOW),,echo "The tests marked slow were left out. To run them too: make test SLOW=1")
 	@case $$(cat $(LOGS)/embedded.status)-$$(cat $(LOGS)/server.status) in \
 	    0-0 | 0-5 | 5-0) ;; *) exit 1 ;; esac
 
@@ -40,7 +41,8 @@ debian_postgres := $(or \
     $(lastword $(sort $(wildcard /usr/lib/postgresql/*/bin))))
 
 pytest = { PATH="$$PATH$(addprefix :,$(debian_postgres))" \
-    $(BIN)/pytest --profile $(1) -o cache_dir=$(LOGS)/$(1) $(PYTEST_ARGS) 2>&1; \
+    $(BIN)/pytest --profile $(1) -o cache_dir=$(LOGS)/$(1) \
+    $(if $(SLOW),,-m 'not slow') $(PYTEST_ARGS) 2>&1; \
     echo $$? > $(LOGS)/$(1).status; }
 
 # The two halves of `test`, which alone judges their results.

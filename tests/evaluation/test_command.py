@@ -29,6 +29,7 @@ def temporary(tmp_path, opened_store):
             assert not cursor.fetchall()
 
 
+@pytest.mark.slow
 def test_the_real_store_is_untouched(tmp_path, temporary, shop, pytestconfig):
     marker, turns = new_marker(), Turn.objects.count()
     suite = write_suite(tmp_path, corpus=[*CORPUS, {"id": "x", "text": marker}, {"id": "blank"}])
@@ -44,6 +45,7 @@ def test_the_real_store_is_untouched(tmp_path, temporary, shop, pytestconfig):
     assert not [command for command in commands if "[9 " in command]
 
 
+@pytest.mark.slow
 def test_two_settings_are_compared_and_judged(tmp_path, model):
     def reply(request):
         asked = request["messages"][-1]["content"]
@@ -74,6 +76,7 @@ def test_two_settings_are_compared_and_judged(tmp_path, model):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_nothing(tmp_path, temporary, model, ending):
     model.default = Reply(hold=threading.Event())
     suite = write_suite(tmp_path, [POLICY])
@@ -99,6 +102,7 @@ def test_a_bad_setting_is_refused_before_any_work(tmp_path, temporary, setting, 
     assert ran.returncode and complaint in ran.stderr and "Indexing" not in ran.stderr
 
 
+@pytest.mark.slow
 def test_a_role_that_may_not_make_a_database_is_told(tmp_path, pytestconfig):
     if not pytestconfig.services:
         pytest.skip("only in the server profile")

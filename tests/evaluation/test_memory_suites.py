@@ -18,6 +18,7 @@ def write_suite(folder, messages=(SAID,), cases=(CASE,)):
     return file
 
 
+@pytest.mark.slow
 def test_memory_on_uses_the_gold_turn_and_memory_off_does_not(tmp_path, opened_store):
     overall = evaluate(write_suite(tmp_path))["overall"]
     figures = {name: figure["value"] for name, figure in overall.items()}
@@ -27,6 +28,7 @@ def test_memory_on_uses_the_gold_turn_and_memory_off_does_not(tmp_path, opened_s
     }
 
 
+@pytest.mark.slow
 def test_two_runs_are_compared_case_by_case(tmp_path):
     evaluation = evaluation_of(write_suite(tmp_path, cases=[CASE, CASE | {"kind": "other"}]))
     found, missed = Result(["m1"], {"on": Answer("Leeds", ["m1"])}), Result(["m2"])

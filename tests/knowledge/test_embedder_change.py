@@ -82,6 +82,7 @@ def best(client, query):
     return client.search(query)[0]["text"]
 
 
+@pytest.mark.slow
 def test_search_and_uploads_go_on_while_old_and_new_processes_disagree(site):
     old, released = site.staff(FIRST), threading.Event()
     site.endpoint.requests.clear()
@@ -103,6 +104,7 @@ def test_search_and_uploads_go_on_while_old_and_new_processes_disagree(site):
     assert best(old, "refunds") == REFUNDS
 
 
+@pytest.mark.slow
 def test_a_failed_replacement_stays_failed_and_its_old_version_is_embedded_again(site):
     staff = site.staff(WIDER)
     found = staff.search("refunds")[0]
@@ -111,6 +113,7 @@ def test_a_failed_replacement_stays_failed_and_its_old_version_is_embedded_again
     assert REFUNDS in site.sent_to(WIDER)
 
 
+@pytest.mark.slow
 def test_a_site_starts_without_its_endpoint_and_catches_up_when_it_returns(site):
     site.kill(FIRST)
     site.kill(WIDER)
@@ -126,6 +129,7 @@ def test_a_site_starts_without_its_endpoint_and_catches_up_when_it_returns(site)
     wait_until(lambda: site.has_only(AS_WIDE), 60)
 
 
+@pytest.mark.slow
 def test_a_document_fails_at_once_when_waiting_cannot_help(site):
     site.endpoint.script = lambda request: (401, "")
     failed = site.staff(AS_WIDE).add("keys.txt", "Keys are at the desk.")

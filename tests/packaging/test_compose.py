@@ -101,6 +101,7 @@ def test_ollama_gets_the_context_that_ragchat_budgets_for(containers):
     assert ollama["environment"]["OLLAMA_CONTEXT_LENGTH"] == "16384"
 
 
+@pytest.mark.slow
 def test_the_commands_take_an_upload_to_a_cited_answer(containers, services, tmp_path):
     port = free_port()
     found = containers(RAGCHAT_PORT=port)

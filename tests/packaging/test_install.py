@@ -52,6 +52,7 @@ def _hidden_or_private(folder, names):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git_url"])
+@pytest.mark.slow
 def test_an_installed_copy_serves_on_its_own(source, request, tmp_path):
     home, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
     elsewhere.mkdir()
