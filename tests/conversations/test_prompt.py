@@ -11,6 +11,7 @@ from conversations.answering.prompt import build_prompt
 from conversations.answering.window import PastTurn
 from knowledge.search.query import Query
 from knowledge.search.ranking import Found, Hit
+from tests.support.shop import DOCUMENTS
 
 
 def evidence(question, passages=(), turns=()):
@@ -38,12 +39,23 @@ def test_a_prompt_never_exceeds_its_budget(question, passages, turns, budget):
     assert len(prompt.turn_ids) == len(prompt.messages) - 2
 
 
-def test_the_window_keeps_the_latest_turns():
-    turns = [f"Turn {n}. " + "filler " * 100 for n in range(40)]
+def window_of(turns):
     prompt = build_prompt(evidence("And then?", turns=turns), 1500)
-    kept = [message.content for message in prompt.messages[1:-1]]
-    assert 2 <= len(kept) < 40
-    assert kept == turns[-len(kept) :]
+    return [message.content for message in prompt.messages[1:-1]]
+
+
+def test_the_window_cuts_long_turns_rather_than_drop_any():
+    turns = ["Short.", "Also short.", *(f"Turn {n}. " + "filler " * 200 for n in range(18))]
+    kept = window_of(turns)
+    assert kept[:2] == turns[:2]
+    for cut, whole in zip(kept[2:], turns[2:], strict=True):
+        assert whole.startswith(cut) and 50 < len(cut) < len(whole)
+
+
+def test_a_window_too_long_even_when_cut_keeps_the_latest_turns():
+    kept = window_of([f"{n} " + "filler " * 100 for n in range(80)])
+    assert 2 <= len(kept) < 80
+    assert [int(turn.split()[0]) for turn in kept] == list(range(80 - len(kept), 80))
 
 
 def test_a_question_that_had_to_be_cut_is_owned_up_to():
@@ -74,6 +86,14 @@ SOURCES = ["Refunds take 5 to 7 business days.", "Electronics are final sale."]
 )
 def test_citations_are_checked_against_the_sources(answer, numbers):
     assert cited_numbers(answer, SOURCES) == numbers
+
+
+def test_a_sentence_that_joins_two_sources_cites_both_and_no_third():
+    answer = (
+        "Items can be returned within 30 days with a receipt, and from 30 to 90 days, "
+        "returns are for store credit only."
+    )
+    assert cited_numbers(answer, list(DOCUMENTS.values())) == {1, 2}
 
 
 def test_old_citations_leave_the_window_but_code_stays():
