@@ -195,6 +195,7 @@ CONTENT_SECURITY_POLICY = {
 
 INSTALLED_APPS = [
     "ragchat",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -230,6 +231,7 @@ TEMPLATES = [
             if (_package / "templates").is_dir()
             else _package.parent / "templates"
         ],
+        "APP_DIRS": True,  # for the admin's
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",

@@ -1,10 +1,12 @@
 from django.urls import include, path
 
+from conversations.governance.admin import urls as admin
 from ragchat import health
 
 urlpatterns = [
     path("healthz", health.healthz),
     path("api/v1/status/", health.status),
+    path("admin/", admin.urls),
     path("", include("ragchat.accounts.urls")),
     path("", include("knowledge.urls")),
     path("", include("conversations.urls")),

@@ -40,6 +40,7 @@ POLICIES = {
         "signin__user",
         "sessions",
     ),
+    "admin.LogEntry": Policy("never: it stays empty", "with the account", "as it", "user"),
     "audit.AuditEntry": Policy(
         "the entries by and about the person",
         "never: it holds no content",

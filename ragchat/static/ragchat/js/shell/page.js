@@ -1,12 +1,12 @@
 // What every signed-in page does.
 
 import { copy } from "../lib/copy.js";
-import { confirmAction } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
 import "./conversation-menu.js";
 import { refreshConversations } from "./conversation-list.js";
 import "./conversation-search.js";
 import "./drawer.js";
+import "./forms.js";
 import "./project-menu.js";
 import "./theme-switch.js";
 
@@ -25,17 +25,3 @@ document.addEventListener("signed-out", () => {
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.addEventListener("click", () => copy(byId(button.dataset.copy).textContent, button));
 }
-
-for (const form of document.querySelectorAll("form[data-confirm]")) {
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    confirmAction({
-      title: form.dataset.confirm,
-      text: form.dataset.confirmText,
-      label: form.querySelector("button").textContent,
-      action: () => form.submit(),
-    });
-  });
-}
-
-document.querySelector("[aria-invalid=true]")?.focus();
