@@ -17,7 +17,7 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support.services import Services, missing_programs
 
-pytest_plugins = ["tests.support.fixtures"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.subjects"]
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 

@@ -2,7 +2,8 @@ import re
 import uuid
 
 import pytest
-from django.urls import URLResolver, get_resolver
+
+from tests.support.routes import all_routes
 
 ROLES = ["nobody", "member", "staff", "admin"]
 LEAST_ROLE = {
@@ -87,16 +88,11 @@ LEAST_ROLE = {
 }
 
 
-def routes(patterns):
-    for pattern in patterns:
-        route = re.sub("<.*?>", "ID", str(pattern.pattern))
-        inner = routes(pattern.url_patterns) if isinstance(pattern, URLResolver) else [""]
-        yield from (route + rest for rest in inner)
-
-
 def test_every_route_has_a_least_role():
+    """Those of the admin are all for admins, which tests/admin/test_every_route.py checks."""
     listed = {request.split(" ")[1].split("?")[0] for request in LEAST_ROLE}
-    assert listed == set(routes(get_resolver().url_patterns))
+    routes = {re.sub("<.*?>", "ID", route) for route in all_routes()}
+    assert listed == {route for route in routes if not route.startswith("admin/")}
 
 
 @pytest.mark.parametrize("role", ROLES)

@@ -80,7 +80,7 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         Look.objects.create(owner=client.user, admin=stayer.user, reason="A complaint")
         HeldRow.objects.create(owner=client.user, table="conversations.Turn", content="{}")
         empty = [label for label, count in personal_rows(client.user).items() if not count]
-        assert empty == [Hold._meta.label]
+        assert empty == ["admin.LogEntry", Hold._meta.label]
     kept = personal_rows(stayer.user)
     receipt = erased(leaver, "me/")
     assert receipt.items() >= {"accounts": 1, "keys": 1, "facts": 1, "summaries": 1}.items()

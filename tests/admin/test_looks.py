@@ -1,0 +1,92 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from conversations.governance.admin.looks import start_look
+from conversations.governance.admin.person import TURNS_A_PAGE
+from ragchat.audit.models import AuditEntry
+from tests.support.remembering import unqueued
+from tests.support.traces import new_marker, tables_holding
+
+MEMORY = "/admin/memory/fact/"
+
+
+def readings(subject):
+    entries = AuditEntry.objects.filter(action="content.read", subject_id=subject.user.pk)
+    return [(entry.actor_id, entry.details["what"]) for entry in entries.order_by("number")]
+
+
+def give_reason(office, subject, reason, then=""):
+    return office.post(
+        "/admin/reason/", {"person": subject.user.pk, "reason": reason, "then": then}
+    )
+
+
+def test_every_reading_is_logged_and_the_reason_is_not(office, admin, subject):
+    pages = [subject.page, f"{subject.page}conversations/{subject.conversation}/", MEMORY]
+    assert not any(subject.marker in office.get(page).text for page in pages)
+    assert readings(subject) == []
+
+    reason = new_marker()
+    assert give_reason(office, subject, reason, subject.page).url == subject.page
+    assert all(subject.marker in office.get(page).text for page in pages)
+    assert readings(subject) == [(admin.pk, what) for what in ("person", "conversation", "facts")]
+    assert [(look.admin, look.reason) for look in subject.user.looks.all()] == [(admin, reason)]
+    assert tables_holding(reason) == tables_holding(subject.marker) == set()
+
+
+def test_the_person_is_shown_who_looked_and_why(office, admin, browse, subject):
+    give_reason(office, subject, "Request <b>41</b>")
+    page = browse(subject.user).get("/privacy/").text
+    assert admin.username in page and "Request &lt;b&gt;41&lt;/b&gt;" in page
+
+
+def test_a_reason_is_for_one_admin_one_person_and_half_an_hour(
+    office, admin, browse, make_user, make_subject
+):
+    subject, other = make_subject(), make_subject()
+    start_look(subject.user, admin, "A complaint")
+    listed = office.get(MEMORY).text
+    assert subject.marker in listed and other.marker not in listed and other.fact in listed
+    assert subject.marker not in browse(make_user("admin")).get(subject.page).text
+    crossed = office.get(f"{subject.page}conversations/{other.conversation}/")
+    assert crossed.status_code == 404
+
+    for minutes, is_open in ((29, True), (31, False)):
+        subject.user.looks.update(at=timezone.now() - timedelta(minutes=minutes))
+        assert (subject.marker in office.get(subject.page).text) == is_open
+
+
+@pytest.mark.parametrize("reason", ["", " \n", "\x07", "\x00", "x" * 501])
+def test_a_reason_must_be_some_words(office, make_user, reason):
+    person = make_user()
+    response = office.post("/admin/reason/", {"person": person.pk, "reason": reason})
+    assert response.status_code == 400 and "field-error" in response.text
+    assert not person.looks.exists()
+
+
+def test_a_reason_leads_back_only_to_this_site(office, subject):
+    assert give_reason(office, subject, "Why", "//example.com/").url == "/admin/"
+
+
+def test_selected_facts_ask_one_reason_for_all_their_owners(office, make_subject):
+    subjects = [make_subject(), make_subject()]
+    chosen = {"action": "show", "index": 0, "_selected_action": [each.fact for each in subjects]}
+    form = office.post(MEMORY, chosen).text
+    assert all(f'name="person" value="{each.user.pk}"' in form for each in subjects)
+    people = [each.user.pk for each in subjects]
+    office.post("/admin/reason/", {"person": people, "reason": "Quarterly review"})
+    listed = office.get(MEMORY).text
+    for each in subjects:
+        assert each.marker in listed and f"/turns/{each.turns[0]}/" in listed
+
+
+def test_a_link_to_a_message_finds_its_page(office, admin, make_user):
+    person = make_user()
+    conversation = unqueued(person, *(f"Message {n}." for n in range(TURNS_A_PAGE + 1)))
+    start_look(person, admin, "A complaint")
+    turns = f"/admin/accounts/user/{person.pk}/conversations/{conversation.pk}/turns/"
+    for turn in conversation.turns.order_by("-number")[:2]:
+        page = office.get(f"{turns}{turn.pk}/", follow=True).text
+        assert turn.content in page and "Page " in page

@@ -1,0 +1,43 @@
+"""An admin, and a member for them to look at."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.clients import expect
+from tests.support.traces import new_marker
+
+
+@pytest.fixture
+def make_subject(make_client):
+    """A member whose title, question, fact and project all hold one marker."""
+    from tests.support.remembering import consent, facts, tell
+
+    def make():
+        client, marker = consent(make_client()), new_marker()
+        project = expect(client.post("projects/", json={"name": marker}), 201)["id"]
+        conversation = tell(client, f"Remember that my boat is called {marker}", project=project)
+        (fact,) = facts(client)
+        assert marker in fact["text"]
+        return SimpleNamespace(
+            client=client,
+            user=client.user,
+            marker=marker,
+            project=project,
+            conversation=conversation,
+            turns=[turn["id"] for turn in client.turns(conversation)],
+            fact=fact["id"],
+            page=f"/admin/accounts/user/{client.user.pk}/",
+        )
+
+    return make
+
+
+@pytest.fixture
+def subject(make_subject):
+    return make_subject()
+
+
+@pytest.fixture
+def admin(make_user):
+    return make_user("admin")
