@@ -1,11 +1,11 @@
 from datetime import timedelta
 
 import pytest
-from conversations.governance.retention import organisation_retention
-from conversations.governance.wording import current_wording
 from django.utils import timezone
 
 from conversations.governance.models import Retention, Wording
+from conversations.governance.retention import organisation_retention
+from conversations.governance.wording import current_wording
 from conversations.models import Conversation
 from tests.support.clients import expect
 

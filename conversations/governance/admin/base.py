@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.urls import URLPattern
 
 from ragchat.base.errors import Refusal
+from ragchat.base.text import clean_text
 
 
 class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -41,7 +42,8 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django would let an address filter by any column, a password's hash included."""
         names = (getattr(each, "parameter_name", each) for each in self.list_filter)
-        return lookup.split("__")[0] in names and lookup.count("__") <= 1
+        is_offered = lookup.split("__")[0] in names and lookup.count("__") <= 1
+        return is_offered and value == clean_text(value)
 
     def get_urls(self) -> list[URLPattern]:
         unwanted = ("history", *{"add", "delete"}.difference(self.allows))
