@@ -22,6 +22,9 @@ usage: ragchat COMMAND [--help]
   evaluate        measure search and answers on a suite of questions
   purge           apply retention now
   audit verify    check that the audit log is whole
+  backup          write the store to one file, while it runs
+  restore         replace the store with a backup
+  rotatekey       change the master key
   worker, beat    run the jobs and the schedule of the server profile
 
 Django's own commands work too: see `ragchat help --commands`."""

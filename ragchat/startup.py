@@ -3,39 +3,66 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 from django.core.cache import cache
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from redis import RedisError
 
 from knowledge.reembedding import stale_editions
 from knowledge.search.index import passage_index
-from ragchat.accounts.encryption import check_master_key
-from ragchat.base.keys import create_master_key_file, master_key, master_key_file
+from ragchat.accounts.encryption import master_key_opens_user_keys
+from ragchat.audit.ledger import advance_head, read_head
+from ragchat.audit.models import AuditHead
+from ragchat.backup.finishing import finish_restores
+from ragchat.backup.rotation import settle_key_file
+from ragchat.base.keys import (
+    fingerprint,
+    master_key,
+    master_key_file,
+    new_master_key,
+    write_key_file,
+)
+from ragchat.base.presence import have_store_alone, share_store
 from ragchat.inference.configured import chat_model, embedder, reranker
 from ragchat.inference.embedder import EmbedderUnavailable
 
 _ADVISORY_LOCK = int.from_bytes(b"ragchat")
 
 
-def open_store() -> None:
-    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not settings.EMBEDDED:
-        master_key()
-        _check_servers()
+def open_store(*, alone: bool = False) -> None:
+    _enter(alone)
     with _one_process_at_a_time():
-        if settings.EMBEDDED:
+        if settings.EMBEDDED and not embedded_store_exists():
             _create_embedded_store()
+        settle_key_file()
         master_key()
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
-    check_master_key()
+        head, _ = AuditHead.objects.get_or_create(pk=1)
+        _check_master_key(head)
+        _open_ledger(head)
+        finish_restores()
+
+
+def take_store_for_restore() -> None:
+    """Makes no key and migrates nothing: whatever is there is about to be replaced."""
+    _enter(alone=True)
+    master_key()
+    if settings.EMBEDDED:
+        _database_file().touch(mode=0o600)
+        _check_database_file()
+    settle_key_file()
+
+
+def embedded_store_exists() -> bool:
+    return _database_file().exists() and _database_file().stat().st_size > 0
 
 
 def load_search() -> None:
@@ -60,14 +87,68 @@ def load_answering() -> None:
         model.warm_up()
 
 
+def _enter(alone: bool) -> None:
+    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not settings.EMBEDDED:
+        master_key()
+        _check_servers()
+    if alone:
+        have_store_alone()
+    else:
+        share_store()
+
+
+def _database_file() -> Path:
+    return Path(settings.DATA_DIR) / "ragchat.sqlite3"
+
+
 def _create_embedded_store() -> None:
-    database = settings.DATA_DIR / "ragchat.sqlite3"
-    if database.exists() and database.stat().st_size:
-        return
     if not settings.MASTER_KEY and not master_key_file().exists():
-        create_master_key_file()
-    database.touch(mode=0o600)
+        write_key_file(master_key_file(), new_master_key())
+    _database_file().touch(mode=0o600)
     print(f"Starting a new store in {settings.DATA_DIR}", file=sys.stderr)
+
+
+def _check_database_file() -> None:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA quick_check(1)")
+            (verdict,) = cursor.fetchone()
+    except DatabaseError as error:
+        verdict = error
+    if verdict != "ok":
+        raise ImproperlyConfigured(
+            f"The present database cannot be read ({verdict}). "
+            f"Move {_database_file()}* aside, then restore again."
+        )
+
+
+def _check_master_key(head: AuditHead) -> None:
+    ours = fingerprint(master_key())
+    if not head.key_fingerprint and master_key_opens_user_keys():
+        AuditHead.objects.update(key_fingerprint=ours)
+    elif head.key_fingerprint != ours:
+        raise ImproperlyConfigured(
+            "The master key is not the one that this store was made with, or last changed to. "
+            "Check RAGCHAT_MASTER_KEY, or master.key in the data folder."
+        )
+
+
+def _open_ledger(head: AuditHead) -> None:
+    try:
+        was_lost = head.number and not read_head().ledger_id
+        advance_head(head.number, head.seal)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"The ledger cannot be kept in {settings.LEDGER_DIR}: {error.strerror}. "
+            "Check RAGCHAT_LEDGER_DIR."
+        ) from None
+    if was_lost:
+        print(
+            f"Warning: there was no ledger in {settings.LEDGER_DIR}, so a new one starts here. "
+            "Restoring a backup may undo the erasures made until now.",
+            file=sys.stderr,
+        )
 
 
 def _check_servers() -> None:

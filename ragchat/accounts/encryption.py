@@ -10,11 +10,10 @@ from uuid import UUID
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from django.core.exceptions import ImproperlyConfigured
 
 from ragchat.accounts.models import User, UserKey
-from ragchat.base.errors import SignedOut
-from ragchat.base.keys import derived_key
+from ragchat.base.errors import Refusal, SignedOut
+from ragchat.base.keys import derive, master_key
 
 _FORMAT = b"\x01"
 _HEADER_BYTES = 17
@@ -27,7 +26,8 @@ class Sealed(bytes):
 
 
 def create_key(user: User) -> None:
-    wrapped = _encrypt(_wrapping_cipher(), user.pk, AESGCM.generate_key(256))
+    """The audit entry of the same transaction stops a process whose master key was retired."""
+    wrapped = _encrypt(_wrapping_cipher(master_key()), user.pk, AESGCM.generate_key(256))
     UserKey.objects.create(user=user, wrapped=wrapped)
 
 
@@ -49,16 +49,24 @@ def forget_keys() -> None:
     _cached_cipher.cache_clear()
 
 
-def check_master_key() -> None:
+def master_key_opens_user_keys() -> bool:
     key = UserKey.objects.first()
     try:
         if key:
-            _decrypt(_wrapping_cipher(), bytes(key.wrapped))
+            _decrypt(_wrapping_cipher(master_key()), bytes(key.wrapped))
     except InvalidTag:
-        raise ImproperlyConfigured(
-            "The master key is not the one that this store was made with. "
-            "Check RAGCHAT_MASTER_KEY, or master.key in the data folder."
-        ) from None
+        return False
+    return True
+
+
+def rewrap_user_keys(new_master: str) -> None:
+    old, new = _wrapping_cipher(master_key()), _wrapping_cipher(new_master)
+    for key in UserKey.objects.all():
+        try:
+            key.wrapped = _encrypt(new, key.pk, _decrypt(old, bytes(key.wrapped)))
+        except InvalidTag:
+            raise Refusal(f"The key of user {key.pk} is damaged, so nothing was changed.") from None
+        key.save(update_fields=["wrapped"])
 
 
 def _cipher_of(owner_id: UUID) -> AESGCM:
@@ -71,11 +79,11 @@ def _cached_cipher(owner_id: UUID, period: int) -> AESGCM:
     key = UserKey.objects.filter(pk=owner_id).first()
     if key is None:
         raise SignedOut("This account was deleted.")
-    return AESGCM(_decrypt(_wrapping_cipher(), bytes(key.wrapped)))
+    return AESGCM(_decrypt(_wrapping_cipher(master_key()), bytes(key.wrapped)))
 
 
-def _wrapping_cipher() -> AESGCM:
-    return AESGCM(derived_key("user keys"))
+def _wrapping_cipher(master: str) -> AESGCM:
+    return AESGCM(derive(master, "user keys"))
 
 
 def _encrypt(cipher: AESGCM, owner_id: UUID, plain: bytes) -> bytes:

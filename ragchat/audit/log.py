@@ -24,11 +24,12 @@ def record(action: str, actor: UUID | None, subject: UUID | None, **details: int
 
 
 @transaction.atomic
-def record_restore(**details: int | str) -> int:
+def record_restore(restore_id: UUID, **details: int | str) -> int:
     """Joins the restored log to the ledger's head, and vouches for the entries lost between."""
     head = AuditHead.objects.select_for_update().get(pk=1)
     lost = max(read_head().number - head.number, 0)
-    entry = AuditEntry(action=RESTORED, details={**details, "entries_lost": lost})
+    details["entries_lost"] = lost
+    entry = AuditEntry(action=RESTORED, subject_id=restore_id, details=details)
     return _append(entry, head.number + lost + 1, head.seal)
 
 

@@ -2,7 +2,8 @@
 
 import os
 import secrets
-import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from ragchat.base.files import writing_whole
+
 MIN_KEY_LENGTH = 32
 _NONCE_BYTES = 12
 
@@ -20,13 +23,27 @@ def master_key_file() -> Path:
     return Path(settings.DATA_DIR) / "master.key"
 
 
-def create_master_key_file() -> None:
-    """Readable by the owner only, and never left half written."""
-    with tempfile.NamedTemporaryFile("w", dir=settings.DATA_DIR, delete=False) as draft:
-        draft.write(secrets.token_urlsafe(32) + "\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).rename(master_key_file())
+def new_master_key() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def write_key_file(path: Path, key: str) -> None:
+    with writing_whole(path) as file:
+        file.write(f"{key}\n".encode())
+
+
+def read_key_file(path: Path) -> str:
+    try:
+        key = path.read_text("utf-8-sig").strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeError:
+        key = ""
+    if len(key) < MIN_KEY_LENGTH or "\n" in key:
+        raise ImproperlyConfigured(
+            f"{path} must hold a master key: one line of {MIN_KEY_LENGTH} or more characters."
+        )
+    return key
 
 
 @cache
@@ -38,13 +55,25 @@ def master_key() -> str:
                 f"The master key is missing. Put {master_key_file()} back, or set "
                 "RAGCHAT_MASTER_KEY to its contents: conversations cannot be read without it."
             )
-        key = master_key_file().read_text().strip()
+        key = read_key_file(master_key_file())
     if len(key) < MIN_KEY_LENGTH:
         raise ImproperlyConfigured(
             f"RAGCHAT_MASTER_KEY must be set to {MIN_KEY_LENGTH} or more random characters. "
             "Make one with: openssl rand -hex 32"
         )
     return key
+
+
+@contextmanager
+def using_master_key(key: str) -> Iterator[None]:
+    """For a command with one thread, while it moves the store from one key to another."""
+    configured, settings.MASTER_KEY = settings.MASTER_KEY, key
+    master_key.cache_clear()
+    try:
+        yield
+    finally:
+        settings.MASTER_KEY = configured
+        master_key.cache_clear()
 
 
 def derived_key(purpose: str) -> bytes:

@@ -1,0 +1,47 @@
+"""What follows a restore's commit. Each step can be done twice, and the restore's folder goes
+last, so a start that finds one does them again before anything is served."""
+
+import shutil
+from pathlib import Path
+from uuid import UUID
+
+from conversations.governance.ledger import replay_erasures
+from django.conf import settings
+
+from knowledge.search.index import passage_index
+from ragchat.audit.chain import RESTORED
+from ragchat.audit.ledger import advance_head
+from ragchat.audit.models import AuditEntry
+from ragchat.backup.uploads import uploads_in_use
+from ragchat.base.files import sync_folder
+
+_PREFIX = "restoring-"
+
+
+def staging_folder(restore_id: UUID) -> Path:
+    return Path(settings.DATA_DIR) / f"{_PREFIX}{restore_id}"
+
+
+def finish_restores() -> int:
+    """Returns the number of erasures that were replayed."""
+    replayed = 0
+    for staging in list(settings.DATA_DIR.glob(f"{_PREFIX}????????-????-????-????-????????????")):
+        restore_id = staging.name.removeprefix(_PREFIX)
+        if committed := AuditEntry.objects.filter(action=RESTORED, subject_id=restore_id).first():
+            advance_head(committed.number, committed.seal)
+            _swap_uploads(staging)
+            replayed += replay_erasures()
+            passage_index().scrub()  # of the store that was replaced
+        shutil.rmtree(staging)
+    return replayed
+
+
+def _swap_uploads(staging: Path) -> None:
+    folder, in_use = Path(settings.MEDIA_ROOT), uploads_in_use()
+    folder.mkdir(mode=0o700, exist_ok=True)
+    for file in list(staging.iterdir()):
+        shutil.move(file, folder / file.name)
+    for file in list(folder.iterdir()):
+        if file.is_file() and file.name not in in_use:
+            file.unlink()
+    sync_folder(folder)

@@ -1,0 +1,89 @@
+"""Backs up a running store."""
+
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+
+from django.apps import apps
+from django.conf import settings
+from django.utils import timezone
+
+from ragchat.audit.ledger import read_head
+from ragchat.audit.log import record
+from ragchat.backup import schema, tables
+from ragchat.backup.archive import FORMAT, Manifest, table_member, upload_member, write_manifest
+from ragchat.backup.snapshot import snapshot
+from ragchat.backup.uploads import uploads_in_use
+from ragchat.base.errors import Conflict, Refusal
+from ragchat.base.files import writing_whole
+from ragchat.base.keys import fingerprint, master_key
+
+_BROWSER_SESSIONS = {"sessions.Session", "accounts.SignIn"}  # secrets, and soon out of date
+_ATTEMPTS = 20
+
+
+def back_up(path: Path) -> tuple[Manifest, set[str]]:
+    """Also returns the uploads that the store itself has lost."""
+    _check_place(path)
+    if not schema.knows(schema.applied_migrations()):
+        raise Refusal("This store was migrated by a newer release. Back it up with that one.")
+    try:
+        with (
+            writing_whole(path) as file,
+            ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+        ):
+            # First, so that a tail cut off the log is a gap in the backup, not a restore's loss.
+            record("store.backup_started", None, None)
+            return _write(archive)
+    except OSError as error:
+        raise Refusal(f"No backup was made at {path}: {error.strerror or error}.") from None
+
+
+def _check_place(path: Path) -> None:
+    own = any(map(path.is_relative_to, [settings.DATA_DIR, settings.LEDGER_DIR]))
+    if path.exists() and (not path.is_file() or (own and not is_zipfile(path))):
+        raise Refusal(f"{path} is not a file that a backup may replace. Choose another name.")
+
+
+def _write(archive: ZipFile) -> tuple[Manifest, set[str]]:
+    """A document that is replaced or erased meanwhile loses its file, so the snapshot is taken
+    again; only what is new is then left to copy. A file that is missing twice is lost."""
+    copied: set[str] = set()
+    lost: set[str] = set()
+    for _ in range(_ATTEMPTS):
+        with snapshot():
+            made_at, wanted = timezone.now(), uploads_in_use()
+            copied |= {name for name in sorted(wanted - copied) if _copy_upload(archive, name)}
+            missing = wanted - copied
+            if missing <= lost:
+                return _write_database(archive, made_at.isoformat(), wanted - missing), missing
+            lost = missing
+    raise Conflict("Documents are being replaced faster than they can be copied. Try again later.")
+
+
+def _copy_upload(archive: ZipFile, name: str) -> bool:
+    try:
+        archive.write(settings.MEDIA_ROOT / name, upload_member(name))
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _write_database(archive: ZipFile, made_at: str, uploads: set[str]) -> Manifest:
+    dumped = {}
+    for model in tables.stored_models(apps):
+        if (label := model._meta.label) not in _BROWSER_SESSIONS:
+            with archive.open(table_member(label), "w", force_zip64=True) as member:
+                dumped[label] = tables.dump(model, member)
+    manifest = Manifest(
+        format=FORMAT,
+        release=version("ragchat"),
+        made_at=made_at,
+        key_fingerprint=fingerprint(master_key()),
+        ledger_id=read_head().ledger_id,
+        migrations=schema.applied_migrations(),
+        tables=dumped,
+        uploads=sorted(uploads),
+    )
+    write_manifest(archive, manifest)
+    return manifest
