@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 from uuid import UUID
 
-from conversations.governance.ledger import replay_erasures
 from django.conf import settings
 
-from knowledge.search.index import passage_index
+from conversations.governance.ledger import replay_erasures
+from conversations.governance.leftovers import scrub
 from ragchat.audit.chain import RESTORED
 from ragchat.audit.ledger import advance_head
 from ragchat.audit.models import AuditEntry
@@ -31,7 +31,7 @@ def finish_restores() -> int:
             advance_head(committed.number, committed.seal)
             _swap_uploads(staging)
             replayed += replay_erasures()
-            passage_index().scrub()  # of the store that was replaced
+            scrub()  # SQLite's write-ahead log still has pages of the store that was replaced
         shutil.rmtree(staging)
     return replayed
 

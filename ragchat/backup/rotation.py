@@ -10,7 +10,7 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 
-from knowledge.search.index import passage_index
+from conversations.governance.leftovers import scrub
 from ragchat.accounts.encryption import rewrap_user_keys
 from ragchat.audit.log import lock_head, record
 from ragchat.audit.models import AuditHead
@@ -44,7 +44,7 @@ def rotate(new_key: str) -> None:
         with using_master_key(new_key):
             record("store.key_rotated", None, None)
     settle_key_file()
-    passage_index().scrub()  # SQLite's write-ahead log still has the old wrappings
+    scrub(rebuild=True)  # SQLite's files still have the old wrappings
 
 
 def settle_key_file() -> None:
