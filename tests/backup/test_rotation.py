@@ -40,6 +40,7 @@ def rotate(store, folder):
     store.settings["RAGCHAT_MASTER_KEY"] = key
 
 
+@pytest.mark.slow
 def test_after_two_changes_of_key_everything_opens_and_an_old_backup_restores(new_store, tmp_path):
     store, backup = with_a_conversation(new_store()), tmp_path / "old.zip"
     first = store.key
@@ -75,6 +76,7 @@ def test_a_process_with_the_old_key_cannot_write(new_store, tmp_path):
     assert store.read("UserKey.objects.count()", RAGCHAT_MASTER_KEY=key) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step", "changed"), [("record", False), ("settle_key_file", True)])
 def test_a_crash_leaves_the_key_file_that_fits(new_store, step, changed):
     store = with_a_conversation(new_store(embedded=True))

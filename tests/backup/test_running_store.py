@@ -13,6 +13,8 @@ from tests.support.fixtures import PASSWORD
 from tests.support.remembering import consent, facts, texts
 from tests.support.services import wait_until
 
+pytestmark = pytest.mark.slow
+
 RETURNS = b"Kettles may be returned within 45 days. The form for that is RX-2041."
 PARKING = b"Visitors park on level three of the garage."
 LAST_WORDS = "How long may kettles be returned? Привет 🙂"
