@@ -33,6 +33,7 @@ urlpatterns = [
     path("api/v1/memories/<uuid:fact_id>/", facts.FactView.as_view()),
     path("api/v1/me/consent/", consent.ConsentView.as_view(), name="api-consent"),
     path("api/v1/me/learn/", consent.learn, name="api-learn"),
+    path("api/v1/me/import/", export_api.ImportView.as_view(), name="api-import"),
     path("api/v1/me/export/", export_api.ExportView.as_view(), name="api-export"),
     path("api/v1/projects/", projects.ProjectsView.as_view(), name="api-projects"),
     path("api/v1/projects/<uuid:project_id>/", projects.ProjectView.as_view()),

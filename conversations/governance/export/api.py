@@ -2,12 +2,19 @@
 
 from typing import Any
 
+from django.core.files.uploadedfile import UploadedFile
 from django.http import StreamingHttpResponse
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from conversations.governance.export.archive import Archive
+from conversations.governance.export.importing import KINDS, import_archive
 from conversations.governance.export.response import export_response
+from conversations.memory.state import state_of
 from ragchat.accounts.authentication import caller
+from ragchat.base.errors import Refusal
 from ragchat.base.rates import Rate, spend
 
 RATE = Rate(20, 3600)
@@ -24,3 +31,22 @@ class ExportView(APIView):
         user = caller(request)
         spend(RATE, "exports", user.pk)
         return export_response(user, user)
+
+
+class ImportView(APIView):
+    parser_classes = [MultiPartParser]
+
+    def post(self, request: Request) -> Response:
+        user, upload = caller(request), request.FILES.get("file")
+        if not isinstance(upload, UploadedFile) or upload.file is None:
+            raise Refusal("Send the zip as a multipart field named file.")
+        spend(RATE, "imports", user.pk)
+        archive = Archive(upload.file)
+        outcome = import_archive(user, archive)
+        added, here = outcome.added, outcome.already_here
+        counts = {
+            "added": {kind: added[kind] for kind in KINDS},
+            "already_here": {kind: here[kind] for kind in KINDS},
+            "skipped": {kind: archive.counts[kind] - added[kind] - here[kind] for kind in KINDS},
+        }
+        return Response(counts | {"memory": state_of(user.pk).consent}, 201 if added else 200)
