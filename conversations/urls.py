@@ -5,6 +5,8 @@ from conversations.gaps import api as gaps_api
 from conversations.gaps import pages as gaps_pages
 from conversations.governance.api import ErasableDocumentView, MeView
 from conversations.governance.export import api as export_api
+from conversations.governance.privacy import pages as privacy_pages
+from conversations.governance.privacy.api import RetentionView
 from conversations.importing import import_view
 from conversations.memory import pages as memory_pages
 from conversations.memory.api import chats, consent, facts, projects
@@ -33,6 +35,9 @@ urlpatterns = [
     path("api/v1/memories/<uuid:fact_id>/", facts.FactView.as_view()),
     path("api/v1/me/consent/", consent.ConsentView.as_view(), name="api-consent"),
     path("api/v1/me/learn/", consent.learn, name="api-learn"),
+    path("privacy/", privacy_pages.privacy, name="privacy"),
+    path("privacy/receipt/", privacy_pages.receipt, name="receipt"),
+    path("api/v1/me/retention/", RetentionView.as_view(), name="api-retention"),
     path("api/v1/me/import/", export_api.ImportView.as_view(), name="api-import"),
     path("api/v1/me/export/", export_api.ExportView.as_view(), name="api-export"),
     path("api/v1/projects/", projects.ProjectsView.as_view(), name="api-projects"),

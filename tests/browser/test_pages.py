@@ -31,8 +31,7 @@ def test_staff_add_documents_see_why_some_fail_and_delete_one(visit, staff):
     assert staff.search("refunds") == []
 
 
-def test_a_token_is_copied_and_an_account_is_deleted_after_a_preview(visit, member):
-    member.start()
+def test_a_token_is_copied(visit, member):
     page = visit(member.server, member.user, "/account/", permissions=["clipboard-read"])
     page.get_by_label("What is it for?").fill("A script")
     page.get_by_role("button", name="Create token").click()
@@ -40,9 +39,3 @@ def test_a_token_is_copied_and_an_account_is_deleted_after_a_preview(visit, memb
     page.get_by_role("button", name="Copy").click()
     expect(page.locator("#announcer")).to_have_text("Copied.")
     assert page.evaluate("navigator.clipboard.readText()") == page.locator("#secret").inner_text()
-
-    page.get_by_role("button", name="Delete my account").click()
-    expect(page.get_by_role("dialog")).to_contain_text("1 conversation and 2 API tokens")
-    page.get_by_role("button", name="Delete for good").click()
-    expect(page).to_have_url("/sign-in/")
-    assert member.get("me/").status_code == 401

@@ -2,6 +2,7 @@
 
 import { request } from "../lib/api.js";
 import { byId, fromTemplate, setChildren } from "../lib/dom.js";
+import { HELD } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
 
 const TITLES = {
@@ -41,7 +42,10 @@ function rowFor(fact) {
     const gone = { ...fact, status: "gone" };
     try {
       if (choice === "approve") fact = await request("PATCH", url, { approved: true });
-      else fact = await request("DELETE", url).then(() => gone);
+      else {
+        if ((await request("DELETE", url)).held) toast(HELD);
+        fact = gone;
+      }
     } catch (error) {
       if (error.status !== 404) return toast(error.message);
       fact = gone;

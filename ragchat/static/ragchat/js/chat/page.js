@@ -9,6 +9,7 @@ import { conversationById, refreshConversations, showConversations } from "../sh
 import { closeDrawer } from "../shell/drawer.js";
 import { focusComposer, giveBack, setBusy, showRefusal, startComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
+import { deleteQuestion } from "./deleting.js";
 import "./first-choice.js";
 import { forgetNotes, noteLearned } from "./memory-notes.js";
 import { followLatest, reveal } from "./scrolling.js";
@@ -62,7 +63,7 @@ function draw() {
   byId("welcome").hidden = !isLoaded || turns.length > 0;
   byId("reconnecting").hidden = !isDisconnected;
   byId("main").classList.toggle("disconnected", isDisconnected);
-  showTurns(turns, retry);
+  showTurns(turns, retry, remove);
   setBusy(isBusy);
   if (wantedTurn && byId(wantedTurn)) {
     reveal(byId(wantedTurn));
@@ -81,6 +82,13 @@ function retry() {
   conversation.retry();
   focusComposer();
   followLatest();
+}
+
+async function remove(questionId) {
+  if (!(await deleteQuestion(conversation, questionId))) return;
+  conversation.load();
+  refreshConversations();
+  focusComposer();
 }
 
 function followAddress() {

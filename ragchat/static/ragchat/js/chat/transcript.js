@@ -7,12 +7,12 @@ import { closePassageIfGone } from "./passage.js";
 
 let views = new Map();
 
-export function showTurns(turns, onRetry) {
+export function showTurns(turns, onRetry, onDelete) {
   const earlier = views;
   views = new Map();
   for (const turn of turns) {
     let view = earlier.get(turn.id);
-    view ??= turn.role === "user" ? question(turn) : new Answer(onRetry);
+    view ??= turn.role === "user" ? question(turn, onDelete) : new Answer(onRetry);
     if (view instanceof Answer) view.show(turn, turn === turns.at(-1));
     view.element.id = `turn-${turn.id}`;
     views.set(turn.id, view);
@@ -25,8 +25,9 @@ export function showTurns(turns, onRetry) {
 
 export const spokenAnswer = (id) => views.get(id)?.spoken ?? "";
 
-function question(turn) {
+function question(turn, onDelete) {
   const element = fromTemplate("question-template");
   element.querySelector("p").textContent = turn.content;
+  element.querySelector("button").addEventListener("click", () => onDelete(turn.id));
   return { element };
 }

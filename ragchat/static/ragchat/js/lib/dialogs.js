@@ -1,12 +1,14 @@
 import { byId, showText } from "./dom.js";
 
 /** Asks before something that cannot be undone. Resolves to whether it was done. */
-export function confirmAction({ title, text, label, action }) {
+export function confirmAction({ title, text, more = [], label, action }) {
   const dialog = byId("confirm-dialog");
   byId("confirm-title").textContent = title;
   byId("confirm-text").textContent = text;
+  byId("confirm-more").replaceChildren(...more.filter(Boolean));
   dialog.querySelector("[type=submit]").textContent = label;
-  return runDialog(dialog, action);
+  // What was about to be erased must not linger in the page.
+  return runDialog(dialog, action).finally(() => dialog.open || byId("confirm-more").replaceChildren());
 }
 
 /** Runs the action on submit. If it fails, the dialog stays open and says why. */

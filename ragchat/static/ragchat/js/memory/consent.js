@@ -4,10 +4,9 @@ import { request } from "../lib/api.js";
 import { byId } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
+import { MEMORY_NOUNS, NO_RECALL } from "./erasing.js";
 import { offerLearning } from "./learning.js";
 
-export const MEMORY_NOUNS = { facts: "remembered fact" };
-export const NO_RECALL = "Your conversations stay, but what was said in them is no longer recalled.";
 const form = byId("consent");
 
 /** The view has changed(consent), and learning() for when earlier conversations are being read. */

@@ -1,12 +1,13 @@
 // The Memory page: adding, correcting, pinning, approving and deleting facts.
 
 import { request } from "../lib/api.js";
-import { confirmAction, runDialog } from "../lib/dialogs.js";
+import { runDialog } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
 import { allProjects } from "../shell/project-list.js";
-import { MEMORY_NOUNS, NO_RECALL, startConsent } from "./consent.js";
+import { startConsent } from "./consent.js";
+import { confirmErasingMemory } from "./erasing.js";
 import { isActive } from "./learning.js";
 import { factApi, factById, loadDetails, refreshFacts, rowOf } from "./list.js";
 
@@ -39,11 +40,11 @@ async function remove({ id, text, status }) {
   const { history } = await request("GET", factApi(id));
   const earlier = status === "current" && history.findLast((fact) => fact.status === "superseded");
   const after = earlier && !earlier.expires_at ? ` “${earlier.text}” will then hold again.` : "";
-  return confirmAction({
+  return confirmErasure({
+    url: factApi(id),
     title: "Delete this memory?",
-    text: `“${text}” will be forgotten. This cannot be undone.${after}`,
+    text: () => `“${text}” will be forgotten. This cannot be undone.${after}`,
     label: "Delete",
-    action: () => request("DELETE", factApi(id)),
   });
 }
 
@@ -85,14 +86,7 @@ byId("add-fact").addEventListener("click", async () => {
 });
 
 byId("erase-facts").addEventListener("click", async () => {
-  const isErased = await confirmErasure({
-    url: api,
-    nouns: MEMORY_NOUNS,
-    title: "Erase all memory?",
-    text: (counts) => `This erases ${counts || "your memory"}, and cannot be undone. ${NO_RECALL}`,
-    label: "Erase",
-  });
-  showResult(isErased, byId("erase-facts"));
+  showResult(await confirmErasingMemory(api), byId("erase-facts"));
 });
 
 byId("fact-search").addEventListener("input", () => {

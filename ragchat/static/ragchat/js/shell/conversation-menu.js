@@ -1,14 +1,17 @@
 // Renaming, moving, clearing and deleting a conversation. The chat page listens for the last two.
 
 import { request } from "../lib/api.js";
-import { confirmAction, runDialog } from "../lib/dialogs.js";
+import { runDialog } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
-import { toast } from "../lib/notify.js";
+import { confirmErasure } from "../lib/erasure.js";
 import { conversationApi } from "./addresses.js";
 import { conversationById, refreshConversations, titleOf } from "./conversation-list.js";
 import { startMenu } from "./menu.js";
 import { allProjects, setProjectOpen } from "./project-list.js";
 
+const NOUNS = { facts: "remembered fact" };
+
+const along = (facts) => facts && `, along with ${facts}`;
 const tell = (name, id) => document.dispatchEvent(new CustomEvent(name, { detail: id }));
 
 const actions = {
@@ -31,26 +34,27 @@ const actions = {
   },
 
   async clear(id) {
-    const isCleared = await confirmAction({
+    const isCleared = await confirmErasure({
+      url: `${conversationApi(id)}turns/`,
+      nouns: NOUNS,
       title: "Clear this conversation?",
-      text: `Every message in “${titleOf(id)}” will be erased. This cannot be undone.`,
+      text: (facts) => `Every message in “${titleOf(id)}” will be erased${along(facts)}. This cannot be undone.`,
       label: "Clear",
-      action: () => request("DELETE", `${conversationApi(id)}turns/`),
+      done: "The conversation was cleared.",
     });
-    if (!isCleared) return;
-    toast("The conversation was cleared.");
-    tell("conversation-cleared", id);
+    if (isCleared) tell("conversation-cleared", id);
   },
 
   async delete(id) {
-    const isDeleted = await confirmAction({
+    const isDeleted = await confirmErasure({
+      url: conversationApi(id),
+      nouns: NOUNS,
       title: "Delete this conversation?",
-      text: `“${titleOf(id)}” and all its messages will be erased. This cannot be undone.`,
+      text: (facts) => `“${titleOf(id)}” and all its messages will be erased${along(facts)}. This cannot be undone.`,
       label: "Delete",
-      action: () => request("DELETE", conversationApi(id)),
+      done: "The conversation was deleted.",
     });
     if (!isDeleted) return;
-    toast("The conversation was deleted.");
     // The button that had the focus is about to go.
     byId("sidebar").querySelector("a").focus();
     tell("conversation-deleted", id);

@@ -4,7 +4,6 @@ import { request } from "../lib/api.js";
 import { runDialog } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
-import { toast } from "../lib/notify.js";
 import { refreshConversations, showConversations } from "./conversation-list.js";
 import { startMenu } from "./menu.js";
 import { projectById, projectsApi, setProjectOpen } from "./project-list.js";
@@ -35,9 +34,9 @@ async function remove({ id, name }) {
         ? `This erases “${name}” with its ${counts}. It cannot be undone. To keep a conversation, move it out first.`
         : `“${name}” is empty, so nothing else is lost.`,
     label: "Delete",
+    done: "The project was deleted.",
   });
   if (!isDeleted) return;
-  toast("The project was deleted.");
   byId("new-project").focus();
   document.dispatchEvent(new CustomEvent("project-deleted", { detail: id }));
 }

@@ -1,0 +1,42 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from conversations.governance.export.archive import MAX_MEGABYTES
+from conversations.governance.models import Hold
+from conversations.governance.privacy.api import KINDS, MAX_DAYS
+from conversations.governance.retention import organisation_retention, own_retention
+from conversations.governance.wording import current_wording
+from conversations.memory.state import state_of
+from ragchat.accounts.authentication import page_for
+from ragchat.accounts.models import Role, User
+
+_SHOWN = 100
+_CHOICES = {"off": "Off", "paused": "Paused", "review": "Ask me first", "on": "On"}
+
+
+@page_for(Role.MEMBER)
+def privacy(request: HttpRequest, user: User) -> HttpResponse:
+    own, limits = own_retention(user), organisation_retention()
+    consents = user.consents.select_related("wording").order_by("-pk")[:_SHOWN]
+    context = {
+        "hold": Hold.objects.filter(owner=user).first(),
+        "choice": _CHOICES[state_of(user.pk).consent],
+        "wording": current_wording(),
+        "consents": [(each, _CHOICES[each.choice]) for each in consents],
+        "looks": list(user.looks.select_related("admin").order_by("-at")[:_SHOWN]),
+        "shown": _SHOWN,
+        "periods": [
+            {"kind": kind, "name": name, "own": getattr(own, kind), "limit": getattr(limits, kind)}
+            for kind, name in KINDS.items()
+        ],
+        "max_days": MAX_DAYS,
+        "max_megabytes": MAX_MEGABYTES,
+    }
+    return render(request, "privacy/privacy.html", context)
+
+
+@require_safe
+def receipt(request: HttpRequest) -> HttpResponse:
+    """Open to all, as its reader has no account by now. The receipt itself is in their browser."""
+    return render(request, "privacy/receipt.html")
