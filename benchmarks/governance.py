@@ -162,8 +162,8 @@ def watched(processes, other, work, turns):
         chatting.join()
     latency = f"{statistics.median(waits):,.0f} | {max(waits):,.0f}" if waits else "|"
     print(
-        f"| {work} | {turns:,} | {seconds:.0f} | {cpu:.0f} | {peak_megabytes(processes)} ({before}) "
-        f"| {len(waits)} | {latency} |",
+        f"| {work} | {turns:,} | {seconds:.0f} | {cpu:.0f} "
+        f"| {peak_megabytes(processes)} ({before}) | {len(waits)} | {latency} |",
         flush=True,
     )
     if failures:

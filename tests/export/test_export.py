@@ -10,8 +10,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from conversations.governance.export.reading import PAGE_ROWS
 from conversations.governance.export.tables import TABLES, TURNS
-from conversations.governance.models import ConsentRecord, HeldRow, Hold, Look, Retention, Wording
+from conversations.governance.models import Hold, Look, Retention
 from conversations.governance.policies import POLICIES
+from conversations.governance.wording import current_wording
 from conversations.models import SentQuestion, Turn
 from knowledge.models import Collection
 from ragchat.accounts.fields import EncryptedText
@@ -58,12 +59,10 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     asker.ask(chat, "And is that counted from delivery?")
     imported(member, *(f"Note {number} is about gears." for number in range(30)))
     Group.objects.create(name="Mechanics").members.add(user)
-    wording = Wording.objects.first() or Wording.objects.create(text="May we remember you?")
-    ConsentRecord.objects.create(owner=user, choice="on", wording=wording)
     Retention.objects.create(owner=user, conversations=90)
     Look.objects.create(owner=user, admin=admin, reason="An access request")
     Hold.objects.create(owner=user)
-    HeldRow.objects.create(owner=user, table="conversations.Turn", content='{"content": "Kept"}')
+    expect(member.delete(f"conversations/{unqueued(user, 'Kept').pk}/"), 202)
 
     export = export_of(member)
 
@@ -78,7 +77,7 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     assert "Leeds" in facts["superseded"]["sources"][0]["quote"]
     assert facts["superseded"]["held_until"] == facts["current"]["held_from"]
     pages = "".join(text for name, text in export.files.items() if name.endswith(".html"))
-    for words in ("30 days", "York", "Touring", "Mechanics", wording.text[:12], "Kept"):
+    for words in ("30 days", "York", "Touring", "Mechanics", current_wording().text[:12], "Kept"):
         assert words in pages
     assert [(row["admin"], row["reason"]) for row in export.rows("looks")] == [
         (admin.username, "An access request")

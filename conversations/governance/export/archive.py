@@ -5,10 +5,17 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import IO, Annotated, Literal, TypeVar
+from typing import IO, Annotated, Literal, Self, TypeVar
 from uuid import UUID
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from conversations.conversations import MAX_TITLE_LENGTH
 from conversations.governance.export.files import FORMAT, MANIFEST, VERSION, data_file
@@ -88,6 +95,13 @@ class TurnRecord(Record):
     learning: Learned | None
     used_turns: list[Used] = Field(max_length=2000)
     used_memories: list[Used] = Field(max_length=2000)
+    forgotten: list[tuple[int, int]] = Field(max_length=2000)
+
+    @model_validator(mode="after")
+    def spans_fit(self) -> Self:
+        if not all(0 <= start <= end <= len(self.content) for start, end in self.forgotten):
+            raise ValueError("a forgotten span lies outside its content")
+        return self
 
 
 class Quote(BaseModel):

@@ -172,6 +172,7 @@ class _Import:
             conversation=conversation,
             parent_id=parent,
             number=numbers[conversation.pk],
+            forgotten=row.forgotten,
             status=Turn.Status.STOPPED if row.status == Turn.Status.STREAMING else row.status,
             **row.model_dump(include={"role", "content", "mode", "declined", "created_at"}),
         )

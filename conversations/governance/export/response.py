@@ -6,11 +6,14 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 
 from asgiref.sync import sync_to_async
+from django.db.models import Exists
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from conversations.governance.export.files import files_of
+from conversations.governance.models import Erasure
+from conversations.governance.targets import Kind
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import SignedOut
@@ -65,4 +68,7 @@ async def _stream(user: User) -> AsyncIterator[bytes]:
 
 def _next_piece(user: User, pieces: Iterator[bytes]) -> bytes | None:
     piece = next(pieces, None)
-    return piece if User.objects.filter(pk=user.pk).exists() else None
+    # An account is closed as its erasure begins, and under a hold that is all that happens to it.
+    unchanged = User.objects.filter(pk=user.pk, is_active=user.is_active)
+    erasures = Erasure.objects.filter(kind=Kind.ACCOUNT, subject_id=user.pk)
+    return piece if unchanged.filter(~Exists(erasures)).exists() else None

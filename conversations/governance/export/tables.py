@@ -63,7 +63,7 @@ TURNS = Table(
     "turns",
     Turn,
     "owner",
-    "id conversation parent number role content status mode declined notice created_at",
+    "id conversation parent number role content status mode declined notice forgotten created_at",
     joined={"parent_number": "parent__number"},
     finish=_flag_answers,
     parts=(

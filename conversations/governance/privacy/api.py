@@ -8,27 +8,21 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from conversations.governance.models import Retention
-from conversations.governance.retention import organisation_retention, own_retention, set_retention
+from conversations.governance.retention import (
+    OWN_KINDS,
+    organisation_retention,
+    own_retention,
+    set_retention,
+)
 from ragchat.accounts.authentication import caller
 from ragchat.base.api import read
 from ragchat.base.errors import Refusal
-
-MAX_DAYS = 36_500
-KINDS = {
-    "conversations": "Conversations, from their last use",
-    "temporary_conversations": "Temporary conversations",
-    "facts": "Remembered facts",
-    "traces": "Details of how answers were found",
-}
 
 
 class RetentionForm(serializers.Serializer[Any]):
     def get_fields(self) -> dict[str, Any]:
         return {
-            kind: serializers.IntegerField(
-                min_value=1, max_value=MAX_DAYS, allow_null=True, required=False
-            )
-            for kind in KINDS
+            kind: serializers.IntegerField(allow_null=True, required=False) for kind in OWN_KINDS
         }
 
 
@@ -40,10 +34,10 @@ class RetentionView(APIView):
     def put(self, request: Request) -> Response:
         user, days = caller(request), read(RetentionForm, request.data)
         if not days:
-            raise Refusal(f"Give the days for at least one of {', '.join(KINDS)}.")
+            raise Refusal(f"Give the days for at least one of {', '.join(OWN_KINDS)}.")
         set_retention(user, user, **days)
         return self.get(request)
 
 
 def _days(retention: Retention) -> dict[str, int | None]:
-    return {kind: getattr(retention, kind) for kind in KINDS}
+    return {kind: getattr(retention, kind) for kind in OWN_KINDS}

@@ -4,8 +4,7 @@ from django.views.decorators.http import require_safe
 
 from conversations.governance.export.archive import MAX_MEGABYTES
 from conversations.governance.models import Hold
-from conversations.governance.privacy.api import KINDS, MAX_DAYS
-from conversations.governance.retention import organisation_retention, own_retention
+from conversations.governance.retention import MAX_DAYS, organisation_retention, own_retention
 from conversations.governance.wording import current_wording
 from conversations.memory.state import state_of
 from ragchat.accounts.authentication import page_for
@@ -13,6 +12,12 @@ from ragchat.accounts.models import Role, User
 
 _SHOWN = 100
 _CHOICES = {"off": "Off", "paused": "Paused", "review": "Ask me first", "on": "On"}
+_PERIODS = {
+    "conversations": "Conversations, from their last use",
+    "temporary_conversations": "Temporary conversations",
+    "facts": "Remembered facts",
+    "traces": "Details of how answers were found",
+}
 
 
 @page_for(Role.MEMBER)
@@ -28,7 +33,7 @@ def privacy(request: HttpRequest, user: User) -> HttpResponse:
         "shown": _SHOWN,
         "periods": [
             {"kind": kind, "name": name, "own": getattr(own, kind), "limit": getattr(limits, kind)}
-            for kind, name in KINDS.items()
+            for kind, name in _PERIODS.items()
         ],
         "max_days": MAX_DAYS,
         "max_megabytes": MAX_MEGABYTES,
