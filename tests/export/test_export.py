@@ -132,6 +132,12 @@ def test_a_passage_is_withheld_once_its_document_may_not_be_read(asker, model, a
     assert RETURNS["returns.txt"] not in export.text
     assert "returns.txt" not in export.text
 
+    Hold.objects.create(owner=asker.user)
+    expect(asker.delete(f"conversations/{export.rows('conversations')[0]['id']}/"), 202)
+    export = export_of(asker)
+    assert "conversations.Source" in [row["table"] for row in export.rows("held")]
+    assert RETURNS["returns.txt"] not in export.text
+
 
 def test_25_conversations_are_each_exported_once_while_one_is_written_to(member):
     ids = [str(unqueued(member.user, f"Question {n}", "Answer").pk) for n in range(25)]

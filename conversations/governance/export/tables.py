@@ -31,12 +31,12 @@ from ragchat.accounts.models import ApiToken, Membership, User
 from ragchat.audit.models import AuditEntry
 
 
-def _withhold_unreadable(user: User, sources: list[Row]) -> None:
+def _withhold_unreadable(user: User, sources: list[Row], document: str = "document") -> None:
     """An export is no way back into a document that the person may no longer read."""
-    used = Document.objects.visible_to(user).filter(pk__in={row["document"] for row in sources})
-    readable = set(used.values_list("pk", flat=True))
+    used = Document.objects.visible_to(user).filter(pk__in={row[document] for row in sources})
+    readable = set(map(str, used.values_list("pk", flat=True)))
     for row in sources:
-        row["withheld"] = row["document"] not in readable
+        row["withheld"] = str(row[document]) not in readable
         if row["withheld"]:
             row.update(filename=None, page=None, heading=None, text=None)
 
@@ -57,6 +57,8 @@ def _add_history(user: User, facts: list[Row]) -> None:
 def _unpack(user: User, held: list[Row]) -> None:
     for row in held:
         row["content"] = json.loads(row["content"])
+    sources = [row["content"] for row in held if row["table"] == Source._meta.label]
+    _withhold_unreadable(user, sources, "document_id")
 
 
 TURNS = Table(
