@@ -41,7 +41,9 @@ def test_each_message_is_in_the_summarys_range_or_in_the_window(asker, model):
     assert list(map(int, re.findall(r"number (\d+)", str(window)))) == list(range(covered + 1, 43))
 
 
-@pytest.mark.parametrize("reply", [Reply([]), Reply(["<think>Only this.</think>"])])
+@pytest.mark.parametrize(
+    "reply", [Reply([]), Reply(["<think>Only this.</think>"]), Reply(["Summary:\n(none)"])]
+)
 def test_a_summariser_with_nothing_to_say_leaves_the_old_summary(make_user, own_model, reply):
     conversation = unqueued(make_user(), *numbered(1, 20))
     own_model.default = Reply(["They counted to ten."])
