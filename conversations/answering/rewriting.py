@@ -24,18 +24,31 @@ INSTRUCTIONS = (
     "code and negation. If the message already stands alone, repeat it. Do not answer it. Reply "
     "with the query only."
 )
+# Without one, a small model answers the message.
+_EXAMPLE = (
+    Message(
+        "user",
+        "user: When is the library open?\nassistant: From nine to five.\n"
+        "user's last message: And on Sundays?",
+    ),
+    Message("assistant", "When is the library open on Sundays?"),
+)
 MISSES_BEFORE_SUSPENDING = 3
 SUSPENSION_SECONDS = 300
 _LONGEST_QUESTION = 500
 _LONGEST_ADDITION = 160
 _MAX_TOKENS = 200
+_MOST_KEYWORDS = 7
 _NEGATION = re.compile(
     r"\b(?:not|never|without|except|excluding|cannot|neither|nor|non|no(?= \w)(?! i\b)|other than"
     r"|(?:do|does|did|is|are|was|ca|wo)nt|nicht|keine?n?|ohne|pas|sans|sin)\b|n['’]t\b|[不没沒]|ない|ません",
     re.IGNORECASE,
 )
 _OPENING_WORD = re.compile(r"(?:^|(?<=[.!?] ))[A-Z][a-z'’]*\b(?![-_]?\d)")
-_PREAMBLE = re.compile(r"^(?:standalone |search |rewritten )*(?:query|question): *", re.IGNORECASE)
+_PREAMBLE = re.compile(
+    r"^(?:(?:standalone |search |rewritten )*(?:query|question)|user(?:'s last message)?): *",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -91,7 +104,13 @@ def fault_in(rewritten: str, question: str, history: Sequence[Message]) -> str:
     new = kept - said
     if _particulars(rewritten) & new or len(new) > max(2, len(kept) / 3) or kept == new:
         return "invented"
-    return ""
+    return "answered" if _is_an_answer(rewritten, question) else ""
+
+
+def _is_an_answer(rewritten: str, question: str) -> bool:
+    """A small model may answer instead, in words that the conversation has already used."""
+    is_statement = rewritten.endswith(".") and len(rewritten.split()) > _MOST_KEYWORDS
+    return is_statement and "?" in question and "?" not in rewritten
 
 
 def _particulars(text: str) -> set[str]:
@@ -105,7 +124,7 @@ async def _ask(question: str, history: Sequence[Message]) -> str:
     """Empty if the model runs on, as one does that answers the question instead."""
     lines = [f"{message.role}: {clean_line(message.content[:600])}" for message in history]
     conversation = inert("\n".join([*lines, f"user's last message: {clean_line(question)}"]))
-    messages = [Message("system", INSTRUCTIONS), Message("user", conversation)]
+    messages = [Message("system", INSTRUCTIONS), *_EXAMPLE, Message("user", conversation)]
     text = ""
     async with aclosing(_rewriter().stream(messages, max_tokens=_MAX_TOKENS)) as pieces:
         async for piece in pieces:

@@ -28,6 +28,8 @@ HISTORY = [
         ("How much is it?", "How much is the Premium plan?", "invented"),
         ("How much is it?", "Netflix price of the Plus plan", "invented"),
         ("How much is it?", "The Plus plan costs 12 pounds", "invented"),
+        ("What about Plus?", "The Plus plan is the plan that includes the VPN.", "answered"),
+        ("How much is the second one?", "Plus plan price.", ""),
         ("How much is it?", "", "empty"),
     ],
 )
@@ -73,7 +75,11 @@ def test_only_a_follow_up_is_rewritten_and_by_the_cheaper_model(follow_up, model
 
 @pytest.mark.parametrize(
     ("reply", "outcome"),
-    [(error_reply(400), "failed"), (Reply(["When does Acme pay?"]), "invented")],
+    [
+        (error_reply(400), "failed"),
+        (Reply(["When does Acme pay?"]), "invented"),
+        (Reply([f"user: {FOLLOW_UP}"]), "unchanged"),
+    ],
 )
 def test_a_bad_rewrite_leaves_the_first_search(follow_up, reply, outcome):
     answer, trace = follow_up(reply)
