@@ -12,6 +12,7 @@ from uuid import UUID
 from django.conf import settings
 
 from conversations.answering.evidence import Evidence
+from conversations.answering.intent import Intent
 from conversations.answering.window import PastTurn
 from conversations.markdown import CITATION
 from conversations.memory.search import Memory
@@ -43,6 +44,9 @@ _ABOUT_FRAME = "\n\nAbout the user:\n<memory>\n{}\n</memory>"
 _SUMMARY_FRAME = "\n\nEarlier in this conversation:\n<summary>\n{}\n</summary>"
 _MEMORY_FRAME = "<memory>\n{}\n</memory>\n\n"
 _SOURCES_FRAME = "<sources>\n{}\n</sources>\n\n"
+# Without these, a small model repeats an earlier answer, or makes up facts for an introduction.
+_ANSWER_CUE = "Answer this from the sources: "
+_ACKNOWLEDGE_CUE = "Acknowledge this briefly, adding no facts: "
 # Our own frame, and the markers with which chat templates end one speaker's turn.
 _CONTROL = re.compile(
     r"<(?=\s*/?\s*(?:sources|memory|summary)\b"
@@ -79,7 +83,7 @@ def build_prompt(evidence: Evidence, budget: int) -> Prompt:
     system = INSTRUCTIONS + (_ABOUT_FRAME.format(about) if standing else "")
     if evidence.summary:
         system += _SUMMARY_FRAME.format(cut_to_tokens(inert(evidence.summary), budget // 6))
-    left = budget - _cost(system) - _cost(_SOURCES_FRAME + _MEMORY_FRAME)
+    left = budget - _cost(system) - _cost(_SOURCES_FRAME + _MEMORY_FRAME + _ACKNOWLEDGE_CUE)
     whole = inert(evidence.question)
     question = cut_to_tokens(whole, max(left * 2 // 3, 50))
     left -= estimate_tokens(question)
@@ -95,6 +99,10 @@ def build_prompt(evidence: Evidence, budget: int) -> Prompt:
 
     quoted = _SOURCES_FRAME.format(listed) * bool(sources)
     quoted += _MEMORY_FRAME.format(remembered) * bool(recalled)
+    if evidence.intent == Intent.ABOUT_SELF and not sources:
+        quoted += _ACKNOWLEDGE_CUE
+    elif evidence.intent == Intent.QUESTION and sources and not recalled:
+        quoted += _ANSWER_CUE
     messages = (Message("system", system), *turns.values(), Message("user", quoted + question))
     notice = "" if question == whole else "The model could read only the start of your message."
     return Prompt(messages, sources, (*standing, *recalled), tuple(turns), notice)

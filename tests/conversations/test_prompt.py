@@ -1,4 +1,5 @@
 import uuid
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -56,6 +57,20 @@ def test_a_window_too_long_even_when_cut_keeps_the_latest_turns():
     kept = window_of([f"{n} " + "filler " * 100 for n in range(80)])
     assert 2 <= len(kept) < 80
     assert [int(turn.split()[0]) for turn in kept] == list(range(80 - len(kept), 80))
+
+
+@pytest.mark.parametrize(
+    ("intent", "passages", "cue"),
+    [
+        (Intent.QUESTION, ["A passage."], "Answer this from the sources: "),
+        (Intent.QUESTION, [], ""),
+        (Intent.ABOUT_SELF, [], "Acknowledge this briefly, adding no facts: "),
+        (Intent.ABOUT_CONVERSATION, ["A passage."], ""),
+    ],
+)
+def test_the_model_is_told_what_to_do_with_the_last_message(intent, passages, cue):
+    prompt = build_prompt(replace(evidence("The words", passages), intent=intent), 1000)
+    assert prompt.messages[-1].content.splitlines()[-1] == f"{cue}The words"
 
 
 def test_a_question_that_had_to_be_cut_is_owned_up_to():
