@@ -100,6 +100,10 @@ def _forget(exchange: Exchange, state: MemoryState, command: Forget) -> Reply:
     # The request names what is to be forgotten, so it is kept from later prompts as well.
     target = Memories(user, tuple(fact_ids), (*turn_ids, exchange.question.pk))
     receipt = erase(target, user, asked_in=exchange.answer.pk)
+    # A worker may have learned from those turns since the facts were read. It no longer can.
+    late = user.facts.filter(sources__turn__in=turn_ids).exclude(pk__in=[f.row.pk for f in facts])
+    if late_ids := tuple(set(late.values_list("pk", flat=True))):
+        erase(Memories(user, late_ids), user, asked_in=exchange.answer.pk)
     # The reply does not repeat what was forgotten, or it would be one more copy.
     forgotten = f"I have forgotten {_counted(len(fact_ids), 'fact')}, and" if fact_ids else "I"
     return Reply(

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from django.db import connection, models
 from django.db.models import QuerySet
-from django.db.models.deletion import get_candidate_relations_to_delete  # type: ignore[attr-defined]
+from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.functions import Substr
 
 from conversations.governance.models import HeldRow, Hold
@@ -107,7 +107,8 @@ class Removal:
 
 def _with_cascades(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
     yield rows
-    for relation in get_candidate_relations_to_delete(rows.model._meta):
+    relations: Any = get_candidate_relations_to_delete(rows.model._meta)
+    for relation in relations:
         if relation.on_delete is models.CASCADE:
             belonging = {f"{relation.field.name}__in": rows.order_by().values("pk")}
             yield from _with_cascades(relation.related_model._base_manager.filter(**belonging))

@@ -1,7 +1,6 @@
 """Writes the entries by which turns are recalled."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from uuid import UUID
 
 from django.db import transaction
@@ -28,16 +27,9 @@ def recallable(turns: QuerySet[Turn]) -> QuerySet[Turn]:
 
 
 def encoded(turns: Sequence[Turn]) -> dict[UUID, bytes]:
-    """Embeds, so call it outside any transaction. The turns come in order, with `imported`."""
-    payloads: dict[UUID, bytes] = {}
-    for _, pairs in groupby(enumerate(turns), key=lambda pair: pair[1].number - pair[0]):
-        run = [turn for _, turn in pairs]
-        before = recallable(Turn.objects.filter(pk__in=filter(None, [run[0].parent_id])))
-        # Only a turn that is as open to recall as this one may lend it any meaning.
-        previous = before.filter(recall_entry__shared=True).select_related("imported").first()
-        made = encode_turns([_said(turn) for turn in run], _said(previous) if previous else None)
-        payloads.update(zip((turn.pk for turn in run), made, strict=True))
-    return payloads
+    """Embeds, so call it outside any transaction. The turns come with `imported`."""
+    made = encode_turns([_said(turn) for turn in turns])
+    return dict(zip((turn.pk for turn in turns), made, strict=True))
 
 
 def write_entries(owner_id: UUID, payloads: Mapping[UUID, bytes], shared: bool) -> None:

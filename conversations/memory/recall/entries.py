@@ -42,10 +42,10 @@ _MOST_PIECES = 64  # beyond these, a turn is found by its words only
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 
 
-def encode_turns(turns: Sequence[Said], previous: Said | None = None) -> list[bytes]:
-    """For consecutive turns of one conversation. Raises EmbedderUnavailable.
+def encode_turns(turns: Sequence[Said]) -> list[bytes]:
+    """Raises EmbedderUnavailable.
 
-    Nothing of `previous` is kept, or it would outlive that turn's erasure. Neighbours are brought
+    An entry keeps nothing of its neighbours, or that would outlive their erasure. They are brought
     together when they are ranked.
     """
     if not turns:
