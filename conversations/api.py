@@ -17,12 +17,14 @@ from rest_framework.views import APIView
 from conversations.answering import running
 from conversations.answering.answers import fail_abandoned
 from conversations.answering.following import ended_answer, with_sources
+from conversations.assistants.personas import find_assistant
 from conversations.branches import branch_ids
 from conversations.conversations import (
     MAX_TITLE_LENGTH,
     find_conversation,
     rename_conversation,
     start_conversation,
+    switch_assistant,
 )
 from conversations.governance.api import erasure_response
 from conversations.governance.erasure import AllTurns
@@ -39,11 +41,13 @@ class StartForm(serializers.Serializer[Any]):
     title = CleanText(max_length=MAX_TITLE_LENGTH, allow_blank=True, allow_null=True, default="")
     temporary = serializers.BooleanField(default=False)
     project = serializers.UUIDField(allow_null=True, default=None)
+    assistant = serializers.UUIDField(allow_null=True, default=None)
 
 
 class ChangeForm(serializers.Serializer[Any]):
     title = CleanText(max_length=MAX_TITLE_LENGTH, required=False)
     project = serializers.UUIDField(allow_null=True, required=False)
+    assistant = serializers.UUIDField(allow_null=True, required=False)
 
 
 class ListForm(serializers.Serializer[Any]):
@@ -69,7 +73,10 @@ class ConversationsView(APIView):
         form = read(StartForm, request.data)
         user = caller(request)
         project = find_project(user, form["project"])
-        conversation = start_conversation(user, form["title"] or "", form["temporary"], project)
+        assistant = find_assistant(form["assistant"]) if form["assistant"] else None
+        conversation = start_conversation(
+            user, form["title"] or "", form["temporary"], project, assistant
+        )
         return Response(describe_conversation(conversation), 201)
 
 
@@ -81,7 +88,9 @@ class ConversationView(APIView):
         conversation = find_conversation(caller(request), conversation_id)
         form = read(ChangeForm, request.data)
         if not form:
-            raise Refusal("Send a title, a project, or both.")
+            raise Refusal("Send a title, a project or an assistant.")
+        if "assistant" in form:
+            switch_assistant(conversation, find_assistant(form["assistant"]))
         if "project" in form:
             move_conversation(conversation, find_project(caller(request), form["project"]))
         if "title" in form:

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.db import IntegrityError
 
+from conversations.assistants.models import Assistant
 from conversations.models import Conversation, Project
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
@@ -15,11 +16,19 @@ _MADE_TITLE_LENGTH = 60
 
 
 def start_conversation(
-    user: User, title: str = "", temporary: bool = False, project: Project | None = None
+    user: User,
+    title: str = "",
+    temporary: bool = False,
+    project: Project | None = None,
+    assistant: Assistant | None = None,
 ) -> Conversation:
     try:
         return Conversation.objects.create(
-            owner=user, title=clean_line(title), temporary=temporary, project=project
+            owner=user,
+            title=clean_line(title),
+            temporary=temporary,
+            project=project,
+            assistant=assistant,
         )
     except IntegrityError:
         raise SignedOut("This account was deleted.") from None
@@ -39,6 +48,11 @@ def rename_conversation(conversation: Conversation, title: str) -> None:
     Conversation.objects.filter(pk=conversation.pk).update(
         title=seal(conversation.owner_id, conversation.title), titled_from=None
     )
+
+
+def switch_assistant(conversation: Conversation, assistant: Assistant) -> None:
+    conversation.assistant = assistant
+    Conversation.objects.filter(pk=conversation.pk).update(assistant=assistant)
 
 
 def title_from(question: str) -> str:

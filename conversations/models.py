@@ -4,6 +4,7 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
+from conversations.assistants.models import Assistant
 from knowledge.models import Document, Passage
 from ragchat.accounts.fields import EncryptedText
 from ragchat.accounts.models import User
@@ -34,6 +35,8 @@ class Conversation(models.Model):
     # The last turn of the branch that is shown.
     head = models.ForeignKey("Turn", models.SET_NULL, null=True, related_name="+")
     project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="conversations")
+    # The one that answers next; null for the default.
+    assistant = models.ForeignKey(Assistant, models.SET_NULL, null=True, related_name="+")
     temporary = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -76,6 +79,9 @@ class Turn(models.Model):
     content = EncryptedText(default="")
     status = models.CharField(max_length=10, choices=Status, default=Status.COMPLETE)
     mode = models.CharField(max_length=10, choices=Mode, default="")
+    assistant = models.ForeignKey(Assistant, models.SET_NULL, null=True, related_name="+")
+    general_knowledge = models.BooleanField(default=False)  # whether it rests on no source
+    has_steps = models.BooleanField(default=False)  # spares the other turns a query
     declined = models.BooleanField(default=False)
     notice = models.TextField(default="")  # the product's own words on how the answer went
     client_key = models.CharField(max_length=64, default="")  # a digest of the client's id for it

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from conversations.assistants.api import list_assistants
 from conversations.conversations import MAX_TITLE_LENGTH
 from conversations.governance.retention import days_kept
 from conversations.governance.wording import current_wording
@@ -26,6 +27,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "has_chosen_memory": state_of(user.pk).chosen_at is not None,
         "wording": current_wording(),
         "temporary_ends": _when_temporary_ends(user),
+        "assistants": list_assistants(user),
         "max_question_length": MAX_QUESTION_LENGTH,
         "max_title_length": MAX_TITLE_LENGTH,
     }

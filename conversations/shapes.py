@@ -7,9 +7,11 @@ from uuid import UUID
 
 from django.db.models import Prefetch
 
+from conversations.assistants.models import DEFAULT_ASSISTANT_ID
 from conversations.markdown import render_answer
 from conversations.memory.models import FactSource, UsedMemory
 from conversations.models import Conversation, SentQuestion, Source, Turn
+from conversations.tools.steps import steps_of
 from knowledge.models import Document
 from ragchat.accounts.models import User
 
@@ -19,6 +21,7 @@ def describe_conversation(conversation: Conversation) -> dict[str, Any]:
         "id": str(conversation.pk),
         "title": conversation.title,
         "project": conversation.project_id and str(conversation.project_id),
+        "assistant": str(conversation.assistant_id or DEFAULT_ASSISTANT_ID),
         "temporary": conversation.temporary,
         "created_at": conversation.created_at.isoformat(),
         "updated_at": conversation.updated_at.isoformat(),
@@ -36,10 +39,10 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[dict[str, 
     sent = set(
         SentQuestion.objects.filter(question__in=questions).values_list("question", flat=True)
     )
-    memories = _memories_used(turns)
+    memories, steps = _memories_used(turns), steps_of(turns)
     return [
         _describe_turn(turn, readable, turn.parent_id in sent, html)
-        | {"memories": memories[turn.pk]}
+        | {"memories": memories[turn.pk], "steps": steps[turn.pk]}
         for turn in turns
     ]
 
@@ -98,6 +101,8 @@ def _describe_turn(turn: Turn, readable: set[UUID], sent: bool, html: bool) -> d
         "sent_to_team": sent,
         "mode": turn.mode or None,
         "ai_generated": turn.role == Turn.Role.ASSISTANT,
+        "assistant": str(turn.assistant_id or DEFAULT_ASSISTANT_ID) if turn.mode else None,
+        "general_knowledge": turn.general_knowledge,
         "notice": turn.notice,
         "sources": [_describe_source(source) for source in sources],
         "created_at": turn.created_at.isoformat(),

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from conversations import api, pages
+from conversations.assistants import api as assistants_api
 from conversations.gaps import api as gaps_api
 from conversations.gaps import pages as gaps_pages
 from conversations.governance.api import ErasableDocumentView, MeView
@@ -18,6 +19,7 @@ conversation_routes = [
     path("turns/<uuid:turn_id>/", api.delete_turn),
     path("turns/<uuid:turn_id>/retry/", api.retry_turn),
     path("turns/<uuid:turn_id>/send/", gaps_api.SendView.as_view()),
+    path("turns/<uuid:turn_id>/approval/", assistants_api.decide_step),
     path("turns/<uuid:turn_id>/trace/", api.trace),
 ]
 
@@ -28,6 +30,7 @@ urlpatterns = [
     path("gaps/<uuid:sent_id>/handled/", gaps_pages.mark, name="mark-handled"),
     path("api/v1/conversations/", api.ConversationsView.as_view(), name="api-conversations"),
     path("memory/", memory_pages.memory, name="memory"),
+    path("api/v1/assistants/", assistants_api.assistants),
     path("api/v1/conversations/import/", import_view),
     path("api/v1/conversations/search/", chats.search_own_chats),
     path("api/v1/memories/", facts.FactsView.as_view(), name="api-memories"),

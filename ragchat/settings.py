@@ -154,6 +154,8 @@ elif env.text("RAGCHAT_JUDGE_MODEL"):
     JUDGE = replace(CHAT, model=env.text("RAGCHAT_JUDGE_MODEL"), starts_in_reasoning=False)
 PROMPT_TOKENS = env.whole_number("RAGCHAT_PROMPT_TOKENS", 8000, least=768)
 WINDOW_TOKENS = env.whole_number("RAGCHAT_WINDOW_TOKENS", 3000, least=0)
+TOOL_SECONDS = env.number("RAGCHAT_TOOL_SECONDS", 20)
+APPROVAL_SECONDS = env.number("RAGCHAT_APPROVAL_SECONDS", 600)
 
 # Memory
 
@@ -205,6 +207,7 @@ INSTALLED_APPS = [
     "ragchat.accounts",
     "knowledge",
     "conversations",
+    "conversations.assistants",
     "conversations.memory",
     "conversations.governance",
 ]
@@ -278,6 +281,7 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         # At debug level, which its own environment variable turns on, it logs prompts.
+        "mcp": {"handlers": [], "propagate": False},  # it quotes messages that it cannot read
         "openai": {"handlers": [], "propagate": False},
     },
 }

@@ -17,7 +17,7 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support.services import Services, missing_programs
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.subjects"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.assisting", "tests.support.subjects"]
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
@@ -49,6 +49,7 @@ def pytest_configure(config):
         RAGCHAT_DATA_DIR=str(scratch / "data"),
         RAGCHAT_LEASE_SECONDS="15",
         RAGCHAT_RATE_LIMIT="off",
+        RAGCHAT_TOOL_SECONDS="6",
         RAGCHAT_REWRITE_SECONDS="0",  # or rewrites would use up the replies scripted for answers
         TEST_SCRATCH=str(scratch),
     )

@@ -101,6 +101,7 @@ def store_answer(answer: Turn, draft: Draft, status: str) -> None:
             content=seal(answer.owner_id, _still_quotable(answer, draft)),
             mode=draft.mode,
             declined=draft.declined,
+            general_knowledge=draft.general_knowledge,
             notice=draft.notice,
         )
         if draft.declined:

@@ -19,7 +19,9 @@ class Draft:
     status: str = Turn.Status.STREAMING
     mode: str = ""
     declined: bool = False
+    general_knowledge: bool = False
     notice: str = ""
+    turn_ids: Sequence[UUID] = ()
     sources: Sequence[Hit] = ()
     memories: Sequence[Memory] = ()
     query: str = ""

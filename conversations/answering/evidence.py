@@ -12,6 +12,7 @@ from conversations.memory.search import subject_of
 from conversations.models import Turn
 from knowledge.search.query import Query, build_query
 from knowledge.search.ranking import Found, Hit, search
+from knowledge.search.scope import EVERYTHING, Scope
 from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
 from ragchat.inference.chat import Message
@@ -53,6 +54,10 @@ class Evidence:
             and is_vague(self.query.question, self.found)
         )
 
+    @property
+    def follows_a_tool(self) -> bool:
+        return any(turn.tool_results for turn in self.window[-4:])
+
     def figures(self) -> dict[str, Any]:
         passages = [
             {
@@ -67,7 +72,9 @@ class Evidence:
         return {"intent": self.intent, "passages": passages, "summary_used": bool(self.summary)}
 
 
-def gather_evidence(user: User, question: str, window: tuple[PastTurn, ...]) -> Evidence:
+def gather_evidence(
+    user: User, question: str, window: tuple[PastTurn, ...], scope: Scope = EVERYTHING
+) -> Evidence:
     intent, history = intent_of(question), on_topic(window)
     if intent == Intent.ABOUT_CONVERSATION and history:
         query = _last_question(history)  # so that "say it more simply" has the same sources
@@ -77,15 +84,17 @@ def gather_evidence(user: User, question: str, window: tuple[PastTurn, ...]) -> 
         query = build_query(f"{history[-1].content} {question}", history[:-1])
     else:
         query = build_query(question, history)
-    found = search(user, query, _PASSAGES)
+    found = search(user, query, _PASSAGES, scope)
     own = _statements_asked_about(question, window) if intent == Intent.QUESTION else ()
     return Evidence(question, intent, window, query, found, own)
 
 
-def search_again(user: User, evidence: Evidence, rewritten: str) -> Evidence:
+def search_again(
+    user: User, evidence: Evidence, rewritten: str, scope: Scope = EVERYTHING
+) -> Evidence:
     """Adds what a rewritten question finds. A passage that both searches find comes first."""
     query = replace(evidence.query, question=rewritten)
-    found = search(user, query, _PASSAGES)
+    found = search(user, query, _PASSAGES, scope)
     first = {hit.passage_id: hit for hit in evidence.found.hits}
     second = {hit.passage_id: hit for hit in found.hits}
     merged = [

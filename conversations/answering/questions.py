@@ -10,6 +10,8 @@ from django.db.models import Max
 from django.utils import timezone
 
 from conversations.answering.answers import fail_abandoned
+from conversations.answering.window import Window
+from conversations.assistants.personas import Persona, find_assistant, persona_of
 from conversations.conversations import find_conversation, title_from
 from conversations.models import Conversation, Trace, Turn
 from knowledge.search.query import MAX_QUESTION_LENGTH
@@ -28,6 +30,13 @@ class Exchange:
     question: Turn
     answer: Turn
     is_replay: bool = False
+    persona: Persona = Persona()  # noqa: RUF009 (it is frozen)
+    # Given by a client that holds the history itself. Nothing of the exchange is then stored.
+    window: Window | None = None
+
+    @property
+    def is_stored(self) -> bool:
+        return self.window is None
 
 
 def store_question(
@@ -51,7 +60,7 @@ def store_question(
         )
         if not conversation.title:
             conversation.title, conversation.titled_from = title_from(text), question
-        return Exchange(user, question, _open_answer(conversation, question, number + 1))
+        return _open_answer(user, conversation, question, number + 1)
 
 
 @transaction.atomic
@@ -64,7 +73,7 @@ def store_retry(user: User, conversation_id: UUID, answer_id: UUID) -> Exchange:
         raise Conflict("Only the last answer of a conversation can be tried again.")
     number = _admit(user, conversation)
     question.conversation = conversation  # or the event loop would have to fetch it
-    return Exchange(user, question, _open_answer(conversation, question, number))
+    return _open_answer(user, conversation, question, number)
 
 
 def _checked(content: object) -> str:
@@ -101,12 +110,14 @@ def _admit(user: User, conversation: Conversation) -> int:
     return int(conversation.turns.aggregate(last=Max("number"))["last"] or 0) + 1
 
 
-def _open_answer(conversation: Conversation, question: Turn, number: int) -> Turn:
+def _open_answer(user: User, conversation: Conversation, question: Turn, number: int) -> Exchange:
+    persona = persona_of(find_assistant(conversation.assistant_id))
     conversation.head = conversation.turns.create(
         owner_id=conversation.owner_id,
         parent=question,
         number=number,
         role=Turn.Role.ASSISTANT,
+        assistant_id=conversation.assistant_id,
         status=Turn.Status.STREAMING,
         lease_until=new_lease(),
     )
@@ -114,4 +125,4 @@ def _open_answer(conversation: Conversation, question: Turn, number: int) -> Tur
     Trace.objects.create(answer=conversation.head, owner_id=conversation.owner_id)
     conversation.updated_at = timezone.now()
     conversation.save()
-    return conversation.head
+    return Exchange(user, question, conversation.head, persona=persona)

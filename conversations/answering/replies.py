@@ -29,6 +29,7 @@ class Reply:
 ASK_BACK = Reply(
     "What are you asking about? Name the subject, and I will look it up.", Turn.Mode.CLARIFYING
 )
+NOT_STORED = Reply("I can change or list your memory only in a conversation that is stored.")
 CLOSEST_MATCH = "This is the closest passage, and may not answer your question."
 TOLD_OF_SELF = Reply("Thanks for telling me. What would you like to know?")
 SMALL_TALK = {

@@ -68,14 +68,14 @@ class _Record:
 _record = _Record()
 
 
-async def rewrite(question: str, history: Sequence[Message]) -> Rewrite:
+async def rewrite(question: str, history: Sequence[Message], instructions: str = "") -> Rewrite:
     if not history or not settings.REWRITE_SECONDS or len(question) > _LONGEST_QUESTION:
         return Rewrite("skipped")
     if time.monotonic() < _record.suspended_until:
         return Rewrite("suspended")
     try:
         async with asyncio.timeout(settings.REWRITE_SECONDS):
-            text = await _ask(question, history[-4:])
+            text = await _ask(question, history[-4:], instructions or INSTRUCTIONS)
     except ChatError:
         return Rewrite("failed")
     except TimeoutError:
@@ -120,11 +120,12 @@ def _particulars(text: str) -> set[str]:
     return set(terms_of(" ".join(marked)))
 
 
-async def _ask(question: str, history: Sequence[Message]) -> str:
+async def _ask(question: str, history: Sequence[Message], instructions: str) -> str:
     """Empty if the model runs on, as one does that answers the question instead."""
     lines = [f"{message.role}: {clean_line(message.content[:600])}" for message in history]
     conversation = inert("\n".join([*lines, f"user's last message: {clean_line(question)}"]))
-    messages = [Message("system", INSTRUCTIONS), *_EXAMPLE, Message("user", conversation)]
+    example = _EXAMPLE if instructions == INSTRUCTIONS else ()
+    messages = [Message("system", instructions), *example, Message("user", conversation)]
     text = ""
     async with aclosing(_rewriter().stream(messages, max_tokens=_MAX_TOKENS)) as pieces:
         async for piece in pieces:

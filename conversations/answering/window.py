@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from conversations.answering.citations import without_citations
+from conversations.assistants.models import Step
 from conversations.branches import branch_ids
 from conversations.memory.models import Summary
 from conversations.models import Source, Turn, without_forgotten
+from conversations.tools.steps import as_history
 from knowledge.search.scope import EVERYTHING, documents_within
 from ragchat.accounts.models import User
 
@@ -21,6 +23,7 @@ class PastTurn:
     content: str
     declined: bool = False
     mode: str = ""
+    tool_results: str = ""  # a question's: what outside tools returned for its answer
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,19 @@ def load_window(user: User, question: Turn) -> Window:
         closed = Source.objects.filter(answer__in=ids).exclude(document__in=readable)
         rows = rows.exclude(pk__in=closed.values("answer"))
     columns = ("pk", "role", "content", "forgotten", "declined", "mode")
+    read = list(rows.order_by("number").values_list(*columns, "has_steps"))
+    with_steps = [row[0] for row in read if row[-1]]
+    results = as_history(Step.objects.filter(answer__in=with_steps)) if with_steps else {}
     turns = tuple(
-        PastTurn(pk, role, text if role == "user" else without_citations(text), declined, mode)
-        for pk, role, said, spans, declined, mode in rows.order_by("number").values_list(*columns)
+        PastTurn(
+            pk,
+            role,
+            text if role == "user" else without_citations(text),
+            declined,
+            mode,
+            results.get(pk, ""),
+        )
+        for pk, role, said, spans, declined, mode, _ in read
         if (text := without_forgotten(said, spans))
     )
     return Window(turns, summary, covered + 1 if found else 0)

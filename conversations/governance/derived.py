@@ -38,6 +38,7 @@ def interrupt(removal: Removal, answer: Turn) -> None:
             notice=INTERRUPTED,
             lease_until=None,
         )
+        removal.delete(answer.steps.all())
         tell_sockets(removal, answer.conversation_id)
 
 

@@ -14,6 +14,7 @@ class Policy:
 
 _IMPERSONAL = Policy("never: it is about nobody", "never", "as long as the store")
 _WITH_DOCUMENT = Policy("never: it is the organisation's", "with its document", "until erased")
+_SET_UP_BY_ADMINS = Policy("never: it is the organisation's", "by an admin", "until deleted")
 
 POLICIES = {
     "accounts.User": Policy(
@@ -101,6 +102,10 @@ POLICIES = {
         "whole", "by itself, or with the account", "until erased", "owner", "projects"
     ),
     "conversations.ImportedTurn": Policy("with its turn", "with its turn", "as its turn", "owner"),
+    "assistants.Assistant": _SET_UP_BY_ADMINS,
+    "assistants.ToolServer": _SET_UP_BY_ADMINS,
+    "assistants.Tool": _SET_UP_BY_ADMINS,
+    "assistants.Step": Policy("with its answer", "with its answer", "as it", "owner", "steps"),
     "memory.MemoryState": Policy("the choice and its date", "with the account", "as it", "owner"),
     "memory.Fact": Policy(
         "whole",

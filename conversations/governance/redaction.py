@@ -85,9 +85,9 @@ class Redactor:
 
     def _redact(self, answer: Turn, shown: set[Erased], is_linked: bool) -> set[Erased]:
         """Returns those that it repeats."""
-        if not shown or answer.mode == Turn.Mode.QUOTED or answer.declined:
-            return set()
-        found = self._repeats(answer, shown)
+        found = self._redact_steps(answer, shown) if answer.has_steps else {}
+        if shown and answer.mode != Turn.Mode.QUOTED and not answer.declined:
+            found |= self._repeats(answer, shown)
         text = answer.content
         for part in sorted(found, key=len, reverse=True):
             text = text.replace(part, _LEAD.match(part)[0] + REDACTED)  # type: ignore[index]
@@ -97,6 +97,18 @@ class Redactor:
             self._store(answer, text, found)
             return set().union(*found.values())
         return set()
+
+    def _redact_steps(self, answer: Turn, shown: set[Erased]) -> dict[str, set[Erased]]:
+        """A model words a tool's arguments from its prompt, and the result may echo them."""
+        found: dict[str, set[Erased]] = {}
+        for step in answer.steps.all():
+            text = f"{step.arguments} {step.result}"
+            if repeated := {erased for erased in shown if erased.is_repeated_in(text)}:
+                found[f"{step.tool}({step.arguments})"] = repeated
+                arguments, result = (seal(step.owner_id, each) for each in ("{}", "[erased]"))
+                row = answer.steps.filter(pk=step.pk)
+                self._removal.rewrite(row, "", arguments=arguments, result=result)
+        return found
 
     def _repeats(self, answer: Turn, shown: set[Erased]) -> dict[str, set[Erased]]:
         only_quotes = answer.mode == Turn.Mode.RECALLED  # one memory a line

@@ -31,7 +31,7 @@ def erase_turn(removal: Removal, turn_id: UUID) -> None:
     redactor.said_in(turn, Erased.said(turn.content))
     for answer in going.exclude(pk=turn_id):
         shown = answer.used_memories.values_list("fact__text", "turn__content")
-        memories = "\n".join(filter(None, chain.from_iterable(shown)))
+        memories = "\n".join(filter(None, chain(*shown, *answer.steps.values_list("result"))))
         redactor.said_in(answer, Erased.answered(answer.content, memories))
     redactor.redact()
     if not removal.is_preview:

@@ -13,9 +13,11 @@ from conversations.answering import running
 from conversations.answering.following import load_answer
 from conversations.memory.recollection import warm_memory
 from conversations.memory.shapes import describe_facts
+from conversations.models import Turn
 from conversations.socket.access import Credentials
 from conversations.socket.frames import Ask, Resume, Retry, Stop, read_frame
 from conversations.socket.relay import answer_events
+from conversations.tools.steps import steps_of
 from ragchat.accounts.models import User
 from ragchat.base.errors import RateLimited, Refusal
 from ragchat.base.notices import conversation_group, deliver_on, user_group
@@ -73,6 +75,15 @@ class ConversationSocket(AsyncWebsocketConsumer):
             if facts:
                 await self._send(type="memory_updated", memories=facts)
 
+    async def steps_changed(self, notice: dict[str, str]) -> None:
+        if await self._user():
+            await self._send_steps(UUID(notice["turn"]))
+
+    async def _send_steps(self, answer_id: UUID) -> None:
+        answers = Turn.objects.filter(pk=answer_id, conversation=self.conversation_id)
+        if steps := (await in_thread(steps_of, answers))[answer_id]:
+            await self._send(type="steps", turn=str(answer_id), steps=steps)
+
     async def answer_started(self, notice: dict[str, str]) -> None:
         """Lets a second tab know that there is an answer to join."""
         if notice["turn"] != str(self.last_asked):
@@ -86,7 +97,8 @@ class ConversationSocket(AsyncWebsocketConsumer):
             case Retry(turn):
                 await self._started(await running.retry(user, conversation_id, turn))
             case Resume(turn, offset):
-                await in_thread(load_answer, conversation_id, turn)
+                if (await in_thread(load_answer, conversation_id, turn)).has_steps:
+                    await self._send_steps(turn)
                 self._start_relay(turn, offset)
             case Stop():
                 await running.stop(conversation_id)

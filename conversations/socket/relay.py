@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from conversations.answering.following import follow, load_answer
+from conversations.answering.running import draft_of
 from conversations.markdown import render_answer
 from conversations.models import Turn
 from conversations.shapes import describe_turn
@@ -38,7 +39,8 @@ async def answer_events(
             offset = len(state)
         pause = _PAUSE_SECONDS
         if html:
-            if sources is None:
+            draft = draft_of(answer_id)  # a step may have found more
+            if sources is None or (draft and len(draft.sources) > len(sources)):
                 answer = await in_thread(load_answer, conversation_id, answer_id)
                 sources = (await in_thread(describe_turn, answer))["sources"]
                 yield {"type": "sources", "turn": turn, "sources": sources}

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 
+from conversations.assistants.servers import rewrap_tool_tokens
 from conversations.governance.leftovers import scrub
 from ragchat.accounts.encryption import rewrap_user_keys
 from ragchat.audit.log import lock_head, record
@@ -30,6 +31,7 @@ from ragchat.base.keys import (
 def rewrap(head: AuditHead, new_key: str) -> None:
     """Everything that is stored under the master key has a line here. A restore uses it too."""
     rewrap_user_keys(new_key)
+    rewrap_tool_tokens(new_key)
     retire_key(head, new_key)
 
 

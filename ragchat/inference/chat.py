@@ -17,6 +17,7 @@ from ragchat.base.text import clean_text
 from ragchat.inference.chat_errors import ChatError, error_from_exception, retry_wait
 from ragchat.inference.reasoning import ReasoningFilter
 from ragchat.inference.reasoning import Retract as Retract
+from ragchat.inference.tool_calls import CallReader, ToolCall, ToolSpec
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI, AsyncStream
@@ -46,6 +47,8 @@ _KNOWN_CONTEXTS = {
 class Message:
     role: str
     content: str
+    calls: tuple[ToolCall, ...] = ()  # an assistant's
+    call_id: str = ""  # of the call that a tool's message answers
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,14 @@ class Finish:
     reason: str
     prompt_tokens: int | None
     completion_tokens: int | None
+    calls: tuple[ToolCall, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Asked:
+    messages: Sequence[Message]
+    max_tokens: int | None
+    tools: Sequence[ToolSpec]
 
 
 @dataclass(frozen=True)
@@ -124,11 +135,15 @@ class ChatModel:
         return self._info
 
     async def stream(
-        self, messages: Sequence[Message], *, max_tokens: int | None = None
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int | None = None,
+        tools: Sequence[ToolSpec] = (),
     ) -> AsyncGenerator[str | Retract | Finish, None]:
         """Yields the visible text, then one Finish. Closing it closes the request."""
         deadline = _now() + self.config.deadline_seconds
-        async with aclosing(self._attempts(messages, max_tokens)) as events:
+        async with aclosing(self._attempts(_Asked(messages, max_tokens, tools))) as events:
             while _now() < deadline:
                 # A timeout must not span a yield, where it would cancel the caller's own work.
                 try:
@@ -141,16 +156,14 @@ class ChatModel:
                     return
         raise ChatError("deadline") from None
 
-    async def _attempts(
-        self, messages: Sequence[Message], max_tokens: int | None
-    ) -> AsyncGenerator[str | Retract | Finish, None]:
+    async def _attempts(self, asked: _Asked) -> AsyncGenerator[str | Retract | Finish, None]:
         # From here on the SDK can be imported without blocking the loop.
         await self._client()
         waits = iter(RETRY_WAITS)
         has_yielded = False
         while True:
             try:
-                async with aclosing(self._answer(messages, max_tokens)) as events:
+                async with aclosing(self._answer(asked)) as events:
                     async for event in events:
                         has_yielded = True
                         yield event
@@ -162,14 +175,14 @@ class ChatModel:
                     raise failure from None
             await asyncio.sleep(wait)
 
-    async def _answer(
-        self, messages: Sequence[Message], max_tokens: int | None
-    ) -> AsyncGenerator[str | Retract | Finish, None]:
+    async def _answer(self, asked: _Asked) -> AsyncGenerator[str | Retract | Finish, None]:
         info = await self.describe()
-        reader = _AnswerReader(ReasoningFilter(expect_unopened=self._starts_in_reasoning))
+        reader = _AnswerReader(
+            ReasoningFilter(expect_unopened=self._starts_in_reasoning), bool(asked.tools)
+        )
         silent_at = _now() + self.config.silence_seconds
         async with asyncio.timeout_at(silent_at):
-            chunks = await self._open(info.name, messages, max_tokens or info.answer_tokens)
+            chunks = await self._open(info, asked)
         async with chunks:
             while (chunk := await _next_chunk(chunks, silent_at, reader)) is not None:
                 for piece in reader.read(chunk):
@@ -187,9 +200,7 @@ class ChatModel:
             yield piece
         yield finish
 
-    async def _open(
-        self, model: str, messages: Sequence[Message], max_tokens: int
-    ) -> AsyncStream[object]:
+    async def _open(self, info: ModelInfo, asked: _Asked) -> AsyncStream[object]:
         client = await self._client()
         from openai import APIStatusError, AsyncStream
 
@@ -199,7 +210,7 @@ class ChatModel:
                 # Plain JSON, because the SDK's typed chunks are not checked against their types.
                 chunks = await client.post(
                     "/chat/completions",
-                    body=self._request(model, messages, max_tokens, tried[-1]),
+                    body=self._request(info, asked, tried[-1]),
                     cast_to=object,
                     stream=True,
                     stream_cls=AsyncStream[object],
@@ -214,15 +225,15 @@ class ChatModel:
                     self._dialect = tried[-1]
                 return chunks
 
-    def _request(
-        self, model: str, messages: Sequence[Message], max_tokens: int, dialect: _Dialect
-    ) -> dict[str, object]:
+    def _request(self, info: ModelInfo, asked: _Asked, dialect: _Dialect) -> dict[str, object]:
         request: dict[str, object] = {
-            "model": model,
-            "messages": _alternating(messages),
+            "model": info.name,
+            "messages": _alternating(asked.messages),
             "stream": True,
-            dialect.max_tokens_parameter: max_tokens,
+            dialect.max_tokens_parameter: asked.max_tokens or info.answer_tokens,
         }
+        if asked.tools:
+            request["tools"] = [tool.as_json() for tool in asked.tools]
         if dialect.asks_for_usage:
             request["stream_options"] = {"include_usage": True}
         if self.config.temperature is not None:
@@ -248,7 +259,8 @@ class ChatModel:
 class _AnswerReader:
     """Turns the chunks of one response, whatever their shape, into text and a Finish."""
 
-    def __init__(self, reasoning: ReasoningFilter) -> None:
+    def __init__(self, reasoning: ReasoningFilter, takes_calls: bool) -> None:
+        self._calls, self._takes_calls = CallReader(), takes_calls
         self.reasoning = reasoning
         self.finish_reason = ""
         self._usage: object = None
@@ -260,6 +272,8 @@ class _AnswerReader:
         self._has_chunks = True
         self._usage = _at(chunk, "usage") or self._usage
         self.finish_reason = self.finish_reason or _text(_at(chunk, "choices", 0, "finish_reason"))
+        if self._takes_calls:
+            self._calls.read(_at(chunk, "choices", 0, "delta", "tool_calls"))
         content = _text(_at(chunk, "choices", 0, "delta", "content"))
         pieces = self.reasoning.feed(self._clean(content))
         if pieces:
@@ -273,10 +287,12 @@ class _AnswerReader:
             raise ChatError(_FAILED_FINISHES[self.finish_reason])
         reason = "length" if self.finish_reason.endswith("length") else "stop"
         pieces = self.reasoning.finish()
-        if not (pieces or self._has_text):
+        calls = self._calls.calls() if reason == "stop" else ()  # half a call must not be made
+        if not (pieces or self._has_text or calls):
             raise ChatError("only_reasoning" if reason == "length" else "empty")
         prompt_tokens = _count(_at(self._usage, "prompt_tokens"))
-        return pieces, Finish(reason, prompt_tokens, _count(_at(self._usage, "completion_tokens")))
+        completion_tokens = _count(_at(self._usage, "completion_tokens"))
+        return pieces, Finish(reason, prompt_tokens, completion_tokens, calls)
 
     def _clean(self, content: str) -> str:
         # The first half of a CRLF or of a surrogate pair waits for its second half.
@@ -306,18 +322,27 @@ async def _next_chunk(
 
 def _shows_progress(chunk: object) -> bool:
     delta = _at(chunk, "choices", 0, "delta")
-    return any(_at(delta, name) for name in ("content", "reasoning", "reasoning_content"))
+    return any(
+        _at(delta, name) for name in ("content", "reasoning", "reasoning_content", "tool_calls")
+    )
 
 
-def _alternating(messages: Sequence[Message]) -> list[dict[str, str]]:
+def _alternating(messages: Sequence[Message]) -> list[dict[str, Any]]:
     """Many chat templates accept only one system message, then user and assistant in turn."""
-    turns: list[dict[str, str]] = []
+    turns: list[dict[str, Any]] = []
     for message in sorted(messages, key=lambda message: message.role != "system"):
         content = clean_text(message.content)
         previous = turns[-1]["role"] if turns else None
-        if not content.strip() or (message.role == "assistant" and previous in (None, "system")):
+        if message.calls:
+            calls = [call.as_json() for call in message.calls]
+            turns.append({"role": message.role, "content": content, "tool_calls": calls})
+        elif message.role == "tool":
+            turns.append(
+                {"role": message.role, "content": content, "tool_call_id": message.call_id}
+            )
+        elif not content.strip() or (message.role == "assistant" and previous in (None, "system")):
             continue
-        if message.role == previous:
+        elif message.role == previous:
             turns[-1]["content"] += f"\n\n{content}"
         else:
             turns.append({"role": message.role, "content": content})

@@ -1,6 +1,7 @@
 """The models that the settings name, each loaded once in a process, on first use."""
 
 import threading
+from dataclasses import replace
 from functools import cache
 
 from django.conf import settings
@@ -24,6 +25,12 @@ def embedder() -> Embedder:
 def reranker() -> Reranker:
     with _loading:
         return _reranker(settings.RERANKER)
+
+
+def chat_model_named(name: str) -> ChatModel | None:
+    """Another model on the same server; with no name, the usual one."""
+    usual = chat_model()
+    return _chat_model(replace(usual.config, model=name)) if usual and name else usual
 
 
 def chat_model() -> ChatModel | None:

@@ -68,6 +68,8 @@ LEAST_ROLE = {
     "POST api/v1/conversations/ID/turns/ID/send/": "member",
     "DELETE api/v1/conversations/ID/turns/ID/send/": "member",
     "GET api/v1/conversations/ID/turns/ID/trace/": "member",
+    "POST api/v1/conversations/ID/turns/ID/approval/": "member",
+    "GET api/v1/assistants/": "member",
     "GET api/v1/me/consent/": "member",
     "PUT api/v1/me/consent/": "member",
     "POST api/v1/me/learn/": "member",

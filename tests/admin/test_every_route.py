@@ -6,6 +6,7 @@ import uuid
 import pytest
 from django.apps import apps
 
+from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.governance.admin.looks import start_look
 from conversations.governance.models import Hold, Purge, Wording
 from conversations.governance.policies import POLICIES
@@ -34,6 +35,10 @@ def addresses(subject):
     ids = theirs | dict.fromkeys(IMPERSONAL, uuid.uuid4())
     ids["purge_id"] = Purge.objects.create(scheduled=False, dry_run=True).pk
     ids["admin/governance/wording/"] = Wording.objects.first().pk
+    server, _ = ToolServer.objects.get_or_create(name="walked")
+    ids["admin/assistants/toolserver/"] = server.pk
+    ids["admin/assistants/tool/"] = Tool.objects.get_or_create(server=server, name="walked")[0].pk
+    ids["admin/assistants/assistant/"] = Assistant.objects.get_or_create(name="w", slug="w")[0].pk
     for route in all_routes():
         address, names = route, []
         for whole, name in re.findall(r"(<\w+:(\w+)>)", route):

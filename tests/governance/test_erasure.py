@@ -11,6 +11,7 @@ from websockets.exceptions import ConnectionClosed
 from conversations.answering.answers import EvidenceGone, store_answer, store_evidence
 from conversations.answering.draft import Draft
 from conversations.answering.questions import store_question
+from conversations.assistants.models import Step
 from conversations.conversations import start_conversation
 from conversations.governance.documents import REMOVED
 from conversations.governance.erasure import erase
@@ -78,6 +79,7 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         fill_memory(client)
         set_retention(client.user, client.user, facts=400)
         Look.objects.create(owner=client.user, admin=stayer.user, reason="A complaint")
+        Step.objects.create(answer_id=answer, owner=client.user, number=1, arguments="{}")
         HeldRow.objects.create(owner=client.user, table="conversations.Turn", content="{}")
         empty = [label for label, count in personal_rows(client.user).items() if not count]
         assert empty == ["admin.LogEntry", Hold._meta.label]

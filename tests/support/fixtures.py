@@ -25,6 +25,7 @@ def opened_store():
 @pytest.fixture
 def store(opened_store):
     """A store without documents or groups. People are made afresh by each test, so they stay."""
+    from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Assistant, ToolServer
     from conversations.governance.erasure import erase
     from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
     from ragchat.accounts.models import Group
@@ -34,6 +35,8 @@ def store(opened_store):
         erase(document, None)
     Collection.objects.exclude(pk=DEFAULT_COLLECTION_ID).delete()
     Group.objects.all().delete()
+    Assistant.objects.exclude(pk=DEFAULT_ASSISTANT_ID).delete()
+    ToolServer.objects.all().delete()
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """Everything in the admin, in the order of its menu."""
 
+from conversations.assistants.admin import AssistantAdmin, ServerAdmin, ToolAdmin
+from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.governance.admin import (
     audit,
     audit_csv,
@@ -36,6 +38,10 @@ site.add_page(_CONVERSATION + "turns/<uuid:turn_id>/delete/", erasing.turn, "era
 site.add_page("reason/", looks.give_reason, "reason")
 
 site.add_model(Fact, MemoryAdmin, "Memory review", "memory")
+
+site.add_model(Assistant, AssistantAdmin, "Assistants", "compose")
+site.add_model(ToolServer, ServerAdmin, "MCP servers", "screen")
+site.add_model(Tool, ToolAdmin, "Tools", "check")
 
 site.add_page("retention/", retention.retention, "retention", "Retention", "temporary")
 site.add_page("retention/dry-run/", retention.dry_run, "dry-run")

@@ -4,6 +4,7 @@ rows it belongs inside, and describe it in docs/export.md. Its JSON and its page
 import json
 from collections.abc import Iterator
 
+from conversations.assistants.models import Step
 from conversations.governance.export.reading import (
     Row,
     Table,
@@ -65,8 +66,9 @@ TURNS = Table(
     "turns",
     Turn,
     "owner",
-    "id conversation parent number role content status mode declined notice forgotten created_at",
-    joined={"parent_number": "parent__number"},
+    "id conversation parent number role content status mode declined general_knowledge notice "
+    "forgotten created_at",
+    joined={"parent_number": "parent__number", "assistant": "assistant__name"},
     finish=_flag_answers,
     parts=(
         Table(
@@ -77,6 +79,7 @@ TURNS = Table(
             joined={"filename": "document__filename"},
             finish=_withhold_unreadable,
         ),
+        Table("steps", Step, "answer", "number server tool arguments result status created_at"),
         Table("used_turns", UsedTurn, "answer", "turn"),
         Table("used_memories", UsedMemory, "answer", "fact turn why"),
         Table("trace", Trace, "answer", "query figures created_at"),

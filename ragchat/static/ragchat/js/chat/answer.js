@@ -1,11 +1,13 @@
 // One answer: its text, how it went, and its sources.
 
 import { copy } from "../lib/copy.js";
-import { fromTemplate } from "../lib/dom.js";
+import { fromTemplate, showText } from "../lib/dom.js";
+import { assistantName } from "./assistants.js";
 import { openPassage } from "./passage.js";
 import { showProse } from "./prose.js";
 import { stopFollowing } from "./scrolling.js";
 import { showSending, toggleSending } from "./sending.js";
+import { showSteps } from "./steps.js";
 import { memoryChip, showWhy } from "./why.js";
 
 const MARKS = { stopped: "Stopped.", failed: "This answer failed." };
@@ -53,6 +55,9 @@ export class Answer {
     this.element.ariaBusy = isStreaming;
     if (turn.html !== before?.html) showProse(this.#part(".prose"), turn.html);
     this.#part(".working").hidden = !isStreaming;
+    showText(this.#part("[data-assistant]"), assistantName(turn.assistant));
+    showSteps(this.#part(".steps"), turn);
+    this.#part("[data-general]").hidden = !turn.general_knowledge;
     this.#part("[data-quoted]").hidden = turn.mode !== "quoted" || turn.declined;
     this.#part("[data-recalled]").hidden = turn.mode !== "recalled" || turn.declined;
     this.#part(".answer-foot").hidden = isStreaming;

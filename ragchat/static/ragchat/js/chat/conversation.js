@@ -149,6 +149,7 @@ export class Conversation {
   #received(event) {
     if (event.type === "started") this.#started(event.turn);
     else if (event.type === "sources") this.#update(event.turn, { sources: event.sources });
+    else if (event.type === "steps") this.#update(event.turn, { steps: event.steps });
     else if (event.type === "rendered") this.#update(event.turn, { html: event.html });
     else if (event.type === "reset") this.#update(event.turn, { html: "" });
     else if (event.type === "done") this.#done(event.turn);

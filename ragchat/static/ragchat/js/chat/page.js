@@ -7,6 +7,7 @@ import { announce, toast } from "../lib/notify.js";
 import { conversationPath, currentId } from "../shell/addresses.js";
 import { conversationById, refreshConversations, showConversations } from "../shell/conversation-list.js";
 import { closeDrawer } from "../shell/drawer.js";
+import { chosenAssistant, startAssistants, switched } from "./assistants.js";
 import { focusComposer, giveBack, setBusy, showRefusal, startComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { deleteQuestion } from "./deleting.js";
@@ -71,9 +72,10 @@ function draw() {
   }
 }
 
-function ask(content) {
+async function ask(content) {
   wantedTurn = "";
-  conversation.ask(content, newChatSetting());
+  await switched;
+  conversation.ask(content, { ...newChatSetting(), assistant: chosenAssistant() });
   followLatest();
 }
 
@@ -150,6 +152,7 @@ addEventListener("popstate", followAddress);
 addEventListener("online", () => conversation.reconnect());
 
 startComposer({ onAsk: ask, onStop: () => conversation.stop() });
+startAssistants(ask);
 if (byId("uploader")) startUploader();
 followAddress();
 focusComposer();

@@ -1,0 +1,114 @@
+import pytest
+
+from conversations.assistants.models import Tool, ToolServer
+from tests.scripted_model import Reply
+from tests.support.assisting import calling
+from tests.support.clients import expect
+from tests.support.erasing import address_of_turn, decrypted_holding, erased
+from tests.support.services import free_port
+from tests.support.tool_server import TOKEN
+from tests.support.traces import new_marker, tables_holding
+
+WEATHER = "What will the weather be in Leeds?"
+FORECAST = calling("weather__forecast", {"city": "Leeds"})
+
+
+def test_a_safe_tool_runs_at_once_and_its_result_stays_for_follow_ups(asker, model, setup, weather):
+    url, asked = weather
+    conversation = asker.start(assistant=setup.with_tools(url, safe=["forecast"]))
+    model.script(FORECAST, Reply(["Sleet."]), Reply(["Three degrees."]))
+    answer = asker.ask(conversation, WEATHER)
+    assert (answer["content"], answer["steps"][0]["status"], asked) == ("Sleet.", "done", ["Leeds"])
+    result = model.requests[1]["messages"][-1]["content"]
+    assert "3 degrees" in result and result.count("</result>") == 1
+
+    expect(asker.patch(f"conversations/{conversation}/", json={"assistant": None}))
+    assert asker.ask(conversation, "And how cold?")["content"] == "Three degrees."
+    assert "3 degrees" in str(model.requests[2]["messages"][1])
+    assert not tables_holding("sleet") | tables_holding(TOKEN) | tables_holding("Leeds")
+
+
+def test_tools_do_not_let_a_model_answer_from_nothing(asker, model, setup, weather):
+    model.script(Reply(["Yes, we ship to Peru."]))
+    answer = asker.ask(asker.start(assistant=setup.with_tools(weather[0])), "Do you ship to Peru?")
+    assert model.requests and answer["declined"] and "Peru" not in answer["content"]
+
+
+@pytest.mark.parametrize("approve", [True, False])
+def test_a_call_waits_across_a_reload_for_its_owner_on_any_server(
+    asker, member, make_client, model, setup, weather, approve
+):
+    url, asked = weather
+    conversation = asker.start(assistant=setup.with_tools(url))
+    model.script(FORECAST, Reply(["Sleet."]))
+    with asker.socket(conversation) as socket:
+        socket.send("ask", content=WEATHER)
+        event = socket.until("steps")[-1]
+    assert [(s["status"], s["arguments"]) for s in event["steps"]] == [
+        ("waiting", {"city": "Leeds"})
+    ]
+    address = f"conversations/{conversation}/turns/{event['turn']}/approval/"
+    assert make_client().post(address, json={"step": 1, "approve": True}).status_code == 404
+    with asker.socket(conversation) as socket:
+        socket.send("resume", turn=event["turn"])
+        assert socket.until("steps")[-1] == event and not asked
+        assert member.post(address, json={"step": 1, "approve": approve}).status_code == 204
+        answer = socket.until("done")[-1]["turn"]
+    assert (answer["status"], asked) == ("complete", ["Leeds"] * approve)
+    assert answer["steps"][0]["status"] == ("done" if approve else "denied")
+    assert member.post(address, json={"step": 1, "approve": True}).status_code == 409
+
+
+def test_a_stopped_answer_makes_no_call(asker, model, setup, weather):
+    conversation = asker.start(assistant=setup.with_tools(weather[0]))
+    model.script(FORECAST)
+    with asker.socket(conversation) as socket:
+        socket.send("ask", content=WEATHER)
+        socket.until("steps")
+        socket.send("stop")
+        answer = socket.until("done")[-1]["turn"]
+    address = f"conversations/{conversation}/turns/{answer['id']}/approval/"
+    assert asker.post(address, json={"step": 1, "approve": True}).status_code == 409
+    assert answer["steps"][0]["status"] == "stopped" and not weather[1]
+
+
+def test_a_tool_that_fails_hangs_or_is_gone_fails_only_its_step(asker, model, setup, weather, shop):
+    assistant = setup.with_tools(weather[0], safe=["broken", "stuck"])
+    model.script(calling("weather__broken", {}), calling("weather__stuck", {}), Reply(["A week."]))
+    first = asker.ask(asker.start(assistant=assistant), "How long do refunds take?")
+    ToolServer.objects.update(url=f"http://127.0.0.1:{free_port()}/mcp")
+    model.script(calling("weather__broken", {}), Reply(["A week."]))
+    second = asker.ask(asker.start(assistant=assistant), "How long do refunds take?")
+    assert first["content"] == second["content"] == "A week."
+    steps = first["steps"] + second["steps"]
+    for step, cause in zip(
+        steps, ["reported an error", "did not answer in", "reached"], strict=True
+    ):
+        assert step["status"] == "failed" and cause in step["result"]
+
+
+def test_an_erased_turn_goes_from_the_arguments_and_results_that_repeat_it(
+    asker, model, setup, weather
+):
+    marker = new_marker()
+    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
+    model.script(
+        Reply(["Noted."]), calling("weather__forecast", {"city": marker}), Reply(["Sleet."])
+    )
+    asker.ask(conversation, f"I live in {marker}.")
+    asker.ask(conversation, "What will the weather be?")
+    assert "assistants.Step" in decrypted_holding(asker.user, marker)
+    erased(asker, address_of_turn(asker, conversation, 0))
+    assert not decrypted_holding(asker.user, marker)
+
+
+def test_a_server_is_saved_only_if_it_answers_and_a_changed_tool_is_no_longer_safe(setup, weather):
+    url = weather[0]
+    assert "refused" in setup.post("toolserver/add/", name="w", url=url, token="wrong").text
+    setup.with_tools(url, safe=["forecast", "broken"])
+    change = f"toolserver/{ToolServer.objects.get().pk}/change/"
+    assert TOKEN not in setup.browser.get(f"/admin/assistants/{change}").text
+    assert "refused" in setup.post(change, name="weather", url=f"{url}?moved").text
+    Tool.objects.filter(name="forecast").update(description="As it once was")
+    assert setup.post(change, name="weather", url=url).status_code == 302
+    assert [tool.name for tool in Tool.objects.filter(safe=True)] == ["broken"]
