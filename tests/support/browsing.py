@@ -11,7 +11,7 @@ def visitor(server):
     return httpx2.Client(base_url=server.url, trust_env=False, verify=False, timeout=60)
 
 
-def submit(browser, page, action=None, **fields):
+def submit(browser, page, action=None, /, **fields):
     token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(page).text)[1]
     return browser.post(action or page, data={"csrfmiddlewaretoken": token, **fields})
 
