@@ -38,6 +38,7 @@ class Conversation(models.Model):
     # The one that answers next; null for the default.
     assistant = models.ForeignKey(Assistant, models.SET_NULL, null=True, related_name="+")
     temporary = models.BooleanField(default=False)
+    pinned = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -75,6 +76,8 @@ class Turn(models.Model):
     # Erasure hands a turn's children to its parent; the database refuses a dangling one.
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
     number = models.IntegerField()
+    # That it is not on the way to its conversation's head. Stored, so that memory need not walk.
+    off_branch = models.BooleanField(default=False)
     role = models.CharField(max_length=10, choices=Role)
     content = EncryptedText(default="")
     status = models.CharField(max_length=10, choices=Status, default=Status.COMPLETE)

@@ -1,0 +1,20 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("conversations", "0005_assistants"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="conversation",
+            name="pinned",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="turn",
+            name="off_branch",
+            field=models.BooleanField(default=False),
+        ),
+    ]
