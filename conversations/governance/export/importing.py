@@ -130,7 +130,7 @@ class _Import:
     @transaction.atomic
     def _add_turns(self, rows: list[TurnRecord]) -> None:
         state, places = lock_memory(self.user.pk), self.ids["conversations"]
-        wanted = {places.get(row.conversation) for row in rows}
+        wanted = {places[row.conversation] for row in rows if row.conversation in places}
         locked = Conversation.objects.select_for_update(no_key=True).filter(pk__in=wanted)
         conversations: dict[UUID | None, Conversation] = {c.pk: c for c in locked.order_by("pk")}
         numbered = Turn.objects.filter(conversation__in=wanted).values_list("conversation")
