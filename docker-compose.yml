@@ -87,6 +87,7 @@ services:
     image: pgvector/pgvector:0.8.4-pg18
     restart: unless-stopped
     shm_size: 256mb # parallel index builds outgrow Docker's 64 MB
+    command: [postgres, -c, shared_buffers=1GB] # holds the index of 100,000 passages
     environment:
       POSTGRES_USER: ragchat
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, see .env.example}

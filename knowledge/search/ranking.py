@@ -1,6 +1,6 @@
 """Hybrid search: the index proposes passages by words and by meaning, and they are scored here.
 
-docs/search.md explains the score, and how its few constants were chosen.
+docs/search.md explains the score, and docs/benchmarks.md what its constants were chosen on.
 """
 
 from collections import Counter

@@ -1,9 +1,9 @@
 import json
 
-from conversations.governance.wording import current_wording
 from playwright.sync_api import expect
 
 from conversations.governance.models import Hold, Look
+from conversations.governance.wording import current_wording
 from tests.browser.chat_page import ChatPage
 from tests.scripted_model import Reply
 from tests.support.exports import Export, export_of
