@@ -39,7 +39,9 @@ def test_every_governed_action_is_logged_with_who_did_it(make_user, undone):
     for target in (document, question, AllTurns(conversation), conversation, user):
         erase(target, admin, preview=True)
         erase(target, admin)
-    entries = list(AuditEntry.objects.filter(number__gt=start).order_by("number"))
+    # On SQLite the check for leftovers waits for a commit, which this test never makes.
+    logged = AuditEntry.objects.filter(number__gt=start).exclude(action="erasure.checked")
+    entries = list(logged.order_by("number"))
     by = {admin.pk: "admin", user.pk: "user"}
     assert [f"{by[entry.actor_id]}: {entry.action}" for entry in entries] == [
         "admin: invitation.made",
