@@ -24,7 +24,7 @@ _SQLITE = "The deleted bytes were overwritten, and the write-ahead log was empti
 _SQLITE_BUSY = (
     "A reader, such as a backup, is still using the write-ahead log. It is emptied soon after."
 )
-_KEY_GONE = "The key that everything they said was encrypted with is destroyed."
+_KEY_GONE = "The key that encrypted everything said from this account is destroyed."
 _BACKUPS = "Earlier backups still hold a copy, which is erased again if one is restored."
 
 

@@ -2,9 +2,9 @@ from django.apps.registry import Apps
 from django.db import migrations
 
 WORDING = (
-    "It would keep lasting things that you say about yourself, such as your role or preferences, "
-    "and recall your earlier chats. An admin can open them only by giving a reason, which you are "
-    "shown. Turning memory off erases them."
+    "Memory keeps lasting things that you say about yourself, such as your role or preferences, "
+    "and recalls your earlier chats. An admin can open them only by giving a reason, which you "
+    "are shown. Turning memory off erases them."
 )
 
 
