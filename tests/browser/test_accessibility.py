@@ -1,0 +1,59 @@
+"""axe, on every page that a GET shows, found from the URL conf."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from conversations.governance.admin.looks import start_look
+from tests.admin.test_every_route import addresses
+from tests.browser.chat_page import QUESTION, ChatPage
+from tests.support.assisting import calling
+
+
+def serious_faults(page):
+    faults = set()
+    for scheme, width in [("light", 1280), ("dark", 390)]:
+        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.set_viewport_size({"width": width, "height": 800})
+        faults |= {
+            f"{page.url} {scheme}: {fault['id']} at {node['target']}"
+            for fault in Axe().run(page).response["violations"]
+            for node in fault["nodes"]
+            if fault["impact"] in ("serious", "critical")
+        }
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            faults.add(f"{page.url} {scheme}: wider than the screen")
+    return faults
+
+
+@pytest.mark.slow
+def test_no_page_has_a_serious_fault(visit, subject, admin, refunds):
+    server = subject.client.server
+    subject.client.ask(subject.conversation, QUESTION)
+    start_look(subject.user, admin, "An access request")
+    faults, seen = serious_faults(visit(server, None, "/sign-in/")), set()
+    for user in (subject.user, admin):
+        page = visit(server, user)
+        for address in sorted({address for address, _ in addresses(subject)} - seen):
+            found = page.request.get(address, max_redirects=0)
+            if found.ok and found.headers["content-type"].startswith("text/html"):
+                seen.add(address)
+                page.goto(address, wait_until="networkidle")
+                faults |= serious_faults(page)
+    assert seen >= {"/", "/privacy/", "/documents/", "/admin/", subject.page}
+    assert not faults, "\n".join(sorted(faults))
+
+
+def test_nor_has_an_answer_that_is_unfolded_or_waits_for_approval(
+    visit, asker, model, setup, weather, refunds
+):
+    conversation = asker.start(assistant=setup.with_tools(weather[0]))
+    chat = ChatPage(visit(asker.server, asker.user, f"/c/{conversation}/"))
+    chat.ask()
+    chat.button("Why this answer").click()
+    model.script(calling("weather__forecast", {"city": "Leeds"}))
+    chat.send("What will the weather be in Leeds?")
+    expect(chat.button("Allow")).to_be_visible()
+    assert not serious_faults(chat.page)
+    chat.button("Stop").click()
+    chat.expect_status("stopped")
