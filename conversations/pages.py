@@ -1,6 +1,5 @@
 from uuid import UUID
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -14,6 +13,7 @@ from knowledge.pages import UPLOADER
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
+from ragchat.inference.configured import chat_model
 
 
 @page_for(Role.MEMBER)
@@ -21,7 +21,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
     visible = Conversation.objects.visible_to(user)
     context = {
         "conversation": get_object_or_404(visible, pk=conversation_id) if conversation_id else None,
-        "has_model": settings.CHAT is not None,
+        "has_model": chat_model() is not None,
         "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),
         "has_chosen_memory": state_of(user.pk).chosen_at is not None,
         "wording": current_wording(),

@@ -117,28 +117,26 @@ RERANKER = env.text("RAGCHAT_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2")
 MODEL_CACHE = Path(
     env.text("RAGCHAT_MODEL_CACHE", f"{env.text('XDG_CACHE_HOME', '~/.cache')}/ragchat")
 ).expanduser()
-CHAT: ChatConfig | None = None
-if env.text("OPENAI_BASE_URL") or env.text("OPENAI_API_KEY"):
-    CHAT = ChatConfig(
-        base_url=env.url("OPENAI_BASE_URL", "http", "https") or OPENAI_URL,
-        api_key=env.text("OPENAI_API_KEY"),
-        model=env.text("OPENAI_MODEL"),
-        context_tokens=env.whole_number("RAGCHAT_CONTEXT_TOKENS", 1024, least=1024)
-        if env.text("RAGCHAT_CONTEXT_TOKENS")
-        else None,
-        answer_tokens=env.whole_number("RAGCHAT_ANSWER_TOKENS", 2048),
-        max_tokens_parameter=env.text("RAGCHAT_MAX_TOKENS_PARAMETER"),
-        temperature=env.number("RAGCHAT_TEMPERATURE", 0, least=0)
-        if env.text("RAGCHAT_TEMPERATURE")
-        else None,
-        silence_seconds=env.number("RAGCHAT_MODEL_SILENCE_SECONDS", 120),
-        deadline_seconds=env.number("RAGCHAT_MODEL_DEADLINE_SECONDS", 600),
-        starts_in_reasoning=env.flag("RAGCHAT_MODEL_STARTS_IN_REASONING"),
-    )
+# A model that is connected in the admin takes these too, with its own address, key and name.
+CHAT_OPTIONS = ChatConfig(
+    base_url=env.url("OPENAI_BASE_URL", "http", "https") or OPENAI_URL,
+    api_key=env.text("OPENAI_API_KEY"),
+    model=env.text("OPENAI_MODEL"),
+    context_tokens=env.whole_number("RAGCHAT_CONTEXT_TOKENS", 1024, least=1024)
+    if env.text("RAGCHAT_CONTEXT_TOKENS")
+    else None,
+    answer_tokens=env.whole_number("RAGCHAT_ANSWER_TOKENS", 2048),
+    max_tokens_parameter=env.text("RAGCHAT_MAX_TOKENS_PARAMETER"),
+    temperature=env.number("RAGCHAT_TEMPERATURE", 0, least=0)
+    if env.text("RAGCHAT_TEMPERATURE")
+    else None,
+    silence_seconds=env.number("RAGCHAT_MODEL_SILENCE_SECONDS", 120),
+    deadline_seconds=env.number("RAGCHAT_MODEL_DEADLINE_SECONDS", 600),
+    starts_in_reasoning=env.flag("RAGCHAT_MODEL_STARTS_IN_REASONING"),
+)
+CHAT = CHAT_OPTIONS if env.text("OPENAI_BASE_URL") or env.text("OPENAI_API_KEY") else None
 REWRITE_SECONDS = env.number("RAGCHAT_REWRITE_SECONDS", 2, least=0)
-REWRITER = CHAT
-if CHAT and env.text("RAGCHAT_REWRITE_MODEL"):
-    REWRITER = replace(CHAT, model=env.text("RAGCHAT_REWRITE_MODEL"), starts_in_reasoning=False)
+REWRITE_MODEL = env.text("RAGCHAT_REWRITE_MODEL")
 JUDGE: ChatConfig | None = None
 if env.text("RAGCHAT_JUDGE_BASE_URL"):  # another host, which is never sent the chat model's key
     JUDGE = ChatConfig(

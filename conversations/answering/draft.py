@@ -26,10 +26,19 @@ class Draft:
     query_turns: Sequence[UUID] = ()  # the earlier turns that the query drew on
     figures: dict[str, Any] = field(default_factory=dict)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
+    asked_at: float = field(default_factory=time.perf_counter)
 
     def write(self, text: str) -> None:
+        if not self.text:
+            self.note_time("first_token", self.asked_at)
         self.text += text
         self.wake_watchers()
+
+    def summary(self) -> dict[str, Any]:
+        """For the log."""
+        names = ("milliseconds", "prompt_tokens", "completion_tokens", "model_error", "arm")
+        figures = {name: self.figures[name] for name in names if name in self.figures}
+        return {"mode": self.mode, "declined": self.declined, **figures}
 
     def wake_watchers(self) -> None:
         changed, self.changed = self.changed, asyncio.Event()
@@ -41,5 +50,8 @@ class Draft:
         try:
             yield
         finally:
-            milliseconds = round((time.perf_counter() - start) * 1000, 1)
-            self.figures.setdefault("milliseconds", {})[stage] = milliseconds
+            self.note_time(stage, start)
+
+    def note_time(self, stage: str, since: float) -> None:
+        milliseconds = round((time.perf_counter() - since) * 1000, 1)
+        self.figures.setdefault("milliseconds", {})[stage] = milliseconds

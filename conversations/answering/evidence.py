@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from conversations.answering.intent import Intent, intent_of, statements_in
+from conversations.answering.tuning import USUAL, Tuning
 from conversations.answering.vagueness import is_short_reply, is_vague
 from conversations.answering.window import PastTurn
 from conversations.memory.recollection import Recollection
@@ -36,6 +37,7 @@ class Evidence:
     own_statements: tuple[Statement, ...] = ()  # what the person said that the question asks about
     summary: str = ""
     recollection: Recollection = field(default_factory=Recollection)
+    tuning: Tuning = USUAL
 
     @property
     def borrowed_from(self) -> list[UUID]:
@@ -64,10 +66,17 @@ class Evidence:
             }
             for hit in self.found.hits
         ]
-        return {"intent": self.intent, "passages": passages, "summary_used": bool(self.summary)}
+        return {
+            "intent": self.intent,
+            "passages": passages,
+            "summary_used": bool(self.summary),
+            "memory_cache_hit": self.recollection.cache_hit,
+        }
 
 
-def gather_evidence(user: User, question: str, window: tuple[PastTurn, ...]) -> Evidence:
+def gather_evidence(
+    user: User, question: str, window: tuple[PastTurn, ...], tuning: Tuning = USUAL
+) -> Evidence:
     intent, history = intent_of(question), on_topic(window)
     if intent == Intent.ABOUT_CONVERSATION and history:
         query = _last_question(history)  # so that "say it more simply" has the same sources
@@ -76,7 +85,7 @@ def gather_evidence(user: User, question: str, window: tuple[PastTurn, ...]) -> 
     elif history and window[-1].mode == Turn.Mode.CLARIFYING and is_short_reply(question):
         query = build_query(f"{history[-1].content} {question}", history[:-1])
     else:
-        query = build_query(question, history)
+        query = build_query(question, history if tuning.history_in_search else [])
     found = search(user, query, _PASSAGES)
     own = _statements_asked_about(question, window) if intent == Intent.QUESTION else ()
     return Evidence(question, intent, window, query, found, own)

@@ -4,6 +4,8 @@ import asyncio
 from contextlib import aclosing
 from dataclasses import replace
 
+from django.utils import timezone
+
 from conversations.answering import replies
 from conversations.answering.answers import store_evidence
 from conversations.answering.draft import Draft
@@ -15,6 +17,7 @@ from conversations.answering.prompt import Prompt, build_prompt, is_decline, pro
 from conversations.answering.questions import Exchange
 from conversations.answering.quoting import quote
 from conversations.answering.rewriting import rewrite
+from conversations.answering.tuning import tuning_for
 from conversations.answering.window import Window, load_window
 from conversations.memory.reading.commands import command_in
 from conversations.memory.recollection import recollect
@@ -60,13 +63,17 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
 async def _search(exchange: Exchange, window: Window, draft: Draft) -> tuple[Evidence, Evidence]:
     """What the question finds as it was asked, and then together with its rewrite, if any."""
     user, question = exchange.user, exchange.question.content
-    is_rewritten = chat_model() and intent_of(question) == Intent.QUESTION
+    tuning, arm = tuning_for(user.pk)
+    draft.figures |= arm
+    conversation = exchange.question.conversation
+    is_rewritten = tuning.rewriting and chat_model() and intent_of(question) == Intent.QUESTION
     as_asked, recollection, rewritten = await asyncio.gather(
-        compute(gather_evidence, user, question, window.turns),
-        compute(recollect, user, exchange.question.conversation, question, window.start),
+        compute(gather_evidence, user, question, window.turns, tuning),
+        compute(recollect, user, conversation, question, window.start, tuning.past_turns),
         rewrite(question, on_topic(window.turns) if is_rewritten else []),
     )
-    evidence = as_asked = replace(as_asked, summary=window.summary, recollection=recollection)
+    as_asked = replace(as_asked, summary=window.summary, recollection=recollection, tuning=tuning)
+    evidence = as_asked
     if rewritten.text:
         evidence = await compute(search_again, user, as_asked, rewritten.text)
     draft.query, draft.query_turns = evidence.query.question, evidence.borrowed_from
@@ -131,3 +138,5 @@ async def _use(exchange: Exchange, used: Prompt | replies.Reply, draft: Draft) -
     turn_ids = list({*used.turn_ids, *draft.query_turns})
     await in_thread(store_evidence, exchange.answer, used.sources, turn_ids, used.memories)
     draft.sources, draft.memories = used.sources, used.memories
+    now = timezone.now()
+    draft.figures["memory_days"] = [max((now - each.said_at).days, 0) for each in used.memories]

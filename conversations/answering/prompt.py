@@ -36,7 +36,6 @@ _DECLINE = re.compile(
     r"(?:(?!\b(?:but|however)\b)[^.])*\.?\s*",
     re.IGNORECASE,
 )
-_MOST_SOURCES = 6
 _FAR_BEHIND = 1.3
 _MESSAGE_OVERHEAD = 8  # what a chat template adds
 _SHORTEST_CUT = 32
@@ -91,11 +90,12 @@ def build_prompt(evidence: Evidence, budget: int) -> Prompt:
     others = [m for m in evidence.recollection.relevant if m.id not in {s.id for s in standing}]
     recalled, remembered = _fit_memories(others, left // 4)
     left -= estimate_tokens(remembered)
-    wanted = min(sum(_cost(turn.content) for turn in evidence.window), settings.WINDOW_TOKENS)
-    hits = _worth_sending(evidence.found.hits)
+    window_tokens = evidence.tuning.window_tokens
+    wanted = min(sum(_cost(turn.content) for turn in evidence.window), window_tokens)
+    hits = _worth_sending(evidence.found.hits[: evidence.tuning.sources])
     sources, listed = _fit_sources(hits, left - min(wanted, left // 2))
     left -= estimate_tokens(listed)
-    turns = _fit_window(evidence.window, min(left, settings.WINDOW_TOKENS))
+    turns = _fit_window(evidence.window, min(left, window_tokens))
 
     quoted = _SOURCES_FRAME.format(listed) * bool(sources)
     quoted += _MEMORY_FRAME.format(remembered) * bool(recalled)
@@ -129,7 +129,7 @@ def _fit_memories(memories: Sequence[Memory], budget: int) -> tuple[tuple[Memory
 
 def _worth_sending(hits: Sequence[Hit]) -> list[Hit]:
     """A passage far behind the best costs time, and leads a small model astray."""
-    return [hit for hit in hits[:_MOST_SOURCES] if hit.score > hits[0].score - _FAR_BEHIND]
+    return [hit for hit in hits if hit.score > hits[0].score - _FAR_BEHIND]
 
 
 def _fit_sources(hits: Sequence[Hit], budget: int) -> tuple[tuple[Hit, ...], str]:

@@ -7,16 +7,15 @@ import time
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from functools import cache
 
 from django.conf import settings
 
 from conversations.answering.prompt import inert
 from knowledge.search.terms import terms_of
 from ragchat.base.text import clean_line
-from ragchat.inference.chat import ChatConfig, ChatModel, Finish, Message, Retract
+from ragchat.inference.chat import ChatModel, Finish, Message, Retract
 from ragchat.inference.chat_errors import ChatError
-from ragchat.inference.configured import chat_model
+from ragchat.inference.configured import rewriter
 
 INSTRUCTIONS = (
     "Rewrite the user's last message as one standalone search query. Replace words such as 'it' "
@@ -69,13 +68,14 @@ _record = _Record()
 
 
 async def rewrite(question: str, history: Sequence[Message]) -> Rewrite:
-    if not history or not settings.REWRITE_SECONDS or len(question) > _LONGEST_QUESTION:
+    model = rewriter()
+    if not (model and history and settings.REWRITE_SECONDS) or len(question) > _LONGEST_QUESTION:
         return Rewrite("skipped")
     if time.monotonic() < _record.suspended_until:
         return Rewrite("suspended")
     try:
         async with asyncio.timeout(settings.REWRITE_SECONDS):
-            text = await _ask(question, history[-4:])
+            text = await _ask(model, question, history[-4:])
     except ChatError:
         return Rewrite("failed")
     except TimeoutError:
@@ -120,13 +120,13 @@ def _particulars(text: str) -> set[str]:
     return set(terms_of(" ".join(marked)))
 
 
-async def _ask(question: str, history: Sequence[Message]) -> str:
+async def _ask(model: ChatModel, question: str, history: Sequence[Message]) -> str:
     """Empty if the model runs on, as one does that answers the question instead."""
     lines = [f"{message.role}: {clean_line(message.content[:600])}" for message in history]
     conversation = inert("\n".join([*lines, f"user's last message: {clean_line(question)}"]))
     messages = [Message("system", INSTRUCTIONS), *_EXAMPLE, Message("user", conversation)]
     text = ""
-    async with aclosing(_rewriter().stream(messages, max_tokens=_MAX_TOKENS)) as pieces:
+    async with aclosing(model.stream(messages, max_tokens=_MAX_TOKENS)) as pieces:
         async for piece in pieces:
             if isinstance(piece, Finish):
                 text = "" if piece.reason == "length" else text
@@ -135,13 +135,3 @@ async def _ask(question: str, history: Sequence[Message]) -> str:
             if len(text) > len(question) + _LONGEST_ADDITION:
                 return ""
     return _PREAMBLE.sub("", clean_line(text)).strip("\"'`“”* ")
-
-
-def _rewriter() -> ChatModel:
-    model = chat_model()
-    return model if model and settings.REWRITER == settings.CHAT else _other(settings.REWRITER)
-
-
-@cache
-def _other(config: ChatConfig) -> ChatModel:
-    return ChatModel(config)

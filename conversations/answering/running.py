@@ -1,7 +1,6 @@
 """Runs answers. Each is a task of its own, so it outlives whoever asked for it."""
 
 import asyncio
-import contextvars
 import logging
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from conversations.models import Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.notices import conversation_group, notify
+from ragchat.base.request_ids import bare_context, log_activity, request_id
 from ragchat.base.threads import in_thread
 
 logger = logging.getLogger(__name__)
@@ -79,18 +79,19 @@ def draft_of(answer_id: UUID) -> Draft | None:
 
 
 def _spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-    # An empty context, or the task would lean on the thread of a request that may have ended.
-    task = asyncio.create_task(work, context=contextvars.Context())
+    # A bare context, or the task would lean on the thread of a request that may have ended.
+    task = asyncio.create_task(work, context=bare_context())
     _tasks.add(task)
     task.add_done_callback(_tasks.discard)
     return task
 
 
 async def _begin(store: Callable[[], Exchange]) -> UUID:
-    exchange = await in_thread(store)
+    draft = Draft(figures={"request_id": request_id.get()})
+    with draft.timing("store"):
+        exchange = await in_thread(store)
     answer = exchange.answer
     if not exchange.is_replay:
-        draft = Draft()
         run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft)))
         _runs[answer.pk] = run
         _spawn(_look_after(answer, run))
@@ -104,7 +105,10 @@ async def _look_after(answer: Turn, run: _Run) -> None:
         while not (await asyncio.wait([run.work], timeout=CHECKPOINT_SECONDS))[0]:
             if not await _still_wanted(answer, run.draft):
                 run.work.cancel()
-        await in_thread(answers.store_answer, answer, run.draft, _final_status(answer, run))
+        status = _final_status(answer, run)
+        run.draft.note_time("total", run.draft.asked_at)
+        await in_thread(answers.store_answer, answer, run.draft, status)
+        log_activity("answer", answer=answer.pk, status=status, **run.draft.summary())
     except Exception:
         logger.exception("Answer %s could not be stored; it fails with its lease.", answer.pk)
         run.work.cancel()

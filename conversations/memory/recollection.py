@@ -55,10 +55,11 @@ _ABOUT_SELF = re.compile(r"\b(?:i|my|me|mine|we|our)\b", re.IGNORECASE)
 class Recollection:
     standing: tuple[Memory, ...] = ()  # core and pinned facts, which every prompt has
     relevant: tuple[Memory, ...] = ()
+    cache_hit: bool | None = None  # None if no past turns were searched
 
 
 def recollect(
-    user: User, conversation: Conversation, question: str, window_start: int
+    user: User, conversation: Conversation, question: str, window_start: int, turns: bool = True
 ) -> Recollection:
     """`window_start` is the number of the window's first turn, or 0 if it holds them all."""
     state = state_of(user.pk)
@@ -73,10 +74,14 @@ def recollect(
         conversation=conversation.pk,
         before=window_start,
     )
-    if not facts and not reach.shared and not window_start:
+    if not turns:
+        reach = Reach(shared=False)
+    searches_turns = reach.shared or reach.before
+    if not facts and not searches_turns:
         return Recollection()
+    cache_hit = cache.holds(state) if searches_turns else None
     relevant = _relevant(user, state, question, facts, reach) if question else ()
-    return Recollection(_standing(facts), relevant)
+    return Recollection(_standing(facts), relevant, cache_hit)
 
 
 def warm_memory(user: User) -> None:

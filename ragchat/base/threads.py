@@ -9,6 +9,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import connection
 
+from ragchat.base.request_ids import request_id, working_for
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -44,9 +46,12 @@ def release_connection() -> None:
 
 
 async def _run(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+    request = request_id.get()
+
     def run_and_release() -> T:
         try:
-            return work()
+            with working_for(request):
+                return work()
         finally:
             release_connection()
 

@@ -1,7 +1,8 @@
 """The models that the settings name, each loaded once in a process, on first use."""
 
 import threading
-from functools import cache
+from dataclasses import replace
+from functools import cache, lru_cache
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -14,6 +15,7 @@ from ragchat.inference.reranker import Reranker
 
 _loading = threading.Lock()
 _reranker = cache(Reranker)
+_connected: ChatConfig | None = None
 
 
 def embedder() -> Embedder:
@@ -27,7 +29,21 @@ def reranker() -> Reranker:
 
 
 def chat_model() -> ChatModel | None:
-    return _chat_model(settings.CHAT) if settings.CHAT else None
+    """The environment's, or else the one that an admin connected. It makes no query."""
+    config = settings.CHAT or _connected
+    return _chat_model(config) if config else None
+
+
+def rewriter() -> ChatModel | None:
+    model, name = chat_model(), settings.REWRITE_MODEL
+    if model and name:
+        return _chat_model(replace(model.config, model=name, starts_in_reasoning=False))
+    return model
+
+
+def use_connected(config: ChatConfig | None) -> None:
+    global _connected
+    _connected = config
 
 
 @cache
@@ -39,6 +55,6 @@ def _embedder(name: str, base_url: str, api_key: str) -> Embedder:
     return RemoteEmbedder(name, base_url, api_key)
 
 
-@cache
+@lru_cache(maxsize=4)
 def _chat_model(config: ChatConfig) -> ChatModel:
     return ChatModel(config)

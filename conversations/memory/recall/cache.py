@@ -43,6 +43,12 @@ def index_of(state: MemoryState) -> Index:
         return slot.index
 
 
+def holds(state: MemoryState) -> bool:
+    """Whether the index is here, and lacks at most the newest entries."""
+    slot = _slots.get(state.pk)
+    return slot is not None and slot.removals == state.removals and slot.additions is not None
+
+
 def warm(state: MemoryState) -> None:
     index_of(state)
 

@@ -9,6 +9,7 @@ from django.urls import reverse
 from knowledge.ingestion import reembed_stale_documents
 from ragchat import serving, startup
 from ragchat.accounts.invitations import invite_first_admin
+from ragchat.inference.configured import chat_model
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -41,7 +42,7 @@ class Command(BaseCommand):
 
 def _greeting(url: str) -> str:
     lines = [f"ragchat is at {url}/"]
-    if settings.CHAT is None:
+    if chat_model() is None:
         lines.append(
             "No chat model is connected, so answers are quoted from the documents. "
             "Set OPENAI_API_KEY or OPENAI_BASE_URL to connect one."
