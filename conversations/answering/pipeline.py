@@ -12,6 +12,7 @@ from conversations.answering.memory_commands import obey
 from conversations.answering.questions import Exchange
 from conversations.answering.quoting import quote
 from conversations.answering.rewriting import rewrite
+from conversations.answering.tuning import tuning_for
 from conversations.answering.using import use
 from conversations.answering.window import Window, load_window
 from conversations.answering.writing import Writer
@@ -60,13 +61,17 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
 async def _search(exchange: Exchange, window: Window, draft: Draft) -> tuple[Evidence, Evidence]:
     """What the question finds as it was asked, and then together with its rewrite, if any."""
     user, question, persona = exchange.user, exchange.question.content, exchange.persona
-    is_rewritten = chat_model() and intent_of(question) == Intent.QUESTION
+    tuning, arm = tuning_for(user.pk)
+    draft.figures |= arm
+    conversation = exchange.question.conversation
+    is_rewritten = tuning.rewriting and chat_model() and intent_of(question) == Intent.QUESTION
     as_asked, recollection, rewritten = await asyncio.gather(
-        compute(gather_evidence, user, question, window.turns, persona.scope),
-        compute(recollect, user, exchange.question.conversation, question, window.start),
+        compute(gather_evidence, user, question, window.turns, tuning, persona.scope),
+        compute(recollect, user, conversation, question, window.start, tuning.past_turns),
         rewrite(question, on_topic(window.turns) if is_rewritten else [], persona.rewrite_prompt),
     )
-    evidence = as_asked = replace(as_asked, summary=window.summary, recollection=recollection)
+    as_asked = replace(as_asked, summary=window.summary, recollection=recollection, tuning=tuning)
+    evidence = as_asked
     if rewritten.text:
         evidence = await compute(search_again, user, as_asked, rewritten.text, persona.scope)
     draft.query, draft.query_turns = evidence.query.question, evidence.borrowed_from

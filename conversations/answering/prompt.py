@@ -48,7 +48,6 @@ _DECLINE = re.compile(
     r"(?:(?!\b(?:but|however)\b)[^.])*\.?\s*",
     re.IGNORECASE,
 )
-_MOST_SOURCES = 6
 _FAR_BEHIND = 1.3
 _MESSAGE_OVERHEAD = 8  # what a chat template adds
 _SHORTEST_CUT = 32
@@ -106,14 +105,12 @@ def build_prompt(evidence: Evidence, budget: int, persona: Persona | None = None
     others = [m for m in evidence.recollection.relevant if m.id not in {s.id for s in standing}]
     recalled, remembered = fit_memories(others, left // 4)
     left -= estimate_tokens(remembered)
-    wanted = min(
-        sum(_cost(turn.content + turn.tool_results) for turn in evidence.window),
-        settings.WINDOW_TOKENS,
-    )
-    hits = worth_sending(evidence.found.hits)
+    window_tokens = evidence.tuning.window_tokens
+    wanted = min(sum(_cost(t.content + t.tool_results) for t in evidence.window), window_tokens)
+    hits = worth_sending(evidence.found.hits[: evidence.tuning.sources])
     sources, listed = fit_sources(hits, left - min(wanted, left // 2))
     left -= estimate_tokens(listed)
-    turns = _fit_window(evidence.window, min(left, settings.WINDOW_TOKENS))
+    turns = _fit_window(evidence.window, min(left, window_tokens))
 
     quoted = _SOURCES_FRAME.format(listed) * bool(sources)
     quoted += _MEMORY_FRAME.format(remembered) * bool(recalled)
@@ -157,7 +154,7 @@ def fit_memories(memories: Sequence[Memory], budget: int) -> tuple[tuple[Memory,
 
 def worth_sending(hits: Sequence[Hit]) -> list[Hit]:
     """A passage far behind the best costs time, and leads a small model astray."""
-    return [hit for hit in hits[:_MOST_SOURCES] if hit.score > hits[0].score - _FAR_BEHIND]
+    return [hit for hit in hits if hit.score > hits[0].score - _FAR_BEHIND]
 
 
 def fit_sources(

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.utils import timezone
+
 from conversations.answering.answers import store_evidence
 from conversations.answering.draft import Draft
 from conversations.answering.questions import Exchange
@@ -22,3 +24,5 @@ async def use(
     if exchange.is_stored:
         await in_thread(store_evidence, exchange.answer, sources, turn_ids, memories)
     draft.sources, draft.turn_ids, draft.memories = sources, turn_ids, memories
+    now = timezone.now()
+    draft.figures["memory_days"] = [max((now - each.said_at).days, 0) for each in memories]
