@@ -181,7 +181,8 @@ class ToolAdmin(BaseAdmin):
     list_display = ["name", "server", "description", "runs"]
     list_display_links = None
     actions = ["mark_safe", "require_approval"]
-    fields = readonly_fields = ["name", "description"]
+    fields = ("name", "description")
+    readonly_fields = ("name", "description")
 
     def runs(self, tool: Tool) -> str:
         return "at once" if tool.safe else "after approval"
