@@ -2,7 +2,7 @@ import uuid
 from datetime import timedelta
 
 import pytest
-from conversations.governance.quotes import REMOVED
+from conversations.governance.documents import REMOVED
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import transaction
