@@ -21,7 +21,8 @@ def healthz(request: HttpRequest) -> JsonResponse:
     except DatabaseError:
         return JsonResponse({"detail": "The database cannot be reached."}, status=503)
     except RedisError:
-        return JsonResponse({"detail": "Redis cannot be reached."}, status=503)
+        # Still 200: questions are answered, so a balancer must not take every server out.
+        return JsonResponse({"status": "degraded", "detail": "Redis cannot be reached."})
     return JsonResponse({"status": "ok"})
 
 

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db import DatabaseError
+from django.db import DatabaseError, OperationalError
 
 from conversations.answering import answers, pipeline
 from conversations.answering.draft import Draft
@@ -17,6 +18,7 @@ from conversations.models import Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.notices import conversation_group, notify
+from ragchat.base.outages import as_outage
 from ragchat.base.request_ids import bare_context, log_activity, request_id
 from ragchat.base.threads import in_thread
 
@@ -24,6 +26,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 CHECKPOINT_SECONDS = 0.5
+_OUTAGE_SECONDS = 60  # how long an ended answer waits for the database to take it
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ async def _look_after(answer: Turn, run: _Run) -> None:
                 run.work.cancel()
         status = _final_status(answer, run)
         run.draft.note_time("total", run.draft.asked_at)
-        await in_thread(answers.store_answer, answer, run.draft, status)
+        await _store(answer, run.draft, status)
         log_activity("answer", answer=answer.pk, status=status, **run.draft.summary())
     except Exception:
         logger.exception("Answer %s could not be stored; it fails with its lease.", answer.pk)
@@ -115,6 +118,17 @@ async def _look_after(answer: Turn, run: _Run) -> None:
     finally:
         del _runs[answer.pk]
         run.draft.wake_watchers()
+
+
+async def _store(answer: Turn, draft: Draft, status: str) -> None:
+    deadline = time.monotonic() + _OUTAGE_SECONDS
+    while True:
+        try:
+            return await in_thread(answers.store_answer, answer, draft, status)
+        except OperationalError:
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(CHECKPOINT_SECONDS)
 
 
 async def _still_wanted(answer: Turn, draft: Draft) -> bool:
@@ -135,6 +149,8 @@ def _final_status(answer: Turn, run: _Run) -> str:
         return Turn.Status.COMPLETE
     if isinstance(error, answers.EvidenceGone):
         run.draft.notice = "A document or message that this answer needed has just been deleted."
+    elif outage := as_outage(error):
+        run.draft.notice = outage.detail
     elif not isinstance(error, NotFound | SignedOut):
         logger.error("Answer %s failed.", answer.pk, exc_info=error)
         run.draft.notice = "Something went wrong on the server."

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs
 from uuid import UUID
 
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db import OperationalError
 
 from conversations.answering import running
 from conversations.answering.following import load_answer
@@ -19,6 +20,7 @@ from conversations.socket.relay import answer_events
 from ragchat.accounts.models import User
 from ragchat.base.errors import RateLimited, Refusal
 from ragchat.base.notices import conversation_group, deliver_on, user_group
+from ragchat.base.outages import as_outage
 from ragchat.base.threads import compute, in_thread
 
 logger = logging.getLogger(__name__)
@@ -27,6 +29,14 @@ _CLOSE_CODE_BASE = 4000  # plus the HTTP status: 4401 signed out, 4404 deleted
 
 
 class ConversationSocket(AsyncWebsocketConsumer):
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        try:
+            await super().dispatch(message)
+        except OperationalError:
+            # Access cannot be checked, nor a notice followed. The client reconnects and looks.
+            logger.warning("A socket was closed, since the database is not available.")
+            await self.close(_CLOSE_CODE_BASE + 503)
+
     async def connect(self) -> None:
         self.conversation_id: UUID = self.scope["url_route"]["kwargs"]["conversation_id"]
         self.wants_html = parse_qs(self.scope["query_string"]).get(b"html") == [b"true"]
@@ -55,7 +65,10 @@ class ConversationSocket(AsyncWebsocketConsumer):
                 await self._act(user, read_frame(text_data))
         except Refusal as refusal:
             await self._refuse(refusal)
-        except Exception:
+        except Exception as error:
+            if outage := as_outage(error):
+                await self._refuse(outage)
+                return
             logger.exception("A frame could not be handled.")
             await self._send(type="error", code="server_error", detail="Something went wrong.")
 
@@ -66,6 +79,9 @@ class ConversationSocket(AsyncWebsocketConsumer):
         await running.end_unwanted(self.conversation_id)
         if await self._user():
             await self._send(type="changed")
+
+    async def notices_missed(self, notice: dict[str, str]) -> None:
+        await self.turns_erased(notice)
 
     async def memory_updated(self, notice: dict[str, str]) -> None:
         if user := await self._user():

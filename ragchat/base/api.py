@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ragchat.base.errors import NotFound, RateLimited, Refusal, TooLarge
+from ragchat.base.outages import as_outage
 from ragchat.base.text import clean_text
 
 M = TypeVar("M", bound=Model)
@@ -68,6 +69,7 @@ def describe_error(error: Exception, context: dict[str, Any]) -> Response | None
         error = TooLarge("The request is too large.")
     elif isinstance(error, RecursionError):
         error = Refusal("The JSON is nested too deeply.")
+    error = as_outage(error) or error
     if isinstance(error, Refusal):
         response = Response({"detail": error.detail, "code": error.code}, error.status)
         if isinstance(error, RateLimited):

@@ -41,3 +41,13 @@ class RateLimited(Refusal):
     def __init__(self, detail: str, retry_after: int) -> None:
         super().__init__(detail)
         self.retry_after = retry_after
+
+
+class Unavailable(Refusal):
+    code = "unavailable"
+    status = 503
+
+
+class DiskFull(Unavailable):
+    code = "disk_full"
+    status = 507

@@ -6,6 +6,7 @@ import threading
 from celery import current_app
 from django.db import transaction
 from kombu.exceptions import OperationalError
+from redis import RedisError
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +18,7 @@ def send_on_commit(task: str) -> None:
     def send() -> None:
         try:
             current_app.send_task(task, ignore_result=True, retry=False)
-        except OperationalError:
+        except (OperationalError, RedisError):
             logger.warning("The broker is unreachable; %s waits for the next sweep.", task)
 
     transaction.on_commit(send)
