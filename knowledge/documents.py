@@ -5,15 +5,14 @@ import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
 from knowledge.collections import lock_collection
+from knowledge.files import discard_file, storing
 from knowledge.models import DEFAULT_COLLECTION_ID, Document
 from knowledge.parsers import MAX_FILE_BYTES, check_supported
 from knowledge.parsers.types import Unreadable
@@ -94,7 +93,7 @@ def remove_document(document: Document) -> None:
     file = Document.objects.values_list("file", flat=True).get(pk=document.pk)
     discard(document.pk)
     Document.objects.filter(pk=document.pk).delete()
-    transaction.on_commit(partial(default_storage.delete, file))
+    discard_file(file)
     transaction.on_commit(remove_discarded)
     transaction.on_commit(passage_index().scrub)
 
@@ -124,20 +123,15 @@ def fresh_start() -> dict[str, Any]:
 @contextmanager
 def _storing(content: "File[bytes]", sha256: str) -> Iterator[dict[str, Any]]:
     """Gives a new upload's fields inside a transaction, and keeps the file only if that commits."""
-    stored = default_storage.save(uuid.uuid4().hex, content)
-    try:
-        with transaction.atomic():
-            yield {"file": stored, "size": content.size, "sha256": sha256} | fresh_start()
-    except Exception:
-        default_storage.delete(stored)
-        raise
+    size = content.size  # a backend may close the file
+    with storing(content) as name:
+        yield {"file": name, "size": size, "sha256": sha256} | fresh_start()
     send_on_commit(WORK_ON_DOCUMENTS)
 
 
 def _uploaded(document: Document, old: Document | None, actor: User | None) -> None:
     if old:
-        # Robust, or a failure here would be taken for the upload's, and cost it its file.
-        transaction.on_commit(lambda: default_storage.delete(old.file), robust=True)
+        discard_file(old.file)
     action = "document.replaced" if old else "document.added"
     record(action, actor.pk if actor else None, document.pk)
 

@@ -15,6 +15,7 @@ from knowledge.parsers.types import Parsed, Unreadable
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.jobs import send_on_commit, stopping
 from ragchat.base.leases import new_lease
+from ragchat.base.outages import is_disk_full
 from ragchat.base.threads import release_connection
 from ragchat.inference.embedder import EmbedderUnavailable
 
@@ -39,9 +40,11 @@ def ingest_next(among: QuerySet[Document]) -> bool:
         give_up(document, attempts=document.attempts - 1)
     except (Unreadable, EmbedderUnavailable) as cause:
         give_up(document, status=Document.Status.FAILED, error=str(cause))
-    except Exception:
-        # It may pass, like a full disk. The lease runs out, and the sweep tries again.
+    except Exception as error:
+        # It may pass. The lease runs out, and the sweep tries again.
         logger.exception("Document %s could not be indexed.", document.pk)
+        if is_disk_full(error):  # no fault of this document's, however long it lasts
+            claimed(document).update(attempts=document.attempts - 1)
     remove_discarded()
     return True
 
@@ -86,5 +89,5 @@ def _parse(document: Document) -> Parsed:
             return parse_isolated(document.filename, file.read())
     except FileNotFoundError:
         raise Unreadable(
-            "The stored file is missing. Every process must share the data folder."
+            "The stored file is missing. Every process must share the data folder or the storage."
         ) from None

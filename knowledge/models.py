@@ -77,7 +77,7 @@ class Document(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
     filename = models.CharField(max_length=500)
-    file = models.CharField(max_length=100)  # its name in Django's storage
+    file = models.CharField(max_length=100, db_index=True)  # its name in Django's storage
     size = models.BigIntegerField()
     sha256 = models.CharField(max_length=64)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
@@ -97,6 +97,13 @@ class Document(models.Model):
             models.UniqueConstraint(fields=["collection", "filename"], name="one_document_a_name")
         ]
         indexes = [models.Index(fields=["status", "updated_at"])]
+
+
+class LooseFile(models.Model):
+    """A stored file that no document has, yet or any longer. It is deleted once it is due."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    due = models.DateTimeField(default=timezone.now)
 
 
 class Tag(models.Model):

@@ -5,6 +5,7 @@ from django.conf import settings
 
 from knowledge.documents import WORK_ON_DOCUMENTS
 from knowledge.embedder_choice import is_chosen
+from knowledge.files import delete_loose_files
 from knowledge.ingestion import due_documents, ingest_next
 from knowledge.reembedding import follow_embedder
 from knowledge.search.indexing import remove_discarded
@@ -29,6 +30,11 @@ def work_on_documents() -> None:
         # An upload's own run may have found no thread free a moment ago.
         if stopping.is_set() or not due_documents().exists():
             return
+
+
+@shared_task
+def sweep_files() -> None:
+    delete_loose_files()
 
 
 def _work() -> None:

@@ -9,6 +9,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ragchat.settings")
 http = get_asgi_application()
 
 from conversations.socket.consumer import ConversationSocket  # noqa: E402 (needs Django set up)
+from ragchat.proxies import behind_proxy  # noqa: E402
 
 
 async def refuse_socket(scope: Any, receive: Any, send: Any) -> None:
@@ -20,4 +21,4 @@ sockets: list[Any] = [
     path("ws/conversations/<uuid:conversation_id>/", ConversationSocket.as_asgi()),  # type: ignore[arg-type]
     re_path("", refuse_socket),  # type: ignore[arg-type]
 ]
-application = ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)})
+application = behind_proxy(ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)}))

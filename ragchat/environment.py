@@ -1,7 +1,11 @@
 """Reads settings from the environment or `.env`, and names the one that is wrong."""
 
+import json
 import math
+import re
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
@@ -53,6 +57,42 @@ def url(name: str, *schemes: str) -> str:
     if value and urlsplit(value).scheme not in schemes:
         raise ImproperlyConfigured(f"{name} must be a URL that starts with {schemes[0]}://.")
     return value.rstrip("/")
+
+
+def site_url(name: str) -> str:
+    value = url(name, "https", "http")
+    if value and not re.fullmatch(r"\w+://[^/?#@\s]+(/[\w~-][\w.~-]*)*", value, re.ASCII):
+        raise ImproperlyConfigured(
+            f"{name} must be a host and at most a plain path, such as https://example.org/chat."
+        )
+    return value
+
+
+def issuer(name: str) -> str:
+    """As it was written, since a final slash is part of an issuer's name."""
+    parts = urlsplit(url(name, "https", "http"))
+    if parts.scheme == "http" and parts.hostname not in {"localhost", "127.0.0.1", "::1"}:
+        raise ImproperlyConfigured(f"{name} must start with https://, unless it is on localhost.")
+    return text(name)
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(word, strict=False) for word in words(name)]
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"{name} must list addresses or networks, such as 127.0.0.1, 10.0.0.0/8."
+        ) from None
+
+
+def options(name: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text(name, "{}"))
+    except ValueError:
+        value = None
+    if not isinstance(value, dict):
+        raise ImproperlyConfigured(f'{name} must be a JSON object, such as {{"name": "value"}}.')
+    return value
 
 
 def rate(name: str, default: str) -> Rate | None:

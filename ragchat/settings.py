@@ -21,6 +21,14 @@ env.read_dotenv()
 
 DATA_DIR = Path(env.text("RAGCHAT_DATA_DIR", "data")).expanduser().resolve()
 MEDIA_ROOT = DATA_DIR / "uploads"
+UPLOAD_STORAGE = env.text("RAGCHAT_STORAGE")
+STORAGES = {
+    "default": {
+        "BACKEND": UPLOAD_STORAGE or "django.core.files.storage.FileSystemStorage",
+        "OPTIONS": env.options("RAGCHAT_STORAGE_OPTIONS") if UPLOAD_STORAGE else {},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 LEDGER_DIR = Path(env.text("RAGCHAT_LEDGER_DIR", str(DATA_DIR / "ledger"))).expanduser().resolve()
@@ -65,24 +73,31 @@ if EMBEDDED:
     # Without an event loop, a worker at its prefetch limit sleeps for seconds between jobs.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 else:
+    _soon_given_up = {"socket_connect_timeout": 2, "socket_timeout": 2}  # nothing needs Redis
     DATABASES = {"default": environ.Env.db_url_config(DATABASE_URL)}
-    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"]["ENGINE"] = "ragchat.base.postgresql"
     DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
         "min_size": 1,
         "max_size": env.whole_number("RAGCHAT_DATABASE_POOL", 20, least=3),
         "timeout": 10,
+        "reconnect_timeout": 3,  # or its tries would be minutes apart by the end of a long outage
     }
     CACHES = {
-        "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "OPTIONS": _soon_given_up,
+        }
     }
     CHANNEL_LAYERS = {
         "default": {
-            "BACKEND": "channels_redis.core.RedisChannelLayer",
+            "BACKEND": "ragchat.base.channel_layer.LastingLayer",
             # The layer blocks for 5 s at a time, which is also redis-py's default time-out.
             "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15}]},
         }
     }
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = {**_soon_given_up, "max_retries": 0}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
 # Jobs
@@ -100,6 +115,7 @@ CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds * 4}}
     for task, seconds in {
         "knowledge.tasks.work_on_documents": LEASE_SECONDS / 4,
+        "knowledge.tasks.sweep_files": LEASE_SECONDS,
         "conversations.tasks.work_on_memory": LEASE_SECONDS / 4,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
         "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
@@ -168,12 +184,25 @@ LIMITS_ON = QUESTION_RATE is not None
 # The web
 
 DEBUG = env.flag("RAGCHAT_DEBUG")
-PUBLIC_URL = env.url("RAGCHAT_URL", "https", "http")
+PUBLIC_URL = env.site_url("RAGCHAT_URL")
 _public = urlsplit(PUBLIC_URL)
+PUBLIC_ORIGIN = f"{_public.scheme}://{_public.netloc.lower()}" if PUBLIC_URL else ""
+PATH_PREFIX = _public.path
+FORCE_SCRIPT_NAME = PATH_PREFIX or None
+TRUSTED_PROXIES = env.networks("RAGCHAT_TRUSTED_PROXIES")
 NAMED_HOSTS = env.words("RAGCHAT_ALLOWED_HOSTS") + ([_public.hostname] if _public.hostname else [])
 ALLOWED_HOSTS = [*NAMED_HOSTS, "localhost", "127.0.0.1", "[::1]"]
-CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL else []
+CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PATH_PREFIX}/"
+# Django's default is a cookie that the whole host gets, whatever the prefix.
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+SECURE_HSTS_SECONDS = 180 * 86400 if _public.scheme == "https" else 0
+SILENCED_SYSTEM_CHECKS = [
+    "security.W008",  # only the proxy sees which requests are plain HTTP, so it redirects them
+    "security.W005",  # HSTS for subdomains, and
+    "security.W021",  # its preloading, would bind hosts that are not ragchat's
+]
 SESSION_COOKIE_NAME = "ragchat_session"  # cookies are shared by every port of localhost
 CSRF_COOKIE_NAME = "ragchat_csrf"
 CSRF_COOKIE_HTTPONLY = True
@@ -239,7 +268,7 @@ TEMPLATES = [
         },
     }
 ]
-STATIC_URL = "static/"
+STATIC_URL = f"{PATH_PREFIX}/static/"
 WHITENOISE_USE_FINDERS = True  # so that nobody has to run collectstatic
 WHITENOISE_MAX_AGE = 60
 # WhiteNoise's responses are read whole under ASGI, which is fine for a few small files.
@@ -250,6 +279,15 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+OIDC_ISSUER = env.issuer("RAGCHAT_OIDC_ISSUER")
+OIDC_CLIENT_ID = env.text("RAGCHAT_OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = env.text("RAGCHAT_OIDC_CLIENT_SECRET")
+OIDC_NAME = env.text("RAGCHAT_OIDC_NAME", "single sign-on") if OIDC_ISSUER else ""
+OIDC_LINKED_ONLY = env.flag("RAGCHAT_OIDC_LINKED_ONLY")
+if bool(OIDC_ISSUER) != bool(OIDC_CLIENT_ID):
+    raise ImproperlyConfigured(
+        "Set both RAGCHAT_OIDC_ISSUER and RAGCHAT_OIDC_CLIENT_ID, or neither."
+    )
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "chat"
 REST_FRAMEWORK = {

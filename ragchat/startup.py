@@ -1,6 +1,7 @@
 """What every command does before it touches the store. Several may start at once."""
 
 import sys
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from django.conf import settings
 from django.core.cache import cache
 from django.core.exceptions import ImproperlyConfigured
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
@@ -37,6 +40,8 @@ _ADVISORY_LOCK = int.from_bytes(b"ragchat")
 
 def open_store(*, alone: bool = False) -> None:
     _enter(alone)
+    if settings.UPLOAD_STORAGE:
+        _check_storage()
     with _one_process_at_a_time():
         if settings.EMBEDDED and not embedded_store_exists():
             _create_embedded_store()
@@ -161,6 +166,16 @@ def _check_servers() -> None:
         cache.get("startup")
     except RedisError as error:
         raise ImproperlyConfigured(f"REDIS_URL does not work: {error}") from None
+
+
+def _check_storage() -> None:
+    try:
+        default_storage.delete(default_storage.save(f"probe-{uuid.uuid4()}", ContentFile(b"probe")))
+    except Exception as error:  # each backend has errors of its own
+        raise ImproperlyConfigured(
+            f"RAGCHAT_STORAGE does not work: {error}. Check RAGCHAT_STORAGE_OPTIONS, and that the "
+            "backend is installed: S3 needs `pip install '.[s3]'`."
+        ) from error
 
 
 @contextmanager

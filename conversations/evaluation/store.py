@@ -24,6 +24,7 @@ FIXED_SETTINGS = (
     "RAGCHAT_LEDGER_DIR",
     "RAGCHAT_MASTER_KEY",
     "RAGCHAT_RATE_LIMIT",
+    "RAGCHAT_STORAGE",
 )
 _RESULTS = "RAGCHAT_EVALUATION_RESULTS"
 _OR_EMBEDDED = (
@@ -41,6 +42,7 @@ def run_in_throwaway_store(arguments: Sequence[str], changes: Mapping[str, str])
             "RAGCHAT_LEDGER_DIR": str(folder / "ledger"),
             "RAGCHAT_MASTER_KEY": secrets.token_hex(32),
             "RAGCHAT_RATE_LIMIT": "off",
+            "RAGCHAT_STORAGE": "",
             "CELERY_BROKER_URL": "memory://localhost/",  # Celery puts this before the settings
         }
         if not settings.EMBEDDED:

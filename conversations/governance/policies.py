@@ -32,6 +32,9 @@ POLICIES = {
     "accounts.Membership": Policy(
         "the group's name", "with the account or the group", "until removed", "user", "memberships"
     ),
+    "accounts.Identity": Policy(
+        "issuer, subject and date", "with the account", "until erased", "user", "identities"
+    ),
     "accounts.SignIn": Policy("never: a secret", "with its session", "as its session", "user"),
     "sessions.Session": Policy(
         "never: a secret",
@@ -60,6 +63,7 @@ POLICIES = {
     "knowledge.IndexState": _IMPERSONAL,
     "knowledge.Document": _WITH_DOCUMENT,
     "knowledge.Edition": _WITH_DOCUMENT,
+    "knowledge.LooseFile": Policy("never: it is work to do", "with its file", "until done"),
     "knowledge.Passage": _WITH_DOCUMENT,
     "knowledge.Tag": _WITH_DOCUMENT,
     "knowledge.Term": _WITH_DOCUMENT,

@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
@@ -56,7 +57,7 @@ def page_for(role: Role) -> Callable[[View], View]:
             if not request.user.is_authenticated:
                 # A form's address cannot be come back to.
                 return redirect_to_login(
-                    request.get_full_path() if request.method == "GET" else "/"
+                    request.get_full_path() if request.method == "GET" else reverse("chat")
                 )
             return view(request, caller(request, role), **arguments)
 

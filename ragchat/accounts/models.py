@@ -102,6 +102,21 @@ class Invitation(models.Model):
     expires_at = models.DateTimeField()
 
 
+class Identity(models.Model):
+    """Who a person is at a single sign-on provider."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_an_identity"),
+            models.UniqueConstraint(fields=["user", "issuer"], name="one_identity_an_issuer"),
+        ]
+
+
 class SignIn(models.Model):
     """Whose a browser session is, which Django's own table cannot be asked."""
 

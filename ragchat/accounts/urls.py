@@ -1,10 +1,13 @@
 from django.urls import path
 
-from ragchat.accounts.pages import account, entrance, groups, people
+from ragchat.accounts.pages import account, entrance, groups, people, single_sign_on
 
 urlpatterns = [
     path("sign-in/", entrance.sign_in, name="sign-in"),
     path("sign-out/", entrance.sign_out, name="sign-out"),
+    path("sso/", single_sign_on.begin, name="sso"),
+    path("sso/link/", single_sign_on.link, name="sso-link"),
+    path("sso/callback/", single_sign_on.callback, name="sso-callback"),
     path("join/<str:secret>/", entrance.join, name="join"),
     path("account/", account.account, name="account"),
     path("account/password/", account.change_password, name="change-password"),

@@ -12,8 +12,7 @@ from conversations.governance.leftovers import scrub
 from ragchat.audit.chain import RESTORED
 from ragchat.audit.ledger import advance_head
 from ragchat.audit.models import AuditEntry
-from ragchat.backup.uploads import uploads_in_use
-from ragchat.base.files import sync_folder
+from ragchat.backup.uploads import swap_uploads
 
 _PREFIX = "restoring-"
 
@@ -29,19 +28,8 @@ def finish_restores() -> int:
         restore_id = staging.name.removeprefix(_PREFIX)
         if committed := AuditEntry.objects.filter(action=RESTORED, subject_id=restore_id).first():
             advance_head(committed.number, committed.seal)
-            _swap_uploads(staging)
+            swap_uploads(staging)
             replayed += replay_erasures()
             scrub()  # SQLite's write-ahead log still has pages of the store that was replaced
         shutil.rmtree(staging)
     return replayed
-
-
-def _swap_uploads(staging: Path) -> None:
-    folder, in_use = Path(settings.MEDIA_ROOT), uploads_in_use()
-    folder.mkdir(mode=0o700, exist_ok=True)
-    for file in list(staging.iterdir()):
-        shutil.move(file, folder / file.name)
-    for file in list(folder.iterdir()):
-        if file.is_file() and file.name not in in_use:
-            file.unlink()
-    sync_folder(folder)

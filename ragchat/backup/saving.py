@@ -11,9 +11,9 @@ from django.utils import timezone
 from ragchat.audit.ledger import read_head
 from ragchat.audit.log import record
 from ragchat.backup import schema, tables
-from ragchat.backup.archive import FORMAT, Manifest, table_member, upload_member, write_manifest
+from ragchat.backup.archive import FORMAT, Manifest, table_member, write_manifest
 from ragchat.backup.snapshot import snapshot
-from ragchat.backup.uploads import uploads_in_use
+from ragchat.backup.uploads import copy_upload, uploads_in_use
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.files import writing_whole
 from ragchat.base.keys import fingerprint, master_key
@@ -53,20 +53,12 @@ def _write(archive: ZipFile) -> tuple[Manifest, set[str]]:
     for _ in range(_ATTEMPTS):
         with snapshot():
             made_at, wanted = timezone.now(), uploads_in_use()
-            copied |= {name for name in sorted(wanted - copied) if _copy_upload(archive, name)}
+            copied |= {name for name in sorted(wanted - copied) if copy_upload(archive, name)}
             missing = wanted - copied
             if missing <= lost:
                 return _write_database(archive, made_at.isoformat(), wanted - missing), missing
             lost = missing
     raise Conflict("Documents are being replaced faster than they can be copied. Try again later.")
-
-
-def _copy_upload(archive: ZipFile, name: str) -> bool:
-    try:
-        archive.write(settings.MEDIA_ROOT / name, upload_member(name))
-    except FileNotFoundError:
-        return False
-    return True
 
 
 def _write_database(archive: ZipFile, made_at: str, uploads: set[str]) -> Manifest:

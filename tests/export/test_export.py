@@ -59,6 +59,7 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     asker.ask(chat, "And is that counted from delivery?")
     imported(member, *(f"Note {number} is about gears." for number in range(30)))
     Group.objects.create(name="Mechanics").members.add(user)
+    user.identities.create(issuer="https://id.example.org", subject=str(user.pk))
     Retention.objects.create(owner=user, conversations=90)
     Look.objects.create(owner=user, admin=admin, reason="An access request")
     Hold.objects.create(owner=user)

@@ -60,8 +60,8 @@ class Client:
 
         return wait_until(ended, 60, "the document")
 
-    def socket(self, conversation, query=""):
-        return open_socket(self.server, conversation, self.headers, query)
+    def socket(self, conversation, query="", **options):
+        return open_socket(self.server, conversation, self.headers, query, **options)
 
 
 class Socket:
@@ -91,9 +91,11 @@ class Socket:
 
 
 @contextmanager
-def open_socket(server, conversation, headers, query=""):
+def open_socket(server, conversation, headers, query="", **options):
     url = f"ws://127.0.0.1:{server.port}/ws/conversations/{conversation}/{query}"
-    with connect(url, additional_headers=headers, proxy=None, max_size=None) as connection:
+    with connect(
+        url, additional_headers=headers, proxy=None, max_size=None, **options
+    ) as connection:
         yield Socket(connection)
 
 

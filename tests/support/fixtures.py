@@ -10,6 +10,8 @@ from tests.scripted_model import ScriptedModel
 from tests.support import shop as shop_texts
 from tests.support.clients import Client
 from tests.support.processes import Process, Server
+from tests.support.provider import Provider
+from tests.support.proxy import Proxy
 
 PASSWORD = "a long enough password"
 
@@ -71,6 +73,34 @@ def model_server(worker, scripted_model):
     """A second server on the same store, connected to the scripted model."""
     with Server(OPENAI_BASE_URL=scripted_model.url, RAGCHAT_DATABASE_POOL="5") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def proxied_server(worker, scripted_model, tmp_path_factory):
+    """A third, as an organisation would run it: behind TLS, under a prefix, with single sign-on."""
+    with Proxy("/tools/chat", tmp_path_factory.mktemp("tls")) as proxy, Provider() as provider:
+        settings = provider.settings | {
+            "OPENAI_BASE_URL": scripted_model.url,
+            "RAGCHAT_RATE_LIMIT": "60/min",
+            "RAGCHAT_TRUSTED_PROXIES": "127.0.0.1",
+            "RAGCHAT_URL": f"{proxy.url}/",
+        }
+        with Server(**settings) as server:
+            server.proxy, server.provider, proxy.upstream_port = proxy, provider, server.port
+            yield server
+
+
+@pytest.fixture
+def proxy(proxied_server):
+    proxied_server.proxy.cuts_prefix = False
+    proxied_server.proxy.strays.clear()
+    return proxied_server.proxy
+
+
+@pytest.fixture
+def provider(proxied_server):
+    proxied_server.provider.reset()
+    return proxied_server.provider
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -46,7 +47,7 @@ class Services:
         self.postgres_port, self.redis_port = free_port(), free_port()
         self.database_url = f"postgresql://ragchat@127.0.0.1:{self.postgres_port}/postgres"
         self.redis_url = f"redis://127.0.0.1:{self.redis_port}/0"
-        self.processes = []
+        self.processes = {}
 
     def start(self):
         # PostgreSQL will not run as root.
@@ -60,12 +61,24 @@ class Services:
         subprocess.run([programs / "initdb", *cluster, *options], check=True, **quiet)
         listen = ["-h", "127.0.0.1", "-p", str(self.postgres_port), "-k", "", "-N", "200"]
         cache = ["--bind", "127.0.0.1", "--port", str(self.redis_port), "--save", ""]
-        self.processes = [
-            subprocess.Popen([programs / "postgres", *cluster, *listen], **quiet),
-            subprocess.Popen([redis_program(), *cache], **quiet),
-        ]
+        self._quiet = quiet
+        self.processes = {
+            "postgres": subprocess.Popen([programs / "postgres", *cluster, *listen], **quiet),
+            "redis": subprocess.Popen([redis_program(), *cache], **quiet),
+        }
         wait_until(self._answers, what="PostgreSQL and Redis")
         return self
+
+    @contextmanager
+    def without(self, name):
+        process = self.processes[name]
+        process.send_signal(2)
+        process.wait(30)
+        try:
+            yield
+        finally:
+            self.processes[name] = subprocess.Popen(process.args, **self._quiet)
+            wait_until(self._answers, what=name)
 
     def new_database(self, name):
         with psycopg.connect(self.database_url, autocommit=True) as connection:
@@ -73,7 +86,7 @@ class Services:
         return self.database_url.removesuffix("postgres") + name
 
     def stop(self):
-        for process in self.processes:
+        for process in self.processes.values():
             process.send_signal(2)  # PostgreSQL's fast shutdown, which does not wait for clients
             process.wait(30)
         shutil.rmtree(self.folder)

@@ -27,7 +27,7 @@ from conversations.models import (
     UsedTurn,
 )
 from knowledge.models import Document
-from ragchat.accounts.models import ApiToken, Membership, User
+from ragchat.accounts.models import ApiToken, Identity, Membership, User
 from ragchat.audit.models import AuditEntry
 
 
@@ -120,6 +120,7 @@ TABLES = (
     ),
     Table("groups", Membership, "user", "", joined={"name": "group__name"}, title="Groups"),
     Table("tokens", ApiToken, "user", "name created_at", title="API tokens"),
+    Table("identities", Identity, "user", "issuer subject created_at", title="Single sign-on"),
     Table("memory", MemoryState, "owner", "consent chosen_at", title="Memory setting"),
     Table(
         "consents",

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -63,5 +64,7 @@ def _show(request: HttpRequest, user: User, **context: object) -> HttpResponse:
         "password_form": ChangePasswordForm(),
         "token_form": TokenForm(),
         "tokens": user.tokens.order_by("created_at"),
+        "sso": settings.OIDC_NAME,
+        "is_linked": user.identities.filter(issuer=settings.OIDC_ISSUER).exists(),
     }
     return render(request, "accounts/account.html", defaults | context)

@@ -1,8 +1,8 @@
 """Signing in, signing out and joining."""
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from ragchat.accounts import sessions
@@ -11,6 +11,7 @@ from ragchat.accounts.invitations import accept_invitation, find_invitation
 from ragchat.accounts.models import User
 from ragchat.accounts.users import new_user
 from ragchat.base.errors import RateLimited, Refusal
+from ragchat.base.links import own_page
 
 
 def sign_in(request: HttpRequest) -> HttpResponse:
@@ -23,10 +24,8 @@ def sign_in(request: HttpRequest) -> HttpResponse:
             form.add_error(None, refusal.detail)
             retry_after = refusal.retry_after if isinstance(refusal, RateLimited) else 0
         else:
-            target = request.GET.get("next", "")
-            is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
-            return redirect(target if is_ours else "chat")
-    context = {"form": form, "nobody_yet": not User.objects.exists()}
+            return redirect(own_page(request.GET.get("next", "")))
+    context = {"form": form, "nobody_yet": not User.objects.exists(), "sso": settings.OIDC_NAME}
     response = render(request, "accounts/sign_in.html", context, status=429 if retry_after else 200)
     if retry_after:
         response["Retry-After"] = retry_after

@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Prefetch
@@ -16,6 +15,7 @@ from ragchat.accounts.authentication import page_for
 from ragchat.accounts.forms import AccessForm, InviteForm
 from ragchat.accounts.models import Group, Role, User
 from ragchat.base.errors import Refusal
+from ragchat.base.links import public_link
 
 
 @page_for(Role.ADMIN)
@@ -24,8 +24,7 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
     link = ""
     if form.is_valid():
         path = reverse("join", args=[invitations.invite(form.cleaned_data["role"], admin)])
-        origin = settings.PUBLIC_URL
-        link = origin + path if origin else request.build_absolute_uri(path)
+        link = public_link(request, path)
     everyone = User.objects.order_by("username")
     context = {
         "form": form,

@@ -32,6 +32,6 @@ class Command(BaseCommand):
         )
         if lost:
             self.stderr.write(
-                f"Warning: files that are missing from {settings.MEDIA_ROOT}, and so from the "
+                "Warning: files that are missing from the storage, and so from the "
                 f"backup: {len(lost)}. Their documents' passages are in it."
             )

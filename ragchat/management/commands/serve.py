@@ -32,7 +32,7 @@ class Command(BaseCommand):
         elif not settings.NAMED_HOSTS:
             settings.ALLOWED_HOSTS.append("*")
         name = "localhost" if host in _EVERY_ADDRESS else name
-        greeting = _greeting(settings.PUBLIC_URL or f"http://{name}:{listener.getsockname()[1]}")
+        greeting = _greeting(settings.PUBLIC_ORIGIN or f"http://{name}:{listener.getsockname()[1]}")
         connection.close()
         if settings.EMBEDDED:
             serving.run_jobs_in_background()
@@ -40,14 +40,14 @@ class Command(BaseCommand):
         serving.end_process()
 
 
-def _greeting(url: str) -> str:
-    lines = [f"ragchat is at {url}/"]
+def _greeting(origin: str) -> str:
+    lines = [f"ragchat is at {origin}{settings.PATH_PREFIX}/"]
     if chat_model() is None:
         lines.append(
             "No chat model is connected, so answers are quoted from the documents. "
             "Set OPENAI_API_KEY or OPENAI_BASE_URL to connect one."
         )
     if secret := invite_first_admin():
-        link = url + reverse("join", args=[secret])
+        link = origin + reverse("join", args=[secret])
         lines.append(f"\nCreate the first admin with this one-time link:\n\n    {link}\n")
     return "\n".join(lines)
