@@ -168,7 +168,7 @@ def test_writes_during_a_backup_do_not_tear_it(new_store, tmp_path):
             setattr(module, name, raced)
 
         newer = ContentFile(b"Newer notes.")
-        write_once_before(saving, "_copy_upload", lambda: add_document("notes.txt", newer, None))
+        write_once_before(saving, "copy_upload", lambda: add_document("notes.txt", newer, None))
         write_once_before(tables, "dump", lambda: add_user(new_user("meanwhile"), "member"))
         call_command("backup", "{tmp_path / "raced.zip"}")
     """)
