@@ -1,0 +1,125 @@
+"""A running ragchat with its default settings, the scripted model, documents and people."""
+
+import asyncio
+import io
+import os
+import sys
+import time
+import urllib.request
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.core.files import File
+from django.http import HttpRequest
+
+from benchmarks.ingestion import cpu_seconds
+from benchmarks.load import handbook
+from benchmarks.load.people import Person
+from conversations.memory.consent import set_consent
+from conversations.memory.models import Consent, MemoryJob
+from knowledge.documents import add_document
+from knowledge.ingestion import due_documents, ingest_next
+from knowledge.models import Document, Passage
+from ragchat import startup
+from ragchat.accounts.sessions import sign_in
+from ragchat.accounts.tokens import issue_token
+from ragchat.accounts.users import add_user, new_user
+from tests.support.clients import Client
+from tests.support.processes import Process, Server
+from tests.support.services import free_port, wait_until
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+@contextmanager
+def running_site():
+    startup.load_search()
+    for name, text in handbook.documents().items():
+        add_document(name, File(io.BytesIO(text.encode()), name), None)
+    while ingest_next(due_documents()):
+        pass
+    with ExitStack() as running:
+        yield Site(running)
+
+
+class Site:
+    def __init__(self, running):
+        port = free_port()
+        model = Process("-m", "benchmarks.load.model", port, program=sys.executable, cwd=CHECKOUT)
+        running.enter_context(model).wait_for_output("ready")
+        self._model_url = f"http://127.0.0.1:{port}"
+        chosen = {
+            "OPENAI_BASE_URL": f"{self._model_url}/v1",
+            "OPENAI_MODEL": "scripted",
+            "RAGCHAT_CONTEXT_TOKENS": "32000",
+            "RAGCHAT_RATE_LIMIT": "",  # the default, which the store's settings turn off
+        }
+        started = time.perf_counter()
+        self.server = running.enter_context(Server(**chosen))
+        self.start_seconds = time.perf_counter() - started
+        self.processes = [self.server]
+        if not settings.EMBEDDED:
+            worker = running.enter_context(Process("worker", "--beat", **chosen))
+            self.processes.append(worker.wait_for_output("ready"))
+        self._questions, self._people = handbook.Questions(), []
+
+    async def people(self, count):
+        """Each has memory on, facts, an earlier conversation, and a new one open."""
+        self.pace(0)
+        while len(self._people) < count:
+            credentials = await asyncio.to_thread(_sign_up, f"person-{len(self._people)}")
+            self._people.append(Person(self.server, *credentials, self._questions))
+            await self._people[-1].introduce_self()
+        for person in self._people[:count]:
+            await person.open_conversation()
+        await self.settled()
+        return self._people[:count]
+
+    async def settled(self):
+        await asyncio.to_thread(wait_until, lambda: not MemoryJob.objects.exists(), 300)
+
+    def pace(self, milliseconds):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        opener.open(f"{self._model_url}/pace/{milliseconds}").close()
+
+    def ingest(self, texts):
+        """Returns the number of passages added, once all are searchable."""
+        before = Passage.objects.count()
+        uploader = add_user(new_user("uploader", None), "staff")
+        staff = Client(self.server, issue_token(uploader, "benchmark"))
+        for name, text in texts.items():
+            staff.upload(name, text).raise_for_status()
+        while Document.objects.filter(status="pending").exists():
+            time.sleep(0.5)
+        return Passage.objects.count() - before
+
+    def memory_backlog(self):
+        return MemoryJob.objects.count()
+
+    def cpu_seconds(self):
+        return cpu_seconds(self.processes)
+
+    def megabytes(self):
+        """Resident in ragchat's processes and all their children."""
+        return sum(_resident_bytes(each.process.pid) for each in self.processes) / 1e6
+
+
+def _sign_up(name):
+    user = add_user(new_user(name, None), "member")
+    set_consent(user, Consent.ON)
+    request = HttpRequest()
+    request.session = SessionStore()
+    sign_in(request, user)
+    cookie = f"{settings.SESSION_COOKIE_NAME}={request.session.session_key}"
+    return issue_token(user, "benchmark"), cookie
+
+
+def _resident_bytes(pid):
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        lists = [file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children")]
+    except (FileNotFoundError, ProcessLookupError):  # a parser that has just ended
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") + sum(map(_resident_bytes, " ".join(lists).split()))
