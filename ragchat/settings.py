@@ -52,7 +52,7 @@ CHANNEL_LAYERS: dict[str, dict[str, Any]]
 if EMBEDDED:
     DATABASES = {
         "default": {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "ragchat.base.sqlite",
             "NAME": DATA_DIR / "ragchat.sqlite3",
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
