@@ -16,6 +16,7 @@ from conversations.answering.draft import Draft
 from conversations.answering.questions import Exchange, store_question, store_retry
 from conversations.models import Turn
 from ragchat.accounts.models import User
+from ragchat.base.errands import Errand, current_errand, join_errand
 from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.notices import conversation_group, notify
 from ragchat.base.outages import as_outage
@@ -43,12 +44,12 @@ _tasks: set[asyncio.Task[Any]] = set()  # the event loop holds its tasks only we
 async def ask(user: User, conversation_id: UUID, content: object, client_id: str = "") -> UUID:
     """Returns the answer's id once the question is stored."""
     store = partial(store_question, user, conversation_id, content, client_id)
-    return await asyncio.shield(_spawn(_begin(store)))
+    return await asyncio.shield(_spawn(_begin(store), Errand()))
 
 
 async def retry(user: User, conversation_id: UUID, answer_id: UUID) -> UUID:
     store = partial(store_retry, user, conversation_id, answer_id)
-    return await asyncio.shield(_spawn(_begin(store)))
+    return await asyncio.shield(_spawn(_begin(store), Errand()))
 
 
 async def stop(conversation_id: UUID) -> None:
@@ -76,14 +77,21 @@ async def interrupt_all() -> None:
         await asyncio.wait(_tasks, timeout=5)
 
 
+def answers_under_way() -> int:
+    return len(_runs)
+
+
 def draft_of(answer_id: UUID) -> Draft | None:
     """The answer as it stands, if this process is writing it."""
     return _runs[answer_id].draft if answer_id in _runs else None
 
 
-def _spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+def _spawn(work: Coroutine[Any, Any, T], errand: Errand | None = None) -> asyncio.Task[T]:
     # A bare context, or the task would lean on the thread of a request that may have ended.
-    task = asyncio.create_task(work, context=bare_context())
+    context = bare_context()
+    if errand:
+        context.run(join_errand, errand)
+    task = asyncio.create_task(work, context=context)
     _tasks.add(task)
     task.add_done_callback(_tasks.discard)
     return task
@@ -95,7 +103,7 @@ async def _begin(store: Callable[[], Exchange]) -> UUID:
         exchange = await in_thread(store)
     answer = exchange.answer
     if not exchange.is_replay:
-        run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft)))
+        run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft), current_errand()))
         _runs[answer.pk] = run
         _spawn(_look_after(answer, run))
         group = conversation_group(answer.conversation_id)

@@ -18,6 +18,7 @@ from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import stopping
 from ragchat.base.leases import new_lease, renewing
+from ragchat.base.threads import give_way
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
@@ -32,6 +33,7 @@ def due_jobs() -> QuerySet[MemoryJob]:
 
 def work_on_next() -> bool:
     """One step for the conversation that has waited longest. False if none is left to claim."""
+    give_way()
     job = None if stopping.is_set() else _claim()
     if job is None:
         return False

@@ -3,21 +3,24 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import connection
 
+from ragchat.base.errands import ErrandThreads
 from ragchat.base.request_ids import request_id, working_for
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 # Two pools, so that a queue of searches never delays storing a question or renewing a lease.
-_database_threads = ThreadPoolExecutor(8, "database")
-_compute_threads = ThreadPoolExecutor(4, "compute")
+_database_threads = ErrandThreads(8, "database")
+_compute_threads = ErrandThreads(4, "compute")
 _per_thread = threading.local()
+
+GIVE_WAY_SECONDS = 1.0
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -28,6 +31,11 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
 async def compute(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For work that keeps a core busy, such as running the local models."""
     return await _run(_compute_threads, partial(work, *args, **kwargs))
+
+
+def give_way() -> None:
+    """For a job, between its steps: waits while questions need the cores, but not for long."""
+    _compute_threads.wait_until_idle(GIVE_WAY_SECONDS)
 
 
 def run_from_job(waiting: Coroutine[Any, Any, T]) -> T:
@@ -45,7 +53,7 @@ def release_connection() -> None:
         connection.close()
 
 
-async def _run(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+async def _run(threads: Executor, work: Callable[[], T]) -> T:
     request = request_id.get()
 
     def run_and_release() -> T:

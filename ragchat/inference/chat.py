@@ -6,8 +6,8 @@ import asyncio
 import os
 import re
 import threading
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -27,7 +27,12 @@ DEFAULT_OPENAI_MODEL = "gpt-5.4-mini"
 RETRY_WAITS = (0.4, 1.2)
 
 _CONNECT_SECONDS = 5
+_IDLE_CONNECTIONS = 8
+_IDLE_SECONDS = 4  # vLLM and llama.cpp hang up after five
 _USAGE_SECONDS = 2
+_READING_SECONDS = 0.015
+_BREAK_A_STREAM = 0.006
+_LONGEST_BREAK = 0.25
 _FAILED_FINISHES = {"content_filter": "filtered", "error": "server_error", "abort": "interrupted"}
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 _BAD_VALUE = re.compile("too large|must be|at most|less than")
@@ -102,6 +107,7 @@ class ChatModel:
         usual_parameter = "max_completion_tokens" if is_hosted else "max_tokens"
         self._dialect = _Dialect(config.max_tokens_parameter or usual_parameter)
         self._starts_in_reasoning = config.starts_in_reasoning
+        self._streams = 0
         self._clients: dict[asyncio.AbstractEventLoop, AsyncOpenAI] = {}
         self._clients_lock = threading.Lock()
         name = config.model or (DEFAULT_OPENAI_MODEL if self._is_openai else "")
@@ -170,11 +176,12 @@ class ChatModel:
         silent_at = _now() + self.config.silence_seconds
         async with asyncio.timeout_at(silent_at):
             chunks = await self._open(info.name, messages, max_tokens or info.answer_tokens)
-        async with chunks:
+        async with chunks, self._pacing() as take_break:
             while (chunk := await _next_chunk(chunks, silent_at, reader)) is not None:
                 for piece in reader.read(chunk):
                     yield piece
                 self._starts_in_reasoning |= reader.reasoning.saw_unopened
+                await take_break(reader.has_text and not max_tokens)
                 if reader.finish_reason:
                     silent_at = min(silent_at, _now() + _USAGE_SECONDS)
                 elif _shows_progress(chunk):
@@ -186,6 +193,26 @@ class ChatModel:
         for piece in last_pieces:
             yield piece
         yield finish
+
+    @asynccontextmanager
+    async def _pacing(self) -> AsyncIterator[Callable[[bool], Awaitable[None]]]:
+        """Breaks between chunks. Buffered ones are read without a pause, which would starve other
+        tasks; and it is cheaper to let a crowd's tokens gather than to wake for each."""
+        read_until = 0.0
+
+        async def take_break(may_lag: bool) -> None:
+            nonlocal read_until
+            if not may_lag:
+                await asyncio.sleep(0)
+            elif _now() >= read_until:
+                await asyncio.sleep(min((self._streams - 1) * _BREAK_A_STREAM, _LONGEST_BREAK))
+                read_until = _now() + _READING_SECONDS
+
+        self._streams += 1
+        try:
+            yield take_break
+        finally:
+            self._streams -= 1
 
     async def _open(
         self, model: str, messages: Sequence[Message], max_tokens: int
@@ -253,7 +280,7 @@ class _AnswerReader:
         self.finish_reason = ""
         self._usage: object = None
         self._has_chunks = False
-        self._has_text = False
+        self.has_text = False
         self._half = ""
 
     def read(self, chunk: object) -> list[str | Retract]:
@@ -263,7 +290,7 @@ class _AnswerReader:
         content = _text(_at(chunk, "choices", 0, "delta", "content"))
         pieces = self.reasoning.feed(self._clean(content))
         if pieces:
-            self._has_text = isinstance(pieces[-1], str)
+            self.has_text = isinstance(pieces[-1], str)
         return pieces
 
     def finish(self) -> tuple[list[str], Finish]:
@@ -273,7 +300,7 @@ class _AnswerReader:
             raise ChatError(_FAILED_FINISHES[self.finish_reason])
         reason = "length" if self.finish_reason.endswith("length") else "stop"
         pieces = self.reasoning.finish()
-        if not (pieces or self._has_text):
+        if not (pieces or self.has_text):
             raise ChatError("only_reasoning" if reason == "length" else "empty")
         prompt_tokens = _count(_at(self._usage, "prompt_tokens"))
         return pieces, Finish(reason, prompt_tokens, _count(_at(self._usage, "completion_tokens")))
@@ -294,8 +321,6 @@ async def _next_chunk(
 
     try:
         async with asyncio.timeout_at(silent_at):
-            # Buffered chunks are read without a pause, which would starve other tasks and timers.
-            await asyncio.sleep(0)
             return await anext(chunks, None)
     except (APIConnectionError, TimeoutError) as error:
         # Only the usage follows the finish reason, and the answer is whole without it.
@@ -373,8 +398,11 @@ def _new_client(config: ChatConfig) -> AsyncOpenAI:
             http_client=openai.DefaultAsyncHttpxClient(
                 # A redirect would send the prompt to a server that nobody configured.
                 follow_redirects=False,
-                # With no idle connections, a loop can end without closing its client.
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0),
+                limits=httpx2.Limits(
+                    max_connections=None,
+                    max_keepalive_connections=_IDLE_CONNECTIONS,
+                    keepalive_expiry=_IDLE_SECONDS,
+                ),
             ),
         )
     except (httpx2.InvalidURL, ImportError, OSError, ValueError):

@@ -3,8 +3,10 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ragchat.inference.encoder import Floats
+from ragchat.inference.queries import fulfil, once_each
 
 # Questions and statements with nothing in common, to see what a model makes of "unrelated".
 _ASKED = ("When does the ferry leave?", "Who composed this opera?", "How do I prune roses?")
@@ -52,7 +54,7 @@ class Embedder(ABC):
 
     def start_embedding_queries(self, texts: Sequence[str]) -> Callable[[], Floats]:
         """An endpoint answers before this returns, so nobody waits for it in a transaction."""
-        vectors = self.embed_queries(texts)
+        vectors = once_each(texts, partial(fulfil, self.embed_queries))()
         return lambda: vectors
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
+from ragchat.base.errands import someone_waits
+from ragchat.base.threads import give_way
 from ragchat.inference.model_files import converted_model, description
 
 Floats = NDArray[np.float32]
@@ -15,9 +17,9 @@ Floats = NDArray[np.float32]
 _BATCH_TOKENS = 768
 _MOST_PADDING = 24
 _MAX_CHARACTERS_PER_TOKEN = 12
-_CORES = min(os.cpu_count() or 1, 4)
+CORES = min(os.cpu_count() or 1, 4)
 # Documents get half of a model's threads, so that a question never queues behind them.
-_bulk_threads = ThreadPoolExecutor(_CORES, "encoding")
+_bulk_threads = ThreadPoolExecutor(CORES, "encoding")
 
 
 class Encoder:
@@ -32,7 +34,7 @@ class Encoder:
         self._model = ctranslate2.Encoder(
             str(self.folder),
             compute_type="int8",
-            inter_threads=2 * _CORES,
+            inter_threads=2 * CORES,
             intra_threads=1,
         )
 
@@ -62,8 +64,13 @@ class Encoder:
             )
             return np.array(output.last_hidden_state)
 
+        def forward_later(batch: list[int]) -> Floats:
+            give_way()
+            return forward(batch)
+
         batches = list(_batches([len(encoding) for encoding in encodings]))
-        outputs = _bulk_threads.map(forward, batches) if in_bulk else map(forward, batches)
+        can_wait = in_bulk and not someone_waits()
+        outputs = _bulk_threads.map(forward_later, batches) if can_wait else map(forward, batches)
         for batch, output in zip(batches, outputs, strict=True):
             for i, states in zip(batch, output, strict=True):
                 yield i, states[: len(encodings[i])]

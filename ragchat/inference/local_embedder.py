@@ -1,21 +1,20 @@
 """Embeds in this process, with a BERT model from the hub or from a folder."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from ragchat.inference.embedder import Embedder, unstated_prefixes
 from ragchat.inference.encoder import Encoder, Floats
 from ragchat.inference.model_files import description, model_id
-
-_query_threads = ThreadPoolExecutor(4, "query")
+from ragchat.inference.queries import Batcher, once_each
 
 
 class LocalEmbedder(Embedder):
     def __init__(self, name: str) -> None:
         self.id = model_id(name)
         self._encoder = Encoder(name)
+        self._batcher = Batcher(self.embed_queries)
         self.max_tokens = self._encoder.max_tokens
         folder = self._encoder.folder
         self.dimensions = description(folder, "config.json")["hidden_size"]
@@ -33,7 +32,7 @@ class LocalEmbedder(Embedder):
 
     def start_embedding_queries(self, texts: Sequence[str]) -> Callable[[], Floats]:
         """The model works outside the GIL, so the caller can look up words meanwhile."""
-        return _query_threads.submit(self.embed_queries, texts).result
+        return once_each(texts, self._batcher.add)
 
     def _embed(self, texts: Sequence[str], *, in_bulk: bool) -> Floats:
         vectors = np.empty((len(texts), self.dimensions), np.float32)
