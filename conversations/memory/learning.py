@@ -21,10 +21,10 @@ from conversations.memory.reading.delicate import holds_secret, sensitive_kinds
 from conversations.memory.reading.rules import claim_of, claims_in
 from conversations.memory.state import lock_memory, state_of
 from conversations.memory.timeline import scope_of_conversation
+from conversations.memory.yielding import between_answers
 from conversations.models import Conversation, ImportedTurn, Turn
 from ragchat.audit.log import record
 from ragchat.base.notices import conversation_group, notify_on_commit
-from ragchat.base.threads import run_from_job
 from ragchat.inference.chat_errors import ChatError
 from ragchat.inference.configured import chat_model
 
@@ -82,7 +82,7 @@ def _claims(turn: Turn, reading: _Reading) -> list[Claim]:
     if model and worth_asking_model(turn.content):
         reading.model_calls += 1
         try:
-            return run_from_job(claims_by_model(model, turn.content, turn.created_at))
+            return between_answers(lambda: claims_by_model(model, turn.content, turn.created_at))
         except (ChatError, UnusableReply):
             reading.failed.append(turn.pk)
     return claims_in(turn.content, turn.created_at)

@@ -13,6 +13,7 @@ from conversations.branches import branch_ids
 from conversations.memory.digest import by_model, by_picking, cost_of, summary_tokens
 from conversations.memory.models import Summary
 from conversations.memory.state import lock_memory, state_of
+from conversations.memory.yielding import between_answers
 from conversations.models import Conversation, Turn, without_forgotten
 from ragchat.base.threads import run_from_job
 from ragchat.inference.chat import ChatModel, Message
@@ -46,7 +47,7 @@ def extend_summary(conversation: Conversation) -> bool:
     text = ""
     if model:
         turns = _one_piece(turns, budget - summary_tokens(budget) * 2)
-        text = run_from_job(by_model(model, so_far, list(turns.values()), budget))
+        text = between_answers(lambda: by_model(model, so_far, list(turns.values()), budget))
         # The window holds the rest for now, unless the model has failed for so long that it cannot.
         if not text and len(uncovered) < MOST_TURNS - 2:
             return False
