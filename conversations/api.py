@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 
 from conversations.answering import running
 from conversations.answering.answers import fail_abandoned
-from conversations.answering.following import ended_answer, with_sources
+from conversations.answering.following import ended_answer
 from conversations.branches import branch_ids
 from conversations.conversations import (
     MAX_TITLE_LENGTH,
@@ -99,7 +99,7 @@ class TurnsView(APIView):
         end, html = start + PAGE_SIZE, query_flag(request, "html")
         fail_abandoned(conversation.turns.all())
         branch = branch_ids(conversation.head_id)
-        turns = with_sources(conversation.turns.filter(pk__in=branch[start:end]).order_by("number"))
+        turns = conversation.turns.filter(pk__in=branch[start:end]).order_by("number")
         after = replace_query_param(request.build_absolute_uri(), "start", end)
         results = describe_turns(list(turns), html)
         return Response({"results": results, "next": after if end < len(branch) else None})

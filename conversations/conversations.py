@@ -3,11 +3,13 @@
 from uuid import UUID
 
 from django.db import IntegrityError
+from django.db.models import QuerySet
 
 from conversations.models import Conversation, Project
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut
+from ragchat.base.prepared import prepared
 from ragchat.base.text import clean_line
 
 MAX_TITLE_LENGTH = 200
@@ -27,11 +29,24 @@ def start_conversation(
 
 def find_conversation(user: User, conversation_id: UUID, *, lock: bool = False) -> Conversation:
     """Whoever adds or removes turns locks their conversation first."""
-    found = Conversation.objects.visible_to(user).filter(pk=conversation_id)
-    conversation = (found.select_for_update(no_key=True) if lock else found).first()
-    if conversation is None:
+    found = (_locked if lock else _unlocked)(user, conversation_id)
+    if not found:
         raise NotFound("This conversation does not exist, or was deleted.")
-    return conversation
+    return found[0]
+
+
+@prepared
+def _unlocked(user: User, conversation_id: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.visible_to(user).filter(pk=conversation_id)
+
+
+@prepared
+def _locked(user: User, conversation_id: UUID) -> QuerySet[Conversation]:
+    return (
+        Conversation.objects.visible_to(user)
+        .filter(pk=conversation_id)
+        .select_for_update(no_key=True)
+    )
 
 
 def rename_conversation(conversation: Conversation, title: str) -> None:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Prefetch
+from django.db.models import QuerySet
 
 from conversations.markdown import render_answer
 from conversations.memory.models import FactSource, UsedMemory
 from conversations.models import Conversation, SentQuestion, Source, Turn
 from knowledge.models import Document
+from knowledge.search.scope import reads_everything
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 
 
 def describe_conversation(conversation: Conversation) -> dict[str, Any]:
@@ -30,39 +32,41 @@ def describe_turn(turn: Turn, html: bool = False) -> dict[str, Any]:
 
 
 def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[dict[str, Any]]:
-    """Turns of one person, loaded with `with_sources`."""
-    readable = _readable_documents(turns)
+    """Turns of one person."""
+    sources = _readable_sources(turns)
     questions = [turn.parent_id for turn in turns if turn.role == Turn.Role.ASSISTANT]
-    sent = set(
-        SentQuestion.objects.filter(question__in=questions).values_list("question", flat=True)
-    )
+    sent = set(_sent_to_team(list(filter(None, questions))))
     memories = _memories_used(turns)
     return [
-        _describe_turn(turn, readable, turn.parent_id in sent, html)
+        _describe_turn(turn, sources[turn.pk], turn.parent_id in sent, html)
         | {"memories": memories[turn.pk]}
         for turn in turns
     ]
 
 
+def describe_sources(answer: Turn) -> list[dict[str, Any]]:
+    return [_describe_source(source) for source in _readable_sources([answer])[answer.pk]]
+
+
 def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[dict[str, Any]]]:
     """Read from the facts and turns themselves, so that no copy outlives them."""
-    used = UsedMemory.objects.filter(answer__in=[turn.pk for turn in turns])
-    sources = FactSource.objects.select_related("turn").order_by("turn__created_at")
+    used = _used_memories([turn.pk for turn in turns])
+    fact_ids = [each.fact_id for each in used if each.fact_id]
+    latest = {
+        source.fact_id: source.turn for source in (_fact_sources(fact_ids) if fact_ids else [])
+    }
     memories = defaultdict(list)
-    for each in used.select_related("fact", "turn").prefetch_related(
-        Prefetch("fact__sources", sources)
-    ):
-        memories[each.answer_id].append(_describe_memory(each))
+    for each in used:
+        origin = latest.get(each.fact_id) if each.fact_id else each.turn
+        memories[each.answer_id].append(_describe_memory(each, origin))
     return memories
 
 
-def _describe_memory(used: UsedMemory) -> dict[str, Any]:
+def _describe_memory(used: UsedMemory, origin: Turn | None) -> dict[str, Any]:
     if used.fact:
-        origin = next((source.turn for source in reversed(used.fact.sources.all())), None)
         said_at = (origin or used.fact).created_at
         kind, pk, text = "fact", used.fact.pk, used.fact.text
     else:
-        origin = used.turn
         assert origin is not None
         kind, pk, text, said_at = "turn", origin.pk, origin.content, origin.created_at
     return {
@@ -76,19 +80,29 @@ def _describe_memory(used: UsedMemory) -> dict[str, Any]:
     }
 
 
-def _readable_documents(turns: Sequence[Turn]) -> set[UUID]:
+def _readable_sources(turns: Sequence[Turn]) -> dict[UUID, list[Source]]:
     """Access may have ended since an answer was given, and its sources are then left out."""
-    used = {source.document_id for turn in turns for source in turn.sources.all()}
+    used = _sources([turn.pk for turn in turns if not turn.declined])
+    readable = _readable_documents(turns[0].owner_id, used) if used else set()
+    sources = defaultdict(list)
+    for source in used:
+        if source.document_id in readable:
+            sources[source.answer_id].append(source)
+    return sources
+
+
+def _readable_documents(owner_id: UUID, sources: Sequence[Source]) -> set[UUID]:
+    used = {source.document_id for source in sources}
     # The account may have been erased since the turns were read.
-    if not used or not (owner := User.objects.filter(pk=turns[0].owner_id).first()):
+    if not (owners := _user(owner_id)):
         return set()
-    documents = Document.objects.visible_to(owner)
+    if reads_everything(owners[0]):
+        return used
+    documents = Document.objects.visible_to(owners[0])
     return set(documents.filter(pk__in=used).values_list("pk", flat=True))
 
 
-def _describe_turn(turn: Turn, readable: set[UUID], sent: bool, html: bool) -> dict[str, Any]:
-    used = [] if turn.declined else turn.sources.all()
-    sources = [source for source in used if source.document_id in readable]
+def _describe_turn(turn: Turn, sources: list[Source], sent: bool, html: bool) -> dict[str, Any]:
     described = {
         "id": str(turn.pk),
         "role": turn.role,
@@ -118,3 +132,29 @@ def _describe_source(source: Source) -> dict[str, Any]:
         "text": source.text,
         "cited": source.cited,
     }
+
+
+@prepared
+def _user(pk: UUID) -> QuerySet[User]:
+    return User.objects.filter(pk=pk)
+
+
+@prepared
+def _sources(answer_ids: list[UUID]) -> QuerySet[Source]:
+    return Source.objects.filter(answer__in=answer_ids).select_related("document")
+
+
+@prepared
+def _sent_to_team(question_ids: list[UUID]) -> QuerySet[SentQuestion, UUID]:
+    return SentQuestion.objects.filter(question__in=question_ids).values_list("question", flat=True)
+
+
+@prepared
+def _used_memories(answer_ids: list[UUID]) -> QuerySet[UsedMemory]:
+    return UsedMemory.objects.filter(answer__in=answer_ids).select_related("fact", "turn")
+
+
+@prepared
+def _fact_sources(fact_ids: list[UUID]) -> QuerySet[FactSource]:
+    sources = FactSource.objects.filter(fact__in=fact_ids).select_related("turn")
+    return sources.order_by("turn__created_at")

@@ -18,6 +18,9 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             return self.filter(pk__isnull=True)  # unlike none(), this has SQL to give an index
         if user.is_staff:
             return self.all()
+        return self.open_to_member(user)
+
+    def open_to_member(self, user: User) -> "CollectionQuerySet":
         granted = Grant.objects.filter(group__members=user).values("collection")
         return self.filter(models.Q(restricted=False) | models.Q(pk__in=granted))
 

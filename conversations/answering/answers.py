@@ -1,10 +1,11 @@
 """Stores an answer as it is written. Each write first checks that the answer is still wanted."""
 
 from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from conversations.answering.citations import cited_numbers
@@ -21,6 +22,7 @@ from knowledge.search.ranking import Hit
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.leases import new_lease
+from ragchat.base.prepared import prepared
 
 INTERRUPTED = "The server stopped before this answer was finished."
 _FEWEST_TO_SUMMARISE = 6
@@ -48,10 +50,10 @@ def _replace_evidence(
         lock_memory(answer.owner_id)
     if not _lock_if_streaming(answer):
         raise NotFound("This answer was deleted.")
-    Source.objects.filter(answer=answer).delete()
-    UsedTurn.objects.filter(answer=answer).delete()
-    stored = Passage.objects.filter(pk__in=[hit.passage_id for hit in hits])
-    passage_ids = set(stored.values_list("pk", flat=True))
+    if _with_evidence(answer.pk):
+        for model in (Source, UsedTurn, UsedMemory):
+            model.objects.filter(answer=answer).delete()
+    passage_ids = set(_stored_passages([hit.passage_id for hit in hits]))
     Source.objects.bulk_create(
         Source(
             answer=answer,
@@ -66,7 +68,6 @@ def _replace_evidence(
         for number, hit in enumerate(hits, 1)
     )
     UsedTurn.objects.bulk_create(UsedTurn(answer=answer, turn_id=pk) for pk in turn_ids)
-    UsedMemory.objects.filter(answer=answer).delete()
     recalled = [memory.id for memory in memories if memory.kind == TURN]
     if recalled and RecallEntry.objects.filter(turn__in=recalled).count() < len(recalled):
         raise EvidenceGone  # forgotten, or memory was turned off, since it was recalled
@@ -146,11 +147,32 @@ def _still_quotable(answer: Turn, draft: Draft) -> str:
 
 def _lock_if_streaming(answer: Turn) -> bool:
     """The conversation first, as erasure does, or the two could deadlock."""
-    conversation = Conversation.objects.filter(pk=answer.conversation_id)
-    return all(
-        rows.select_for_update(no_key=True).values_list("pk")
-        for rows in (conversation, _streaming(answer))
+    return bool(_locked_conversation(answer.conversation_id) and _locked_answer(answer.pk))
+
+
+@prepared
+def _locked_conversation(pk: UUID) -> QuerySet[Conversation, Any]:
+    return Conversation.objects.filter(pk=pk).select_for_update(no_key=True).values_list("pk")
+
+
+@prepared
+def _locked_answer(pk: UUID) -> QuerySet[Turn, Any]:
+    streaming = Turn.objects.filter(pk=pk, status=Turn.Status.STREAMING)
+    return streaming.select_for_update(no_key=True).values_list("pk")
+
+
+@prepared
+def _with_evidence(answer_id: UUID) -> QuerySet[Turn, Any]:
+    sources, turns, memories = (
+        Exists(model.objects.filter(answer=OuterRef("pk")))
+        for model in (Source, UsedTurn, UsedMemory)
     )
+    return Turn.objects.filter(sources | turns | memories, pk=answer_id).values_list("pk")
+
+
+@prepared
+def _stored_passages(ids: list[int]) -> QuerySet[Passage, int]:
+    return Passage.objects.filter(pk__in=ids).values_list("pk", flat=True)
 
 
 def _streaming(answer: Turn) -> QuerySet[Turn]:

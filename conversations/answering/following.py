@@ -4,29 +4,32 @@ import asyncio
 from collections.abc import AsyncIterator
 from uuid import UUID
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from conversations.answering.answers import fail_abandoned
 from conversations.answering.running import draft_of
-from conversations.models import Source, Turn
+from conversations.models import Turn
 from ragchat.base.errors import NotFound
+from ragchat.base.prepared import prepared
 from ragchat.base.threads import in_thread
 
 _POLL_SECONDS = 0.25
 
 
-def with_sources(turns: QuerySet[Turn]) -> QuerySet[Turn]:
-    return turns.prefetch_related(Prefetch("sources", Source.objects.select_related("document")))
-
-
 def load_answer(conversation_id: UUID, answer_id: UUID) -> Turn:
-    found = Turn.objects.filter(pk=answer_id, conversation=conversation_id, role="assistant")
-    answer = with_sources(found).first()
-    if answer is None:
+    if not (found := _answer(conversation_id, answer_id)):
         raise NotFound("This answer does not exist, or was deleted.")
-    if answer.status == Turn.Status.STREAMING and fail_abandoned(found):
+    (answer,) = found
+    has_lapsed = answer.lease_until and answer.lease_until < timezone.now()
+    if has_lapsed and fail_abandoned(Turn.objects.filter(pk=answer_id)):
         return load_answer(conversation_id, answer_id)
     return answer
+
+
+@prepared
+def _answer(conversation_id: UUID, answer_id: UUID) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk=answer_id, conversation=conversation_id, role="assistant")
 
 
 async def follow(conversation_id: UUID, answer_id: UUID) -> AsyncIterator[str | Turn]:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations.answering.answers import fail_abandoned
@@ -16,6 +16,7 @@ from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.models import User
 from ragchat.base.errors import Busy, Conflict, RateLimited, Refusal
 from ragchat.base.leases import new_lease
+from ragchat.base.prepared import prepared
 from ragchat.base.rates import spend
 from ragchat.base.text import clean_text
 
@@ -37,11 +38,11 @@ def store_question(
     key = hashlib.sha256(client_id.encode(errors="replace")).hexdigest() if client_id else ""
     with transaction.atomic():
         conversation = find_conversation(user, conversation_id, lock=True)
-        question = conversation.turns.filter(client_key=key).first() if key else None
-        if question:
-            return _replay(user, question)
+        if key and (sent_before := _with_key(conversation, key)):
+            return _replay(user, sent_before[0])
         number = _admit(user, conversation)
-        question = conversation.turns.create(
+        question = Turn.objects.create(
+            conversation=conversation,
             owner=user,
             parent_id=conversation.head_id,
             number=number,
@@ -89,20 +90,20 @@ def _replay(user: User, question: Turn) -> Exchange:
 
 def _admit(user: User, conversation: Conversation) -> int:
     """Returns the next turn's number, if another answer may start."""
-    streaming = Turn.objects.filter(owner=user, status=Turn.Status.STREAMING)
-    busy = list(streaming.values_list("conversation", flat=True))
-    if busy and fail_abandoned(streaming):
-        busy = list(streaming.values_list("conversation", flat=True))
+    busy = _being_answered(user)
+    if busy and fail_abandoned(Turn.objects.filter(owner=user)):
+        busy = _being_answered(user)
     if conversation.pk in busy:
         raise Busy("An answer is still being written here. Wait for it, or stop it.")
     if settings.LIMITS_ON and len(busy) >= MAX_ANSWERS_AT_ONCE:
         raise RateLimited(f"You have {len(busy)} answers under way. Wait for one to end.", 5)
     spend(settings.QUESTION_RATE, "questions", user.pk)
-    return int(conversation.turns.aggregate(last=Max("number"))["last"] or 0) + 1
+    return max(_last_number(conversation), default=0) + 1
 
 
 def _open_answer(conversation: Conversation, question: Turn, number: int) -> Turn:
-    conversation.head = conversation.turns.create(
+    conversation.head = Turn.objects.create(
+        conversation=conversation,
         owner_id=conversation.owner_id,
         parent=question,
         number=number,
@@ -115,3 +116,20 @@ def _open_answer(conversation: Conversation, question: Turn, number: int) -> Tur
     conversation.updated_at = timezone.now()
     conversation.save()
     return conversation.head
+
+
+@prepared
+def _with_key(conversation: Conversation, key: str) -> QuerySet[Turn]:
+    return Turn.objects.filter(conversation=conversation, client_key=key)
+
+
+@prepared
+def _being_answered(user: User) -> QuerySet[Turn, UUID]:
+    streaming = Turn.objects.filter(owner=user, status=Turn.Status.STREAMING)
+    return streaming.values_list("conversation", flat=True)
+
+
+@prepared
+def _last_number(conversation: Conversation) -> QuerySet[Turn, int]:
+    turns = Turn.objects.filter(conversation=conversation)
+    return turns.order_by("-number").values_list("number", flat=True)[:1]

@@ -1,7 +1,10 @@
 """The conversation before a question: its summary, and every turn of its branch since."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
+
+from django.db.models import QuerySet
 
 from conversations.answering.citations import without_citations
 from conversations.branches import branch_ids
@@ -9,6 +12,7 @@ from conversations.memory.models import Summary
 from conversations.models import Source, Turn, without_forgotten
 from knowledge.search.scope import EVERYTHING, documents_within
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 
 # Summaries keep a window far shorter. This is for when they lag, as just after an import.
 MOST_TURNS = 80
@@ -35,18 +39,28 @@ def load_window(user: User, question: Turn) -> Window:
     ids = branch_ids(question.parent_id, MOST_TURNS)
     if not ids:
         return Window()
-    summaries = Summary.objects.filter(conversation=question.conversation_id)
-    found = summaries.values_list("text", "last_turn__number").first()
-    summary, covered = found or ("", 0)
-    rows = Turn.objects.filter(pk__in=ids, number__gt=covered).exclude(status=Turn.Status.FAILED)
+    found = _summary(question.conversation_id)
+    summary, covered = found[0] if found else ("", 0)
     if (readable := documents_within(user, EVERYTHING)) is not None:
         # An answer may hold the words of a document that has been closed to this person since.
         closed = Source.objects.filter(answer__in=ids).exclude(document__in=readable)
-        rows = rows.exclude(pk__in=closed.values("answer"))
-    columns = ("pk", "role", "content", "forgotten", "declined", "mode")
+        ids = list(set(ids) - set(closed.values_list("answer", flat=True)))
     turns = tuple(
         PastTurn(pk, role, text if role == "user" else without_citations(text), declined, mode)
-        for pk, role, said, spans, declined, mode in rows.order_by("number").values_list(*columns)
+        for pk, role, said, spans, declined, mode in _turns(ids, covered)
         if (text := without_forgotten(said, spans))
     )
     return Window(turns, summary, covered + 1 if found else 0)
+
+
+@prepared
+def _summary(conversation_id: UUID) -> QuerySet[Summary, tuple[str, int]]:
+    summaries = Summary.objects.filter(conversation=conversation_id)
+    return summaries.values_list("text", "last_turn__number")
+
+
+@prepared
+def _turns(ids: list[UUID], after: int) -> QuerySet[Turn, Any]:
+    rows = Turn.objects.filter(pk__in=ids, number__gt=after).exclude(status=Turn.Status.FAILED)
+    columns = ("pk", "role", "content", "forgotten", "declined", "mode")
+    return rows.order_by("number").values_list(*columns)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from conversations.answering.citations import without_citations
 from conversations.memory.models import Consent, MemoryState
 from conversations.memory.recall.ranking import rank_turns
@@ -13,9 +15,11 @@ from conversations.memory.state import state_of
 from conversations.memory.timeline import KnownFact, Scope, Status, facts_in
 from conversations.models import Conversation, Source, Turn
 from knowledge.models import Document
+from knowledge.search.scope import reads_everything
 from knowledge.search.terms import asked_terms, terms_of
 from knowledge.sentences import split_sentences
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 from ragchat.inference.encoder import Floats
@@ -65,7 +69,7 @@ def search_memory(
 
 def vector_for(question: str) -> Floats | None:
     try:
-        vector: Floats = embedder().embed_queries([question])[0]
+        vector: Floats = embedder().start_embedding_queries([question])()[0]
     except EmbedderUnavailable:
         return None
     return vector
@@ -83,10 +87,16 @@ def reach_of(state: MemoryState, scope: Scope) -> Reach:
 def stored_reach(state: MemoryState, scope: Scope) -> Reach:
     if not state.additions:
         return Reach(shared=False)
-    conversations = Conversation.objects.filter(owner=state.pk).values_list("pk", flat=True)
     if scope:
+        conversations = Conversation.objects.filter(owner=state.pk).values_list("pk", flat=True)
         return Reach(shared=True, only=frozenset(conversations.filter(project=scope)))
-    return Reach(shared=True, without=frozenset(conversations.filter(project__own_memory=True)))
+    return Reach(shared=True, without=frozenset(_kept_apart(state.pk)))
+
+
+@prepared
+def _kept_apart(owner_id: UUID) -> QuerySet[Conversation, UUID]:
+    apart = Conversation.objects.filter(owner=owner_id, project__own_memory=True)
+    return apart.values_list("pk", flat=True)
 
 
 def as_memory(fact: KnownFact, *why: str) -> Memory:
@@ -135,12 +145,10 @@ def recall_turns(
     ranked = rank_turns(state, question, reach, k + _SPARE, vector=vector)
     if not ranked:
         return []
-    turns = user.turns.filter(pk__in=[each.turn_id for each in ranked]).select_related("imported")
-    by_id = {turn.pk: turn for turn in turns}
-    sources = Source.objects.filter(answer__in=by_id)
-    resting = set(sources.values_list("answer", flat=True))
-    hidden = sources.exclude(document__in=Document.objects.visible_to(user))
-    unreadable = set(hidden.values_list("answer", flat=True)) if resting else set()
+    turn_ids = [each.turn_id for each in ranked]
+    by_id = {turn.pk: turn for turn in _turns(user, turn_ids)}
+    resting = set(_with_sources(turn_ids))
+    unreadable = _unreadable(user, resting)
     outdated = _outdated_quotes(facts)
     ceiling = max(score_of(each.meaning, each.coverage) for each in ranked)
     memories = []
@@ -174,6 +182,25 @@ def recall_turns(
                 )
             )
     return memories[:k]
+
+
+@prepared
+def _turns(user: User, ids: list[UUID]) -> QuerySet[Turn]:
+    return Turn.objects.filter(owner=user, pk__in=ids).select_related("imported")
+
+
+@prepared
+def _with_sources(turn_ids: list[UUID]) -> QuerySet[Source, UUID]:
+    sources = Source.objects.filter(answer__in=turn_ids)
+    return sources.order_by().values_list("answer", flat=True).distinct()
+
+
+def _unreadable(user: User, answer_ids: set[UUID]) -> set[UUID]:
+    if not answer_ids or reads_everything(user):
+        return set()
+    sources = Source.objects.filter(answer__in=answer_ids)
+    hidden = sources.exclude(document__in=Document.objects.visible_to(user))
+    return set(hidden.values_list("answer", flat=True))
 
 
 def _outdated_quotes(facts: Sequence[KnownFact]) -> dict[UUID, list[str]]:

@@ -7,13 +7,15 @@ from typing import Any
 from uuid import UUID
 
 from conversations.answering.following import follow, load_answer
+from conversations.answering.running import answers_under_way
 from conversations.markdown import render_answer
 from conversations.models import Turn
-from conversations.shapes import describe_turn
+from conversations.shapes import describe_sources, describe_turn
 from ragchat.base.threads import in_thread
 
 # Tokens that arrive within one pause go out as one delta.
 _PAUSE_SECONDS = 0.02
+_UPDATES_A_SECOND = 100  # shared by all answers, so that a crowd leaves time for new questions
 _RENDERING_PAUSE_SECONDS = 0.06
 _IDLE_PER_RENDERING = 10  # a long answer is rendered less often, in step with what it costs
 
@@ -39,12 +41,15 @@ async def answer_events(
         pause = _PAUSE_SECONDS
         if html:
             if sources is None:
-                answer = await in_thread(load_answer, conversation_id, answer_id)
-                sources = (await in_thread(describe_turn, answer))["sources"]
+                sources = await in_thread(_sources_of, conversation_id, answer_id)
                 yield {"type": "sources", "turn": turn, "sources": sources}
             started = time.perf_counter()
             rendered = await in_thread(render_answer, state, [s["number"] for s in sources])
             cost = time.perf_counter() - started
             pause = min(max(_RENDERING_PAUSE_SECONDS, cost * _IDLE_PER_RENDERING), 1)
             yield {"type": "rendered", "turn": turn, "html": rendered}
-        await asyncio.sleep(pause)
+        await asyncio.sleep(max(pause, min(answers_under_way() / _UPDATES_A_SECOND, 0.5)))
+
+
+def _sources_of(conversation_id: UUID, answer_id: UUID) -> list[dict[str, Any]]:
+    return describe_sources(load_answer(conversation_id, answer_id))

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from knowledge.models import Document, Edition, IndexState, Passage
+from ragchat.base.prepared import prepared
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -47,7 +48,7 @@ class MatrixCache:
         self._matrices: dict[str, Matrix] = {}
 
     def current(self, embedder: Embedder) -> Matrix:
-        version = IndexState.objects.values_list("version", flat=True).get()
+        (version,) = _version()
         with self._lock:
             name = embedder.id  # read first, as an endpoint may be learning it just now
             matrix = self._matrices.get(name) or _empty(embedder.dimensions)
@@ -55,6 +56,11 @@ class MatrixCache:
                 matrix = _with_new(_without_retired(matrix), name, version)
                 self._matrices = {name: matrix}
             return matrix
+
+
+@prepared
+def _version() -> QuerySet[IndexState, int]:
+    return IndexState.objects.values_list("version", flat=True)
 
 
 def _empty(dimensions: int) -> Matrix:

@@ -1,12 +1,14 @@
 """Which documents a search may find: those that the person can read, narrowed as they ask."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from knowledge.models import Collection, Document
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ EVERYTHING = Scope()
 
 def documents_within(user: User, scope: Scope) -> QuerySet[Document] | None:
     """None when no document is ruled out, which spares the index a filter."""
-    if scope == EVERYTHING and _reads_everything(user):
+    if scope == EVERYTHING and reads_everything(user):
         return None
     documents = Document.objects.visible_to(user)
     if scope.collections:
@@ -33,7 +35,11 @@ def documents_within(user: User, scope: Scope) -> QuerySet[Document] | None:
     return documents.tagged(scope.tags) if scope.tags else documents
 
 
-def _reads_everything(user: User) -> bool:
-    if user.is_active and user.is_staff:
-        return True
-    return not Collection.objects.exclude(pk__in=Collection.objects.visible_to(user)).exists()
+def reads_everything(user: User) -> bool:
+    return user.is_active and (user.is_staff or not _a_closed_collection(user))
+
+
+@prepared
+def _a_closed_collection(member: User) -> QuerySet[Collection, Any]:
+    closed = Collection.objects.exclude(pk__in=Collection.objects.open_to_member(member))
+    return closed.values_list("pk")[:1]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from knowledge.models import Document, Passage
 from knowledge.search.matrix import Matrix, MatrixCache
+from ragchat.base.prepared import prepared
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -76,8 +78,12 @@ class SqliteIndex:
         return found.union(nearest.result())
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
-        rows = Passage.objects.filter(pk__in=ids, embedder=embedder.id)
-        return dict(rows.values_list("pk", "vector"))
+        return dict(_vectors(list(ids), embedder.id))
+
+
+@prepared
+def _vectors(ids: list[int], embedder_id: str) -> QuerySet[Passage, tuple[int, Any]]:
+    return Passage.objects.filter(pk__in=ids, embedder=embedder_id).values_list("pk", "vector")
 
 
 def _nearest(matrix: Matrix, vectors: Floats, usable: NDArray[np.bool_], limit: int) -> list[int]:
@@ -98,10 +104,9 @@ def _matching(weights: Mapping[str, float], allowed: NDArray[np.int64], limit: i
     phrases = [f'"{term}"' for term in weights]
     matches = "FROM knowledge_words WHERE knowledge_words MATCH %s"
     with connection.cursor() as cursor:
-        holders = []
-        for phrase in phrases:
-            cursor.execute(f"SELECT json_group_array(rowid) {matches}", [phrase])
-            holders.append(np.array(json.loads(cursor.fetchone()[0]), np.int64))
+        columns = [f"(SELECT json_group_array(rowid) {matches})"] * len(phrases)
+        cursor.execute(f"SELECT {', '.join(columns)}", phrases)
+        holders = [np.array(json.loads(listed), np.int64) for listed in cursor.fetchone()]
         ids, places = np.unique(np.concatenate(holders), return_inverse=True)
         held = np.bincount(places, np.repeat(list(weights.values()), list(map(len, holders))))
         may_find = np.isin(ids, allowed)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from django.db.models import QuerySet
 
 from knowledge.models import IndexState, Term
+from ragchat.base.prepared import prepared
 from ragchat.inference.encoder import Floats
 
 _SATURATION = 0.9
@@ -27,10 +29,10 @@ class WordStatistics:
 
     @classmethod
     def of(cls, terms: Iterable[str]) -> Self:
-        state = IndexState.objects.get()
-        known = Term.objects.filter(pk__in=list(dict.fromkeys(terms))[:_MAX_TERMS])
+        (state,) = _state()
+        known = _holders(list(dict.fromkeys(terms))[:_MAX_TERMS])
         average = state.terms / state.passages if state.terms else 1
-        return cls(state.passages, average, dict(known.values_list("text", "passages")))
+        return cls(state.passages, average, dict(known))
 
     def rarity(self, term: str) -> float:
         holders = self.holders.get(term, 0)
@@ -62,3 +64,13 @@ class WordStatistics:
         weights = {term: self.rarity(term) for term in terms}
         held = sum(weight for term, weight in weights.items() if term in passage)
         return held / sum(weights.values()) if weights else 0
+
+
+@prepared
+def _state() -> QuerySet[IndexState]:
+    return IndexState.objects.all()
+
+
+@prepared
+def _holders(terms: list[str]) -> QuerySet[Term, tuple[str, int]]:
+    return Term.objects.filter(pk__in=terms).values_list("text", "passages")

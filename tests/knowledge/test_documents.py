@@ -2,12 +2,12 @@ import uuid
 from datetime import timedelta
 
 import pytest
-from conversations.governance.documents import REMOVED
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils import timezone
 
+from conversations.governance.documents import REMOVED
 from knowledge.documents import add_document
 from knowledge.ingestion import MAX_ATTEMPTS
 from knowledge.models import Document, Edition, IndexState, Passage, Term

@@ -3,13 +3,16 @@
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from conversations.memory.models import MemoryState, RecallEntry
 from conversations.memory.recall.blocks import BLOCK_SIZE, Entry
 from conversations.memory.recall.index import Index
+from ragchat.base.prepared import prepared
 
 
 @dataclass
@@ -59,14 +62,18 @@ def drop(owner_id: UUID) -> None:
 
 
 def _caught_up(index: Index, owner_id: UUID) -> Index:
-    rows = RecallEntry.objects.filter(owner_id=owner_id).order_by("id")
-    values = rows.values_list("id", "shared", "embedder", "payload")
     # In pages, so that the payloads are never all in memory beside the arrays made of them.
     while True:
-        page = [Entry(*row) for row in values.filter(id__gt=index.last_id)[:BLOCK_SIZE]]
+        page = [Entry(*row) for row in _page(owner_id, index.last_id)]
         index = index.extended(page)
         if len(page) < BLOCK_SIZE:
             return index
+
+
+@prepared
+def _page(owner_id: UUID, after: int) -> QuerySet[RecallEntry, Any]:
+    rows = RecallEntry.objects.filter(owner_id=owner_id, id__gt=after).order_by("id")
+    return rows.values_list("id", "shared", "embedder", "payload")[:BLOCK_SIZE]
 
 
 def _make_room(keep: UUID) -> None:
