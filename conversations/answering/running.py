@@ -2,21 +2,24 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db import DatabaseError
+from django.db import DatabaseError, OperationalError
 
 from conversations.answering import answers, pipeline
 from conversations.answering.draft import Draft
 from conversations.answering.questions import Exchange, store_question, store_retry
 from conversations.models import Turn
 from ragchat.accounts.models import User
+from ragchat.base.errands import Errand, current_errand, join_errand
 from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.notices import conversation_group, notify
+from ragchat.base.outages import as_outage
 from ragchat.base.request_ids import bare_context, log_activity, request_id
 from ragchat.base.threads import in_thread
 
@@ -24,6 +27,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 CHECKPOINT_SECONDS = 0.5
+_OUTAGE_SECONDS = 60  # how long an ended answer waits for the database to take it
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,12 @@ _tasks: set[asyncio.Task[Any]] = set()  # the event loop holds its tasks only we
 async def ask(user: User, conversation_id: UUID, content: object, client_id: str = "") -> UUID:
     """Returns the answer's id once the question is stored."""
     store = partial(store_question, user, conversation_id, content, client_id)
-    return await asyncio.shield(_spawn(_begin(store)))
+    return await asyncio.shield(_spawn(_begin(store), Errand()))
 
 
 async def retry(user: User, conversation_id: UUID, answer_id: UUID) -> UUID:
     store = partial(store_retry, user, conversation_id, answer_id)
-    return await asyncio.shield(_spawn(_begin(store)))
+    return await asyncio.shield(_spawn(_begin(store), Errand()))
 
 
 async def stop(conversation_id: UUID) -> None:
@@ -73,14 +77,21 @@ async def interrupt_all() -> None:
         await asyncio.wait(_tasks, timeout=5)
 
 
+def answers_under_way() -> int:
+    return len(_runs)
+
+
 def draft_of(answer_id: UUID) -> Draft | None:
     """The answer as it stands, if this process is writing it."""
     return _runs[answer_id].draft if answer_id in _runs else None
 
 
-def _spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+def _spawn(work: Coroutine[Any, Any, T], errand: Errand | None = None) -> asyncio.Task[T]:
     # A bare context, or the task would lean on the thread of a request that may have ended.
-    task = asyncio.create_task(work, context=bare_context())
+    context = bare_context()
+    if errand:
+        context.run(join_errand, errand)
+    task = asyncio.create_task(work, context=context)
     _tasks.add(task)
     task.add_done_callback(_tasks.discard)
     return task
@@ -92,7 +103,7 @@ async def _begin(store: Callable[[], Exchange]) -> UUID:
         exchange = await in_thread(store)
     answer = exchange.answer
     if not exchange.is_replay:
-        run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft)))
+        run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft), current_errand()))
         _runs[answer.pk] = run
         _spawn(_look_after(answer, run))
         group = conversation_group(answer.conversation_id)
@@ -107,7 +118,7 @@ async def _look_after(answer: Turn, run: _Run) -> None:
                 run.work.cancel()
         status = _final_status(answer, run)
         run.draft.note_time("total", run.draft.asked_at)
-        await in_thread(answers.store_answer, answer, run.draft, status)
+        await _store(answer, run.draft, status)
         log_activity("answer", answer=answer.pk, status=status, **run.draft.summary())
     except Exception:
         logger.exception("Answer %s could not be stored; it fails with its lease.", answer.pk)
@@ -115,6 +126,17 @@ async def _look_after(answer: Turn, run: _Run) -> None:
     finally:
         del _runs[answer.pk]
         run.draft.wake_watchers()
+
+
+async def _store(answer: Turn, draft: Draft, status: str) -> None:
+    deadline = time.monotonic() + _OUTAGE_SECONDS
+    while True:
+        try:
+            return await in_thread(answers.store_answer, answer, draft, status)
+        except OperationalError:
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(CHECKPOINT_SECONDS)
 
 
 async def _still_wanted(answer: Turn, draft: Draft) -> bool:
@@ -135,6 +157,8 @@ def _final_status(answer: Turn, run: _Run) -> str:
         return Turn.Status.COMPLETE
     if isinstance(error, answers.EvidenceGone):
         run.draft.notice = "A document or message that this answer needed has just been deleted."
+    elif outage := as_outage(error):
+        run.draft.notice = outage.detail
     elif not isinstance(error, NotFound | SignedOut):
         logger.error("Answer %s failed.", answer.pk, exc_info=error)
         run.draft.notice = "Something went wrong on the server."
