@@ -13,6 +13,7 @@ def knows(client, question=ASKED, words="Leeds", **fields):
 def test_memory_is_off_until_chosen_and_earlier_talk_is_learned_only_on_request(member):
     tell(member, HOME)
     state = expect(member.get("me/consent/"))
+    assert state.pop("wording")["text"]
     assert state == {"memory": "off", "chosen": False, "earlier_conversations": 1}
     settle(consent(member))
     assert not facts(member)

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from conversations.governance.retention import apply_retention
 from conversations.memory.learning import learn_from
 from conversations.memory.models import Fact, Learning, RecallEntry
-from conversations.tasks import erase_expired
 from ragchat.base.threads import release_connection
 from tests.scripted_model import Reply
 from tests.support.clients import expect
@@ -93,7 +93,7 @@ def test_a_passing_fact_expires_and_is_then_erased(person):
     tell(person, "I'm in Berlin this week")
     assert facts(person)[0]["expires_at"]
     Fact.objects.filter(owner=person.user).update(expires_at=timezone.now() - timedelta(hours=1))
-    erase_expired()
+    apply_retention(None)
     assert not facts(person)
 
 
