@@ -56,10 +56,14 @@ def begin(erasure: Erasure) -> None:
         return
     if parts.get("held"):
         Hold.objects.get_or_create(owner=owner)  # a backup may be older than the hold
-    if parts.get("withdrawn"):
-        record_choice(owner.pk, Consent.OFF)
     if erasure.kind == Kind.MEMORIES:
         _note_sources(erasure)
+
+
+def note_withdrawal(erasure: Erasure) -> None:
+    """At the end of the first transaction, as it takes the audit head, which is the last lock."""
+    if erasure.parts.get("withdrawn") and User.objects.filter(pk=erasure.subject_id).exists():
+        record_choice(erasure.subject_id, Consent.OFF)
 
 
 def _note_sources(erasure: Erasure) -> None:

@@ -22,7 +22,7 @@ from django.utils import timezone
 from conversations.governance import admission, ledger_file
 from conversations.governance.models import Erasure, LedgerMark
 from conversations.governance.people import rows_of
-from conversations.governance.receipts import Receipt, preview_of, receipt_of
+from conversations.governance.receipts import Receipt, clear_bytes_of, preview_of, receipt_of
 from conversations.governance.removal import Removal
 from conversations.governance.steps import take_steps
 from conversations.governance.targets import AllMemory, AllTurns, Kind, Memories, Target, as_erasure
@@ -58,7 +58,7 @@ def finish_interrupted() -> None:
     for erasure in interrupted().order_by("requested_at"):
         if interrupted().filter(pk=erasure.pk).update(lease_until=new_lease()):
             if erasure.audit_entry:
-                receipt_of(erasure, Removal(), _rows_left(erasure, None))
+                clear_bytes_of(erasure)
             else:
                 receipt_of(erasure, *carry_out(erasure))
 
@@ -70,6 +70,7 @@ def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, 
 
         def commit() -> None:
             if erasure._state.adding:
+                admission.note_withdrawal(erasure)
                 record("erasure.begun", erasure.actor_id, erasure.subject_id, kind=erasure.kind)
             _save(erasure, before + Counter(removal.counts()))
             batch.close()
@@ -79,11 +80,14 @@ def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, 
 
         removal = Removal(commit)
         removal.spared_answer = asked_in
+        removal.has_all_marks = erasure._state.adding  # a crash took the earlier ones with it
         _begin(batch, erasure)
         if erasure._state.adding:
             admission.begin(erasure)
         take_steps(removal, erasure)
         left = _rows_left(erasure, asked_in)
+        if erasure._state.adding:
+            admission.note_withdrawal(erasure)
         counts = before + Counter(removal.counts())
         notes = {name: 1 for name in ("held", "hold_lifted", "replayed") if erasure.parts.get(name)}
         erasure.audit_entry = record(

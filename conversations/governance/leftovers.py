@@ -12,6 +12,7 @@ from conversations.governance.removal import MARK_BYTES
 
 _CHUNK_BYTES = 2**22
 _OWNER_BYTES = 17  # all of one person's sealed values, and their wrapped key, begin alike
+_QUICK_BYTES = 64 * 2**20
 _PATIENCE_MILLISECONDS = 2000  # writers wait too, so a long reader is left to the sweep
 
 
@@ -31,6 +32,11 @@ def scrub(rebuild: bool = False) -> bool:
             return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         finally:
             cursor.execute(f"PRAGMA busy_timeout={usual}")
+
+
+def is_quick_to_rebuild() -> bool:
+    """Every writer waits while the file is copied."""
+    return Path(connection.settings_dict["NAME"]).stat().st_size <= _QUICK_BYTES
 
 
 def copies_in_files(marks: Collection[bytes]) -> int:

@@ -6,14 +6,15 @@ So a preview counts exactly what would go, and a legal hold keeps a copy of it, 
 import json
 from base64 import b64encode
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import connection, models
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Substr
 
 from conversations.governance.models import HeldRow, Hold
@@ -44,6 +45,7 @@ class Removal:
         self.erased = Counter[str]()
         self.redactions: dict[UUID, Redaction] = {}
         self.marks: set[bytes] = set()  # how to know the removed ciphertext in a SQLite file
+        self.has_all_marks = True
         self._previewed: dict[str, list[QuerySet[Any]]] = defaultdict(list)
 
     def batches(self, rows: QuerySet[M]) -> Iterator[QuerySet[M]]:
@@ -83,7 +85,7 @@ class Removal:
         if self.is_preview:
             self._previewed[kind].append(rows.order_by().values("pk"))
         else:
-            self._look_last(rows)
+            self._look_last(rows, changing=changes)
             self.erased[kind] += rows.update(**changes)
 
     def counts(self) -> dict[str, int]:
@@ -92,17 +94,24 @@ class Removal:
             counts[kind] += _count_distinct(each)
         return {kind: count for kind, count in counts.items() if kind and count}
 
-    def _look_last(self, *going: QuerySet[Any]) -> None:
+    def _look_last(self, *going: QuerySet[Any], changing: Container[str] | None = None) -> None:
         any_hold = Hold.objects.exists()
         for rows in going:
             columns = _encrypted_columns(rows.model)
             if columns and any_hold and rows.model not in (HeldRow, RecallEntry):
                 _keep_copies(rows.filter(owner__hold__isnull=False))
+            columns = [name for name in columns if changing is None or name in changing]
+            self.has_all_marks &= len(self.marks) < _MOST_MARKS
             if columns and connection.vendor == "sqlite" and len(self.marks) < _MOST_MARKS:
                 starts = [
                     Substr(c, 1, MARK_BYTES, output_field=models.BinaryField()) for c in columns
                 ]
                 self.marks.update(bytes(mark) for row in rows.values_list(*starts) for mark in row)
+
+
+def outside(going: QuerySet[Any], column: str = "pk") -> Combinable:
+    """Asks row by row, since listing all that is going, for each batch of it, is quadratic."""
+    return ~Exists(going.filter(pk=OuterRef(column)))
 
 
 def _with_cascades(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:

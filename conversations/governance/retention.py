@@ -22,6 +22,7 @@ from ragchat.base.errors import Conflict, NotFound, Refusal
 OWN_KINDS = ("conversations", "temporary_conversations", "facts", "traces")
 KINDS = (*OWN_KINDS, "audit_entries")
 MAX_DAYS = 36_500
+_IDS_AT_ONCE = 500  # each query of an erasure lists them all
 _RUNS_KEPT = timedelta(days=365)
 
 
@@ -96,11 +97,12 @@ def _expired(policy: Retention, now: datetime) -> Iterator[Expired]:
 def _expired_of(
     user: User, cutoffs: dict[str, datetime | None], now: datetime
 ) -> Iterator[Expired]:
-    idle = list(user.conversations.filter(_idle(cutoffs)).values_list("pk", flat=True))
+    idle = tuple(user.conversations.filter(_idle(cutoffs)).values_list("pk", flat=True))
     facts = tuple(user.facts.filter(_old(cutoffs, now)).values_list("pk", flat=True))
     traces = Trace.objects.filter(_before("created_at", cutoffs["traces"]), owner=user)
-    if idle or facts or traces.exists():
-        yield Expired(user, now, tuple(idle), facts, cutoffs["traces"])
+    for start in range(0, max(len(idle), len(facts), traces.exists()), _IDS_AT_ONCE):
+        some = slice(start, start + _IDS_AT_ONCE)
+        yield Expired(user, now, idle[some], facts[some], None if start else cutoffs["traces"])
 
 
 def _cutoffs(now: datetime, *policies: Retention | None) -> dict[str, datetime | None]:

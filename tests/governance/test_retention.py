@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from conversations.conversations import start_conversation
+from conversations.governance import retention
 from conversations.governance.models import Purge, Retention
 from conversations.governance.retention import apply_retention, set_retention
 from conversations.models import Conversation, Trace
@@ -83,3 +84,13 @@ def test_a_person_may_choose_only_shorter(member, admin):
     member.user.conversations.update(updated_at=ago(days=15))
     apply_retention(None)
     assert not member.user.conversations.exists()
+
+
+def test_many_expired_conversations_go_a_few_at_a_time(member, admin, monkeypatch):
+    monkeypatch.setattr(retention, "_IDS_AT_ONCE", 2)
+    for _ in range(5):
+        start_conversation(member.user, "old", True)
+    member.user.conversations.update(updated_at=ago(days=2))
+    apply_retention(None)
+    logged = AuditEntry.objects.filter(action="retention.applied", subject_id=member.user.pk)
+    assert sorted(each.details["conversations"] for each in logged) == [1, 2, 2]

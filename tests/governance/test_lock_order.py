@@ -1,0 +1,44 @@
+"""Whoever holds a conversation can still take every later lock while an erasure waits for it."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection, transaction
+
+from conversations.answering.answers import store_answer
+from conversations.answering.draft import Draft
+from conversations.answering.questions import store_question
+from conversations.conversations import find_conversation
+from conversations.models import Turn
+from ragchat.audit.models import AuditHead
+from tests.support.clients import expect
+from tests.support.remembering import consent, tell
+from tests.support.services import wait_until
+
+
+def someone_waits():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted")
+        return cursor.fetchone()
+
+
+@pytest.mark.parametrize("erasing", ["consent", "account"])
+def test_an_erasure_that_waits_for_a_conversation_holds_no_later_lock(member, erasing):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite has one lock.")
+    tell(consent(member), "I live in Leeds.")
+    conversation = tell(member, "Where do I live?")
+    answer = store_question(member.user, conversation, "Thanks").answer
+    with ThreadPoolExecutor(1) as thread, transaction.atomic():
+        find_conversation(member.user, conversation, lock=True)
+        if erasing == "consent":
+            request = thread.submit(member.http.put, "me/consent/", json={"memory": "off"})
+        else:
+            request = thread.submit(member.delete, "me/")
+        wait_until(someone_waits, what="the erasure to wait")
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL lock_timeout = '500ms'")
+        assert Turn.objects.select_for_update().get(pk=answer.pk)
+        assert AuditHead.objects.select_for_update().get()
+    expect(request.result())
+    store_answer(answer, Draft(), "failed")
