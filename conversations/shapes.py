@@ -52,7 +52,8 @@ def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[dict[str, Any]]]:
     for each in used.select_related("fact", "turn").prefetch_related(
         Prefetch("fact__sources", sources)
     ):
-        memories[each.answer_id].append(_describe_memory(each))
+        if not (each.turn and each.turn.forgotten):
+            memories[each.answer_id].append(_describe_memory(each))
     return memories
 
 

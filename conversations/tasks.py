@@ -10,7 +10,7 @@ from conversations.answering.answers import fail_abandoned
 from conversations.governance.erasure import finish_interrupted
 from conversations.governance.models import Purge
 from conversations.governance.retention import apply_retention
-from conversations.memory.queue import WORK_ON_MEMORY
+from conversations.memory.queue import EMBED_AGAIN, WORK_ON_MEMORY
 from conversations.memory.work import due_jobs, follow_embedder, work_on_next
 from conversations.models import Turn
 from ragchat.accounts.models import Invitation
@@ -31,7 +31,7 @@ def work_on_memory() -> None:
             _remembering.release()
 
 
-@shared_task
+@shared_task(name=EMBED_AGAIN)
 def embed_memory_again() -> None:
     follow_embedder()
 

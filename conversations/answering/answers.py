@@ -7,10 +7,10 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from conversations.answering.citations import cited_numbers
+from conversations.answering.citations import cited_numbers, without_citations
 from conversations.answering.draft import Draft
 from conversations.governance.documents import without_quotes
-from conversations.governance.redaction import FORGOTTEN
+from conversations.governance.redaction import FORGOTTEN, REDACTED
 from conversations.memory.models import MemoryState, RecallEntry, UsedMemory
 from conversations.memory.queue import allow_learning, request_work
 from conversations.memory.search import TURN, Memory
@@ -70,10 +70,20 @@ def _replace_evidence(
     recalled = [memory.id for memory in memories if memory.kind == TURN]
     if recalled and RecallEntry.objects.filter(turn__in=recalled).count() < len(recalled):
         raise EvidenceGone  # forgotten, or memory was turned off, since it was recalled
+    if any(map(_is_redacted_since, memories)):
+        raise EvidenceGone
     UsedMemory.objects.bulk_create(
         UsedMemory(answer=answer, why=" ".join(memory.why), **{f"{memory.kind}_id": memory.id})
         for memory in memories
     )
+
+
+def _is_redacted_since(memory: Memory) -> bool:
+    if memory.kind != TURN or memory.role != Turn.Role.ASSISTANT:
+        return False
+    content = Turn.objects.values_list("content", flat=True).get(pk=memory.id)
+    recalled, now = ("".join(without_citations(text).split()) for text in (memory.text, content))
+    return REDACTED in content and recalled.strip("…") not in now
 
 
 def checkpoint(answer: Turn, text: str) -> bool:
@@ -107,8 +117,10 @@ def store_answer(answer: Turn, draft: Draft, status: str) -> None:
             Source.objects.filter(answer=answer).update(cited=False)
         elif cited:
             Source.objects.filter(answer=answer, number__in=cited).update(cited=True)
+        # Ended before its evidence was stored, it has no link by which to erase a borrowed word.
+        is_linked = not draft.query_turns or answer.used_turns.exists()
         Trace.objects.filter(answer=answer).update(
-            query=seal(answer.owner_id, draft.query), figures=draft.figures
+            query=seal(answer.owner_id, draft.query if is_linked else ""), figures=draft.figures
         )
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import F, Q, QuerySet
 
 from conversations.governance import derived
+from conversations.governance.kept_facts import delete_facts
 from conversations.governance.redaction import Redactor
 from conversations.governance.removal import Removal
 from conversations.governance.repeats import Erased
@@ -17,7 +18,10 @@ from knowledge.sentences import split_sentences
 
 
 def forget(removal: Removal, facts: QuerySet[Fact], turns: QuerySet[Turn]) -> None:
-    """What the facts came from, and all of `turns`, is kept from every later prompt."""
+    """What the facts came from, and all of `turns`, is kept from every later prompt.
+
+    The links to those turns stay, for when the rest of their words are erased.
+    """
     quotes: dict[UUID, list[tuple[str, Erased]]] = defaultdict(list)
     sources = FactSource.objects.filter(fact__in=facts)
     for turn_id, quote, text in sources.values_list("turn", "quote", "fact__text"):
@@ -39,7 +43,6 @@ def forget(removal: Removal, facts: QuerySet[Fact], turns: QuerySet[Turn]) -> No
     derived.erase_digests(removal, said)
     replies = Q(parent__in=list(quotes), role=Turn.Role.ASSISTANT)
     derived.bar_from_recall(removal, Turn.objects.filter(Q(pk__in=list(quotes)) | replies))
-    removal.delete(UsedMemory.objects.filter(turn__in=said))
     erase_facts(removal, facts, said)
 
 
@@ -47,7 +50,8 @@ def erase_facts(
     removal: Removal, facts: QuerySet[Fact], said: QuerySet[Turn] | None = None
 ) -> None:
     _unlink(removal, UsedMemory.objects.filter(fact__in=facts), facts, said)
-    removal.delete_all(facts)
+    for batch in removal.batches(facts):
+        delete_facts(removal, batch)
 
 
 def erase_all_memory(removal: Removal, owner_id: UUID) -> None:

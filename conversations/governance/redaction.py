@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 
 from conversations.answering.citations import without_citations
 from conversations.governance import derived
-from conversations.governance.removal import ROWS_AT_ONCE, Redaction, Removal
+from conversations.governance.removal import ROWS_AT_ONCE, Redaction, Removal, outside
 from conversations.governance.repeats import Erased
 from conversations.memory.models import Fact, Learning, UsedMemory
 from conversations.models import Turn
@@ -42,13 +42,19 @@ class Redactor:
         self._removal, self._turns, self._facts = removal, turns, facts
         self._due: dict[UUID, _Exposure] = defaultdict(_Exposure)
         self._followed: set[tuple[UUID, Erased]] = set()
+        self._lost: set[str] = set()  # the terms that facts which stay are losing
 
     def said_in(self, turn: Turn, erased: Erased) -> None:
         self._due[turn.conversation_id].after[turn.number].add(erased)
 
+    def lost_by(self, fact_id: UUID, erased: Erased) -> None:
+        self._lost |= erased.terms
+        if erased.is_echoed_by(erased.terms):
+            self.recalled_by(UsedMemory.objects.filter(fact=fact_id), erased)
+
     def recalled_by(self, links: QuerySet[UsedMemory], erased: Erased | None = None) -> None:
         wordings: dict[str, Erased] = {}
-        rows = links.exclude(answer__in=self._turns).values_list(
+        rows = links.filter(outside(self._turns, "answer")).values_list(
             "answer__conversation", "answer__number", "fact__text", "turn__content"
         )
         for conversation_id, number, fact, turn in rows.iterator():
@@ -78,14 +84,14 @@ class Redactor:
 
     def _answers(self, conversation_id: UUID, first: int) -> Iterator[Turn]:
         answers = Turn.objects.filter(conversation=conversation_id, role=Turn.Role.ASSISTANT)
-        answers = answers.exclude(pk__in=self._turns).order_by("number")
+        answers = answers.filter(outside(self._turns)).order_by("number")
         while page := list(answers.filter(number__gte=first)[:ROWS_AT_ONCE]):
             yield from page
             first = page[-1].number + 1
 
     def _redact(self, answer: Turn, shown: set[Erased], is_linked: bool) -> set[Erased]:
         """Returns those that it repeats."""
-        if not shown or answer.mode == Turn.Mode.QUOTED or answer.declined:
+        if not shown or _holds_nothing_said(answer):
             return set()
         found = self._repeats(answer, shown)
         text = answer.content
@@ -105,10 +111,10 @@ class Redactor:
             (part, erased)
             for part in parts
             for erased in shown
-            if erased.is_repeated_in(without_citations(part))
+            if erased.spared.isdisjoint([part, answer.content])
+            and erased.is_repeated_in(without_citations(part))
         ]
-        is_stock_reply = answer.mode in (Turn.Mode.FIXED, Turn.Mode.CLARIFYING)
-        if not suspects or (is_stock_reply and not answer.used_turns.exists()):
+        if not suspects:
             return {}
         passages = " ".join(answer.sources.values_list("text", flat=True))
         own = {*terms_of(passages), *self._other_origins(answer)}
@@ -119,18 +125,16 @@ class Redactor:
                 found[part].add(erased)
         return found
 
-    def _other_origins(self, answer: Turn) -> list[str]:
+    def _other_origins(self, answer: Turn) -> set[str]:
         """Words that the person also said where nothing is being erased."""
         earlier = Turn.objects.filter(
             conversation=answer.conversation_id, number__lt=answer.number, role=Turn.Role.USER
-        ).exclude(pk__in=self._turns)
+        ).filter(outside(self._turns))
         said = earlier.exclude(learning__state=Learning.State.FORGOTTEN).order_by("-number")
         kept = Fact.objects.filter(used_in__answer=answer).exclude(pk__in=self._facts)
-        texts = [
-            *said.values_list("content", flat=True)[:_TURNS_LOOKED_BACK],
-            *kept.values_list("text", flat=True),
-        ]
-        return terms_of("\n".join(texts))
+        in_turns = terms_of("\n".join(said.values_list("content", flat=True)[:_TURNS_LOOKED_BACK]))
+        in_facts = set(terms_of("\n".join(kept.values_list("text", flat=True))))
+        return (in_facts - self._lost).union(in_turns)
 
     def _store(self, answer: Turn, text: str, found: Mapping[str, set[Erased]]) -> None:
         earlier = self._removal.redactions.get(answer.pk)
@@ -139,9 +143,17 @@ class Redactor:
             answer.conversation_id, answer.pk, sentences if self._removal.is_preview else ()
         )
         row = Turn.objects.filter(pk=answer.pk)
-        self._removal.rewrite(row, "", content=seal(answer.owner_id, text))
+        spans = [[0, len(text)]] if answer.forgotten else []  # an answer is forgotten whole
+        self._removal.rewrite(row, "", content=seal(answer.owner_id, text), forgotten=spans)
         for erased in set().union(*found.values()):
             if (answer.pk, erased) not in self._followed:
                 self._followed.add((answer.pk, erased))
                 self.recalled_by(UsedMemory.objects.filter(turn=answer), erased)
         derived.make_again(self._removal, row)
+
+
+def _holds_nothing_said(answer: Turn) -> bool:
+    """A document's words, or the product's own. A model's refusal may well name what was asked."""
+    if answer.mode == Turn.Mode.FIXED:
+        return "“" not in answer.content
+    return answer.mode in (Turn.Mode.QUOTED, Turn.Mode.CLARIFYING)

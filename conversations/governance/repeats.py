@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from conversations.answering.citations import without_citations
@@ -19,6 +19,7 @@ class Erased:
     terms: frozenset[str]
     names: frozenset[str]
     sentences: tuple[str, ...] = ()  # each as its bare words
+    spared: frozenset[str] = frozenset()  # sentences, or whole answers, that are not from it
 
     @classmethod
     def said(cls, text: str) -> Self:
@@ -30,13 +31,22 @@ class Erased:
         )
 
     @classmethod
-    def answered(cls, text: str, memories: str) -> Self:
-        """Answers share much wording without copying it. So only names and codes count, and what
-        this one took from memory, since it is their only link to later answers that repeat it."""
-        text = without_citations(text)
-        names, terms = frozenset(names_in(text)), set(terms_of(text))
-        codes = {term for term in terms if re.search(r"\d{3}", term)}
-        return cls(names | codes | terms.intersection(terms_of(memories)), names)
+    def coined(cls, answer: str, passages: str) -> Self:
+        """Answers share much wording without copying it, so only its own names and codes count.
+        One that another question gets too, word for word, is just what the model says."""
+        text = without_citations(answer)
+        names = frozenset(names_in(text))
+        codes = {term for term in terms_of(text) if re.search(r"\d{3}", term)}
+        return cls((names | codes).difference(terms_of(passages)), names, (), frozenset([answer]))
+
+    @classmethod
+    def recalled(cls, answer: str, memories: str) -> Self:
+        """What an answer took from memory: it is the only link to later answers that repeat it."""
+        text = without_citations(answer)
+        return cls(frozenset(terms_of(text)) & set(terms_of(memories)), frozenset(names_in(text)))
+
+    def sparing(self, texts: Set[str]) -> Self:
+        return replace(self, spared=self.spared | texts)
 
     def is_quoted_in(self, sentence: str) -> bool:
         words = _bare(sentence)

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from conversations.governance import documents, forgetting, people, turns
+from conversations.governance.kept_facts import delete_facts
 from conversations.governance.models import Erasure
 from conversations.governance.removal import Removal
 from conversations.governance.targets import Kind
@@ -48,6 +49,6 @@ def _erase_expired(removal: Removal, owner_id: UUID, erasure: Erasure) -> None:
         pk__in=parts["conversations"], updated_at__lte=parts["found_at"]
     )
     turns.erase_conversations(removal, idle, redact=False)
-    removal.delete_all(Fact.objects.filter(pk__in=parts["facts"]))
+    delete_facts(removal, Fact.objects.filter(pk__in=parts["facts"]))
     if before := parts["traces_before"]:
         removal.delete_all(Trace.objects.filter(owner=owner_id, created_at__lt=before))

@@ -1,5 +1,6 @@
 """Erases turns, conversations and projects, and follows their lineage."""
 
+from collections.abc import Iterator
 from itertools import chain
 from uuid import UUID
 
@@ -7,14 +8,17 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from conversations.governance import derived
 from conversations.governance.forgetting import erase_facts
+from conversations.governance.kept_facts import delete_facts, reword, rewordings
 from conversations.governance.redaction import Redactor
 from conversations.governance.removal import Removal
 from conversations.governance.repeats import Erased
 from conversations.memory.models import Fact, FactSource, UsedMemory
 from conversations.models import Conversation, Project, Turn
+from knowledge.sentences import split_sentences
 from ragchat.accounts.encryption import seal
 
 _CONVERSATIONS_AT_ONCE = 20
+_ANSWERS_LOOKED_BACK = 20
 
 
 def erase_turn(removal: Removal, turn_id: UUID) -> None:
@@ -28,23 +32,23 @@ def erase_turn(removal: Removal, turn_id: UUID) -> None:
     ids = list(Turn.objects.filter(Q(pk=turn_id) | answers).values_list("pk", flat=True))
     going = Turn.objects.filter(pk__in=ids)
     redactor = _redactor(removal, going, going)
-    redactor.said_in(turn, Erased.said(turn.content))
+    usual = _answered_before(turn) | ({turn.content} if turn.declined else set())
+    redactor.said_in(turn, Erased.said(turn.content).sparing(usual))
     for answer in going.exclude(pk=turn_id):
-        shown = answer.used_memories.values_list("fact__text", "turn__content")
-        memories = "\n".join(filter(None, chain.from_iterable(shown)))
-        redactor.said_in(answer, Erased.answered(answer.content, memories))
+        for erased in _brought_in_by(answer):
+            redactor.said_in(answer, erased.sparing(usual))
     redactor.redact()
     if not removal.is_preview:
         Conversation.objects.filter(head__in=ids).update(head=turn.parent_id)
         Turn.objects.filter(parent__in=ids).exclude(pk__in=ids).update(parent=turn.parent_id)
-    _delete(removal, turn.owner_id, going)
+    _delete(removal, turn.owner_id, going, going)
 
 
 def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool = True) -> None:
     everything = Turn.objects.filter(conversation__in=conversations)
     if removal.is_preview:
         if owner_id := conversations.values_list("owner", flat=True).first():
-            _clear_batch(removal, owner_id, everything, everything if redact else None)
+            _clear_batch(removal, owner_id, everything, everything, redact)
         return
     for done, (pk, owner_id) in enumerate(list(conversations.values_list("pk", "owner")), 1):
         derived.lock_conversation(removal, pk)
@@ -54,7 +58,7 @@ def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool 
         turns = Turn.objects.filter(conversation=pk).order_by("-number")
         for batch in removal.batches(turns):
             derived.lock_conversation(removal, pk)
-            _clear_batch(removal, owner_id, batch, everything if redact else None)
+            _clear_batch(removal, owner_id, batch, everything, redact)
             Conversation.objects.filter(pk=pk).update(head=turns.values("pk")[:1])
         if done % _CONVERSATIONS_AT_ONCE == 0:
             removal.commit()
@@ -73,17 +77,33 @@ def erase_conversations(
 
 
 def erase_project(removal: Removal, project_id: UUID) -> None:
-    erase_facts(removal, Fact.objects.filter(project=project_id))
+    going = Turn.objects.filter(conversation__project=project_id)
+    erase_facts(removal, Fact.objects.filter(project=project_id), going)
     erase_conversations(removal, Conversation.objects.filter(project=project_id))
     removal.delete(Project.objects.filter(pk=project_id))
 
 
+def _answered_before(turn: Turn) -> set[str]:
+    """A sentence that the model wrote before this turn did not come from it."""
+    earlier = Turn.objects.filter(
+        conversation=turn.conversation_id, number__lt=turn.number, role=Turn.Role.ASSISTANT
+    )
+    texts = earlier.order_by("-number").values_list("content", flat=True)[:_ANSWERS_LOOKED_BACK]
+    return {sentence for text in texts for sentence in split_sentences(text)}
+
+
+def _brought_in_by(answer: Turn) -> Iterator[Erased]:
+    yield Erased.coined(answer.content, " ".join(answer.sources.values_list("text", flat=True)))
+    shown = answer.used_memories.values_list("fact__text", "turn__content")
+    yield Erased.recalled(answer.content, "\n".join(filter(None, chain.from_iterable(shown))))
+
+
 def _clear_batch(
-    removal: Removal, owner_id: UUID, batch: QuerySet[Turn], going: QuerySet[Turn] | None
+    removal: Removal, owner_id: UUID, batch: QuerySet[Turn], going: QuerySet[Turn], redact: bool
 ) -> None:
-    if going is not None:
+    if redact:
         _redactor(removal, batch, going).redact()
-    _delete(removal, owner_id, batch)
+    _delete(removal, owner_id, batch, going)
 
 
 def _redactor(removal: Removal, batch: QuerySet[Turn], going: QuerySet[Turn]) -> Redactor:
@@ -91,14 +111,18 @@ def _redactor(removal: Removal, batch: QuerySet[Turn], going: QuerySet[Turn]) ->
     redactor = Redactor(removal, going, orphans)
     redactor.recalled_by(UsedMemory.objects.filter(turn__in=batch))
     redactor.recalled_by(UsedMemory.objects.filter(fact__in=orphans))
+    for rewording in rewordings(batch, going):
+        redactor.lost_by(rewording.fact.pk, rewording.lost)
     return redactor
 
 
-def _delete(removal: Removal, owner_id: UUID, turns: QuerySet[Turn]) -> None:
+def _delete(removal: Removal, owner_id: UUID, turns: QuerySet[Turn], going: QuerySet[Turn]) -> None:
     titled = Conversation.objects.filter(titled_from__in=turns)
     removal.rewrite(titled, "titles", title=seal(owner_id, ""))
     derived.erase_digests(removal, turns)
-    removal.delete(_orphans(turns))
+    for rewording in rewordings(turns, going):
+        reword(removal, rewording)
+    delete_facts(removal, _orphans(turns))
     removal.delete(turns)
 
 

@@ -24,6 +24,7 @@ from ragchat.inference.embedder import EmbedderUnavailable
 
 MAX_FACT_LENGTH = 500
 NO_SECRETS = "Passwords, keys and card numbers are never remembered."
+CORRECTED = "corrected to "
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def correct_fact(user: User, fact_id: UUID, text: str) -> Fact:
         raise NotFound("This memory does not exist, or was deleted.")
     claim = _typed_claim(text)
     replaces = claim.topic == old.row.topic and can_replace(claim.value, old.row.value)
-    value = claim.value if replaces else f"corrected to {text}"
+    value = claim.value if replaces else CORRECTED + text
     new = candidate(user.pk, replace(claim, topic=old.row.topic, value=value), None, True).fact
     new.pinned, new.core = old.row.pinned, (old.row.core or new.core) and not new.sensitive
     new.project_id = None if None in old.scopes else min(filter(None, old.scopes))
@@ -140,9 +141,12 @@ def _renew(fact: Fact, repeat: Candidate) -> None:
     fact.approved |= new.approved
     if fact.expires_at:
         fact.expires_at = new.expires_at and max(fact.expires_at, new.expires_at)
-    if new.by_hand:
+    changed = ["approved", "expires_at"]
+    if new.by_hand:  # it now outlives its turns, so it may not keep their words
         fact.by_hand, fact.project_id = True, new.project_id
-    fact.save(update_fields=["approved", "expires_at", "by_hand", "project"])
+        fact.text, fact.vector, fact.embedder = new.text, new.vector, new.embedder
+        changed += ["by_hand", "project", "text", "vector", "embedder"]
+    fact.save(update_fields=changed)
 
 
 def _typed_claim(text: str) -> Claim:

@@ -9,6 +9,7 @@ from conversations.memory.models import Learning, MemoryJob, MemoryState
 from ragchat.base.jobs import send_on_commit
 
 WORK_ON_MEMORY = "conversations.tasks.work_on_memory"
+EMBED_AGAIN = "conversations.tasks.embed_memory_again"
 
 
 def allow_learning(state: MemoryState, turn_ids: Sequence[UUID]) -> None:
