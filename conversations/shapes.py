@@ -58,7 +58,8 @@ def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[dict[str, Any]]]:
     memories = defaultdict(list)
     for each in used:
         origin = latest.get(each.fact_id) if each.fact_id else each.turn
-        memories[each.answer_id].append(_describe_memory(each, origin))
+        if not (each.turn and each.turn.forgotten):
+            memories[each.answer_id].append(_describe_memory(each, origin))
     return memories
 
 
