@@ -8,6 +8,7 @@ import httpx2
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from conversations.assistants.models import Step
 from conversations.governance.export.reading import PAGE_ROWS
 from conversations.governance.export.tables import TABLES, TURNS
 from conversations.governance.models import Hold, Look, Retention
@@ -56,6 +57,7 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     expect(member.post(f"conversations/{chat}/turns/{answer['id']}/retry/"), 201)
     question = Turn.objects.get(pk=answer["id"]).parent
     SentQuestion.objects.create(question=question, answer_id=answer["id"])
+    Step.objects.create(answer_id=answer["id"], owner=user, number=1, arguments="{}")
     asker.ask(chat, "And is that counted from delivery?")
     imported(member, *(f"Note {number} is about gears." for number in range(30)))
     Group.objects.create(name="Mechanics").members.add(user)

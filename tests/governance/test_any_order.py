@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -30,6 +31,7 @@ def pick(items, index):
     return list(items)[index % len(items)]
 
 
+@pytest.mark.slow
 def test_nothing_erased_and_nothing_of_anothers_reaches_a_prompt(make_client, model_server, model):
     model.default = parrot
     dead, seen = set(), set()
