@@ -78,6 +78,7 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         fill_memory(client)
         set_retention(client.user, client.user, facts=400)
         Look.objects.create(owner=client.user, admin=stayer.user, reason="A complaint")
+        client.user.identities.create(issuer="https://id.example", subject=client.user.pk.hex)
         HeldRow.objects.create(owner=client.user, table="conversations.Turn", content="{}")
         empty = [label for label, count in personal_rows(client.user).items() if not count]
         assert empty == ["admin.LogEntry", Hold._meta.label]
