@@ -101,7 +101,7 @@ class TurnsView(APIView):
         branch = branch_ids(conversation.head_id)
         turns = conversation.turns.filter(pk__in=branch[start:end]).order_by("number")
         after = replace_query_param(request.build_absolute_uri(), "start", end)
-        results = describe_turns(list(turns), html)
+        results = describe_turns(list(turns.select_related("rating")), html)
         return Response({"results": results, "next": after if end < len(branch) else None})
 
     def post(self, request: Request, conversation_id: UUID) -> Response:

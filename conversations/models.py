@@ -152,6 +152,14 @@ class Trace(models.Model):
     query = EncryptedText(default="")
     figures = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    counted = models.BooleanField(db_default=False)  # whether it is in the dashboard's tallies
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["created_at"], condition=models.Q(counted=False), name="traces_to_count"
+            )
+        ]
 
 
 class SentQuestion(models.Model):

@@ -8,6 +8,7 @@ from conversations.governance.retention import days_kept
 from conversations.governance.wording import current_wording
 from conversations.memory.state import state_of
 from conversations.models import Conversation
+from conversations.operations.ratings import MAX_COMMENT_LENGTH
 from knowledge.models import Document
 from knowledge.pages import UPLOADER
 from knowledge.search.query import MAX_QUESTION_LENGTH
@@ -27,6 +28,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "wording": current_wording(),
         "temporary_ends": _when_temporary_ends(user),
         "max_question_length": MAX_QUESTION_LENGTH,
+        "max_comment_length": MAX_COMMENT_LENGTH,
         "max_title_length": MAX_TITLE_LENGTH,
     }
     return render(request, "conversations/chat.html", context | UPLOADER)

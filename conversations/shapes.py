@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from conversations.markdown import render_answer
 from conversations.memory.models import FactSource, UsedMemory
 from conversations.models import Conversation, SentQuestion, Source, Turn
+from conversations.operations.models import Rating
 from knowledge.models import Document
 from knowledge.search.scope import reads_everything
 from ragchat.accounts.models import User
@@ -27,12 +28,16 @@ def describe_conversation(conversation: Conversation) -> dict[str, Any]:
     }
 
 
+def describe_rating(rating: Rating | None) -> dict[str, Any] | None:
+    return {"helpful": rating.helpful, "comment": rating.comment} if rating else None
+
+
 def describe_turn(turn: Turn, html: bool = False) -> dict[str, Any]:
     return describe_turns([turn], html)[0]
 
 
 def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[dict[str, Any]]:
-    """Turns of one person."""
+    """Turns of one person, loaded together with their ratings."""
     sources = _readable_sources(turns)
     questions = [turn.parent_id for turn in turns if turn.role == Turn.Role.ASSISTANT]
     sent = set(_sent_to_team(list(filter(None, questions))))
@@ -111,6 +116,7 @@ def _describe_turn(turn: Turn, sources: list[Source], sent: bool, html: bool) ->
         "status": turn.status,
         "declined": turn.declined,
         "sent_to_team": sent,
+        "rating": describe_rating(getattr(turn, "rating", None)),
         "mode": turn.mode or None,
         "ai_generated": turn.role == Turn.Role.ASSISTANT,
         "notice": turn.notice,

@@ -10,12 +10,15 @@ from conversations.governance.privacy.api import RetentionView
 from conversations.importing import import_view
 from conversations.memory import pages as memory_pages
 from conversations.memory.api import chats, consent, facts, projects
+from conversations.operations.api import RatingView
+from conversations.operations.metrics import metrics
 
 conversation_routes = [
     path("", api.ConversationView.as_view()),
     path("stop/", api.stop_answer),
     path("turns/", api.TurnsView.as_view()),
     path("turns/<uuid:turn_id>/", api.delete_turn),
+    path("turns/<uuid:turn_id>/rating/", RatingView.as_view()),
     path("turns/<uuid:turn_id>/retry/", api.retry_turn),
     path("turns/<uuid:turn_id>/send/", gaps_api.SendView.as_view()),
     path("turns/<uuid:turn_id>/trace/", api.trace),
@@ -27,6 +30,7 @@ urlpatterns = [
     path("gaps/", gaps_pages.gaps, name="gaps"),
     path("gaps/<uuid:sent_id>/handled/", gaps_pages.mark, name="mark-handled"),
     path("api/v1/conversations/", api.ConversationsView.as_view(), name="api-conversations"),
+    path("metrics", metrics),
     path("memory/", memory_pages.memory, name="memory"),
     path("api/v1/conversations/import/", import_view),
     path("api/v1/conversations/search/", chats.search_own_chats),

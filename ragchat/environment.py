@@ -14,6 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from ragchat.base.rates import Rate
 
 _env = environ.Env()
+names_read: set[str] = set()
 
 
 def read_dotenv() -> None:
@@ -24,6 +25,7 @@ def read_dotenv() -> None:
 
 def text(name: str, default: str = "") -> str:
     """An empty value counts as unset, because Compose passes unset variables on as empty."""
+    names_read.add(name)
     return str(_env.ENVIRON.get(name, "")).strip() or default
 
 
@@ -36,6 +38,14 @@ def flag(name: str) -> bool:
     if value not in {"on", "true", "yes", "1", "off", "false", "no", "0"}:
         raise ImproperlyConfigured(f"{name} must be on or off, not {value!r}.")
     return value in {"on", "true", "yes", "1"}
+
+
+def choice(name: str, *choices: str) -> str:
+    """The first is the default."""
+    value = text(name, choices[0]).lower()
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be {' or '.join(choices)}, not {value!r}.")
+    return value
 
 
 def number(name: str, default: float, least: float = 1) -> float:

@@ -121,6 +121,7 @@ CELERY_BEAT_SCHEDULE = {
         "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": LEASE_SECONDS * 3,
         "conversations.tasks.embed_memory_again": 300,
+        "conversations.operations.tasks.keep_tallies": LEASE_SECONDS / 2,
     }.items()
 }
 
@@ -234,8 +235,10 @@ INSTALLED_APPS = [
     "conversations",
     "conversations.memory",
     "conversations.governance",
+    "conversations.operations",
 ]
 MIDDLEWARE = [
+    "ragchat.base.request_ids.identify",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -304,14 +307,23 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+# Watching it
+
+METRICS_TOKEN = env.text("RAGCHAT_METRICS_TOKEN")
+VARIABLES_READ = env.names_read  # for the check on misspelt ones
+LOG_FORMAT = env.choice("RAGCHAT_LOG_FORMAT", "plain", "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "ragchat.base.logs.ContentFreeFormatter"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"()": "ragchat.base.logs.ContentFreeFormatter"},
+        "json": {"()": "ragchat.base.logs.JsonFormatter"},
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
+        "ragchat.activity": {"level": "INFO" if LOG_FORMAT == "json" else "WARNING"},
         "django.request": {"level": "ERROR"},
         # At debug level, which its own environment variable turns on, it logs prompts.
         "openai": {"handlers": [], "propagate": False},

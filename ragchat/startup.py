@@ -17,6 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from redis import RedisError
 
+from conversations.operations.live import follow_admin
 from knowledge.reembedding import stale_editions
 from knowledge.search.index import passage_index
 from ragchat.accounts.encryption import master_key_opens_user_keys
@@ -88,6 +89,7 @@ def load_search() -> None:
 def load_answering() -> None:
     load_search()
     reranker()
+    follow_admin()
     if model := chat_model():
         model.warm_up()
 

@@ -29,7 +29,8 @@ def load_answer(conversation_id: UUID, answer_id: UUID) -> Turn:
 
 @prepared
 def _answer(conversation_id: UUID, answer_id: UUID) -> QuerySet[Turn]:
-    return Turn.objects.filter(pk=answer_id, conversation=conversation_id, role="assistant")
+    found = Turn.objects.filter(pk=answer_id, conversation=conversation_id, role="assistant")
+    return found.select_related("rating")
 
 
 async def follow(conversation_id: UUID, answer_id: UUID) -> AsyncIterator[str | Turn]:

@@ -128,6 +128,13 @@ POLICIES = {
     "memory.UsedMemory": Policy(
         "with its answer", "with its answer, or what it used", "as its answer", "answer__owner"
     ),
+    "operations.Rating": Policy(
+        "with its answer", "by itself, or with its answer", "as its answer", "owner", "ratings"
+    ),
+    "operations.Participant": Policy("whole", "with the account", "as it", "owner"),
+    "operations.Experiment": _IMPERSONAL,
+    "operations.Tally": Policy("never: it is about nobody", "never", "hours for two days"),
+    "operations.ModelConnection": Policy("never: a secret", "by an admin", "until disconnected"),
     "governance.Wording": Policy("with the consent given to it", "never", "as long as the store"),
     "governance.ConsentRecord": Policy(
         "whole", "with the account", "as it", "owner", "consent_records"

@@ -9,6 +9,7 @@ from conversations.governance.removal import Removal
 from conversations.governance.targets import Kind
 from conversations.memory.models import Fact
 from conversations.models import Conversation, SentQuestion, Trace, Turn
+from conversations.operations.models import Rating
 
 
 def take_steps(removal: Removal, erasure: Erasure) -> None:
@@ -40,6 +41,8 @@ def take_steps(removal: Removal, erasure: Erasure) -> None:
             documents.erase_document(removal, subject)
         case Kind.SENT_QUESTION:
             removal.delete(SentQuestion.objects.filter(question=subject))
+        case Kind.RATING:
+            removal.delete(Rating.objects.filter(pk=subject))
 
 
 def _erase_expired(removal: Removal, owner_id: UUID, erasure: Erasure) -> None:

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from conversations.governance.models import Erasure, Hold
 from conversations.models import Conversation, Project, SentQuestion, Turn
+from conversations.operations.models import Rating
 from knowledge.models import Document
 from ragchat.accounts.models import User
 
@@ -26,6 +27,7 @@ class Kind(StrEnum):
     HOLD = "hold.lifted"
     DOCUMENT = "document.erased"
     SENT_QUESTION = "question.taken_back"
+    RATING = "rating.erased"
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ Target = (
     | Hold
     | Document
     | SentQuestion
+    | Rating
 )
 
 
@@ -108,6 +111,8 @@ def as_erasure(target: Target) -> Erasure:
             return _of(Kind.DOCUMENT, None, target.pk)
         case SentQuestion():
             return _of(Kind.SENT_QUESTION, target.question.owner_id, target.question_id)
+        case Rating():
+            return _of(Kind.RATING, target.owner_id, target.pk)
 
 
 def _of(kind: Kind, owner_id: UUID | None, subject_id: UUID, **parts: object) -> Erasure:

@@ -11,6 +11,7 @@ from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 
 from conversations.governance.leftovers import scrub
+from conversations.operations.connection import rewrap_model_key
 from ragchat.accounts.encryption import rewrap_user_keys
 from ragchat.audit.log import lock_head, record
 from ragchat.audit.models import AuditHead
@@ -30,6 +31,7 @@ from ragchat.base.keys import (
 def rewrap(head: AuditHead, new_key: str) -> None:
     """Everything that is stored under the master key has a line here. A restore uses it too."""
     rewrap_user_keys(new_key)
+    rewrap_model_key(new_key)
     retire_key(head, new_key)
 
 

@@ -1,10 +1,14 @@
-"""Keeps what people say out of error reports."""
+"""The formats of the log, which keep what people say out of error reports."""
 
+import json
 import logging
 import traceback
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db import OperationalError
+
+from ragchat.base.request_ids import request_id
 
 
 class ContentFreeFormatter(logging.Formatter):
@@ -22,10 +26,32 @@ class ContentFreeFormatter(logging.Formatter):
             record.args = None
         return super().format(record)
 
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        request = request_id.get()
+        return super().formatMessage(record) + (f" [request {request}]" if request else "")
+
     def formatException(self, exc_info: Any) -> str:
         _, error, trace = exc_info
         detail = f": {error}" if _is_about_the_machine(error) else ""
         return "".join([*traceback.format_tb(trace), type(error).__name__, detail])
+
+
+class JsonFormatter(ContentFreeFormatter):
+    """One object on each line."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        super().format(record)  # leaves the cleaned message and traceback on the record
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.message,
+            "request_id": request_id.get() or None,
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_text:
+            entry["exception"] = record.exc_text
+        return json.dumps(entry, default=str)
 
 
 def _is_about_the_machine(error: BaseException) -> bool:

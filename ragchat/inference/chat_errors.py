@@ -8,7 +8,7 @@ import re
 
 logger = logging.getLogger(__name__)
 
-_REASONS = {
+REASONS = {
     "misconfigured": "The address or key of the model server is missing or not valid.",
     "no_model": "The model server does not list exactly one model, so set OPENAI_MODEL.",
     "unreachable": "The model server could not be reached.",
@@ -41,7 +41,7 @@ _OVERFLOW = re.compile(
 class ChatError(Exception):
     def __init__(self, kind: str, reason: str = "") -> None:
         self.kind = kind
-        self.reason = reason or _REASONS[kind]
+        self.reason = reason or REASONS[kind]
         super().__init__(self.kind, self.reason)
 
     def __str__(self) -> str:

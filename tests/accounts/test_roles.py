@@ -8,6 +8,7 @@ from tests.support.routes import all_routes
 ROLES = ["nobody", "member", "staff", "admin"]
 LEAST_ROLE = {
     "GET healthz": "nobody",
+    "GET metrics": "nobody",  # it has a token of its own
     "GET sign-in/": "nobody",
     "POST sign-out/": "nobody",
     "GET sso/": "nobody",
@@ -74,6 +75,8 @@ LEAST_ROLE = {
     "DELETE api/v1/conversations/ID/turns/": "member",
     "DELETE api/v1/conversations/ID/turns/ID/": "member",
     "POST api/v1/conversations/ID/turns/ID/retry/": "member",
+    "PUT api/v1/conversations/ID/turns/ID/rating/": "member",
+    "DELETE api/v1/conversations/ID/turns/ID/rating/": "member",
     "POST api/v1/conversations/ID/turns/ID/send/": "member",
     "DELETE api/v1/conversations/ID/turns/ID/send/": "member",
     "GET api/v1/conversations/ID/turns/ID/trace/": "member",

@@ -114,4 +114,5 @@ def test_a_reason_opens_only_the_admin_and_every_page_with_content_is_logged(
             showing.add(address)
             assert address.startswith("/admin/") and readings.count() == before + 1, address
     chat = f"{subject.page}conversations/{subject.conversation}/"
-    assert showing >= {subject.page, chat, "/admin/memory/fact/"}
+    comments = f"/admin/dashboard/comments/{subject.user.pk}/"
+    assert showing >= {subject.page, chat, comments, "/admin/memory/fact/"}

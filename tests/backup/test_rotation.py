@@ -6,18 +6,24 @@ import pytest
 from tests.support.processes import RAGCHAT
 
 TITLES = "[each.title for each in Conversation.objects.all()]"
+MODEL_KEY = (
+    "__import__('conversations.operations.connection', fromlist=['key_of'])"
+    ".key_of(ModelConnection.objects.get())"
+)
 
 
 def with_a_conversation(store):
     """Its audit log has been shortened too, so there is an anchor to carry over."""
     result = store.python("""
         from django.utils import timezone
+        from conversations.operations.connection import connect
         from ragchat.accounts.users import add_user, new_user
         from ragchat.audit.log import record
         from ragchat.audit.retention import purge_entries
         from ragchat.startup import open_store
         open_store()
         Conversation.objects.create(owner=add_user(new_user("first"), "member"), title="Kettles")
+        connect(User.objects.get(), "http://model.invalid/v1", "the model's key", "", None)
         assert purge_entries(timezone.now(), [])
         record("test.happened", None, None)
     """)
@@ -49,12 +55,12 @@ def test_after_two_changes_of_key_everything_opens_and_an_old_backup_restores(ne
     second = store.key
     rotate(store, tmp_path)
     assert len({first, second, store.key}) == 3
-    assert store.read(TITLES) == ["Kettles"]
+    assert store.read(f"{TITLES} + [{MODEL_KEY}]") == ["Kettles", "the model's key"]
     assert "The master key is not" in store.refusal("adduser", "stale", RAGCHAT_MASTER_KEY=second)
 
     assert "--old-key" in store.refusal("restore", backup)
     store.run("restore", backup, "--old-key", key_file(tmp_path, first))
-    assert store.read(TITLES) == ["Kettles"]
+    assert store.read(f"{TITLES} + [{MODEL_KEY}]") == ["Kettles", "the model's key"]
 
     stretched = "RetiredKey.objects.update(last_number=1000)"
     assert store.python(stretched).returncode == 0

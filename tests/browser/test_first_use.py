@@ -23,7 +23,7 @@ def test_a_newcomer_joins_adds_a_pdf_and_opens_the_cited_page(visit, quoting_ser
     page.get_by_role("button", name="Create account").click()
     page.wait_for_url(f"{quoting_server.url}/")
 
-    expect(page.locator("#welcome")).to_contain_text("OPENAI_API_KEY")
+    expect(page.locator("#welcome")).to_contain_text("connect a chat model")
     choose_files(page, {"office.pdf": make_pdf(PAGES)})
     expect(page.locator(".document")).to_contain_text("Ready")
     expect(page.get_by_role("heading", name="What would you like to know?")).to_be_visible()

@@ -20,6 +20,7 @@ from ragchat.accounts.models import Group
 from ragchat.audit.models import AuditEntry
 from tests.support.clients import expect
 from tests.support.exports import export_of
+from tests.support.operating import put_in_a_past_test
 from tests.support.remembering import ask_anew, consent, imported, tell, unqueued
 
 EVERY_TABLE = [each for table in (*TABLES, TURNS) for each in (table, *table.parts)]
@@ -56,6 +57,8 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     expect(member.post(f"conversations/{chat}/turns/{answer['id']}/retry/"), 201)
     question = Turn.objects.get(pk=answer["id"]).parent
     SentQuestion.objects.create(question=question, answer_id=answer["id"])
+    expect(member.rate(chat, answer["id"], helpful=True, comment="Clear"))
+    put_in_a_past_test(user)
     asker.ask(chat, "And is that counted from delivery?")
     imported(member, *(f"Note {number} is about gears." for number in range(30)))
     Group.objects.create(name="Mechanics").members.add(user)

@@ -29,6 +29,7 @@ from tests.support.browsing import signed_in
 from tests.support.clients import expect
 from tests.support.erasing import erased, personal_rows, said
 from tests.support.fixtures import PASSWORD
+from tests.support.operating import put_in_a_past_test
 from tests.support.remembering import consent, settle, tell
 from tests.support.services import wait_until
 from tests.support.traces import new_marker, tables_holding
@@ -75,6 +76,8 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         answer = client.ask(conversation, QUESTION)["id"]
         Turn.objects.filter(pk=answer).update(declined=True)
         expect(client.post(f"conversations/{conversation}/turns/{answer}/send/"))
+        expect(client.rate(conversation, answer, helpful=False, comment="Wrong"))
+        put_in_a_past_test(client.user)
         fill_memory(client)
         set_retention(client.user, client.user, facts=400)
         Look.objects.create(owner=client.user, admin=stayer.user, reason="A complaint")

@@ -43,6 +43,9 @@ class Client:
     def turns(self, conversation, **query):
         return expect(self.get(f"conversations/{conversation}/turns/", params=query))["results"]
 
+    def rate(self, conversation, answer, **rating):
+        return self.http.put(f"conversations/{conversation}/turns/{answer}/rating/", json=rating)
+
     def search(self, query, **fields):
         return expect(self.post("search/", json={"query": query, **fields}))["results"]
 

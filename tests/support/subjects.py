@@ -10,7 +10,8 @@ from tests.support.traces import new_marker
 
 @pytest.fixture
 def make_subject(make_client):
-    """A member whose title, question, fact and project all hold one marker."""
+    """A member whose title, question, fact, project and comment all hold one marker."""
+    from conversations.operations.counting import count_answers
     from tests.support.remembering import consent, facts, tell
 
     def make():
@@ -19,13 +20,17 @@ def make_subject(make_client):
         conversation = tell(client, f"Remember that my boat is called {marker}", project=project)
         (fact,) = facts(client)
         assert marker in fact["text"]
+        turns = [turn["id"] for turn in client.turns(conversation)]
+        expect(client.rate(conversation, turns[1], helpful=False, comment=marker))
+        while count_answers():  # or a job would mark its trace while a test compares rows
+            pass
         return SimpleNamespace(
             client=client,
             user=client.user,
             marker=marker,
             project=project,
             conversation=conversation,
-            turns=[turn["id"] for turn in client.turns(conversation)],
+            turns=turns,
             fact=fact["id"],
             page=f"/admin/accounts/user/{client.user.pk}/",
         )

@@ -16,6 +16,7 @@ from conversations.governance.admin.site import site
 from conversations.governance.admin.wording import WordingAdmin
 from conversations.governance.models import Wording
 from conversations.memory.models import Fact
+from conversations.operations.admin.pages import add_pages
 from ragchat.accounts.models import User
 
 _PERSON = "accounts/user/<uuid:user_id>/"
@@ -47,5 +48,7 @@ site.add_model(Wording, WordingAdmin, "Consent wording", "quote")
 site.add_page("audit/", audit.log, "audit", "Audit log", "lock")
 site.add_page("audit/verify/", audit.check, "verify")
 site.add_page("audit/export/", audit_csv.export, "audit-csv")
+
+add_pages(site)
 
 urls = site.urls

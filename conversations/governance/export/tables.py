@@ -26,6 +26,7 @@ from conversations.models import (
     Turn,
     UsedTurn,
 )
+from conversations.operations.models import Participant, Rating
 from knowledge.models import Document
 from ragchat.accounts.models import ApiToken, Identity, Membership, User
 from ragchat.audit.models import AuditEntry
@@ -80,6 +81,7 @@ TURNS = Table(
         Table("used_turns", UsedTurn, "answer", "turn"),
         Table("used_memories", UsedMemory, "answer", "fact turn why"),
         Table("trace", Trace, "answer", "query figures created_at"),
+        Table("rating", Rating, "answer", "helpful comment rated_at experiment arm"),
         Table("sent_to_team", SentQuestion, "question", "answer handled created_at"),
         Table("imported", ImportedTurn, "turn", "external_id speaker"),
         Table("learning", Learning, "turn", "consent state"),
@@ -144,6 +146,14 @@ TABLES = (
         "reason at",
         joined={"admin": "admin__username"},
         title="Who looked, and why",
+    ),
+    Table(
+        "experiments",
+        Participant,
+        "owner",
+        "experiment arm answers declined",
+        joined={"name": "experiment__name"},
+        title="A/B tests",
     ),
     Table("hold", Hold, "owner", "placed_at erase_account", title="Legal hold"),
     Table(

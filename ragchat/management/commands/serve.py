@@ -45,7 +45,7 @@ def _greeting(origin: str) -> str:
     if chat_model() is None:
         lines.append(
             "No chat model is connected, so answers are quoted from the documents. "
-            "Set OPENAI_API_KEY or OPENAI_BASE_URL to connect one."
+            "Connect one in the admin, or set OPENAI_API_KEY or OPENAI_BASE_URL."
         )
     if secret := invite_first_admin():
         link = origin + reverse("join", args=[secret])

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
+from conversations.operations.live import follow_admin
 from ragchat import serving, startup
 from ragchat.base import jobs
 from ragchat.celery import app
@@ -24,6 +25,7 @@ class Command(BaseCommand):
             )
         startup.open_store()
         startup.load_search()
+        follow_admin()
         connection.close()
         worker_shutting_down.connect(lambda **_: jobs.stopping.set(), weak=False)
         if beat:

@@ -4,6 +4,7 @@ import { copy } from "../lib/copy.js";
 import { fromTemplate } from "../lib/dom.js";
 import { openPassage } from "./passage.js";
 import { showProse } from "./prose.js";
+import { RatingButtons } from "./rating.js";
 import { stopFollowing } from "./scrolling.js";
 import { showSending, toggleSending } from "./sending.js";
 import { memoryChip, showWhy } from "./why.js";
@@ -14,6 +15,7 @@ const MEMORY_CHIPS = 4; // the rest are under "Why this answer"
 export class Answer {
   element = fromTemplate("answer-template");
   #turn = null;
+  #rating = new RatingButtons(this.#part(".rating"));
 
   constructor(onRetry) {
     this.#part("[data-retry]").addEventListener("click", onRetry);
@@ -59,6 +61,7 @@ export class Answer {
     this.#part("[data-copy-answer]").hidden = !turn.content;
     this.#showNote(MARKS[turn.status] ?? "", turn.notice ?? "");
     showSending(this.#part(".sending"), turn);
+    this.#rating.show(turn);
     const sources = chipSources(turn);
     if (JSON.stringify(sources) !== JSON.stringify(chipSources(before))) this.#showSources(sources);
     this.#part("[data-show-consulted]").hidden = sources.every((source) => source.cited);

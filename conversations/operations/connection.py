@@ -1,0 +1,98 @@
+"""The chat model that an admin connects: testing it, and keeping its key."""
+
+import asyncio
+import time
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+
+from cryptography.exceptions import InvalidTag
+from django.conf import settings
+from django.db import transaction
+
+from conversations.operations.models import ModelConnection
+from ragchat.accounts.models import User
+from ragchat.audit.log import record
+from ragchat.base.errors import Refusal
+from ragchat.base.keys import master_key, unwrap, wrap
+from ragchat.base.threads import release_connection
+from ragchat.inference.chat import ChatConfig, ChatModel, Message, ModelInfo
+
+TEST_SECONDS = 45  # long enough to load a model, and short enough for a proxy to wait
+
+
+class UnreadableKey(Refusal):
+    def __init__(self) -> None:
+        super().__init__("The stored key of the chat model cannot be read. Connect it again.")
+
+
+@dataclass(frozen=True)
+class Reply:
+    model: ModelInfo
+    seconds: float
+
+
+def config_for(base_url: str, api_key: str, model: str, context_tokens: int | None) -> ChatConfig:
+    options: ChatConfig = settings.CHAT_OPTIONS
+    context = context_tokens or options.context_tokens
+    return replace(options, base_url=base_url, api_key=api_key, model=model, context_tokens=context)
+
+
+def config_of(stored: ModelConnection) -> ChatConfig:
+    return config_for(stored.base_url, key_of(stored), stored.model, stored.context_tokens)
+
+
+def key_of(stored: ModelConnection) -> str:
+    if not stored.wrapped_key:
+        return ""
+    try:
+        return unwrap(master_key(), _purpose(stored), bytes(stored.wrapped_key)).decode()
+    except (InvalidTag, ValueError):
+        raise UnreadableKey from None
+
+
+def try_model(config: ChatConfig) -> Reply:
+    """Raises ChatError. It sends nothing of anybody's, and keeps nothing of the reply."""
+
+    async def ask() -> Reply:
+        model = ChatModel(
+            replace(config, silence_seconds=TEST_SECONDS, deadline_seconds=TEST_SECONDS)
+        )
+        model.warm_up()
+        started = time.perf_counter()
+        async with aclosing(model.stream([Message("user", "Reply with the word OK.")])) as pieces:
+            await anext(pieces)
+        return Reply(await model.describe(), time.perf_counter() - started)
+
+    release_connection()
+    return asyncio.run(ask())
+
+
+@transaction.atomic
+def connect(admin: User, base_url: str, api_key: str, model: str, context: int | None) -> None:
+    stored = ModelConnection(pk=1, base_url=base_url, model=model, context_tokens=context)
+    if api_key:
+        stored.wrapped_key = wrap(master_key(), _purpose(stored), api_key.encode())
+    stored.save()
+    record("model.connected", admin.pk, None, address=base_url, model=model)
+
+
+@transaction.atomic
+def disconnect(admin: User) -> None:
+    if ModelConnection.objects.all().delete()[0]:
+        record("model.disconnected", admin.pk, None)
+
+
+def rewrap_model_key(new_master: str) -> None:
+    for stored in ModelConnection.objects.all():
+        try:
+            key = key_of(stored)
+        except UnreadableKey:  # lost already, and no reason to keep the old master key
+            continue
+        if key:
+            stored.wrapped_key = wrap(new_master, _purpose(stored), key.encode())
+            stored.save(update_fields=["wrapped_key"])
+
+
+def _purpose(stored: ModelConnection) -> str:
+    """With the address in it, the key opens for no other, even if the row is edited."""
+    return f"chat model key for {stored.base_url}"

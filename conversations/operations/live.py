@@ -1,0 +1,58 @@
+"""Brings what admins set, the chat model and the A/B test, into this process's memory.
+
+A thread looks every few seconds, so a turn makes no query for them and no message can be missed.
+"""
+
+import logging
+import threading
+from functools import cache
+
+from django.db import connection
+
+from conversations.answering.tuning import Trial, Tuning, use_trial
+from conversations.operations.connection import UnreadableKey, config_of
+from conversations.operations.models import Experiment, ModelConnection
+from ragchat.base.jobs import stopping
+from ragchat.base.threads import release_connection
+from ragchat.inference.configured import use_connected
+
+logger = logging.getLogger(__name__)
+
+LOOK_SECONDS = 2
+_looking = threading.Lock()  # or an older reading could overwrite a newer one
+
+
+@cache
+def follow_admin() -> None:
+    refresh()
+    threading.Thread(target=_keep_looking, name="admin settings", daemon=True).start()
+
+
+def refresh() -> None:
+    with _looking:
+        stored = ModelConnection.objects.first()
+        try:
+            use_connected(config_of(stored) if stored else None)
+        except UnreadableKey:  # a system check reports it, on the dashboard too
+            use_connected(None)
+        running = Experiment.objects.filter(running=True).first()
+        use_trial(_trial_of(running) if running else None)
+
+
+def _trial_of(experiment: Experiment) -> Trial:
+    tunings = {arm: Tuning(**values) for arm, values in experiment.tunings.items()}
+    return Trial(experiment.pk, tunings)
+
+
+def _keep_looking() -> None:
+    was_failing = False
+    while not stopping.wait(LOOK_SECONDS):
+        try:
+            refresh()
+            release_connection()
+            was_failing = False
+        except Exception:
+            if not was_failing:
+                logger.exception("The admin's settings cannot be read; the last ones stay in use.")
+            was_failing = True
+            connection.close()
