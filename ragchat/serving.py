@@ -79,8 +79,6 @@ def run_web(listener: socket.socket, when_ready: Callable[[], None]) -> None:
         # Or a frame over Daphne's size limit would cut the connection without saying why.
         server.ws_factory.failByDrop = False
         gc.freeze()  # or each full collection would stop everybody to walk the loaded code
-        # Each query and each read of a socket gives up the GIL, and then waits this long for it.
-        sys.setswitchinterval(0.001)
         when_ready()
 
     server = PacedServer(application, [endpoint], ready_callable=ready)

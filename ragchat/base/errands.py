@@ -1,5 +1,6 @@
 """An errand is the work that one person waits for, such as an answer, in whichever threads."""
 
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -14,6 +15,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _BETWEEN_STEPS_SECONDS = 0.02
+_HELD_UP_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,16 @@ def someone_waits() -> bool:
 
 class ErrandThreads(Executor):
     """Serves the oldest errand first. Taking steps in the order in which they come would move a
-    crowd of questions along together, and all would wait as long as the last."""
+    crowd of questions along together, and all would wait as long as the last.
 
-    def __init__(self, threads: int, name: str) -> None:
+    Threads that share the GIL only slow each other, so just `lanes` of them work at once. The
+    others join in while those are held up, as by a lock or a slow server.
+    """
+
+    def __init__(self, threads: int, name: str, lanes: int = 1) -> None:
         self._threads = ThreadPoolExecutor(threads, name)
+        self._lanes = threading.Semaphore(lanes)
+        self._lane_taken_at = 0.0
         self._queue: PriorityQueue[tuple[float, int, Callable[[], None]]] = PriorityQueue()
         self._arrivals = count()
         self._last_step_ended = 0.0
@@ -65,9 +73,22 @@ class ErrandThreads(Executor):
         return bool(self._queue.unfinished_tasks) or just_ended
 
     def _take_step(self) -> None:
+        has_lane = self._take_lane()
         self._queue.get()[-1]()
         self._last_step_ended = time.monotonic()
         self._queue.task_done()
+        if has_lane:
+            self._lanes.release()
+
+    def _take_lane(self) -> bool:
+        def patience() -> float:
+            return max(self._lane_taken_at + _HELD_UP_SECONDS - time.monotonic(), 0)
+
+        while not self._lanes.acquire(timeout=patience()):
+            if not patience():
+                return False
+        self._lane_taken_at = time.monotonic()
+        return True
 
 
 def _carry_out(errand: Errand, work: Callable[[], T], future: Future[T]) -> None:

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 # Two pools, so that a queue of searches never delays storing a question or renewing a lease.
 _database_threads = ErrandThreads(8, "database")
-_compute_threads = ErrandThreads(4, "compute")
+_compute_threads = ErrandThreads(4, "compute", lanes=3)
 _per_thread = threading.local()
 
 GIVE_WAY_SECONDS = 1.0

@@ -26,6 +26,23 @@ def test_the_oldest_errand_goes_first_whenever_its_step_came():
     assert order == ["first", "second", "third"]
 
 
+def test_quick_steps_keep_to_their_lane_and_pass_one_that_is_held_up():
+    pool, release, working = ErrandThreads(4, "test", lanes=1), threading.Event(), []
+
+    def step():
+        working.append(None)
+        time.sleep(0.002)
+        company = len(working)
+        working.pop()
+        return company
+
+    assert {each.result(10) for each in [pool.submit(step) for _ in range(12)]} == {1}
+    held_up = pool.submit(release.wait, 30)
+    assert pool.submit(step).result(10) == 1
+    assert not held_up.done()
+    release.set()
+
+
 def test_a_cancelled_step_is_skipped_and_a_failure_reaches_its_caller():
     pool, release, done = ErrandThreads(1, "test"), threading.Event(), []
     pool.submit(release.wait)
