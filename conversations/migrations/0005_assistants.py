@@ -5,7 +5,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("assistants", "0001_initial"),
-        ("conversations", "0004_forgotten_spans"),
+        ("conversations", "0005_counted_traces"),
     ]
 
     operations = [
