@@ -1,8 +1,10 @@
-"""Errors outside any view: JSON under /api/, and a page elsewhere."""
+"""Errors outside any view: JSON where programs ask, and a page elsewhere."""
 
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+
+from conversations.interfaces.completions.errors import error_body
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -33,7 +35,9 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def _error(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
-    if request.path_info.startswith("/api/"):
+    if request.path_info.startswith("/v1/"):
+        return JsonResponse(error_body(status, detail), status=status)
+    if request.path_info.startswith(("/api/", "/mcp")):
         return JsonResponse({"detail": detail}, status=status)
     # Without the request, so that the page needs no database.
     page = render_to_string("error.html", {"title": title, "detail": detail})

@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("ragchat.accounts.urls")),
     path("", include("knowledge.urls")),
     path("", include("conversations.urls")),
+    path("", include("conversations.interfaces.urls")),
 ]
 
 handler400 = "ragchat.error_pages.bad_request"

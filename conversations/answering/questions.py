@@ -43,7 +43,7 @@ class Exchange:
 def store_question(
     user: User, conversation_id: UUID, content: object, client_id: str = ""
 ) -> Exchange:
-    text = _checked(content)
+    text = checked_question(content)
     key = hashlib.sha256(client_id.encode(errors="replace")).hexdigest() if client_id else ""
     with transaction.atomic():
         conversation = find_conversation(user, conversation_id, lock=True)
@@ -77,7 +77,7 @@ def store_retry(user: User, conversation_id: UUID, answer_id: UUID) -> Exchange:
     return _open_answer(user, conversation, question, number)
 
 
-def _checked(content: object) -> str:
+def checked_question(content: object) -> str:
     if not isinstance(content, str):
         raise Refusal("The message must be text, sent as content.")
     if len(content) > MAX_QUESTION_LENGTH:
@@ -88,6 +88,11 @@ def _checked(content: object) -> str:
     if not text.strip("\u200b\u200c\u200d\u2060\ufeff \n"):
         raise Refusal("The message is empty.")
     return text
+
+
+def check_room(under_way: int) -> None:
+    if settings.LIMITS_ON and under_way >= MAX_ANSWERS_AT_ONCE:
+        raise RateLimited(f"You have {under_way} answers under way. Wait for one to end.", 5)
 
 
 def _replay(user: User, question: Turn) -> Exchange:
@@ -104,8 +109,7 @@ def _admit(user: User, conversation: Conversation) -> int:
         busy = _being_answered(user)
     if conversation.pk in busy:
         raise Busy("An answer is still being written here. Wait for it, or stop it.")
-    if settings.LIMITS_ON and len(busy) >= MAX_ANSWERS_AT_ONCE:
-        raise RateLimited(f"You have {len(busy)} answers under way. Wait for one to end.", 5)
+    check_room(len(busy))
     spend(settings.QUESTION_RATE, "questions", user.pk)
     return max(_last_number(conversation), default=0) + 1
 

@@ -29,6 +29,11 @@ class Reply:
 ASK_BACK = Reply(
     "What are you asking about? Name the subject, and I will look it up.", Turn.Mode.CLARIFYING
 )
+NOT_FOUND = Reply(
+    "I couldn't find that in the documents. Try other words, or ask whoever looks after them.",
+    declined=True,
+)
+NO_DOCUMENTS = Reply("I can't answer that: there are no documents to search yet.", declined=True)
 NOT_STORED = Reply("I can change or list your memory only in a conversation that is stored.")
 CLOSEST_MATCH = "This is the closest passage, and may not answer your question."
 TOLD_OF_SELF = Reply("Thanks for telling me. What would you like to know?")
@@ -50,12 +55,7 @@ SMALL_TALK = {
 
 
 def decline(evidence: Evidence) -> Reply:
-    if not evidence.found.passages_searched:
-        return Reply("I can't answer that: there are no documents to search yet.", declined=True)
-    return Reply(
-        "I couldn't find that in the documents. Try other words, or ask whoever looks after them.",
-        declined=True,
-    )
+    return NOT_FOUND if evidence.found.passages_searched else NO_DOCUMENTS
 
 
 def you_said(statement: Statement) -> Reply:

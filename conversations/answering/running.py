@@ -52,6 +52,11 @@ async def retry(user: User, conversation_id: UUID, answer_id: UUID) -> UUID:
     return await asyncio.shield(_spawn(_begin(store), Errand()))
 
 
+async def begin(store: Callable[[], Exchange]) -> UUID:
+    """For a door that stores more together with its question."""
+    return await asyncio.shield(_spawn(_begin(store)))
+
+
 async def stop(conversation_id: UUID) -> None:
     """Another process's answer sees the request at its next checkpoint."""
     here = [run for run in _runs.values() if run.answer.conversation_id == conversation_id]

@@ -116,4 +116,5 @@ def _note_finish(finish: Finish, draft: Draft) -> None:
         counts = [n for n in (draft.figures.get(name), getattr(finish, name)) if n is not None]
         draft.figures[name] = sum(counts) if counts else None
     if finish.reason == "length":
+        draft.figures["cut_short"] = True
         draft.notice = "The answer reached its length limit. Ask for the rest."

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from conversations.memory.models import Fact, FactSource, MemoryState
+from conversations.memory.models import Consent, Fact, FactSource, MemoryState
 from conversations.memory.reading.claims import Claim, can_replace
 from conversations.memory.reading.delicate import holds_secret
 from conversations.memory.reading.rules import claim_of
@@ -92,6 +92,17 @@ def add_by_hand(user: User, text: str, project: Project | None = None) -> Fact:
     new.fact.project = project
     with transaction.atomic():
         (fact,) = store_facts(_lock_active(user), scope_of(project), [new])
+        record("memory.added", user.pk, fact.pk)
+    return fact
+
+
+def add_by_program(user: User, text: str) -> Fact:
+    """A model may have chosen it, so it needs the same approval as a fact from a conversation."""
+    new = candidate(user.pk, _typed_claim(text), None, approved=False)
+    with transaction.atomic():
+        state = _lock_active(user)
+        new.fact.approved = state.consent == Consent.ON and not new.fact.sensitive
+        (fact,) = store_facts(state, None, [new])
         record("memory.added", user.pk, fact.pk)
     return fact
 

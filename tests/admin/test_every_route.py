@@ -33,6 +33,7 @@ def addresses(subject):
         "admin/memory/fact/": subject.fact,
     }
     ids = theirs | dict.fromkeys(IMPERSONAL, uuid.uuid4())
+    ids["model"] = "ragchat"
     ids["purge_id"] = Purge.objects.create(scheduled=False, dry_run=True).pk
     ids["admin/governance/wording/"] = Wording.objects.first().pk
     server, _ = ToolServer.objects.get_or_create(name="walked")

@@ -1,0 +1,188 @@
+import copy
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema_rs
+import pytest
+from django.urls import resolve
+from drf_spectacular.drainage import GENERATOR_STATS
+from drf_spectacular.validation import validate_schema
+
+from conversations.interfaces.schema.generator import key_of, openapi_schema
+from conversations.interfaces.schema.operations import SECTIONS
+from ragchat.accounts import groups
+from tests.accounts.test_roles import LEAST_ROLE
+from tests.support.clients import expect
+from tests.support.remembering import consent, facts, tell
+from tests.support.routes import all_routes
+from tests.support.shop import UNANSWERABLE
+
+QUESTION = "How long do refunds take?"
+AN_ID = "00000000-0000-4000-8000-000000000000"
+
+
+def operations():
+    for path, methods in openapi_schema()["paths"].items():
+        yield from ((method.upper(), path, each) for method, each in methods.items())
+
+
+def test_every_route_and_method_of_the_api_is_in_the_schema(store):
+    """Describe a new one in conversations/interfaces/schema/operations.py."""
+    served = set()
+    for route in all_routes():
+        if route.startswith(("api/", "v1/")):
+            view = resolve("/" + re.sub("<.*?>", AN_ID, route)).func.cls()
+            methods = set(view.allowed_methods) - {"HEAD", "OPTIONS"}
+            served |= {key_of(method, "/" + re.sub("<.*?>", "ID", route)) for method in methods}
+    assert served == {key_of(method, path) for method, path, _ in operations()}
+    assert served == {key for section in SECTIONS.values() for key in section}
+
+
+def test_the_schema_is_valid_and_names_the_roles_that_are_enforced(store):
+    validate_schema(openapi_schema())
+    assert not GENERATOR_STATS  # its warnings, such as of two shapes with one name
+    declared = {key: op.role for section in SECTIONS.values() for key, op in section.items()}
+    for request, role in LEAST_ROLE.items():
+        key = key_of(*request.partition("?")[0].replace(" ", " /").split(" "))
+        assert declared.get(key, role) == role, request
+
+
+def test_the_schema_needs_no_token_and_the_page_shows_all_of_it(browse, make_user):
+    schema = browse().get("/api/v1/schema/", headers={"Accept": "application/yaml"}).json()
+    assert schema["servers"] == [{"url": "http://localhost"}]
+    browser = browse(make_user())
+    assert 'href="/developers/"' in browser.get("/account/").text
+    page = browser.get("/developers/").text
+    for method, path, _ in operations():
+        assert f"<strong>{method}</strong> {path}<" in page
+    links = set(re.findall(r'href="#([A-Z]\w+)"', page))
+    assert "Turn" in links and links <= set(re.findall(r' id="(\w+)"', page))
+
+
+@pytest.fixture
+def site(make_client, shop):
+    """An admin with one of everything, and the ids that addresses take."""
+    admin = consent(make_client("admin"))
+    groups.create_group("Payroll", admin.user)
+    project = expect(admin.post("projects/", json={"name": "Boats"}), 201)["id"]
+    conversation = tell(admin, "I live in Leeds.", "Where do I live?", project=project)
+    declined, answer = (admin.ask(conversation, each) for each in (UNANSWERABLE, QUESTION))
+    expect(admin.post(f"conversations/{conversation}/turns/{declined['id']}/send/"))
+    document = shop["refunds.txt"].pk
+    expect(admin.patch(f"documents/{document}/", json={"tags": ["money"]}))
+    return admin, {
+        "project_id": project,
+        "conversation_id": conversation,
+        "turn_id": answer["id"],
+        "fact_id": facts(admin)[0]["id"],
+        "document_id": str(document),
+        "collection_id": expect(admin.post("collections/", json={"name": "Pay"}), 201)["id"],
+        "sent_id": expect(admin.get("gaps/questions/"))["results"][0]["id"],
+        "model": "ragchat",
+    }
+
+
+def check_reply(operation, response):
+    """More strictly than the schema does, so that a field which it lacks is noticed."""
+    declared = operation["responses"][
+        str(response.status_code) if response.is_success else "default"
+    ]
+    if not response.content:
+        assert "content" not in declared
+        return
+    shape = declared["content"][response.headers["Content-Type"].split(";")[0]]["schema"]
+    if response.headers["Content-Type"] == "application/json":
+        components = copy.deepcopy(openapi_schema()["components"])
+        for each in components["schemas"].values():
+            each.setdefault("additionalProperties", False)
+        whole = shape | {"components": components}
+        validator = jsonschema_rs.Draft202012Validator(whole, validate_formats=True)
+        problems = [
+            f"{e.instance_path}: {e.message}" for e in validator.iter_errors(response.json())
+        ]
+        assert not problems, operation["operationId"]
+
+
+def test_real_replies_are_as_the_schema_says(site):
+    admin, ids = site
+    by_name = {each["operationId"]: (method, path, each) for method, path, each in operations()}
+
+    def send(name, **request):
+        method, path, operation = by_name[name]
+        response = admin.http.request(method, admin.server.url + path.format(**ids), **request)
+        check_reply(operation, response)
+        return response
+
+    for name, (method, _, operation) in by_name.items():
+        takes = {parameter["name"] for parameter in operation.get("parameters", [])}
+        if method == "GET" or "preview" in takes:
+            query = {"q": "Leeds", "html": "true", "preview": "true", "source": 1}
+            send(name, params={key: value for key, value in query.items() if key in takes})
+
+    said = [{"role": "user", "content": QUESTION}]
+    for name, body in {
+        "retry_answer": None,
+        "ask": {"content": "Where do I live?"},
+        "start_conversation": {},
+        "change_conversation": {"title": "Home"},
+        "import_conversations": {"conversations": [{"messages": said}]},
+        "stop_answer": None,
+        "create_project": {"name": "Cars"},
+        "change_project": {"name": "Ships"},
+        "add_fact": {"text": "I live in York"},
+        "change_fact": {"pinned": True},
+        "search_memory": {"query": "Where do I live?"},
+        "set_consent": {"memory": "on"},
+        "learn_from_earlier": None,
+        "search_passages": {"query": QUESTION},
+        "file_document": {"tags": []},
+        "create_collection": {"name": "Law"},
+        "change_collection": {"restricted": True},
+        "delete_collection": None,
+        "mark_question": {"handled": True},
+        "set_retention": {"facts": 30},
+        "complete_chat": {"model": "ragchat", "messages": said},
+        "erase_fact": None,
+    }.items():
+        assert send(name, json=body).is_success, name
+    for name in ("add_document", "replace_document"):
+        assert send(name, files={"file": (f"{name}.txt", b"Some text.")}).is_success
+    assert send("import_export", files={"file": ("a.zip", send("export_me").content)}).is_success
+    assert send("complete_chat", json={}).status_code == send("ask", json={}).status_code == 400
+
+
+@pytest.mark.slow
+def test_schemathesis_finds_no_server_error(site, tmp_path):
+    """FUZZ_EXAMPLES, FUZZ_PHASES and FUZZ_SEED make a longer or another run."""
+    admin, ids = site
+    parameters = "\n".join(f'"path.{name}" = {json.dumps(value)}' for name, value in ids.items())
+    (tmp_path / "schemathesis.toml").write_text(
+        f'headers = {{Authorization = "Bearer {admin.token}"}}\n[parameters]\n{parameters}'
+    )
+    # Real ids take it past the 404s, so what deletes them comes last, and the account stays.
+    for chosen in ("--exclude-method=DELETE", "--include-method=DELETE"):
+        run = subprocess.run(
+            [
+                Path(sys.executable).parent / "schemathesis",
+                *("run", f"{admin.server.url}/api/v1/schema/", chosen),
+                "--exclude-operation-id=erase_me",
+                "--checks=not_a_server_error,status_code_conformance,response_schema_conformance",
+                f"--phases={os.environ.get('FUZZ_PHASES', 'fuzzing')}",
+                f"--max-examples={os.environ.get('FUZZ_EXAMPLES', '5')}",
+                f"--seed={os.environ.get('FUZZ_SEED', '1')}",
+                *("--generation-database=none", "--suppress-health-check=all", "--no-shrink"),
+                *("--generation-with-security-parameters=false", "--continue-on-failure"),
+            ],
+            cwd=tmp_path,
+            env=os.environ | {"NO_PROXY": "127.0.0.1"},
+            capture_output=True,
+            text=True,
+        )
+        print(run.stdout)
+        assert run.returncode == 0, run.stderr
+        assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 20
+    expect(admin.get("me/"))
