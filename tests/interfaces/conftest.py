@@ -1,2 +1,11 @@
+import pytest
+
 from tests.accounts.conftest import browse  # noqa: F401
-from tests.knowledge.test_access import pay, payroll  # noqa: F401
+from tests.support.clients import expect
+
+
+@pytest.fixture
+def pay(staff):
+    """A document that only staff may read."""
+    collection = expect(staff.post("collections/", json={"name": "Pay", "restricted": True}), 201)
+    staff.add("salaries.txt", "The annual bonus is 4711 euros.", collection=collection["id"])

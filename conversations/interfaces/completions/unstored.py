@@ -1,7 +1,6 @@
 """A completion whose client holds the history. Nothing is stored, so it ends when they leave."""
 
 import asyncio
-import contextvars
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any
@@ -23,6 +22,7 @@ from knowledge.search.ranking import Hit
 from ragchat.accounts.models import User
 from ragchat.base.errors import RateLimited
 from ragchat.base.rates import refund, spend
+from ragchat.base.request_ids import bare_context, log_activity
 from ragchat.base.threads import compute, in_thread
 
 _owners: dict[asyncio.Task[None], UUID] = {}  # of the answers under way in this process
@@ -46,8 +46,10 @@ async def begin(user: User, assistant: Assistant, asked: Asked) -> Progress:
     def end(work: asyncio.Task[None]) -> None:
         del _owners[work]
         draft.wake_watchers()
+        draft.note_time("total", draft.asked_at)
+        log_activity("unstored_answer", stopped=work.cancelled(), **draft.summary())
 
-    work = asyncio.create_task(pipeline.answer(exchange, draft), context=contextvars.Context())
+    work = asyncio.create_task(pipeline.answer(exchange, draft), context=bare_context())
     _owners[work] = user.pk
     work.add_done_callback(end)
     return Progress(exchange.answer.pk, _states(draft, work), leave=work.cancel)
