@@ -54,7 +54,12 @@ async def retry(user: User, conversation_id: UUID, answer_id: UUID) -> UUID:
 
 async def begin(store: Callable[[], Exchange]) -> UUID:
     """For a door that stores more together with its question."""
-    return await asyncio.shield(_spawn(_begin(store)))
+    return await asyncio.shield(_spawn(_begin(store), Errand()))
+
+
+def begin_unstored(exchange: Exchange, draft: Draft) -> asyncio.Task[None]:
+    """Nothing looks after this one but its caller."""
+    return _spawn(pipeline.answer(exchange, draft), Errand())
 
 
 async def stop(conversation_id: UUID) -> None:

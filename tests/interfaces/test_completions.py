@@ -24,7 +24,7 @@ from tests.support.assisting import calling
 from tests.support.clients import expect
 from tests.support.erasing import personal_rows
 from tests.support.processes import Server
-from tests.support.remembering import consent, tell, texts
+from tests.support.remembering import consent, facts, tell, texts
 from tests.support.services import wait_until
 from tests.support.shop import DIALOGUE, UNANSWERABLE
 from tests.support.traces import files_holding, new_marker, tables_holding, watching_redis
@@ -104,6 +104,7 @@ def test_a_stream_gives_the_text_then_citations_then_usage(asker, model, shop, i
 
 def test_nothing_of_an_unstored_exchange_is_kept_but_memory_is_used(asker, member, model, shop):
     tell(consent(member), "I live in Leeds.")
+    expect(member.patch(f"memories/{facts(member)[0]['id']}/", json={"pinned": True}))
     before, marker = personal_rows(asker.user), new_marker()
     model.default = Reply([f"Seven days, {marker}."])
     with watching_redis() as commands:
@@ -259,7 +260,7 @@ def test_reasoning_that_was_already_sent_is_set_apart(asker, model, shop):
     model.default = Reply(["Let me see.", "</think>", "Seven days."], delay=0.5)
     try:
         assert joined(complete(asker, QUESTION, stream=True)) == "Let me see.\n\nSeven days."
-    finally:
+    finally:  # or the shared server would hold back the next test's first words
         model.default = Reply(["Hello", " there."])
         complete(asker, QUESTION)
 

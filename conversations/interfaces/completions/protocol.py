@@ -12,6 +12,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from conversations.interfaces.completions.errors import error_body
 from conversations.interfaces.completions.progress import Outcome, Progress
 from ragchat.base.errors import Refusal
+from ragchat.base.outages import as_outage
 from ragchat.inference.tokens import estimate_tokens
 
 logger = logging.getLogger(__name__)
@@ -43,11 +44,12 @@ class Completion:
             async for event in self._chunks(with_usage):
                 yield event
             yield "data: [DONE]\n\n"
-        except Refusal as refusal:
-            yield _event(error_body(refusal.status, refusal.detail, refusal.code))
-        except Exception:
-            logger.exception("Completion %s failed.", self._progress.id)
-            yield _event(error_body(500, "Something went wrong on the server."))
+        except Exception as error:
+            if refusal := error if isinstance(error, Refusal) else as_outage(error):
+                yield _event(error_body(refusal.status, refusal.detail, refusal.code))
+            else:
+                logger.exception("Completion %s failed.", self._progress.id)
+                yield _event(error_body(500, "Something went wrong on the server."))
         finally:
             self._progress.leave()
 

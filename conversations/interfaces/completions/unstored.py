@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from conversations.answering import pipeline
+from conversations.answering import running
 from conversations.answering.citations import cited_numbers
 from conversations.answering.draft import Draft
 from conversations.answering.questions import check_room
@@ -22,7 +22,7 @@ from knowledge.search.ranking import Hit
 from ragchat.accounts.models import User
 from ragchat.base.errors import RateLimited
 from ragchat.base.rates import refund, spend
-from ragchat.base.request_ids import bare_context, log_activity
+from ragchat.base.request_ids import log_activity
 from ragchat.base.threads import compute, in_thread
 
 _owners: dict[asyncio.Task[None], UUID] = {}  # of the answers under way in this process
@@ -49,7 +49,7 @@ async def begin(user: User, assistant: Assistant, asked: Asked) -> Progress:
         draft.note_time("total", draft.asked_at)
         log_activity("unstored_answer", stopped=work.cancelled(), **draft.summary())
 
-    work = asyncio.create_task(pipeline.answer(exchange, draft), context=bare_context())
+    work = running.begin_unstored(exchange, draft)
     _owners[work] = user.pk
     work.add_done_callback(end)
     return Progress(exchange.answer.pk, _states(draft, work), leave=work.cancel)

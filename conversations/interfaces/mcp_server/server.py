@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from conversations.interfaces.mcp_server.tools import TOOLS
 from ragchat.accounts.models import User
 from ragchat.base.errors import Refusal
+from ragchat.base.outages import as_outage
 from ragchat.base.threads import compute
 
 logger = logging.getLogger(__name__)
@@ -80,7 +81,9 @@ async def _call_tool(
         return _failure(" ".join(problems))
     except Refusal as refusal:
         return _failure(refusal.detail)
-    except Exception:
+    except Exception as error:
+        if outage := as_outage(error):
+            return _failure(outage.detail)
         logger.exception("The tool %s failed.", call.name)
         return _failure("Something went wrong on the server.")
     text = types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False))

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -14,6 +13,7 @@ from conversations.interfaces.negotiation import WhateverIsAccepted
 from conversations.interfaces.schema.outline import outline
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
+from ragchat.base.links import public_link
 
 
 class SchemaView(APIView):
@@ -33,7 +33,7 @@ def docs(request: HttpRequest, user: User) -> HttpResponse:
 
 
 def _site(request: HttpRequest) -> str:
-    return str(settings.PUBLIC_URL or request.build_absolute_uri(reverse("chat"))).rstrip("/")
+    return public_link(request, reverse("chat")).rstrip("/")
 
 
 def _schema() -> dict[str, Any]:
