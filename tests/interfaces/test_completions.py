@@ -18,6 +18,7 @@ from conversations.interfaces.completions.messages import (
     Content,
     read_messages,
 )
+from tests.interfaces.test_mcp import call
 from tests.knowledge.test_access import QUESTION as BONUS
 from tests.scripted_model import Reply, error_reply
 from tests.support.assisting import calling
@@ -118,14 +119,14 @@ def test_nothing_of_an_unstored_exchange_is_kept_but_memory_is_used(asker, membe
 
 def test_what_real_clients_send_is_understood(asker, model, shop):
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
-    call = {"id": "a", "type": "function", "function": {"name": "f", "arguments": "{}"}}
+    called = {"id": "a", "type": "function", "function": {"name": "f", "arguments": "{}"}}
     completion = complete(
         asker,
         {"role": "system", "content": "Be formal."},
         {"role": "developer", "content": [{"type": "text", "text": "Use British spelling."}]},
         {"role": "assistant", "content": "Welcome!"},
         user([{"type": "text", "text": "Here is my\0 receipt."}, image]) | {"name": "sam"},
-        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "assistant", "content": None, "tool_calls": [called]},
         {"role": "tool", "tool_call_id": "a", "content": "TOOL OUTPUT"},
         {"role": "assistant", "content": "I see it [3]."},
         user([{"type": "text", "text": "How long"}, {"type": "text", "text": "do refunds take?"}]),
@@ -315,3 +316,10 @@ def test_the_limits_are_those_of_any_question(member, model, shop):
             complete(eager, QUESTION, stream=True)
     assert refused.value.code == "rate_limit_exceeded"
     assert 0 < int(refused.value.response.headers["Retry-After"]) <= 3600
+
+
+def test_every_interface_works_behind_a_proxy_with_a_prefix(member, proxy, model, shop):
+    outside = member.on(proxy)
+    assert joined(complete(outside, QUESTION, stream=True)) == "Hello there."
+    assert call(outside, "search", query=QUESTION)["results"][0]["filename"] == "refunds.txt"
+    assert expect(outside.get("schema/"))["servers"] == [{"url": proxy.url}]
