@@ -24,7 +24,8 @@ class HistoryForm(serializers.Serializer[Any]):
 
 class SearchForm(serializers.Serializer[Any]):
     query = CleanText(max_length=MAX_QUESTION_LENGTH)
-    history = HistoryForm(many=True, required=False, allow_null=True)
+    # Not many=True, which would let each message be null as well.
+    history = serializers.ListField(child=HistoryForm(), required=False, allow_null=True)
     k = serializers.IntegerField(min_value=1, max_value=50, default=10)
     collections = serializers.ListField(child=serializers.UUIDField(), **_A_FILTER)
     documents = serializers.ListField(child=serializers.UUIDField(), **_A_FILTER)

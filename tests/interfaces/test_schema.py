@@ -120,7 +120,7 @@ def test_real_replies_are_as_the_schema_says(site):
     for name, (method, _, operation) in by_name.items():
         takes = {parameter["name"] for parameter in operation.get("parameters", [])}
         if method == "GET" or "preview" in takes:
-            query = {"q": "Leeds", "html": "true", "preview": "true", "source": 1}
+            query = {"q": "Leeds", "html": "true", "preview": "true"}
             send(name, params={key: value for key, value in query.items() if key in takes})
 
     said = [{"role": "user", "content": QUESTION}]
@@ -161,14 +161,15 @@ def test_schemathesis_finds_no_server_error(site, tmp_path):
     admin, ids = site
     parameters = "\n".join(f'"path.{name}" = {json.dumps(value)}' for name, value in ids.items())
     (tmp_path / "schemathesis.toml").write_text(
-        f'headers = {{Authorization = "Bearer {admin.token}"}}\n[parameters]\n{parameters}'
+        f'headers = {{Authorization = "Bearer {admin.token}"}}\n[parameters]\n{parameters}\n'
+        '"body.model" = "ragchat"'
     )
     # Real ids take it past the 404s, so what deletes them comes last, and the account stays.
-    for chosen in ("--exclude-method=DELETE", "--include-method=DELETE"):
+    for chosen in ("--exclude-name-regex", "--include-name-regex"):
         run = subprocess.run(
             [
                 Path(sys.executable).parent / "schemathesis",
-                *("run", f"{admin.server.url}/api/v1/schema/", chosen),
+                *("run", f"{admin.server.url}/api/v1/schema/", chosen, "^DELETE|/consent/"),
                 "--exclude-operation-id=erase_me",
                 "--checks=not_a_server_error,status_code_conformance,response_schema_conformance",
                 f"--phases={os.environ.get('FUZZ_PHASES', 'fuzzing')}",

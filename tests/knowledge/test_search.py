@@ -34,6 +34,12 @@ def test_history_helps_a_follow_up_and_lets_a_new_topic_go(member, add_documents
     assert best(member, "How much is parking?", history=GERMAN) == "parking.txt"
 
 
+def test_history_may_be_null_but_a_message_in_it_may_not(member):
+    assert member.search("Parking?", history=None) == []
+    refusal = member.post("search/", json={"query": "Parking?", "history": [None]})
+    assert refusal.status_code == 400 and "history.0" in refusal.json()["detail"]
+
+
 def test_codes_accents_and_unspaced_scripts_are_found_by_their_words(member, add_documents):
     add_documents(
         {

@@ -62,7 +62,7 @@ class _Declared(AutoSchema):
     def get_summary(self) -> str:
         return self._op.summary
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return {"staff": "For staff.", "admin": "For admins."}.get(self._op.role, "")
 
     def get_tags(self) -> list[str]:
