@@ -125,6 +125,7 @@ def test_real_replies_are_as_the_schema_says(site):
 
     said = [{"role": "user", "content": QUESTION}]
     for name, body in {
+        "rate_answer": {"helpful": True},
         "retry_answer": None,
         "ask": {"content": "Where do I live?"},
         "start_conversation": {},

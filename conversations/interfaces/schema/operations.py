@@ -19,6 +19,7 @@ from conversations.interfaces.completions.messages import CompletionForm
 from conversations.interfaces.schema import shapes as s
 from conversations.interfaces.schema.shapes import list_of
 from conversations.memory.api import chats, consent, facts, projects
+from conversations.operations.api import RatingForm
 from knowledge.api import collections, documents, search
 
 
@@ -92,6 +93,8 @@ SECTIONS: dict[str, dict[str, Op]] = {
         f"GET {_TURN}trace/": Op("get_trace", "See how an answer came about.", {200: s.Trace}),
         f"POST {_TURN}approval/": Op(
             "decide_step", "Allow or deny a tool's call.", {204: None}, DecisionForm),
+        f"PUT {_TURN}rating/": Op("rate_answer", "Rate an answer.", {200: s.Rating}, RatingForm),
+        f"DELETE {_TURN}rating/": _erases("erase_rating", "a rating"),
         f"POST {_TURN}send/": Op(
             "send_question", "Let staff read the question of a declined answer.", {200: s.Sent}),
         f"DELETE {_TURN}send/": _erases("take_question_back", "a question from staff's list"),

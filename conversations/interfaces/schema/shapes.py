@@ -277,6 +277,11 @@ class Step(Shape):
     result: str
 
 
+class Rating(Shape):
+    helpful: bool
+    comment: str
+
+
 class Answered(Shape):
     status: Literal["streaming", "complete", "stopped", "failed"]
     declined: bool
@@ -295,6 +300,7 @@ class Turn(Answered):
     content: str
     assistant: UUID | None
     sent_to_team: bool
+    rating: Rating | None
     sources: list[Source]
     memories: list[UsedMemory]
     steps: list[Step]
