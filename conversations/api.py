@@ -16,12 +16,14 @@ from rest_framework.views import APIView
 
 from conversations.answering import running
 from conversations.answering.answers import fail_abandoned
+from conversations.answering.branching import show_turn
 from conversations.answering.following import ended_answer
 from conversations.assistants.personas import find_assistant
 from conversations.branches import branch_ids
 from conversations.conversations import (
     MAX_TITLE_LENGTH,
     find_conversation,
+    pin_conversation,
     rename_conversation,
     start_conversation,
     switch_assistant,
@@ -31,6 +33,7 @@ from conversations.governance.erasure import AllTurns
 from conversations.models import Conversation, Trace
 from conversations.projects import find_project, move_conversation
 from conversations.shapes import describe_conversation, describe_turn, describe_turns
+from conversations.tree import versions_of
 from ragchat.accounts.authentication import caller
 from ragchat.base.api import PAGE_SIZE, CleanText, list_response, query_flag, read
 from ragchat.base.errors import Refusal
@@ -48,10 +51,12 @@ class ChangeForm(serializers.Serializer[Any]):
     title = CleanText(max_length=MAX_TITLE_LENGTH, required=False)
     project = serializers.UUIDField(allow_null=True, required=False)
     assistant = serializers.UUIDField(allow_null=True, required=False)
+    pinned = serializers.BooleanField(required=False)
 
 
 class ListForm(serializers.Serializer[Any]):
     project = serializers.UUIDField(required=False)
+    pinned = serializers.BooleanField(required=False)
 
 
 class AskForm(serializers.Serializer[Any]):
@@ -88,11 +93,13 @@ class ConversationView(APIView):
         conversation = find_conversation(caller(request), conversation_id)
         form = read(ChangeForm, request.data)
         if not form:
-            raise Refusal("Send a title, a project or an assistant.")
+            raise Refusal("Send a title, a project, an assistant or pinned.")
         if "assistant" in form:
             switch_assistant(conversation, find_assistant(form["assistant"]))
         if "project" in form:
             move_conversation(conversation, find_project(caller(request), form["project"]))
+        if "pinned" in form:
+            pin_conversation(conversation, form["pinned"])
         if "title" in form:
             rename_conversation(conversation, form["title"])
         return Response(describe_conversation(conversation))
@@ -108,9 +115,14 @@ class TurnsView(APIView):
         end, html = start + PAGE_SIZE, query_flag(request, "html")
         fail_abandoned(conversation.turns.all())
         branch = branch_ids(conversation.head_id)
-        turns = conversation.turns.filter(pk__in=branch[start:end]).order_by("number")
+        page = conversation.turns.filter(pk__in=branch[start:end]).order_by("number")
+        turns = list(page.select_related("rating"))
         after = replace_query_param(request.build_absolute_uri(), "start", end)
-        results = describe_turns(list(turns.select_related("rating")), html)
+        results = describe_turns(turns, html)
+        versions = versions_of(conversation, turns)
+        for turn, described in zip(turns, results, strict=True):
+            if turn.pk in versions:
+                described["versions"] = versions[turn.pk]
         return Response({"results": results, "next": after if end < len(branch) else None})
 
     def post(self, request: Request, conversation_id: UUID) -> Response:
@@ -135,6 +147,23 @@ def delete_turn(request: Request, conversation_id: UUID, turn_id: UUID) -> Respo
 def retry_turn(request: Request, conversation_id: UUID, turn_id: UUID) -> Response:
     retry = partial(running.retry, caller(request), conversation_id, turn_id)
     return _answer_response(request, conversation_id, retry)
+
+
+@api_view(["POST"])
+def edit_turn(request: Request, conversation_id: UUID, turn_id: UUID) -> Response:
+    user = caller(request)
+    find_conversation(user, conversation_id)
+    form = read(AskForm, request.data)
+    edit = partial(
+        running.edit, user, conversation_id, turn_id, form["content"], form["client_id"] or ""
+    )
+    return _answer_response(request, conversation_id, edit)
+
+
+@api_view(["POST"])
+def show_branch(request: Request, conversation_id: UUID, turn_id: UUID) -> Response:
+    show_turn(caller(request), conversation_id, turn_id)
+    return Response(status=204)
 
 
 @api_view(["POST"])

@@ -65,6 +65,11 @@ def rename_conversation(conversation: Conversation, title: str) -> None:
     )
 
 
+def pin_conversation(conversation: Conversation, pinned: bool) -> None:
+    conversation.pinned = pinned
+    Conversation.objects.filter(pk=conversation.pk).update(pinned=pinned)
+
+
 def switch_assistant(conversation: Conversation, assistant: Assistant) -> None:
     conversation.assistant = assistant
     Conversation.objects.filter(pk=conversation.pk).update(assistant=assistant)

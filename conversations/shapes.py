@@ -26,6 +26,7 @@ def describe_conversation(conversation: Conversation) -> dict[str, Any]:
         "project": conversation.project_id and str(conversation.project_id),
         "assistant": str(conversation.assistant_id or DEFAULT_ASSISTANT_ID),
         "temporary": conversation.temporary,
+        "pinned": conversation.pinned,
         "created_at": conversation.created_at.isoformat(),
         "updated_at": conversation.updated_at.isoformat(),
     }
@@ -114,6 +115,7 @@ def _readable_documents(owner_id: UUID, sources: Sequence[Source]) -> set[UUID]:
 def _describe_turn(turn: Turn, sources: list[Source], sent: bool, html: bool) -> dict[str, Any]:
     described = {
         "id": str(turn.pk),
+        "parent": turn.parent_id and str(turn.parent_id),
         "role": turn.role,
         "content": turn.content,
         "status": turn.status,

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from conversations import api, pages
+from conversations import api, cited, download, pages
 from conversations.assistants import api as assistants_api
 from conversations.gaps import api as gaps_api
 from conversations.gaps import pages as gaps_pages
@@ -16,11 +16,15 @@ from conversations.operations.metrics import metrics
 
 conversation_routes = [
     path("", api.ConversationView.as_view()),
+    path("markdown/", download.MarkdownView.as_view()),
     path("stop/", api.stop_answer),
     path("turns/", api.TurnsView.as_view()),
     path("turns/<uuid:turn_id>/", api.delete_turn),
     path("turns/<uuid:turn_id>/rating/", RatingView.as_view()),
     path("turns/<uuid:turn_id>/retry/", api.retry_turn),
+    path("turns/<uuid:turn_id>/edit/", api.edit_turn),
+    path("turns/<uuid:turn_id>/show/", api.show_branch),
+    path("turns/<uuid:turn_id>/source/", cited.source_in_place),
     path("turns/<uuid:turn_id>/send/", gaps_api.SendView.as_view()),
     path("turns/<uuid:turn_id>/approval/", assistants_api.decide_step),
     path("turns/<uuid:turn_id>/trace/", api.trace),

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from knowledge import pages
-from knowledge.api import collections, documents, search
+from knowledge.api import collections, documents, originals, search
 
 urlpatterns = [
     path("documents/", pages.documents, name="documents"),
@@ -12,6 +12,11 @@ urlpatterns = [
     path("api/v1/groups/", collections.groups),
     path("api/v1/documents/", documents.DocumentsView.as_view(), name="api-documents"),
     path("api/v1/documents/progress/", documents.progress, name="api-progress"),
+    path(
+        "api/v1/documents/<uuid:document_id>/file/",
+        originals.OriginalView.as_view(),
+        name="api-document-file",
+    ),
     path("api/v1/documents/<uuid:document_id>/passages/", documents.passages),
     path("api/v1/documents/<uuid:document_id>/replace/", documents.replace),
     path("api/v1/documents/<uuid:document_id>/retry/", documents.retry),

@@ -21,6 +21,7 @@ from conversations.memory.reading.commands import Forget, Recite, Remember
 from conversations.memory.reading.delicate import holds_secret
 from conversations.memory.search import (
     as_memory,
+    on_other_branches,
     rank_facts,
     recall_turns,
     stored_reach,
@@ -28,7 +29,13 @@ from conversations.memory.search import (
     vector_for,
 )
 from conversations.memory.state import lock_memory, state_of
-from conversations.memory.timeline import KnownFact, Status, facts_in, scope_of_conversation
+from conversations.memory.timeline import (
+    KnownFact,
+    Status,
+    facts_in,
+    scope_of_conversation,
+    withdrawn_in,
+)
 from conversations.models import Turn
 from knowledge.search.terms import terms_of
 from ragchat.base.errors import NotFound
@@ -85,7 +92,9 @@ def _remember(exchange: Exchange, state: MemoryState, command: Remember) -> Repl
 
 
 def _forget(exchange: Exchange, state: MemoryState, command: Forget) -> Reply:
-    user, facts = exchange.user, _facts(exchange, state)
+    user, scope = exchange.user, scope_of_conversation(exchange.question.conversation)
+    # What is on another branch too, or going back to it would bring that back.
+    facts = [*facts_in(state, scope), *withdrawn_in(state, scope)]
     if command.everything:
         receipt = erase(AllMemory(user), user, asked_in=exchange.answer.pk)
         count = receipt.erased.get("facts", 0)
@@ -139,6 +148,7 @@ def _meant(
     unread = (recent | said.filter(learning__state=Learning.State.DUE)).order_by("-created_at")
     texts = {each.id: each.text for each in recalled if not each.rests_on_documents}
     texts |= dict(unread.values_list("pk", "content")[:200])
+    texts |= on_other_branches(exchange.user, reach)
     return fact_ids, {pk for pk, text in texts.items() if asked <= set(terms_of(text))}
 
 

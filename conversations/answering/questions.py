@@ -10,10 +10,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations.answering.answers import fail_abandoned
+from conversations.answering.retrying import question_to_repeat
 from conversations.answering.window import Window
 from conversations.assistants.personas import Persona, find_assistant, persona_of
 from conversations.conversations import find_conversation, title_from
 from conversations.models import Conversation, Trace, Turn
+from conversations.tree import end_branch_at, lock_tree
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.models import User
 from ragchat.base.errors import Busy, Conflict, RateLimited, Refusal
@@ -66,13 +68,11 @@ def store_question(
 
 @transaction.atomic
 def store_retry(user: User, conversation_id: UUID, answer_id: UUID) -> Exchange:
-    """The new answer is a sibling of the old one, and takes its place in the branch."""
-    conversation = find_conversation(user, conversation_id, lock=True)
-    last = conversation.head
-    question = last.parent if last and last.pk == answer_id else None
-    if last is None or last.role != Turn.Role.ASSISTANT or question is None:
-        raise Conflict("Only the last answer of a conversation can be tried again.")
+    """The new answer is a sibling of the old one, and ends the branch that is then shown."""
+    conversation = lock_tree(user, conversation_id)
+    question = question_to_repeat(conversation, answer_id)
     number = _admit(user, conversation)
+    end_branch_at(conversation.pk, user.pk, question.pk)
     question.conversation = conversation  # or the event loop would have to fetch it
     return _open_answer(user, conversation, question, number)
 

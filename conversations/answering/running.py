@@ -12,6 +12,7 @@ from uuid import UUID
 from django.db import DatabaseError, OperationalError
 
 from conversations.answering import answers, pipeline
+from conversations.answering.branching import store_edit
 from conversations.answering.draft import Draft
 from conversations.answering.questions import Exchange, store_question, store_retry
 from conversations.models import Turn
@@ -49,6 +50,13 @@ async def ask(user: User, conversation_id: UUID, content: object, client_id: str
 
 async def retry(user: User, conversation_id: UUID, answer_id: UUID) -> UUID:
     store = partial(store_retry, user, conversation_id, answer_id)
+    return await asyncio.shield(_spawn(_begin(store), Errand()))
+
+
+async def edit(
+    user: User, conversation_id: UUID, question_id: UUID, content: object, client_id: str = ""
+) -> UUID:
+    store = partial(store_edit, user, conversation_id, question_id, content, client_id)
     return await asyncio.shield(_spawn(_begin(store), Errand()))
 
 

@@ -13,6 +13,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from conversations.answering.citations import without_citations
+from conversations.branches import branch_ids
 from conversations.governance import derived
 from conversations.governance.removal import ROWS_AT_ONCE, Redaction, Removal, outside
 from conversations.governance.repeats import Erased
@@ -138,10 +139,9 @@ class Redactor:
         return found
 
     def _other_origins(self, answer: Turn) -> set[str]:
-        """Words that the person also said where nothing is being erased."""
-        earlier = Turn.objects.filter(
-            conversation=answer.conversation_id, number__lt=answer.number, role=Turn.Role.USER
-        ).filter(outside(self._turns))
+        """Words that the person also said on its branch, where nothing is being erased."""
+        branch = branch_ids(answer.parent_id, 3 * _TURNS_LOOKED_BACK)
+        earlier = Turn.objects.filter(outside(self._turns), pk__in=branch, role=Turn.Role.USER)
         said = earlier.exclude(learning__state=Learning.State.FORGOTTEN).order_by("-number")
         kept = Fact.objects.filter(used_in__answer=answer).exclude(pk__in=self._facts)
         in_turns = terms_of("\n".join(said.values_list("content", flat=True)[:_TURNS_LOOKED_BACK]))

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from conversations.branches import branch_ids
 from conversations.governance import derived
 from conversations.governance.forgetting import erase_facts
 from conversations.governance.kept_facts import delete_facts, reword, rewordings
@@ -14,6 +15,7 @@ from conversations.governance.removal import Removal
 from conversations.governance.repeats import Erased
 from conversations.memory.models import Fact, FactSource, UsedMemory
 from conversations.models import Conversation, Project, Turn
+from conversations.tree import show_branch_through
 from knowledge.sentences import split_sentences
 from ragchat.accounts.encryption import seal
 
@@ -39,9 +41,11 @@ def erase_turn(removal: Removal, turn_id: UUID) -> None:
             redactor.said_in(answer, erased.sparing(usual))
     redactor.redact()
     if not removal.is_preview:
-        Conversation.objects.filter(head__in=ids).update(head=turn.parent_id)
+        lost_its_head = Conversation.objects.filter(head__in=ids).update(head=turn.parent_id)
         Turn.objects.filter(parent__in=ids).exclude(pk__in=ids).update(parent=turn.parent_id)
     _delete(removal, turn.owner_id, going, going)
+    if not removal.is_preview and lost_its_head:  # or no arrow would lead to the other versions
+        show_branch_through(conversation_id, turn.owner_id, turn.parent_id)
 
 
 def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool = True) -> None:
@@ -59,7 +63,7 @@ def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool 
         for batch in removal.batches(turns):
             derived.lock_conversation(removal, pk)
             _clear_batch(removal, owner_id, batch, everything, redact)
-            Conversation.objects.filter(pk=pk).update(head=turns.values("pk")[:1])
+            show_branch_through(pk, owner_id, None)
         if done % _CONVERSATIONS_AT_ONCE == 0:
             removal.commit()
 
@@ -84,10 +88,9 @@ def erase_project(removal: Removal, project_id: UUID) -> None:
 
 
 def _answered_before(turn: Turn) -> set[str]:
-    """A sentence that the model wrote before this turn did not come from it."""
-    earlier = Turn.objects.filter(
-        conversation=turn.conversation_id, number__lt=turn.number, role=Turn.Role.ASSISTANT
-    )
+    """A sentence that the model wrote earlier on this turn's branch did not come from it."""
+    branch = branch_ids(turn.parent_id, 3 * _ANSWERS_LOOKED_BACK)
+    earlier = Turn.objects.filter(pk__in=branch, role=Turn.Role.ASSISTANT)
     texts = earlier.order_by("-number").values_list("content", flat=True)[:_ANSWERS_LOOKED_BACK]
     return {sentence for text in texts for sentence in split_sentences(text)}
 

@@ -58,7 +58,8 @@ def write_entries(owner_id: UUID, payloads: Mapping[UUID, bytes], shared: bool) 
 def index_summarised(conversation: Conversation, last_number: int) -> bool:
     """Lets a conversation recall its own summarised part, which needs no consent."""
     removals = state_of(conversation.owner_id).removals
-    lacking = recallable(conversation.turns.filter(number__lte=last_number, recall_entry=None))
+    summarised = conversation.turns.filter(number__lte=last_number, off_branch=False)
+    lacking = recallable(summarised.filter(recall_entry=None))
     payloads = encoded(_batch(lacking))
     with transaction.atomic():
         if lock_memory(conversation.owner_id).removals != removals:  # one may be redacted by now

@@ -203,6 +203,14 @@ def _unreadable(user: User, answer_ids: set[UUID]) -> set[UUID]:
     return set(hidden.values_list("answer", flat=True))
 
 
+def on_other_branches(user: User, reach: Reach) -> dict[UUID, str]:
+    """The turns that would be within reach if their branch were shown, and rest on no document."""
+    turns = user.turns.filter(off_branch=True, recall_entry__shared=True, sources=None)
+    if reach.only is not None:
+        turns = turns.filter(conversation__in=reach.only)
+    return dict(turns.exclude(conversation__in=reach.without).values_list("pk", "content"))
+
+
 def _outdated_quotes(facts: Sequence[KnownFact]) -> dict[UUID, list[str]]:
     quotes: dict[UUID, list[str]] = {}
     for fact in facts:

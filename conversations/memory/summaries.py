@@ -115,7 +115,8 @@ def _store(
     unchanged = found.values_list("last_turn", flat=True).first() == (
         extended.last_turn_id if extended else None
     )
-    if unchanged:
+    is_still_shown = Turn.objects.filter(pk=turn_ids[-1], off_branch=False).exists()
+    if unchanged and is_still_shown:
         Summary(
             conversation=conversation,
             owner_id=conversation.owner_id,

@@ -27,6 +27,7 @@ class Status(StrEnum):
     PROPOSED = "proposed"
     CURRENT = "current"
     SUPERSEDED = "superseded"
+    WITHDRAWN = "withdrawn"  # said only on branches that are not shown
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class KnownFact:
     scopes: frozenset[Scope]
     terms: frozenset[str]
     held_until: datetime | None = None
+    is_withdrawn: bool = False
 
     @property
     def times(self) -> list[datetime]:
@@ -53,6 +55,8 @@ class KnownFact:
 
     @property
     def status(self) -> Status:
+        if self.is_withdrawn:
+            return Status.WITHDRAWN
         if not self.row.approved:
             return Status.PROPOSED
         return Status.SUPERSEDED if self.held_until else Status.CURRENT
@@ -81,9 +85,13 @@ def facts_in(state: MemoryState, scope: Scope) -> list[KnownFact]:
         if len(fact.scopes) > 1
         else fact
         for fact in _cached(state)
-        if scope in fact.scopes
+        if scope in fact.scopes and not fact.is_withdrawn
     ]
     return _with_ends(facts)
+
+
+def withdrawn_in(state: MemoryState, scope: Scope) -> list[KnownFact]:
+    return [fact for fact in _cached(state) if scope in fact.scopes and fact.is_withdrawn]
 
 
 def all_facts(state: MemoryState) -> list[KnownFact]:
@@ -95,7 +103,7 @@ def all_facts(state: MemoryState) -> list[KnownFact]:
             ends[fact.row.pk].append(fact.held_until)
     merged = [
         replace(fact, held_until=max(filter(None, ends[fact.row.pk])))
-        if all(ends[fact.row.pk])
+        if not fact.is_withdrawn and all(ends[fact.row.pk])
         else fact
         for fact in facts
     ]
@@ -107,25 +115,30 @@ def load_facts(owner_id: UUID) -> list[KnownFact]:
     apart = set(
         Project.objects.filter(owner=owner_id, own_memory=True).values_list("pk", flat=True)
     )
-    origins = defaultdict(list)
+    shown: dict[UUID, list[Origin]] = defaultdict(list)
+    aside: dict[UUID, list[Origin]] = defaultdict(list)
     sources = FactSource.objects.filter(owner=owner_id).order_by("turn__created_at")
-    for fact_id, turn, conversation, quote, said_at, project in sources.values_list(
+    for fact_id, turn, conversation, quote, said_at, project, off_branch in sources.values_list(
         "fact",
         "turn",
         "turn__conversation",
         "quote",
         "turn__created_at",
         "turn__conversation__project",
+        "turn__off_branch",
     ):
         scope = project if project in apart else None
-        origins[fact_id].append(Origin(turn, conversation, quote, said_at, scope))
+        origin = Origin(turn, conversation, quote, said_at, scope)
+        (aside if off_branch else shown)[fact_id].append(origin)
     facts = []
     for row in Fact.objects.filter(owner=owner_id):
-        scopes = {origin.scope for origin in origins[row.pk]}
+        is_withdrawn = bool(aside[row.pk]) and not shown[row.pk] and not row.by_hand
+        origins = tuple((aside if is_withdrawn else shown)[row.pk])
+        scopes = {origin.scope for origin in origins}
         if row.by_hand or not scopes:
             scopes.add(row.project_id if row.project_id in apart else None)
         terms = frozenset(terms_of(f"{row.text} {row.topic}"))
-        facts.append(KnownFact(row, tuple(origins[row.pk]), frozenset(scopes), terms))
+        facts.append(KnownFact(row, origins, frozenset(scopes), terms, is_withdrawn=is_withdrawn))
     return facts
 
 

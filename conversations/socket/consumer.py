@@ -11,12 +11,13 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import OperationalError
 
 from conversations.answering import running
+from conversations.answering.branching import show_turn
 from conversations.answering.following import load_answer
 from conversations.memory.recollection import warm_memory
 from conversations.memory.shapes import describe_facts
 from conversations.models import Turn
 from conversations.socket.access import Credentials
-from conversations.socket.frames import Ask, Resume, Retry, Stop, read_frame
+from conversations.socket.frames import Ask, Edit, Frame, Resume, Retry, Show, Stop, read_frame
 from conversations.socket.relay import answer_events
 from conversations.tools.steps import steps_of
 from ragchat.accounts.models import User
@@ -85,6 +86,9 @@ class ConversationSocket(AsyncWebsocketConsumer):
     async def notices_missed(self, notice: dict[str, str]) -> None:
         await self.turns_erased(notice)
 
+    async def branch_changed(self, notice: dict[str, str]) -> None:
+        await self._send(type="changed")
+
     async def memory_updated(self, notice: dict[str, str]) -> None:
         if user := await self._user():
             facts = await in_thread(describe_facts, user, set(map(UUID, notice["facts"].split())))
@@ -105,13 +109,17 @@ class ConversationSocket(AsyncWebsocketConsumer):
         if notice["turn"] != str(self.last_asked):
             await self._send(type="changed")
 
-    async def _act(self, user: User, frame: Ask | Stop | Resume | Retry) -> None:
+    async def _act(self, user: User, frame: Frame) -> None:
         conversation_id = self.conversation_id
         match frame:
             case Ask(content, client_id):
                 await self._started(await running.ask(user, conversation_id, content, client_id))
             case Retry(turn):
                 await self._started(await running.retry(user, conversation_id, turn))
+            case Edit(turn, content, key):
+                await self._started(await running.edit(user, conversation_id, turn, content, key))
+            case Show(turn):
+                await in_thread(show_turn, user, conversation_id, turn)
             case Resume(turn, offset):
                 if (await in_thread(load_answer, conversation_id, turn)).has_steps:
                     await self._send_steps(turn)

@@ -33,17 +33,29 @@ class Retry:
     turn: UUID
 
 
-def read_frame(text: str | None) -> Ask | Stop | Resume | Retry:
+@dataclass(frozen=True)
+class Edit:
+    turn: UUID
+    content: object
+    client_id: str
+
+
+@dataclass(frozen=True)
+class Show:
+    turn: UUID
+
+
+Frame = Ask | Stop | Resume | Retry | Edit | Show
+
+
+def read_frame(text: str | None) -> Frame:
     try:
         frame = json.loads(text or "")
     except (ValueError, RecursionError):
         raise BadFrame("A frame must be JSON, sent as text.") from None
     match frame:
         case {"type": "ask"}:
-            client_id = frame.get("client_id")
-            if not isinstance(client_id, str | int | None):
-                raise BadFrame("client_id must be text.")
-            return Ask(frame.get("content"), "" if client_id is None else str(client_id))
+            return Ask(frame.get("content"), _client_id(frame.get("client_id")))
         case {"type": "stop"}:
             return Stop()
         case {"type": "resume"}:
@@ -53,11 +65,22 @@ def read_frame(text: str | None) -> Ask | Stop | Resume | Retry:
             return Resume(_turn_id(frame.get("turn")), offset)
         case {"type": "retry"}:
             return Retry(_turn_id(frame.get("turn")))
-    raise BadFrame("A frame must be an object whose type is ask, stop, resume or retry.")
+        case {"type": "edit"}:
+            client_id = _client_id(frame.get("client_id"))
+            return Edit(_turn_id(frame.get("turn")), frame.get("content"), client_id)
+        case {"type": "show"}:
+            return Show(_turn_id(frame.get("turn")))
+    raise BadFrame("A frame's type must be ask, stop, resume, retry, edit or show.")
+
+
+def _client_id(value: object) -> str:
+    if not isinstance(value, str | int | None):
+        raise BadFrame("client_id must be text.")
+    return "" if value is None else str(value)
 
 
 def _turn_id(value: object) -> UUID:
     try:
         return UUID(str(value))
     except ValueError:
-        raise BadFrame("turn must be the id of an answer.") from None
+        raise BadFrame("turn must be the id of a turn.") from None

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from conversations.governance.admin.looks import start_look
 from tests.admin.test_every_route import addresses
 from tests.browser.chat_page import QUESTION, ChatPage
+from tests.scripted_model import Reply
 from tests.support.assisting import calling
 
 
@@ -57,3 +58,18 @@ def test_nor_has_an_answer_that_is_unfolded_or_waits_for_approval(
     assert not serious_faults(chat.page)
     chat.button("Stop").click()
     chat.expect_status("stopped")
+
+
+def test_nor_have_versions_an_edit_a_cited_document_or_the_shortcuts(chat, model):
+    model.default = Reply(["Refunds take 5 to 7 days [1]."])
+    chat.ask()
+    chat.button("Regenerate the answer").click()
+    expect(chat.button("Previous version")).to_be_enabled()
+    chat.button("Edit this question").click()
+    chat.button("Shortcuts").click()
+    assert not serious_faults(chat.page)
+    chat.button("Close").click()
+    chat.button("Source 1").click()  # at a phone's width by now, so it stays open as a sheet
+    expect(chat.passage.locator("mark")).to_be_visible()
+    found = Axe().run(chat.page).response["violations"]
+    assert not [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")]

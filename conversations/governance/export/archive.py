@@ -64,6 +64,7 @@ class ConversationRecord(Record):
     head: UUID | None
     project: UUID | None
     temporary: bool
+    pinned: bool = False
     updated_at: Moment
 
 

@@ -30,6 +30,7 @@ from conversations.memory.queue import request_work
 from conversations.memory.reading.delicate import holds_secret
 from conversations.memory.state import lock_memory, note_change, state_of
 from conversations.models import Conversation, ImportedTurn, Project, Turn, UsedTurn
+from conversations.tree import show_branch_through
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict
@@ -67,6 +68,7 @@ class _Import:
         self.conversation_of: dict[UUID | None, UUID] = {}  # by a turn's id here
         self.last_turn: dict[UUID, UUID] = {}
         self.new_turns: set[UUID] = set()
+        self.grown: set[UUID] = set()  # the conversations that those are in
 
     def run(self) -> None:
         for projects in self._batches(ProjectRecord):
@@ -75,6 +77,9 @@ class _Import:
             self._add_conversations(conversations)
         for turns in self._batches(TurnRecord):
             self._add_turns(turns)
+        for conversation_ids in in_batches(self.last_turn):
+            self._show_branches(conversation_ids)
+            time.sleep(_PAUSE_SECONDS)
         if state_of(self.user.pk).is_active:
             for facts in self._batches(FactRecord):
                 self._add_facts(facts, {row.id: vector_of(row.text) for row in facts})
@@ -122,7 +127,9 @@ class _Import:
                 pk=pk,
                 owner=self.user,
                 project_id=self.ids["projects"].get(row.project),
-                **row.model_dump(include={"title", "temporary", "created_at", "updated_at"}),
+                **row.model_dump(
+                    include={"title", "temporary", "pinned", "created_at", "updated_at"}
+                ),
             )
             self._note_added("conversations", pk, row)
         self.conversations |= {self.ids["conversations"][row.id]: row for row in rows}
@@ -188,6 +195,19 @@ class _Import:
             conversation.titled_from_id = pk
         conversation.updated_at = max(conversation.updated_at, there.updated_at)
         self.new_turns.add(pk)
+        self.grown.add(conversation.pk)
+
+    @transaction.atomic
+    def _show_branches(self, conversation_ids: list[UUID]) -> None:
+        """Before the facts arrive, so that one from another branch never holds for a moment."""
+        lock_memory(self.user.pk)
+        locked = Conversation.objects.select_for_update(no_key=True).filter(pk__in=conversation_ids)
+        for pk, head in list(locked.order_by("pk").values_list("pk", "head")):
+            there = self.ids["turns"].get(self.conversations[pk].head)
+            follows = pk in self.grown and head in self.conversation_of
+            if follows and Turn.objects.filter(pk=there or head, conversation=pk).exists():
+                head = there or head
+            show_branch_through(pk, self.user.pk, head)
 
     @transaction.atomic
     def _add_facts(self, rows: list[FactRecord], vectors: dict[UUID, tuple[bytes, str]]) -> None:

@@ -67,6 +67,8 @@ def _turn(turn: Row) -> str:
     about = [f"#{turn['number']}", _moment(turn["created_at"])]
     if turn["parent"] and turn["parent_number"] != turn["number"] - 1:
         about.append(f"follows #{turn['parent_number']}")
+    if turn["off_branch"]:
+        about.append("on another branch")
     if turn["status"] != "complete":
         about.append(turn["status"])
     if turn["ai_generated"]:

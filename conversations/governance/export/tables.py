@@ -68,7 +68,7 @@ TURNS = Table(
     Turn,
     "owner",
     "id conversation parent number role content status mode declined general_knowledge notice "
-    "forgotten created_at",
+    "off_branch forgotten created_at",
     joined={"parent_number": "parent__number", "assistant": "assistant__name"},
     finish=_flag_answers,
     parts=(
@@ -94,7 +94,7 @@ CONVERSATIONS = Table(
     "conversations",
     Conversation,
     "owner",
-    "id title titled_from head project temporary created_at updated_at",
+    "id title titled_from head project temporary pinned created_at updated_at",
     parts=(Table("summary", Summary, "conversation", "text last_turn"),),
     title="Conversations",
 )

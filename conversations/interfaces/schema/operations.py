@@ -13,6 +13,7 @@ from drf_spectacular.utils import OpenApiParameter
 
 from conversations import api as chat
 from conversations.assistants.api import DecisionForm
+from conversations.cited import SourceForm
 from conversations.gaps import api as gaps
 from conversations.governance.privacy.api import RetentionForm
 from conversations.interfaces.completions.messages import CompletionForm
@@ -90,6 +91,16 @@ SECTIONS: dict[str, dict[str, Op]] = {
         f"DELETE {_TURN}": _erases("erase_turn", "an answer, or a question with its answers"),
         f"POST {_TURN}retry/": Op(
             "retry_answer", "Answer a question again.", {201: s.Turn}, query=(_HTML,)),
+        f"POST {_TURN}edit/": Op(
+            "edit_question", "Ask in place of a question, on a new branch.",
+            {201: s.Turn}, chat.AskForm, (_HTML,)),
+        f"POST {_TURN}show/": Op("show_branch", "Move to a branch with this turn.", {204: None}),
+        f"GET {_TURN}source/": Op(
+            "get_source", "Read a source in its document.", {200: s.SourceInPlace},
+            query=(SourceForm,)),
+        "GET conversations/ID/markdown/": Op(
+            "download_conversation", "Download the branch that is shown.",
+            {(200, "text/markdown"): _FILE}),
         f"GET {_TURN}trace/": Op("get_trace", "See how an answer came about.", {200: s.Trace}),
         f"POST {_TURN}approval/": Op(
             "decide_step", "Allow or deny a tool's call.", {204: None}, DecisionForm),
@@ -151,6 +162,9 @@ SECTIONS: dict[str, dict[str, Op]] = {
         "GET documents/ID/passages/": Op(
             "list_passages", "List the passages of the version that serves.",
             {200: list_of(s.Passage)}, query=(_CURSOR,)),
+        "GET documents/ID/file/": Op(
+            "download_document", "Download a document's file.",
+            {(200, "application/pdf"): _FILE, (200, "application/octet-stream"): _FILE}),
         "POST documents/ID/replace/": Op(
             "replace_document", "Replace a document's file. 200 if it is unchanged.",
             {202: s.Document, 200: s.Document}, documents.FileForm, role="staff"),

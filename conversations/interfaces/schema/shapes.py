@@ -231,6 +231,7 @@ class Conversation(Shape):
     project: UUID | None
     assistant: UUID
     temporary: bool
+    pinned: bool
     created_at: datetime
     updated_at: datetime
 
@@ -240,6 +241,7 @@ class Match(Shape):
     title: str
     turn: UUID
     role: Literal["user", "assistant"]
+    off_branch: bool
     snippet: str
     created_at: datetime
 
@@ -296,6 +298,7 @@ class Answered(Shape):
 
 class Turn(Answered):
     id: UUID
+    parent: UUID | None
     role: Literal["user", "assistant"]
     content: str
     assistant: UUID | None
@@ -307,6 +310,27 @@ class Turn(Answered):
     created_at: datetime
     html: str = optional()
     """An answer's, with ?html=true"""
+    versions: list[UUID] = optional()
+    """In a list, at a fork: its own id and its siblings', oldest first"""
+
+
+class Part(Shape):
+    text: str
+    marked: bool
+
+
+class PassageInPlace(Shape):
+    page: int | None
+    heading: str
+    cited: bool
+    parts: list[Part]
+
+
+class SourceInPlace(Shape):
+    passages: list[PassageInPlace]
+    changed: bool
+    """Whether the document no longer has the passage"""
+    original: str | None
 
 
 class Trace(Shape):
@@ -360,7 +384,7 @@ class Origin(Shape):
 class Fact(Shape):
     id: UUID
     text: str
-    status: Literal["proposed", "current", "superseded"]
+    status: Literal["proposed", "current", "superseded", "withdrawn"]
     sources: list[UUID]
     """The turns that it came from"""
     origins: list[Origin]

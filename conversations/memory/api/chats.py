@@ -38,19 +38,20 @@ def search_own_chats(request: Request) -> Response:
 def _matches(user: User, words: list[str]) -> Iterator[dict[str, Any]]:
     for conversation in Conversation.objects.visible_to(user).order_by("-updated_at"):
         title = _folded(conversation.title)
-        rows = conversation.turns.order_by("number").values_list(
-            "pk", "role", "content", "created_at"
+        rows = conversation.turns.order_by("off_branch", "number").values_list(
+            "pk", "role", "content", "created_at", "off_branch"
         )
         matching = (row for row in rows if all(map(_folded(row[2]).__contains__, words)))
         found = list(islice(matching, _MOST_FROM_ONE))
         if not found and all(word in title for word in words):
             found = list(rows)[:1]
-        for pk, role, content, created_at in found:
+        for pk, role, content, created_at, off_branch in found:
             text = content if role == Turn.Role.USER else without_citations(content)
             yield {
                 "conversation": conversation.pk,
                 "title": conversation.title,
                 "turn": pk,
+                "off_branch": off_branch,
                 "role": role,
                 "snippet": _snippet(clean_line(text), words),
                 "created_at": created_at,

@@ -57,7 +57,8 @@ class FactsView(APIView):
     def get(self, request: Request) -> Response:
         form = read(ListForm, request.query_params.dict())
         facts = all_facts(state_of(caller(request).pk))
-        facts = [fact for fact in facts if fact.status == form.get("status", fact.status)]
+        wanted = {form["status"]} if "status" in form else set(Status) - {Status.WITHDRAWN}
+        facts = [fact for fact in facts if fact.status in wanted]
         if form["q"]:
             facts = _matching(facts, form["q"])
         end = form["start"] + PAGE_SIZE
@@ -125,5 +126,6 @@ def _with_history(user: User, fact_id: UUID) -> dict[str, Any]:
         describe_fact(other)
         for other in reversed(facts)
         if other is not fact and other.row.topic == fact.row.topic and other.scopes & fact.scopes
+        if not other.is_withdrawn
     ]
     return describe_fact(fact) | {"history": history}

@@ -72,8 +72,8 @@ def _caught_up(index: Index, owner_id: UUID) -> Index:
 
 @prepared
 def _page(owner_id: UUID, after: int) -> QuerySet[RecallEntry, Any]:
-    rows = RecallEntry.objects.filter(owner_id=owner_id, id__gt=after).order_by("id")
-    return rows.values_list("id", "shared", "embedder", "payload")[:BLOCK_SIZE]
+    rows = RecallEntry.objects.filter(owner_id=owner_id, id__gt=after, turn__off_branch=False)
+    return rows.order_by("id").values_list("id", "shared", "embedder", "payload")[:BLOCK_SIZE]
 
 
 def _make_room(keep: UUID) -> None:

@@ -21,6 +21,7 @@ export class Answer {
 
   constructor(onRetry) {
     this.#part("[data-retry]").addEventListener("click", onRetry);
+    this.#part("[data-regenerate]").addEventListener("click", onRetry);
     this.#part("[data-copy-answer]").addEventListener("click", ({ currentTarget }) => {
       copy(this.#turn.content, currentTarget);
     });
@@ -37,7 +38,7 @@ export class Answer {
       const button = target.closest("button[data-source]");
       const number = Number(button?.dataset.source);
       const source = this.#turn.sources.find((each) => each.number === number);
-      if (source) openPassage(source, button);
+      if (source) openPassage(source, button, this.#turn.id);
     });
   }
 
@@ -47,8 +48,13 @@ export class Answer {
     return parts.map((part) => (part.hidden ? "" : part.innerText)).join("\n");
   }
 
+  setBusy(isBusy) {
+    this.#part("[data-regenerate]").disabled = isBusy;
+  }
+
   show(turn, isLast) {
     this.#part("[data-retry]").hidden = !(isLast && turn.status in MARKS);
+    this.#part("[data-regenerate]").hidden = !this.#part("[data-retry]").hidden;
     if (turn === this.#turn) return;
     const before = this.#turn;
     const isStreaming = turn.status === "streaming";

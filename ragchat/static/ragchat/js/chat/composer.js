@@ -21,8 +21,7 @@ export function startComposer({ onAsk, onStop }) {
   });
 
   box.addEventListener("keydown", (event) => {
-    const isComposing = event.isComposing || event.keyCode === IME_KEY_CODE;
-    if (event.key !== "Enter" || event.shiftKey || isComposing) return;
+    if (!isEnter(event)) return;
     event.preventDefault();
     byId("composer").requestSubmit();
   });
@@ -38,6 +37,10 @@ export function startComposer({ onAsk, onStop }) {
   addEventListener("resize", () => requestAnimationFrame(fit));
   fit();
 }
+
+/** Whether a key press sends what was written. */
+export const isEnter = ({ key, keyCode, shiftKey, isComposing }) =>
+  key === "Enter" && !shiftKey && !isComposing && keyCode !== IME_KEY_CODE;
 
 export function setBusy(isBusy) {
   if (send.hidden === isBusy) return;
@@ -58,7 +61,7 @@ export function focusComposer() {
   if (!matchMedia("(pointer: coarse)").matches) box.focus();
 }
 
-function lengthProblem(content) {
+export function lengthProblem(content) {
   const [length, limit] = [[...content].length, Number(box.dataset.maxLength)];
   if (length <= limit) return "";
   const [has, allowed] = [length, limit].map((number) => number.toLocaleString("en"));

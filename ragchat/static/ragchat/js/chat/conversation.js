@@ -17,8 +17,8 @@ export class Conversation {
   #view;
   #connection = null;
   #turns = [];
-  #pending = null; // an ask or retry that the server has not acknowledged: {frame, isSent, timer}
-  #refused = null; // the last ask that was handed back
+  #pending = null; // an ask, edit or retry that the server has not acknowledged: {frame, isSent, timer}
+  #refused = null; // the last frame that was handed back
   #following = null; // the answer that the current socket is relaying
   #wantsStop = false;
   #isLoading = false;
@@ -47,8 +47,7 @@ export class Conversation {
 
   /** The setting is what a conversation that does not exist yet is made with. */
   async ask(content, setting) {
-    // The same words keep their id, in case the server did get them the first time.
-    const frame = this.#refused?.content === content ? this.#refused : outbox.newQuestion(content);
+    const frame = this.#frameFor(content);
     this.#hold(frame);
     this.#view.changed();
     try {
@@ -61,11 +60,12 @@ export class Conversation {
     this.#sendPending();
   }
 
-  retry() {
-    if (this.isBusy) return;
-    this.#hold({ type: "retry", turn: this.#turns.at(-1).id });
-    this.#view.changed();
-    this.#sendPending();
+  retry(answerId) {
+    this.#branch({ type: "retry", turn: answerId });
+  }
+
+  edit(questionId, content) {
+    this.#branch({ ...this.#frameFor(content, questionId), type: "edit", turn: questionId });
   }
 
   stop() {
@@ -108,6 +108,19 @@ export class Conversation {
 
   get #streaming() {
     return this.#turns.at(-1)?.status === "streaming" ? this.#turns.at(-1) : null;
+  }
+
+  /** The same words keep their id, in case the server did get them the first time. */
+  #frameFor(content, editedId) {
+    const isSame = this.#refused?.content === content && this.#refused.turn === editedId;
+    return isSame ? this.#refused : outbox.newQuestion(content);
+  }
+
+  #branch(frame) {
+    if (this.isBusy) return;
+    this.#hold(frame);
+    this.#view.changed();
+    this.#sendPending();
   }
 
   async #create(setting) {
@@ -165,8 +178,8 @@ export class Conversation {
     if (frame && !isKnown) this.#turns = this.#turnsWith(frame, id);
     this.#following = id;
     this.#refused = null;
-    // Turns that are being loaded just now may be from before this.
-    if (this.#isLoading || !frame) this.load();
+    // Turns that are being loaded just now may be from before this, and a fork has new versions.
+    if (this.#isLoading || frame?.type !== "ask") this.load();
     this.#view.changed();
     this.#view.listChanged();
   }
@@ -181,6 +194,10 @@ export class Conversation {
     const wasStreaming = this.#streaming?.id === turn.id;
     if (this.#isLoading) this.load();
     this.#wantsStop = false;
+    // Until now its question may have gone by an id of the page's own.
+    if (wasStreaming && this.#turns.length > 1) {
+      this.#turns = this.#turns.with(-2, { ...this.#turns.at(-2), id: turn.parent });
+    }
     this.#update(turn.id, turn);
     if (wasStreaming) this.#view.ended(turn);
   }
@@ -194,7 +211,9 @@ export class Conversation {
     // The stored text of a streaming answer lags behind what the socket has delivered.
     const shown = this.#streaming;
     const isAhead = (turn) => turn.id === this.#following && turn.status === "streaming";
-    this.#turns = turns.map((turn) => (turn.id === shown?.id && isAhead(turn) ? shown : turn));
+    this.#turns = turns.map((turn) =>
+      turn.id === shown?.id && isAhead(turn) ? { ...shown, versions: turn.versions } : turn,
+    );
     this.isLoaded = true;
     const turn = this.#streaming?.id;
     if (turn && turn !== this.#following && this.#connection.send({ type: "resume", turn })) {
@@ -206,8 +225,11 @@ export class Conversation {
 
   #turnsWith(frame, answerId) {
     const answer = emptyAnswer(answerId);
-    if (frame.type === "retry") return [...this.#turns.filter(({ id }) => id !== frame.turn), answer];
-    return [...this.#turns, { id: frame.client_id, role: "user", content: frame.content }, answer];
+    const fork = frame.turn ? this.#turns.findIndex(({ id }) => id === frame.turn) : this.#turns.length;
+    if (fork < 0) return this.#turns; // they were loaded after the server had acted on it
+    const before = this.#turns.slice(0, fork);
+    if (frame.type === "retry") return [...before, answer];
+    return [...before, { id: frame.client_id, role: "user", content: frame.content }, answer];
   }
 
   #hold(frame) {
@@ -236,8 +258,8 @@ export class Conversation {
     const frame = this.#release();
     if (!frame) return;
     this.#refused = frame;
-    this.#view.refused(reason, frame.content);
     this.#view.changed();
+    this.#view.refused(reason, frame);
   }
 
   #watchForSilence() {

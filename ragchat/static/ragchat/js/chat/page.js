@@ -15,7 +15,9 @@ import "./first-choice.js";
 import { forgetNotes, noteLearned } from "./memory-notes.js";
 import { followLatest, reveal } from "./scrolling.js";
 import { newChatSetting, noteStarted, showSetting } from "./setting.js";
-import { showTurns, spokenAnswer } from "./transcript.js";
+import "./shortcuts.js";
+import { resumeEditing, showTurns, spokenAnswer } from "./transcript.js";
+import { showBranch, startVersions } from "./versions.js";
 
 const UPLOADS_SHOWN = 50;
 
@@ -38,7 +40,8 @@ const view = {
     showRefusal("");
     announce(spokenAnswer(turn.id));
   },
-  refused(reason, content) {
+  refused(reason, { type, turn, content }) {
+    if (type === "edit" && resumeEditing(turn, content, reason)) return;
     showRefusal(reason);
     giveBack(content);
   },
@@ -64,12 +67,13 @@ function draw() {
   byId("welcome").hidden = !isLoaded || turns.length > 0;
   byId("reconnecting").hidden = !isDisconnected;
   byId("main").classList.toggle("disconnected", isDisconnected);
-  showTurns(turns, retry, remove);
+  showTurns(turns, isBusy, { retry, edit, remove });
   setBusy(isBusy);
   if (wantedTurn && byId(wantedTurn)) {
     reveal(byId(wantedTurn));
     wantedTurn = "";
   }
+  byId("elsewhere").hidden = !wantedTurn || !isLoaded;
 }
 
 async function ask(content) {
@@ -79,12 +83,22 @@ async function ask(content) {
   followLatest();
 }
 
-function retry() {
+const retry = (answerId) => branch(() => conversation.retry(answerId));
+const edit = (questionId, content) => branch(() => conversation.edit(questionId, content));
+
+async function branch(send) {
+  wantedTurn = "";
+  await switched;
   showRefusal("");
-  conversation.retry();
+  send();
   focusComposer();
   followLatest();
 }
+
+// Following a link moves no branch by itself, since that changes what is remembered.
+byId("show-elsewhere").addEventListener("click", async () => {
+  if (!(await showBranch(conversation, wantedTurn.replace("turn-", "")))) wantedTurn = "";
+});
 
 async function remove(questionId) {
   if (!(await deleteQuestion(conversation, questionId))) return;
@@ -153,6 +167,7 @@ addEventListener("online", () => conversation.reconnect());
 
 startComposer({ onAsk: ask, onStop: () => conversation.stop() });
 startAssistants(ask);
+startVersions(() => conversation);
 if (byId("uploader")) startUploader();
 followAddress();
 focusComposer();

@@ -1,25 +1,24 @@
 // The passage behind a citation: a panel beside the answer, or a sheet over it on a small screen.
 
-import { byId, showText } from "../lib/dom.js";
+import { byId } from "../lib/dom.js";
+import { clearDocument, showDocument } from "./document.js";
 
 const panel = byId("passage");
 const hasRoom = matchMedia("(min-width: 70rem)");
 let shown = null;
 let opener = null;
 
-export function openPassage(source, button) {
+export function openPassage(source, button, answerId) {
   opener?.classList.remove("is-open");
   [shown, opener] = [source, button];
   opener.classList.add("is-open");
   const page = source.page ? ` · Page ${source.page}` : "";
   byId("passage-place").textContent = `Source ${source.number}${page}`;
   byId("passage-file").textContent = source.filename;
-  showText(byId("passage-heading"), source.heading);
-  byId("passage-text").textContent = source.text;
   if (panel.open) panel.querySelector("button").focus();
   else if (hasRoom.matches) panel.show();
   else panel.showModal();
-  panel.querySelector(".passage-body").scrollTop = 0;
+  showDocument(source, answerId);
 }
 
 /** A passage must not outlast the erasure of its answer or its document. */
@@ -32,6 +31,7 @@ function closePassage() {
   if (!panel.open) return;
   const hadFocus = panel.contains(document.activeElement);
   panel.close();
+  clearDocument();
   opener.classList.remove("is-open");
   if (hadFocus) (opener.isConnected ? opener : byId("scroller")).focus({ preventScroll: true });
 }

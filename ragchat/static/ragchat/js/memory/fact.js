@@ -18,7 +18,7 @@ export function showFact(row, fact) {
   part("[value=approve]").hidden = fact.status !== "proposed";
   part("[value=pin]").hidden = fact.status !== "current" || fact.sensitive;
   part("[value=pin]").ariaPressed = fact.pinned;
-  part("[value=correct]").hidden = fact.status === "superseded";
+  part("[value=correct]").hidden = ["superseded", "withdrawn"].includes(fact.status);
   for (const button of row.querySelectorAll("[data-label]")) {
     button.ariaLabel = `${button.dataset.label}: ${fact.text}`;
   }
@@ -54,6 +54,7 @@ function historyRow(fact) {
 function whenHeld({ status, held_from, held_until, expires_at }) {
   const from = dayOf(held_from);
   if (status === "proposed") return `Proposed on ${from}`;
+  if (status === "withdrawn") return `Said on ${from}`;
   if (held_until) {
     return dayOf(held_until) === from ? `Held on ${from}` : `Held from ${from} to ${dayOf(held_until)}`;
   }

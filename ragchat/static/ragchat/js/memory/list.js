@@ -15,7 +15,8 @@ export const rowOf = (id) => rows.get(id);
 
 export async function refreshFacts() {
   const [refresh, q] = [++latest, byId("fact-search").value.trim()];
-  const found = await getAll(q ? `${api}?${new URLSearchParams({ q })}` : api).catch((error) => error);
+  const lists = [{ q }, { q, status: "withdrawn" }].map((query) => getAll(`${api}?${new URLSearchParams(query)}`));
+  const found = await Promise.all(lists).then((each) => each.flat(), (error) => error);
   if (refresh !== latest) return;
   showText(byId("facts-problem"), found.message ?? "");
   if (found instanceof Error) return;

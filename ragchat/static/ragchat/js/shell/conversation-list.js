@@ -1,6 +1,6 @@
-// The sidebar's conversations, newest first, under their projects or under headings by date.
+// The sidebar's conversations, newest first: pinned, under their projects, or under headings by date.
 
-import { getPage, request } from "../lib/api.js";
+import { getAll, getPage, request } from "../lib/api.js";
 import { byId, fromTemplate, setChildren, showText } from "../lib/dom.js";
 import { conversationApi, conversationPath, conversationsApi, currentId } from "./addresses.js";
 import { loadProjects, setProjectOpen, setProjects, showProjects } from "./project-list.js";
@@ -8,7 +8,7 @@ import { loadProjects, setProjectOpen, setProjects, showProjects } from "./proje
 const DAY_MS = 86_400_000;
 
 let conversations = [];
-let known = new Map(); // those, and older ones that are open or in an open project
+let known = new Map(); // those, and others that are open, pinned or in an open project
 let revealed = null;
 let next = null;
 let pagesShown = 1;
@@ -21,18 +21,19 @@ export const titleOf = (id) => known.get(id)?.title || "New chat";
 
 export async function refreshConversations() {
   const refresh = ++latestRefresh;
-  let pages, projects, members;
+  let pages, projects, members, pinned;
   try {
     [pages, { projects, members }] = await Promise.all([loadPages(), loadProjects()]);
+    pinned = pages.at(-1).next ? await getAll(`${conversationsApi}?pinned=true`) : [];
   } catch (error) {
     if (error.status === 401 || conversations.length) return;
     return showText(byId("history-note"), "Your conversations could not be loaded.");
   }
   const listed = pages.flatMap((page) => page.results);
-  const all = [...listed, ...members];
+  const all = [...listed, ...members, ...pinned];
   if (currentId() && !all.some(({ id }) => id === currentId())) all.push(...(await loadCurrent()));
   if (refresh !== latestRefresh) return;
-  conversations = listed.filter(({ project }) => !project);
+  conversations = listed.filter(({ project, pinned }) => !project && !pinned);
   known = new Map(all.map((conversation) => [conversation.id, conversation]));
   next = pages.at(-1).next;
   setProjects(projects);
@@ -43,12 +44,13 @@ export async function refreshConversations() {
 export function showConversations() {
   const current = known.get(currentId());
   // Only once, so that it can be closed again.
-  if (current?.project && revealed !== current.id) {
+  if (current?.project && !current.pinned && revealed !== current.id) {
     revealed = current.id;
     setProjectOpen(current.project, true);
     refreshConversations();
   }
-  const byLabel = new Map();
+  const pinned = [...known.values()].filter((each) => each.pinned).map(itemFor);
+  const byLabel = new Map(pinned.length ? [["Pinned", pinned]] : []);
   for (const conversation of conversations) {
     const label = dateLabel(new Date(conversation.updated_at));
     if (!byLabel.has(label)) byLabel.set(label, []);
@@ -56,7 +58,7 @@ export function showConversations() {
   }
   const sections = [...byLabel].map(([label, members]) => groupFor(label, members));
   setChildren(byId("history-groups"), sections);
-  showProjects((id) => [...known.values()].filter(({ project }) => project === id).map(itemFor));
+  showProjects((id) => [...known.values()].filter(({ project, pinned }) => project === id && !pinned).map(itemFor));
   byId("history-more").hidden = !next;
   byId("top-title").textContent = current ? titleOf(current.id) : "ragchat";
   document.dispatchEvent(new Event("conversations-shown"));

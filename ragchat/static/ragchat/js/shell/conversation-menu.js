@@ -1,9 +1,10 @@
-// Renaming, moving, clearing and deleting a conversation. The chat page listens for the last two.
+// What a conversation's menu does. The chat page listens for clearing and deleting.
 
 import { request } from "../lib/api.js";
 import { runDialog } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
+import { announce, toast } from "../lib/notify.js";
 import { conversationApi } from "./addresses.js";
 import { conversationById, refreshConversations, titleOf } from "./conversation-list.js";
 import { startMenu } from "./menu.js";
@@ -22,6 +23,23 @@ const actions = {
     const closed = runDialog(byId("rename-dialog"), save);
     input.select();
     await closed;
+  },
+
+  async pin(id) {
+    const pinned = !conversationById(id).pinned;
+    try {
+      await request("PATCH", conversationApi(id), { pinned });
+    } catch (error) {
+      return toast(error.message);
+    }
+    await refreshConversations();
+    // It has moved in the list, and so lost the focus.
+    byId("sidebar").querySelector(`[data-id="${id}"] > button`)?.focus();
+    announce(pinned ? "Pinned." : "Unpinned.");
+  },
+
+  download(id) {
+    Object.assign(document.createElement("a"), { href: `${conversationApi(id)}markdown/`, download: "" }).click();
   },
 
   async move(id) {
@@ -60,6 +78,11 @@ const actions = {
     tell("conversation-deleted", id);
   },
 };
+
+byId("conversation-menu").addEventListener("toggle", () => {
+  const id = byId("sidebar").querySelector(".has-menu")?.closest("[data-id]").dataset.id;
+  if (id) byId("pin-label").textContent = conversationById(id)?.pinned ? "Unpin" : "Pin";
+});
 
 startMenu(byId("conversation-menu"), byId("sidebar"), async (choice, id) => {
   await actions[choice](id);

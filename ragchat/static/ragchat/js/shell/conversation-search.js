@@ -37,6 +37,7 @@ function itemFor(result) {
   title.textContent = result.title || "New chat";
   snippet.textContent = result.snippet;
   when.textContent = `${result.role === "user" ? "You" : "ragchat"} · ${dayOf(result.created_at)}`;
+  if (result.off_branch) when.append(" · another branch");
   return item;
 }
 
