@@ -6,8 +6,10 @@ from django.utils import timezone
 
 from conversations.assistants.models import Assistant
 from knowledge.models import Document, Passage
-from ragchat.accounts.fields import EncryptedText
+from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 from ragchat.accounts.models import User
+
+PIECE_BYTES = 2**18  # a file is stored in pieces, so that no row is large
 
 
 class Project(models.Model):
@@ -38,6 +40,8 @@ class Conversation(models.Model):
     # The one that answers next; null for the default.
     assistant = models.ForeignKey(Assistant, models.SET_NULL, null=True, related_name="+")
     temporary = models.BooleanField(default=False)
+    # It spares the others a query. It outlasts the files, since later answers may repeat them.
+    had_attachments = models.BooleanField(default=False)
     pinned = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -126,13 +130,85 @@ class ImportedTurn(models.Model):
     speaker = EncryptedText(default="")
 
 
+class Job(models.Model):
+    """Work that a worker claims under a lease."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        READY = "ready"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
+    progress = models.SmallIntegerField(default=0)
+    attempts = models.SmallIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Attachment(Job):
+    """A file that only its own conversation searches."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="attachments")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    filename = EncryptedText()
+    title = EncryptedText(default="")
+    size = models.IntegerField()
+    error = EncryptedText(default="")
+    warning = EncryptedText(default="")
+    embedder = models.CharField(max_length=200, default="")
+
+
+class AttachmentPiece(models.Model):
+    attachment = models.ForeignKey(Attachment, models.CASCADE, related_name="pieces")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    number = models.IntegerField()
+    content = EncryptedBytes()
+
+
+class AttachmentPassage(models.Model):
+    attachment = models.ForeignKey(Attachment, models.CASCADE, related_name="passages")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    position = models.IntegerField()
+    page = models.IntegerField(null=True)
+    heading = EncryptedText(default="")
+    text = EncryptedText()
+    terms = EncryptedText()
+    vector = EncryptedBytes()  # float16
+
+
+class Import(Job):
+    """An export of another product's on its way in. Its report holds places and counts only."""
+
+    owner = models.ForeignKey(User, models.PROTECT, related_name="imports")
+    size = models.IntegerField()
+    items_done = models.IntegerField(default=0)
+    counts = models.JSONField(default=dict)
+    problems = models.JSONField(default=list)
+    error = models.TextField(default="")
+
+
+class ImportPiece(models.Model):
+    job = models.ForeignKey(Import, models.CASCADE, related_name="pieces", db_index=False)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    number = models.IntegerField()
+    content = EncryptedBytes()
+
+    class Meta:
+        indexes = [models.Index(fields=["job", "number"])]
+
+
 class Source(models.Model):
     """A passage that went into an answer, as it read then: its document may be replaced since."""
 
     answer = models.ForeignKey(Turn, models.CASCADE, related_name="sources")
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     number = models.SmallIntegerField()
-    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="+")
+    attachment = models.ForeignKey(Attachment, models.CASCADE, null=True, related_name="+")
     passage = models.ForeignKey(Passage, models.SET_NULL, null=True, related_name="+")
     page = models.IntegerField(null=True)
     heading = EncryptedText(default="")
@@ -142,8 +218,18 @@ class Source(models.Model):
     class Meta:
         ordering = ["number"]
         constraints = [
-            models.UniqueConstraint(fields=["answer", "number"], name="source_numbers_differ")
+            models.UniqueConstraint(fields=["answer", "number"], name="source_numbers_differ"),
+            models.CheckConstraint(
+                condition=models.Q(document=None) ^ models.Q(attachment=None),
+                name="source_has_one_origin",
+            ),
         ]
+
+    @property
+    def filename(self) -> str:
+        origin = self.document or self.attachment
+        assert origin is not None
+        return origin.filename
 
 
 class UsedTurn(models.Model):

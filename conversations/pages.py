@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from conversations.assistants.api import list_assistants
+from conversations.attachments.attaching import MAX_MEGABYTES
 from conversations.conversations import MAX_TITLE_LENGTH
 from conversations.governance.retention import days_kept
 from conversations.governance.wording import current_wording
@@ -31,6 +32,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "assistants": list_assistants(user),
         "max_question_length": MAX_QUESTION_LENGTH,
         "max_comment_length": MAX_COMMENT_LENGTH,
+        "attachment_megabytes": MAX_MEGABYTES,
         "max_title_length": MAX_TITLE_LENGTH,
     }
     return render(request, "conversations/chat.html", context | UPLOADER)

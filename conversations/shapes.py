@@ -96,13 +96,13 @@ def _readable_sources(turns: Sequence[Turn]) -> dict[UUID, list[Source]]:
     readable = _readable_documents(turns[0].owner_id, used) if used else set()
     sources = defaultdict(list)
     for source in used:
-        if source.document_id in readable:
+        if source.attachment_id or source.document_id in readable:
             sources[source.answer_id].append(source)
     return sources
 
 
 def _readable_documents(owner_id: UUID, sources: Sequence[Source]) -> set[UUID]:
-    used = {source.document_id for source in sources}
+    used = {source.document_id for source in sources if source.document_id}
     # The account may have been erased since the turns were read.
     if not (owners := _user(owner_id)):
         return set()
@@ -139,8 +139,9 @@ def _describe_source(source: Source) -> dict[str, Any]:
     return {
         "number": source.number,
         "passage": source.passage_id,
-        "document_id": str(source.document_id),
-        "filename": source.document.filename,
+        "document_id": source.document_id and str(source.document_id),
+        "attachment_id": source.attachment_id and str(source.attachment_id),
+        "filename": source.filename,
         "page": source.page,
         "heading": source.heading,
         "text": source.text,
@@ -155,7 +156,7 @@ def _user(pk: UUID) -> QuerySet[User]:
 
 @prepared
 def _sources(answer_ids: list[UUID]) -> QuerySet[Source]:
-    return Source.objects.filter(answer__in=answer_ids).select_related("document")
+    return Source.objects.filter(answer__in=answer_ids).select_related("document", "attachment")
 
 
 @prepared

@@ -1,4 +1,5 @@
 import threading
+from collections.abc import Callable
 from datetime import timedelta
 
 from celery import shared_task
@@ -7,18 +8,24 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
 from conversations.answering.answers import fail_abandoned
+from conversations.attachments.attaching import READ_ATTACHMENTS
+from conversations.attachments.reading import embed_attachments_again, read_next
+from conversations.claims import due
 from conversations.governance.erasure import finish_interrupted
 from conversations.governance.models import Purge
 from conversations.governance.retention import apply_retention
+from conversations.imports.jobs import RUN_IMPORTS, forget_old_imports
+from conversations.imports.running import run_next
 from conversations.memory.queue import EMBED_AGAIN, WORK_ON_MEMORY
 from conversations.memory.work import due_jobs, follow_embedder, work_on_next
-from conversations.models import Turn
+from conversations.models import Attachment, Import, Job, Turn
 from ragchat.accounts.models import Invitation
 from ragchat.base.jobs import stopping
 
 _BETWEEN_PURGES = timedelta(hours=1)
 
 _remembering = threading.BoundedSemaphore((settings.WORKER_THREADS - 1) // 2)
+_reading, _importing, _embedding_again = (threading.Lock() for _ in range(3))
 
 
 @shared_task(name=WORK_ON_MEMORY)
@@ -31,9 +38,32 @@ def work_on_memory() -> None:
             _remembering.release()
 
 
+@shared_task(name=READ_ATTACHMENTS)
+def read_attachments() -> None:
+    _work_through(Attachment, read_next, _reading)
+
+
+@shared_task(name=RUN_IMPORTS)
+def run_imports() -> None:
+    _work_through(Import, run_next, _importing)
+
+
+def _work_through(kind: type[Job], step: Callable[[], None], thread: threading.Lock) -> None:
+    while not stopping.is_set() and due(kind).exists() and thread.acquire(blocking=False):
+        try:
+            step()
+        finally:
+            thread.release()
+
+
 @shared_task(name=EMBED_AGAIN)
 def embed_memory_again() -> None:
     follow_embedder()
+    if _embedding_again.acquire(blocking=False):
+        try:
+            embed_attachments_again()
+        finally:
+            _embedding_again.release()
 
 
 @shared_task
@@ -53,4 +83,5 @@ def erase_expired() -> None:
     if not Purge.objects.filter(scheduled=True, at__gt=now - _BETWEEN_PURGES).exists():
         apply_retention(None, scheduled=True)
     Invitation.objects.filter(expires_at__lt=now).delete()
+    forget_old_imports()
     SessionStore.clear_expired()

@@ -81,7 +81,7 @@ def _show_ending(answer: Turn) -> None:
     for source in answer.sources.all():
         if source.cited:
             page = f", page {source.page}" if source.page else ""
-            print(f"  [{source.number}] {source.document.filename}{page}")
+            print(f"  [{source.number}] {source.filename}{page}")
     if answer.mode == Turn.Mode.QUOTED:
         print("  Quoted, not written by a chat model.")
     if answer.status != Turn.Status.COMPLETE:

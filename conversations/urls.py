@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from conversations import api, cited, download, pages
 from conversations.assistants import api as assistants_api
+from conversations.attachments.api import AttachmentsView, AttachmentView
 from conversations.gaps import api as gaps_api
 from conversations.gaps import pages as gaps_pages
 from conversations.governance.api import ErasableDocumentView, MeView
@@ -9,6 +10,7 @@ from conversations.governance.export import api as export_api
 from conversations.governance.privacy import pages as privacy_pages
 from conversations.governance.privacy.api import RetentionView
 from conversations.importing import import_view
+from conversations.imports.api import list_imports, show_import
 from conversations.memory import pages as memory_pages
 from conversations.memory.api import chats, consent, facts, projects
 from conversations.operations.api import RatingView
@@ -17,6 +19,8 @@ from conversations.operations.metrics import metrics
 conversation_routes = [
     path("", api.ConversationView.as_view()),
     path("markdown/", download.MarkdownView.as_view()),
+    path("attachments/", AttachmentsView.as_view()),
+    path("attachments/<uuid:attachment_id>/", AttachmentView.as_view()),
     path("stop/", api.stop_answer),
     path("turns/", api.TurnsView.as_view()),
     path("turns/<uuid:turn_id>/", api.delete_turn),
@@ -50,6 +54,8 @@ urlpatterns = [
     path("privacy/receipt/", privacy_pages.receipt, name="receipt"),
     path("api/v1/me/retention/", RetentionView.as_view(), name="api-retention"),
     path("api/v1/me/import/", export_api.ImportView.as_view(), name="api-import"),
+    path("api/v1/me/imports/", list_imports, name="api-imports"),
+    path("api/v1/me/imports/<uuid:import_id>/", show_import),
     path("api/v1/me/export/", export_api.ExportView.as_view(), name="api-export"),
     path("api/v1/projects/", projects.ProjectsView.as_view(), name="api-projects"),
     path("api/v1/projects/<uuid:project_id>/", projects.ProjectView.as_view()),

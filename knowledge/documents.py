@@ -35,7 +35,7 @@ def add_document(
     collection_id: uuid.UUID = DEFAULT_COLLECTION_ID,
 ) -> tuple[Document, bool]:
     """Returns the document and whether it changed. New bytes under an old name replace the old."""
-    filename = _checked_name(filename, content.size)
+    filename = checked_name(filename, content.size)
     sha256 = _sha256(content)
     namesake = Document.objects.filter(collection=collection_id, filename=filename)
     if same := namesake.filter(sha256=sha256).first():
@@ -55,7 +55,7 @@ def replace_document(
     document: Document, filename: str, content: "File[bytes]", actor: User | None
 ) -> bool:
     """Returns whether it changed. It takes the new name at once, since that picks the parser."""
-    filename = _checked_name(filename, content.size)
+    filename = checked_name(filename, content.size)
     sha256 = _sha256(content)
     if (filename, sha256) == (document.filename, document.sha256):
         return False
@@ -142,7 +142,7 @@ def _refuse_namesake(document: Document, collection_id: uuid.UUID, filename: str
         raise Conflict("Another document in that collection has the same name.")
 
 
-def _checked_name(filename: str, size: int) -> str:
+def checked_name(filename: str, size: int) -> str:
     filename = unicodedata.normalize("NFC", clean_line(filename))  # macOS sends accents apart
     if len(filename) > MAX_FILENAME_LENGTH:
         raise Refusal(f"The file's name is over {MAX_FILENAME_LENGTH} characters. Shorten it.")

@@ -1,12 +1,15 @@
 import os
 from typing import Any
 
+import django
 from channels.routing import ProtocolTypeRouter, URLRouter
-from django.core.asgi import get_asgi_application
 from django.urls import path, re_path
 
+from ragchat.base.uploads import SpoolingHandler
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ragchat.settings")
-http = get_asgi_application()
+django.setup(set_prefix=False)
+http = SpoolingHandler()
 
 from conversations.socket.consumer import ConversationSocket  # noqa: E402 (needs Django set up)
 from ragchat.proxies import behind_proxy  # noqa: E402

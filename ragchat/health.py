@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from conversations.memory.models import Learning, MemoryJob
+from conversations.models import Attachment, Import, Job
 from knowledge.models import Document, Edition, IndexState
 from knowledge.reembedding import stale_editions
 from ragchat.accounts.authentication import caller
@@ -32,6 +33,8 @@ def status(request: Request) -> Response:
     to_index = Document.objects.filter(status=Document.Status.PENDING).count()
     to_remove = Edition.objects.filter(document=None).count()
     background = stale_editions().count() + MemoryJob.objects.count()
+    for kind in (Attachment, Import):
+        background += kind.objects.filter(status=Job.Status.PENDING).count()
     return Response(
         {
             "pending_jobs": to_index + to_remove + background,

@@ -1,9 +1,24 @@
-"""Makes a streamed response wait for a slow client. Daphne alone buffers all of it in memory."""
+"""Makes a streamed response wait for a slow client. Daphne alone buffers all of it in memory.
+
+It would also leave a large request on the disk as it is.
+"""
 
 import asyncio
 from typing import Any
 
+from daphne import http_protocol
 from daphne.server import Server
+
+from ragchat.base.spool import new_spool
+
+
+class _SpooledRequest(http_protocol.WebRequest):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # Twisted would parse each upload in memory, on the event loop, and nothing reads that.
+        super().__init__(*args, **kwargs | {"parsePOSTFormSubmission": False})
+
+    def gotLength(self, length: int | None) -> None:
+        self.content = new_spool()
 
 
 class _Valve:
@@ -23,6 +38,10 @@ class _Valve:
 
 
 class PacedServer(Server):  # type: ignore[misc]
+    def run(self) -> None:
+        http_protocol.WebRequest = _SpooledRequest  # Daphne has no option for it
+        super().run()
+
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         if not message.get("more_body") or protocol.channel is None or protocol.finished:
             await super().handle_reply(protocol, message)

@@ -35,7 +35,7 @@ def run_jobs_in_background() -> None:
     def work() -> None:
         app.WorkController(
             pool_cls="threads",
-            concurrency=settings.WORKER_THREADS,
+            concurrency=settings.WORKER_POOL,
             without_heartbeat=True,
             without_mingle=True,
             without_gossip=True,

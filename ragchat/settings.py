@@ -31,6 +31,7 @@ STORAGES = {
 }
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+FILE_UPLOAD_HANDLERS = ["ragchat.base.uploads.SpooledUploads"]
 LEDGER_DIR = Path(env.text("RAGCHAT_LEDGER_DIR", str(DATA_DIR / "ledger"))).expanduser().resolve()
 MASTER_KEY = env.text("RAGCHAT_MASTER_KEY")
 SECRET_KEY = lazy(signing_key, str)()  # lazy, so that reading the settings needs no store
@@ -104,6 +105,7 @@ else:
 
 LEASE_SECONDS = env.number("RAGCHAT_LEASE_SECONDS", 20, least=2)
 WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 5, least=3)
+WORKER_POOL = WORKER_THREADS + 2  # attachments and imports have one each, as someone is waiting
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep finds whatever the broker missed
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -117,6 +119,8 @@ CELERY_BEAT_SCHEDULE = {
         "knowledge.tasks.work_on_documents": LEASE_SECONDS / 4,
         "knowledge.tasks.sweep_files": LEASE_SECONDS,
         "conversations.tasks.work_on_memory": LEASE_SECONDS / 4,
+        "conversations.tasks.read_attachments": LEASE_SECONDS / 4,
+        "conversations.tasks.run_imports": LEASE_SECONDS / 4,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
         "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": LEASE_SECONDS * 3,

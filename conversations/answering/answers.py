@@ -59,7 +59,8 @@ def _replace_evidence(
             answer=answer,
             owner_id=answer.owner_id,
             number=number,
-            document_id=hit.document_id,
+            document_id=None if hit.attached else hit.document_id,
+            attachment_id=hit.document_id if hit.attached else None,
             passage_id=hit.passage_id if hit.passage_id in passage_ids else None,
             page=hit.page,
             heading=hit.heading,
@@ -113,7 +114,7 @@ def store_answer(answer: Turn, draft: Draft, status: str) -> None:
             mode=draft.mode,
             declined=draft.declined,
             general_knowledge=draft.general_knowledge,
-            notice=draft.notice,
+            notice=f"{draft.notice} {draft.aside}".strip(),
         )
         if draft.declined:
             Source.objects.filter(answer=answer).update(cited=False)

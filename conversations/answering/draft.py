@@ -21,6 +21,7 @@ class Draft:
     declined: bool = False
     general_knowledge: bool = False
     notice: str = ""
+    aside: str = ""  # follows the notice, however the answer goes
     turn_ids: Sequence[UUID] = ()
     sources: Sequence[Hit] = ()
     memories: Sequence[Memory] = ()

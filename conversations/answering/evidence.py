@@ -4,13 +4,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
+from conversations.answering.attached import Attached
 from conversations.answering.intent import Intent, intent_of, statements_in
 from conversations.answering.tuning import USUAL, Tuning
 from conversations.answering.vagueness import is_short_reply, is_vague
-from conversations.answering.window import PastTurn
+from conversations.answering.window import PastTurn, Window
 from conversations.memory.recollection import Recollection
 from conversations.memory.search import subject_of
 from conversations.models import Turn
+from knowledge.search.candidates import Candidate
 from knowledge.search.query import Query, build_query
 from knowledge.search.ranking import Found, Hit, search
 from knowledge.search.scope import EVERYTHING, Scope
@@ -38,6 +40,7 @@ class Evidence:
     own_statements: tuple[Statement, ...] = ()  # what the person said that the question asks about
     summary: str = ""
     recollection: Recollection = field(default_factory=Recollection)
+    attached: Attached = field(default_factory=Attached)
     tuning: Tuning = USUAL
 
     @property
@@ -51,6 +54,7 @@ class Evidence:
         stands_alone = self.intent == Intent.QUESTION and not self.query.in_context
         return (
             stands_alone
+            and not self.attached.is_asked_about
             and not self.own_statements
             and not self.recollection.relevant
             and is_vague(self.query.question, self.found)
@@ -64,7 +68,7 @@ class Evidence:
         passages = [
             {
                 "passage": hit.passage_id,
-                "document": str(hit.document_id),
+                "attachment" if hit.attached else "document": str(hit.document_id),
                 "score": round(hit.score, 3),
                 "meaning": round(hit.meaning, 3),
                 "coverage": round(hit.coverage, 3),
@@ -85,6 +89,7 @@ def gather_evidence(
     window: tuple[PastTurn, ...],
     tuning: Tuning = USUAL,
     scope: Scope = EVERYTHING,
+    beside: tuple[Candidate, ...] = (),
 ) -> Evidence:
     intent, history = intent_of(question), on_topic(window)
     if intent == Intent.ABOUT_CONVERSATION and history:
@@ -95,9 +100,15 @@ def gather_evidence(
         query = build_query(f"{history[-1].content} {question}", history[:-1])
     else:
         query = build_query(question, history if tuning.history_in_search else [])
-    found = search(user, query, _PASSAGES, scope)
+    found = search(user, query, _PASSAGES, scope, beside)
     own = _statements_asked_about(question, window) if intent == Intent.QUESTION else ()
     return Evidence(question, intent, window, query, found, own)
+
+
+def overview_of(question: str, window: Window, attached: Attached, tuning: Tuning) -> Evidence:
+    found = attached.overview or Found()
+    evidence = Evidence(question, Intent.QUESTION, window.turns, Query(question), found)
+    return replace(evidence, summary=window.summary, attached=attached, tuning=tuning)
 
 
 def search_again(
@@ -105,7 +116,7 @@ def search_again(
 ) -> Evidence:
     """Adds what a rewritten question finds. A passage that both searches find comes first."""
     query = replace(evidence.query, question=rewritten)
-    found = search(user, query, _PASSAGES, scope)
+    found = search(user, query, _PASSAGES, scope, evidence.attached.passages)
     first = {hit.passage_id: hit for hit in evidence.found.hits}
     second = {hit.passage_id: hit for hit in found.hits}
     merged = [

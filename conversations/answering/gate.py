@@ -59,6 +59,8 @@ class Verdict:
 
 
 def admit(as_asked: Evidence, evidence: Evidence) -> Verdict:
+    if evidence.attached.is_asked_about:  # the person has said where the answer is
+        return Verdict(math.inf, evidence)
     margin = _margin_for_a_model(as_asked, evidence)
     if margin >= 0 or evidence.intent == Intent.ABOUT_CONVERSATION:
         return Verdict(margin, evidence)

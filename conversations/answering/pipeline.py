@@ -4,8 +4,15 @@ import asyncio
 from dataclasses import replace
 
 from conversations.answering import replies
+from conversations.answering.attached import Attached, consult_attachments
 from conversations.answering.draft import Draft
-from conversations.answering.evidence import Evidence, gather_evidence, on_topic, search_again
+from conversations.answering.evidence import (
+    Evidence,
+    gather_evidence,
+    on_topic,
+    overview_of,
+    search_again,
+)
 from conversations.answering.gate import admit, as_figures
 from conversations.answering.intent import Intent, intent_of
 from conversations.answering.memory_commands import obey
@@ -32,8 +39,12 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
         return await _say(exchange, reply, draft)
     with draft.timing("window"):
         window = exchange.window or await in_thread(load_window, exchange.user, exchange.question)
+    attached = await consult_attachments(exchange.question, window)
+    if attached.is_lacking:
+        return await _say(exchange, replies.Reply(attached.notice), draft)
+    draft.aside = attached.notice
     with draft.timing("search"):
-        as_asked, evidence = await _search(exchange, window, draft)
+        as_asked, evidence = await _search(exchange, window, attached, draft)
 
     model = chat_model_named(exchange.persona.model)
     toolbox = Toolbox(exchange, draft, window.start)
@@ -58,19 +69,32 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
     return await _say(exchange, replies.decline(evidence), draft)
 
 
-async def _search(exchange: Exchange, window: Window, draft: Draft) -> tuple[Evidence, Evidence]:
+async def _search(
+    exchange: Exchange, window: Window, attached: Attached, draft: Draft
+) -> tuple[Evidence, Evidence]:
     """What the question finds as it was asked, and then together with its rewrite, if any."""
     user, question, persona = exchange.user, exchange.question.content, exchange.persona
     tuning, arm = tuning_for(user.pk)
     draft.figures |= arm
     conversation = exchange.question.conversation
+    if attached.overview:
+        whole = overview_of(question, window, attached, tuning)
+        return whole, whole
     is_rewritten = tuning.rewriting and chat_model() and intent_of(question) == Intent.QUESTION
     as_asked, recollection, rewritten = await asyncio.gather(
-        compute(gather_evidence, user, question, window.turns, tuning, persona.scope),
+        compute(
+            gather_evidence, user, question, window.turns, tuning, persona.scope, attached.passages
+        ),
         compute(recollect, user, conversation, question, window.start, tuning.past_turns),
         rewrite(question, on_topic(window.turns) if is_rewritten else [], persona.rewrite_prompt),
     )
-    as_asked = replace(as_asked, summary=window.summary, recollection=recollection, tuning=tuning)
+    as_asked = replace(
+        as_asked,
+        summary=window.summary,
+        recollection=recollection,
+        attached=attached,
+        tuning=tuning,
+    )
     evidence = as_asked
     if rewritten.text:
         evidence = await compute(search_again, user, as_asked, rewritten.text, persona.scope)

@@ -13,6 +13,7 @@ from django.conf import settings
 
 from conversations.answering.evidence import Evidence
 from conversations.answering.intent import Intent
+from conversations.answering.overview import thinned
 from conversations.answering.window import PastTurn
 from conversations.assistants.personas import Persona
 from conversations.markdown import CITATION
@@ -108,7 +109,10 @@ def build_prompt(evidence: Evidence, budget: int, persona: Persona | None = None
     window_tokens = evidence.tuning.window_tokens
     wanted = min(sum(_cost(t.content + t.tool_results) for t in evidence.window), window_tokens)
     hits = worth_sending(evidence.found.hits[: evidence.tuning.sources])
-    sources, listed = fit_sources(hits, left - min(wanted, left // 2))
+    room = left - min(wanted, left // 2)
+    if evidence.attached.overview:
+        hits = thinned(evidence.found.hits, lambda some: [*fit_sources(some, room)[0]] == some)
+    sources, listed = fit_sources(hits, room)
     left -= estimate_tokens(listed)
     turns = _fit_window(evidence.window, min(left, window_tokens))
 
@@ -120,6 +124,8 @@ def build_prompt(evidence: Evidence, budget: int, persona: Persona | None = None
         quoted += _ANSWER_CUE
     messages = (Message("system", system), *turns.values(), Message("user", quoted + question))
     notice = "" if question == whole else "The model could read only the start of your message."
+    if evidence.attached.overview and len(sources) < (total := evidence.found.passages_searched):
+        notice = f"The model read {len(sources)} of {total:,} passages, from start to end."
     return Prompt(messages, sources, (*standing, *recalled), tuple(turns), notice)
 
 

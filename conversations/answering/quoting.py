@@ -19,6 +19,7 @@ from conversations.answering.gate import (
     supported_memories,
 )
 from conversations.answering.intent import Intent
+from conversations.answering.overview import evenly, opening_of
 from conversations.answering.replies import Reply
 from conversations.memory.reading.rules import claims_in
 from conversations.memory.search import Memory
@@ -37,6 +38,7 @@ _ONE_LINE = 160
 _DOCUMENTS_FIRST = 1.5  # in support: a memory that merely echoes the question must not win
 _CLOSE_MEMORY = 3
 _MOST_PASSAGES = 3
+_OPENINGS = 5
 _LONGEST_ANSWER = 1000
 _GOES_FURTHER = re.compile(
     r"\d|\b(?:after\w*|later|beyond|otherwise|then|longer|more|over|above)\b", re.IGNORECASE
@@ -44,6 +46,8 @@ _GOES_FURTHER = re.compile(
 
 
 def quote(evidence: Evidence) -> Reply:
+    if evidence.attached.overview:
+        return _openings(evidence.found.hits)
     if evidence.own_statements:
         return replies.you_said(evidence.own_statements[0])
     if evidence.intent not in (Intent.QUESTION, Intent.ABOUT_SELF):
@@ -62,6 +66,12 @@ def quote(evidence: Evidence) -> Reply:
         return replies.SMALL_TALK[evidence.intent]
     lenient = best_margin(evidence, logits, TO_ASK_A_MODEL)
     return replace(reply, gate=as_figures(to_quote=best, to_ask_a_model=lenient))
+
+
+def _openings(passages: tuple[Hit, ...]) -> Reply:
+    hits = tuple(evenly(passages, _OPENINGS))
+    text = "\n\n".join(f"{opening_of(hit)} [{number}]" for number, hit in enumerate(hits, 1))
+    return Reply(text, Turn.Mode.QUOTED, hits, notice=replies.EXTRACTS)
 
 
 def _better_than_documents(evidence: Evidence, margin: float) -> list[Memory]:

@@ -36,6 +36,7 @@ NOT_FOUND = Reply(
 NO_DOCUMENTS = Reply("I can't answer that: there are no documents to search yet.", declined=True)
 NOT_STORED = Reply("I can change or list your memory only in a conversation that is stored.")
 CLOSEST_MATCH = "This is the closest passage, and may not answer your question."
+EXTRACTS = "These are extracts from start to end. A summary needs a chat model."
 TOLD_OF_SELF = Reply("Thanks for telling me. What would you like to know?")
 SMALL_TALK = {
     Intent.GREETING: Reply("Hello! Ask me anything about your organisation's documents."),

@@ -46,7 +46,8 @@ def load_window(user: User, question: Turn) -> Window:
     summary, covered = found[0] if found else ("", 0)
     if (readable := documents_within(user, EVERYTHING)) is not None:
         # An answer may hold the words of a document that has been closed to this person since.
-        closed = Source.objects.filter(answer__in=ids).exclude(document__in=readable)
+        sources = Source.objects.filter(answer__in=ids, attachment=None)
+        closed = sources.exclude(document__in=readable)
         ids = list(set(ids) - set(closed.values_list("answer", flat=True)))
     read = _turns(ids, covered)
     with_steps = [row[0] for row in read if row[-1]]

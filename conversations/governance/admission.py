@@ -8,7 +8,7 @@ from conversations.governance.models import Erasure, Hold
 from conversations.governance.targets import Kind
 from conversations.governance.wording import record_choice
 from conversations.memory.models import Consent, FactSource
-from conversations.models import Conversation, Project, Turn
+from conversations.models import Attachment, Conversation, Project, Turn
 from knowledge.models import Document
 from ragchat.accounts.models import User
 from ragchat.accounts.users import refuse_last_admin
@@ -20,6 +20,7 @@ _SUBJECTS: dict[str, tuple[str, QuerySet[Any]]] = {
     Kind.CONVERSATION: ("conversation", Conversation.objects.all()),
     Kind.PROJECT: ("project", Project.objects.all()),
     Kind.DOCUMENT: ("document", Document.objects.all()),
+    Kind.ATTACHMENT: ("file", Attachment.objects.all()),
     Kind.HOLD: ("hold", Hold.objects.all()),
 }
 

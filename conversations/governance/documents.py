@@ -20,7 +20,7 @@ def erase_document(removal: Removal, document_id: UUID) -> None:
     """The index lock, which every erasure holds, keeps the document from changing meanwhile."""
     found = Document.objects.filter(pk=document_id)
     sources = Source.objects.filter(document=document_id)
-    _erase_sources(removal, sources)
+    erase_sources(removal, sources)
     # Once the document is locked no answer can add it as a source, but one may just have.
     document = (found if removal.is_preview else found.select_for_update()).first()
     if document is None:
@@ -29,7 +29,7 @@ def erase_document(removal: Removal, document_id: UUID) -> None:
         documents=1, passages=Passage.objects.filter(edition__document=document).count()
     )
     if not removal.is_preview:
-        _erase_sources(removal, sources)
+        erase_sources(removal, sources)
         remove_document(document)
 
 
@@ -41,7 +41,7 @@ def without_quotes(answer: str, numbers: Collection[int]) -> str:
     return answer if kept == paragraphs else "\n\n".join(dict.fromkeys(kept))
 
 
-def _erase_sources(removal: Removal, sources: QuerySet[Source]) -> None:
+def erase_sources(removal: Removal, sources: QuerySet[Source]) -> None:
     for answers in removal.batches(Turn.objects.filter(pk__in=sources.values("answer"))):
         if not removal.is_preview:
             for owner_id in answers.order_by("owner").values_list("owner", flat=True).distinct():

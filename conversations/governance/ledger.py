@@ -4,10 +4,12 @@ from conversations.governance.erasure import carry_out, finish_interrupted
 from conversations.governance.ledger_file import erasures_after
 from conversations.governance.leftovers import scrub
 from conversations.governance.models import Erasure, LedgerMark
+from conversations.imports.jobs import abandon_imports
 
 
 def replay_erasures() -> int:
     """Returns how many there were. Each moves the store's mark, so none is made twice."""
+    abandon_imports()
     Erasure.objects.update(lease_until=None)
     finish_interrupted()
     count = 0

@@ -83,7 +83,26 @@ POLICIES = {
         "turns",
     ),
     "conversations.Source": Policy(
-        "with its answer", "with its answer or its document", "as its answer", "owner", "sources"
+        "with its answer",
+        "with its answer, its document or its attachment",
+        "as its answer",
+        "owner",
+        "sources",
+    ),
+    "conversations.Attachment": Policy(
+        "whole",
+        "by itself, or when its conversation is cleared or erased",
+        "as its conversation",
+        "owner",
+        "attachments",
+    ),
+    "conversations.AttachmentPiece": Policy("as a file", "with its attachment", "as it", "owner"),
+    "conversations.AttachmentPassage": Policy(
+        "never: it is made from its file", "with its attachment", "as it", "owner"
+    ),
+    "conversations.Import": Policy("never: it is work to do", "with the account", "a day", "owner"),
+    "conversations.ImportPiece": Policy(
+        "never: it is work to do", "with the account", "until its import ends", "owner"
     ),
     "conversations.UsedTurn": Policy(
         "with its answer", "with either turn", "as its answer", "answer__owner"

@@ -20,6 +20,7 @@ from django.db.models.functions import Substr
 from conversations.governance.models import HeldRow, Hold
 from conversations.governance.policies import POLICIES
 from conversations.memory.models import RecallEntry
+from conversations.models import AttachmentPassage
 from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 
 M = TypeVar("M", bound=models.Model)
@@ -98,7 +99,7 @@ class Removal:
         any_hold = Hold.objects.exists()
         for rows in going:
             columns = _encrypted_columns(rows.model)
-            if columns and any_hold and rows.model not in (HeldRow, RecallEntry):
+            if columns and any_hold and rows.model not in (HeldRow, RecallEntry, AttachmentPassage):
                 _keep_copies(rows.filter(owner__hold__isnull=False))
             columns = [name for name in columns if changing is None or name in changing]
             self.has_all_marks &= len(self.marks) < _MOST_MARKS

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from conversations.governance import documents, forgetting, people, turns
+from conversations.governance import attachments, documents, forgetting, people, turns
 from conversations.governance.kept_facts import delete_facts
 from conversations.governance.models import Erasure
 from conversations.governance.removal import Removal
@@ -39,6 +39,8 @@ def take_steps(removal: Removal, erasure: Erasure) -> None:
             people.lift_hold(removal, subject)
         case Kind.DOCUMENT:
             documents.erase_document(removal, subject)
+        case Kind.ATTACHMENT:
+            attachments.erase_attachment(removal, subject)
         case Kind.SENT_QUESTION:
             removal.delete(SentQuestion.objects.filter(question=subject))
         case Kind.RATING:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from uuid import UUID
 
 from conversations.governance.models import Erasure, Hold
-from conversations.models import Conversation, Project, SentQuestion, Turn
+from conversations.models import Attachment, Conversation, Project, SentQuestion, Turn
 from conversations.operations.models import Rating
 from knowledge.models import Document
 from ragchat.accounts.models import User
@@ -26,6 +26,7 @@ class Kind(StrEnum):
     CLOSED_ACCOUNT = "user.closed"  # what erasing an account comes to under a hold
     HOLD = "hold.lifted"
     DOCUMENT = "document.erased"
+    ATTACHMENT = "attachment.erased"
     SENT_QUESTION = "question.taken_back"
     RATING = "rating.erased"
 
@@ -74,6 +75,7 @@ Target = (
     | User
     | Hold
     | Document
+    | Attachment
     | SentQuestion
     | Rating
 )
@@ -109,6 +111,8 @@ def as_erasure(target: Target) -> Erasure:
             return _of(Kind.HOLD, target.pk, target.pk)
         case Document():
             return _of(Kind.DOCUMENT, None, target.pk)
+        case Attachment():
+            return _of(Kind.ATTACHMENT, target.owner_id, target.pk)
         case SentQuestion():
             return _of(Kind.SENT_QUESTION, target.question.owner_id, target.question_id)
         case Rating():

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from conversations.branches import branch_ids
 from conversations.governance import derived
+from conversations.governance.attachments import erase_attachments_in
 from conversations.governance.forgetting import erase_facts
 from conversations.governance.kept_facts import delete_facts, reword, rewordings
 from conversations.governance.redaction import Redactor
@@ -53,6 +54,7 @@ def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool 
     if removal.is_preview:
         if owner_id := conversations.values_list("owner", flat=True).first():
             _clear_batch(removal, owner_id, everything, everything, redact)
+        erase_attachments_in(removal, conversations)
         return
     for done, (pk, owner_id) in enumerate(list(conversations.values_list("pk", "owner")), 1):
         derived.lock_conversation(removal, pk)
@@ -64,6 +66,7 @@ def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool 
             derived.lock_conversation(removal, pk)
             _clear_batch(removal, owner_id, batch, everything, redact)
             show_branch_through(pk, owner_id, None)
+        erase_attachments_in(removal, Conversation.objects.filter(pk=pk))
         if done % _CONVERSATIONS_AT_ONCE == 0:
             removal.commit()
 

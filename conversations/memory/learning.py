@@ -107,6 +107,8 @@ def _shareable(turns: Sequence[Turn]) -> list[Turn]:
     """An answer may repeat whatever went into it, so one that saw anything delicate stays put."""
     allowed = [turn for turn in turns if turn.learning.consent == Consent.ON]
     worthwhile = recallable(Turn.objects.filter(pk__in=[turn.pk for turn in allowed]))
+    # A file is private to its conversation, and any answer after it may repeat it.
+    worthwhile = worthwhile.exclude(role=Turn.Role.ASSISTANT, conversation__had_attachments=True)
     worthwhile_ids = set(worthwhile.values_list("pk", flat=True))
     return [
         turn

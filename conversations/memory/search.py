@@ -198,7 +198,7 @@ def _with_sources(turn_ids: list[UUID]) -> QuerySet[Source, UUID]:
 def _unreadable(user: User, answer_ids: set[UUID]) -> set[UUID]:
     if not answer_ids or reads_everything(user):
         return set()
-    sources = Source.objects.filter(answer__in=answer_ids)
+    sources = Source.objects.filter(answer__in=answer_ids, attachment=None)
     hidden = sources.exclude(document__in=Document.objects.visible_to(user))
     return set(hidden.values_list("answer", flat=True))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from conversations.answering.prompt import fit_memories, fit_sources, worth_sending
 from conversations.answering.questions import Exchange
+from conversations.attachments.passages import files_of, passages_of
 from conversations.memory.reading.delicate import sensitive_kinds
 from conversations.memory.recollection import recollect
 from conversations.memory.search import Memory
@@ -31,7 +32,8 @@ def more_sources(
     exchange: Exchange, query: str, known: Sequence[Hit], tokens: int
 ) -> tuple[tuple[Hit, ...], str]:
     """They are numbered on from the known ones, so that the answer can cite them alike."""
-    found = search(exchange.user, build_query(query, []), 10, exchange.persona.scope)
+    attached = passages_of(files_of(exchange.question.conversation))
+    found = search(exchange.user, build_query(query, []), 10, exchange.persona.scope, attached)
     ids = {hit.passage_id for hit in known}
     new = [hit for hit in worth_sending(found.hits) if hit.passage_id not in ids]
     return fit_sources(new[:_MOST_NEW], tokens, first_number=len(known) + 1)

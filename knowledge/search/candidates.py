@@ -27,6 +27,8 @@ class Candidate:
     text: str
     terms: Counter[str]
     vector: Floats | None  # None while it waits to be embedded again by the current model
+    attached: bool = False  # from outside the index; `document_id` is then its file's
+    head_start: float = 0  # added to its score
 
 
 def find_candidates(

@@ -45,6 +45,7 @@ class Hit:
     score: float
     meaning: float  # closeness to the question alone: 0 is unrelated, and 1 the same
     coverage: float  # the share of the question's words that it holds, by their rarity
+    attached: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,10 @@ class Found:
     unknown_codes: bool = False
 
 
-def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found:
+def search(
+    user: User, query: Query, k: int, scope: Scope = EVERYTHING, beside: Sequence[Candidate] = ()
+) -> Found:
+    """`beside` are passages from outside the index. Every one of them is scored."""
     model, terms = embedder(), asked_terms(query.question)
     vectors = _start_embedding(model, [query.question, *filter(None, [query.in_context])])
     words = WordStatistics.of([*terms, *query.history_terms])
@@ -64,6 +68,8 @@ def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found
     if query.history_terms:
         term_sets.append(words.rarest([*terms, *query.history_terms]))
     found = find_candidates(vectors, term_sets, model, documents_within(user, scope), k)
+    found += beside
+    words = words.including([*terms, *query.history_terms], [each.terms for each in beside])
     if not found:
         return Found(passages_searched=words.passages)
 
@@ -80,10 +86,11 @@ def search(user: User, query: Query, k: int, scope: Scope = EVERYTHING) -> Found
         history = words.bm25(query.history_terms, counts)
         history /= history.max() or 1
         scores += reliance * (_MEANING_IN_CONTEXT * in_context + _HISTORY_WORDS * history)
+    scores += [each.head_start for each in found]
     scores += _LIKE_THE_BEST * meanings.closeness(meanings.centre_of_best(scores))
 
     hits = tuple(
-        _hit(found[i], float(scores[i]), float(meaning[i]), words.coverage(terms, counts[i]))
+        hit_of(found[i], float(scores[i]), float(meaning[i]), words.coverage(terms, counts[i]))
         for i in np.argsort(-scores, kind="stable")[:k]
     )
     return Found(
@@ -151,7 +158,7 @@ def _reliance_on_history(best_meaning: float) -> float:
     return float(np.interp(best_meaning, [0.3, 0.7], [1, 0.7]))
 
 
-def _hit(found: Candidate, score: float, meaning: float, coverage: float) -> Hit:
+def hit_of(found: Candidate, score: float, meaning: float, coverage: float) -> Hit:
     return Hit(
         passage_id=found.passage_id,
         document_id=found.document_id,
@@ -163,4 +170,5 @@ def _hit(found: Candidate, score: float, meaning: float, coverage: float) -> Hit
         score=score,
         meaning=meaning,
         coverage=coverage,
+        attached=found.attached,
     )

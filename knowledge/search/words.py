@@ -34,6 +34,16 @@ class WordStatistics:
         average = state.terms / state.passages if state.terms else 1
         return cls(state.passages, average, dict(known))
 
+    def including(self, terms: Iterable[str], passages: Sequence[Counter[str]]) -> Self:
+        """As if these passages were in the index too."""
+        if not passages:
+            return self
+        wanted, count = set(terms), self.passages + len(passages)
+        holders = Counter(self.holders)
+        holders.update(term for held in passages for term in wanted & held.keys())
+        length = self.passages * self.average_length + sum(held.total() for held in passages)
+        return type(self)(count, length / count or 1, dict(holders))
+
     def rarity(self, term: str) -> float:
         holders = self.holders.get(term, 0)
         return math.log(1 + (max(self.passages - holders, 0) + 0.5) / (holders + 0.5))

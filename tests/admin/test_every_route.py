@@ -10,6 +10,7 @@ from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.governance.admin.looks import start_look
 from conversations.governance.models import Hold, Purge, Wording
 from conversations.governance.policies import POLICIES
+from conversations.models import Attachment, Import
 from ragchat.audit.models import AuditEntry
 from tests.support.routes import all_routes
 
@@ -18,6 +19,16 @@ pytestmark = pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consu
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 # Ids of things that are no member's. Any other that a route takes must be added to `addresses`.
 IMPERSONAL = ["secret", "group_id", "invitation_id", "collection_id", "document_id", "sent_id"]
+
+
+def add_files(subject):
+    """Made directly, since no page of the walk needs them to have been read."""
+    mine = {"owner": subject.user, "size": 1, "status": "failed"}
+    name = {"conversation_id": subject.conversation, "defaults": {"filename": subject.marker}}
+    return {
+        "attachment_id": Attachment.objects.get_or_create(**mine, **name)[0].pk,
+        "import_id": Import.objects.get_or_create(**mine)[0].pk,
+    }
 
 
 def addresses(subject):
@@ -29,6 +40,7 @@ def addresses(subject):
         "conversation_id": subject.conversation,
         "turn_id": subject.turns[1],
         "fact_id": subject.fact,
+        **add_files(subject),
         "admin/accounts/user/": subject.user.pk,
         "admin/memory/fact/": subject.fact,
     }
@@ -62,6 +74,7 @@ def shown(response):
 
 @pytest.mark.parametrize("role", ["anonymous", "member", "staff"])
 def test_nobody_else_sees_or_changes_anything_of_a_members(browse, make_user, subject, role):
+    add_files(subject)
     before = rows_of(subject.user)
     for address, is_theirs in addresses(subject):
         # Afresh, since some routes sign out or erase whoever calls them.
@@ -103,6 +116,7 @@ def test_the_same_walk_finds_the_content_for_its_owner(browse, subject):
     assert showing >= {
         "/api/v1/conversations/",
         f"/api/v1/conversations/{subject.conversation}/turns/",
+        f"/api/v1/conversations/{subject.conversation}/attachments/",
         "/api/v1/memories/",
         "/api/v1/projects/",
     }

@@ -70,7 +70,7 @@ def test_an_export_is_imported_and_a_wrong_file_is_explained(visit, member, make
         (export_of(leaver).content, "Added 1 conversation and 2 messages. Left out: 1 fact."),
     ]:
         with page.expect_file_chooser() as chooser:
-            button(page, "Choose a zip").click()
+            button(page, "Choose an export").click()
         chooser.value.set_files({"name": "a.zip", "mimeType": "application/zip", "buffer": content})
         expect(page.locator("#import-result")).to_contain_text(report)
     expect(ChatPage(page).history).to_contain_text("I live in Leeds.")

@@ -150,7 +150,7 @@ def test_a_damaged_or_foreign_zip_is_refused_with_its_cause_and_adds_nothing(mem
     for content, cause in [
         (b"plain text", "not a zip"),
         (export.content[:-100], "cut short"),
-        (zipped({"conversations.json": "[]"}), "not a ragchat export"),
+        (zipped({"chats.json": "[]"}), "not a ragchat export"),
         (zipped({"manifest.json": '{"name": "An extension"}'}), "not a ragchat export"),
         (zipped(files | {"manifest.json": json.dumps(manifest | {"version": 2})}), "version 2"),
         (zipped({n: t for n, t in files.items() if "facts" not in n}), "facts.json is missing"),

@@ -19,7 +19,7 @@ from conversations.governance.models import HeldRow, Hold, Look
 from conversations.governance.policies import POLICIES
 from conversations.governance.retention import set_retention
 from conversations.memory.models import MemoryJob
-from conversations.models import Trace, Turn
+from conversations.models import Import, Trace, Turn
 from knowledge.search.query import build_query
 from knowledge.search.ranking import search
 from ragchat.accounts.groups import add_member, create_group
@@ -79,6 +79,9 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         expect(client.post(f"conversations/{conversation}/turns/{answer}/send/"))
         expect(client.rate(conversation, answer, helpful=False, comment="Wrong"))
         put_in_a_past_test(client.user)
+        client.attach(conversation, "notes.txt", "The gate code is on the fridge.")
+        job = Import.objects.create(owner=client.user, size=2, status="failed")
+        job.pieces.create(owner=client.user, number=0, content=b"[]")
         fill_memory(client)
         set_retention(client.user, client.user, facts=400)
         Look.objects.create(owner=client.user, admin=stayer.user, reason="A complaint")

@@ -63,6 +63,22 @@ class Client:
 
         return wait_until(ended, 60, "the document")
 
+    def try_attaching(self, conversation, filename, content):
+        address = f"conversations/{conversation}/attachments/"
+        return self.post(address, files={"file": (filename, content)})
+
+    def attach(self, conversation, filename, content):
+        """Returns the attachment once it is ready or failed."""
+        sent = expect(self.try_attaching(conversation, filename, content), 202)
+        return self.ended(f"conversations/{conversation}/attachments/{sent['id']}/")
+
+    def ended(self, address):
+        def job():
+            found = expect(self.get(address))
+            return found if found["status"] != "pending" else None
+
+        return wait_until(job, 90, address)
+
     def socket(self, conversation, query="", **options):
         return open_socket(self.server, conversation, self.headers, query, **options)
 

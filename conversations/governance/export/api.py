@@ -9,9 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from conversations.governance.export.archive import Archive
+from conversations.governance.export.archive import Archive, check_size
 from conversations.governance.export.importing import KINDS, import_archive
 from conversations.governance.export.response import export_response
+from conversations.imports.api import describe_import
+from conversations.imports.jobs import start_import
+from conversations.imports.uploads import listings_in
 from conversations.memory.state import state_of
 from ragchat.accounts.authentication import caller
 from ragchat.base.errors import Refusal
@@ -39,8 +42,11 @@ class ImportView(APIView):
     def post(self, request: Request) -> Response:
         user, upload = caller(request), request.FILES.get("file")
         if not isinstance(upload, UploadedFile) or upload.file is None:
-            raise Refusal("Send the zip as a multipart field named file.")
+            raise Refusal("Send the export as a multipart field named file.")
         spend(RATE, "imports", user.pk)
+        check_size(size := upload.size or 0)
+        if listings_in(upload.file):
+            return Response(describe_import(start_import(user, upload.file, size)), 202)
         archive = Archive(upload.file)
         outcome = import_archive(user, archive)
         added, here = outcome.added, outcome.already_here

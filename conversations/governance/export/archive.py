@@ -32,7 +32,7 @@ MAX_ROWS = {"projects": 20_000, "conversations": 20_000, "turns": 250_000, "fact
 _MAX_LINE_BYTES = 8 * 2**20
 _AGAIN = "Download the export again, and import it as it is."
 # What zipfile raises for a cut, altered or password-protected file.
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_LENGTH), AfterValidator(clean_text)]
 Label = Annotated[str, Field(max_length=MAX_LABEL_LENGTH), AfterValidator(clean_text)]
@@ -65,6 +65,7 @@ class ConversationRecord(Record):
     project: UUID | None
     temporary: bool
     pinned: bool = False
+    had_attachments: bool = False
     updated_at: Moment
 
 
@@ -133,16 +134,22 @@ _LISTS: dict[str, type[Record]] = {
 }
 
 
+def check_size(size: int) -> None:
+    if size > MAX_MEGABYTES * 2**20:
+        raise TooLarge(f"The file is over {MAX_MEGABYTES} MB.")
+
+
 class Archive:
     """Making one reads all of it, so that nothing is stored from a zip that is not whole."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        if file.seek(0, 2) > MAX_MEGABYTES * 2**20:
-            raise TooLarge(f"The zip is over {MAX_MEGABYTES} MB.")
+        check_size(file.seek(0, 2))
         try:
             self._zip = zipfile.ZipFile(file)
-        except _UNREADABLE:
-            raise Refusal(f"This is not a zip, or it was cut short. {_AGAIN}") from None
+        except UNREADABLE:
+            raise Refusal(
+                f"This is not a zip or a JSON list, or it was cut short. {_AGAIN}"
+            ) from None
         self.counts = self._manifest().counts
         for name, kind in _LISTS.items():
             self._check(name, kind)
@@ -157,7 +164,10 @@ class Archive:
                     yield _parsed(kind, line.rstrip(b",\r\n"), f"{path}, line {number}")
 
     def _manifest(self) -> Manifest:
-        foreign = Refusal(f"This zip is not a ragchat export: it has no {MANIFEST} that says so.")
+        foreign = Refusal(
+            f"This zip is not a ragchat export: it has no {MANIFEST} that says so. Nor has it the "
+            "conversations.json of ChatGPT's or Claude's."
+        )
         if MANIFEST not in self._zip.namelist():
             raise foreign
         with self._opened(MANIFEST) as file:
@@ -199,7 +209,7 @@ class Archive:
         try:
             with self._zip.open(entry) as file:
                 yield file
-        except _UNREADABLE:
+        except UNREADABLE:
             raise _damaged(f"{path} cannot be unpacked") from None
 
 

@@ -7,9 +7,10 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from conversations.attachments.attaching import content_of
 from conversations.governance.export import pages
 from conversations.governance.export.reading import Row, pages_of
-from conversations.governance.export.tables import TABLES, TURNS, pages_of_turns
+from conversations.governance.export.tables import ATTACHMENTS, TABLES, TURNS, pages_of_turns
 from ragchat.accounts.models import User
 
 FORMAT = "ragchat-export"
@@ -21,7 +22,7 @@ def data_file(name: str) -> str:
     return f"data/{name}.json"
 
 
-def files_of(user: User) -> Iterator[tuple[str, Iterable[str]]]:
+def files_of(user: User) -> Iterator[tuple[str, Iterable[str | bytes]]]:
     """Read each file to its end before asking for the next: the last two need the counts."""
     began = timezone.now()
     counts: dict[str, int] = {}
@@ -32,6 +33,10 @@ def files_of(user: User) -> Iterator[tuple[str, Iterable[str]]]:
     for table in TABLES:
         if counts[table.name]:
             yield f"pages/{table.name}.html", pages.table_page(table, user)
+    for attachments in pages_of(ATTACHMENTS, user):
+        for row in attachments:
+            if content := content_of(row["id"]):
+                yield row["path"], [content]
     yield from pages.conversation_pages(user)
     yield "index.html", pages.index_page(user, began, counts)
     manifest = {"format": FORMAT, "version": VERSION, "exported_at": began, "counts": counts}

@@ -128,7 +128,14 @@ class _Import:
                 owner=self.user,
                 project_id=self.ids["projects"].get(row.project),
                 **row.model_dump(
-                    include={"title", "temporary", "pinned", "created_at", "updated_at"}
+                    include={
+                        "title",
+                        "temporary",
+                        "pinned",
+                        "had_attachments",
+                        "created_at",
+                        "updated_at",
+                    }
                 ),
             )
             self._note_added("conversations", pk, row)

@@ -51,7 +51,7 @@ def zip_pieces(user: User) -> Iterator[bytes]:
             entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w", force_zip64=name.startswith("data/")) as file:
                 for text in texts:
-                    file.write(text.encode())
+                    file.write(text.encode() if isinstance(text, str) else text)
                     yield outlet.take()
     yield outlet.take()
 

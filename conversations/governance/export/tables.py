@@ -3,6 +3,7 @@ rows it belongs inside, and describe it in docs/export.md. Its JSON and its page
 
 import json
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from conversations.assistants.models import Step
 from conversations.governance.export.reading import (
@@ -18,6 +19,7 @@ from conversations.memory.models import Fact, FactSource, Learning, MemoryState,
 from conversations.memory.state import state_of
 from conversations.memory.timeline import all_facts
 from conversations.models import (
+    Attachment,
     Conversation,
     ImportedTurn,
     Project,
@@ -38,7 +40,7 @@ def _withhold_unreadable(user: User, sources: list[Row], document: str = "docume
     used = Document.objects.visible_to(user).filter(pk__in={row[document] for row in sources})
     readable = set(map(str, used.values_list("pk", flat=True)))
     for row in sources:
-        row["withheld"] = str(row[document]) not in readable
+        row["withheld"] = row[document] is not None and str(row[document]) not in readable
         if row["withheld"]:
             row.update(filename=None, page=None, heading=None, text=None)
 
@@ -54,6 +56,12 @@ def _add_history(user: User, facts: list[Row]) -> None:
     for row in facts:
         fact = known[row["id"]]
         row.update(status=fact.status, held_from=fact.times[0], held_until=fact.held_until)
+
+
+def _add_paths(user: User, attachments: list[Row]) -> None:
+    """By id, since a name may be too long for a disk, or mean something to it."""
+    for row in attachments:
+        row["path"] = f"files/{row['id']}{PurePath(row['filename']).suffix.lower()}"
 
 
 def _unpack(user: User, held: list[Row]) -> None:
@@ -76,7 +84,7 @@ TURNS = Table(
             "sources",
             Source,
             "answer",
-            "number document page heading text cited",
+            "number document attachment page heading text cited",
             joined={"filename": "document__filename"},
             finish=_withhold_unreadable,
         ),
@@ -94,7 +102,7 @@ CONVERSATIONS = Table(
     "conversations",
     Conversation,
     "owner",
-    "id title titled_from head project temporary pinned created_at updated_at",
+    "id title titled_from head project temporary pinned had_attachments created_at updated_at",
     parts=(Table("summary", Summary, "conversation", "text last_turn"),),
     title="Conversations",
 )
@@ -116,8 +124,17 @@ FACTS = Table(
     finish=_add_history,
     title="Remembered facts",
 )
+ATTACHMENTS = Table(
+    "attachments",
+    Attachment,
+    "owner",
+    "filename id conversation title size status error warning created_at",
+    finish=_add_paths,
+    title="Attached files",
+)
 TABLES = (
     CONVERSATIONS,
+    ATTACHMENTS,
     FACTS,
     PROJECTS,
     Table(

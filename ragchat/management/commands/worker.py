@@ -34,7 +34,7 @@ class Command(BaseCommand):
         # Threads share one copy of the embedder, which does its work outside the GIL.
         app.Worker(
             pool_cls="threads",
-            concurrency=settings.WORKER_THREADS,
+            concurrency=settings.WORKER_POOL,
             quiet=True,
             without_heartbeat=True,
             without_mingle=True,

@@ -16,6 +16,7 @@ export class Conversation {
   #urls;
   #view;
   #connection = null;
+  #creating = null;
   #turns = [];
   #pending = null; // an ask, edit or retry that the server has not acknowledged: {frame, isSent, timer}
   #refused = null; // the last frame that was handed back
@@ -51,13 +52,20 @@ export class Conversation {
     this.#hold(frame);
     this.#view.changed();
     try {
-      if (!this.id) await this.#create(setting);
+      if (!this.id) await this.start(setting);
     } catch (error) {
       return this.#refuse(error.message);
     }
     if (this.#pending?.frame !== frame) return;
     outbox.keep(this.id, frame);
     this.#sendPending();
+  }
+
+  /** Makes it exist, once, whether a question or a file comes first. */
+  async start(setting) {
+    if (this.id) return;
+    this.#creating ??= this.#create(setting).finally(() => (this.#creating = null));
+    await this.#creating;
   }
 
   retry(answerId) {

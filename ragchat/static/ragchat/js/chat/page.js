@@ -8,6 +8,8 @@ import { conversationPath, currentId } from "../shell/addresses.js";
 import { conversationById, refreshConversations, showConversations } from "../shell/conversation-list.js";
 import { closeDrawer } from "../shell/drawer.js";
 import { chosenAssistant, startAssistants, switched } from "./assistants.js";
+import { watchForFiles } from "./attaching.js";
+import { Attachments } from "./attachments.js";
 import { focusComposer, giveBack, setBusy, showRefusal, startComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { deleteQuestion } from "./deleting.js";
@@ -20,13 +22,18 @@ import { resumeEditing, showTurns, spokenAnswer } from "./transcript.js";
 import { showBranch, startVersions } from "./versions.js";
 
 const UPLOADS_SHOWN = 50;
+const UPLOAD_WAIT_MS = 2000;
 
 let conversation = null;
+let attachments = null;
 let wantedTurn = ""; // the element that the address names, until it has been shown
 
 const view = {
   changed: draw,
-  listChanged: refreshConversations,
+  listChanged() {
+    refreshConversations();
+    attachments.refresh();
+  },
   created(created) {
     history.pushState(null, "", conversationPath(created.id));
     noteStarted(created);
@@ -55,8 +62,10 @@ const view = {
 
 function open(id) {
   conversation?.close();
+  attachments?.close();
   forgetNotes();
   conversation = new Conversation(id, byId("main").dataset, view);
+  attachments = new Attachments(conversation);
   draw();
   showConversations();
   followLatest();
@@ -79,8 +88,24 @@ function draw() {
 async function ask(content) {
   wantedTurn = "";
   await switched;
+  if (attachments.isUploading && !(await uploadsEnd())) {
+    return view.refused("Wait until the file has been uploaded.", content);
+  }
   conversation.ask(content, { ...newChatSetting(), assistant: chosenAssistant() });
   followLatest();
+}
+
+/** Whether they do in a moment, with the same conversation still open. */
+async function uploadsEnd() {
+  const ours = attachments;
+  await Promise.race([ours.uploaded, new Promise((resolve) => setTimeout(resolve, UPLOAD_WAIT_MS))]);
+  return ours === attachments && !ours.isUploading;
+}
+
+function attach(files) {
+  attachments.add(files, { ...newChatSetting(), assistant: chosenAssistant() });
+  attachments.uploaded.then(refreshConversations);
+  focusComposer();
 }
 
 const retry = (answerId) => branch(() => conversation.retry(answerId));
@@ -168,6 +193,7 @@ addEventListener("online", () => conversation.reconnect());
 startComposer({ onAsk: ask, onStop: () => conversation.stop() });
 startAssistants(ask);
 startVersions(() => conversation);
+watchForFiles(attach);
 if (byId("uploader")) startUploader();
 followAddress();
 focusComposer();

@@ -1,11 +1,9 @@
-// Takes files and folders from the choosers, or dropped anywhere on the page while the zone shows.
+// Takes files and folders from the choosers, or dropped anywhere that takes no drop itself.
 
 import { byId } from "../lib/dom.js";
-import { toast } from "../lib/notify.js";
 
 /** Calls `onFiles` with [{name, file?, error?}]. One with neither was skipped in a folder. */
 export function watchDropzone(zone, onFiles) {
-  const isShowing = () => zone.offsetParent !== null;
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
   const clutter = new RegExp(zone.dataset.clutter);
   const extensions = byId("files").accept.split(",");
@@ -53,8 +51,6 @@ export function watchDropzone(zone, onFiles) {
     if (!hasFiles(event)) return;
     event.preventDefault();
     zone.classList.remove("is-target");
-    // Mid-conversation a drop may be meant as a private attachment, and must not be shared.
-    if (!isShowing()) return toast("Files are shared, so they are added on the Documents page.");
     const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
     const found = items.map((item) => {
       const entry = item.webkitGetAsEntry();

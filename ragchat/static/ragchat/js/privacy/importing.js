@@ -1,54 +1,86 @@
-// Importing another ragchat's export, and saying what came of it.
+// Importing an export of ragchat's, ChatGPT's or Claude's, and saying what came of it.
 
-import { request } from "../lib/api.js";
+import { getPage, request } from "../lib/api.js";
 import { byId, counted, showText } from "../lib/dom.js";
 import { refreshConversations } from "../shell/conversation-list.js";
 
-const NOUNS = { conversations: "conversation", turns: "message", projects: "project", facts: "fact" };
-const [button, input, result] = ["import", "import-file", "import-result"].map(byId);
+const POLL_MS = 700;
+const NOUNS = {
+  conversations: "conversation",
+  turns: "message",
+  projects: "project",
+  facts: "fact",
+  files: "file",
+};
+const [button, input, result, bar] = ["import", "import-file", "import-result", "import-progress"].map(byId);
 
-function phrase(counts) {
-  const parts = Object.entries(NOUNS)
+function phrase(counts = {}, nouns = NOUNS) {
+  const parts = Object.entries(nouns)
     .filter(([kind]) => counts[kind])
     .map(([kind, noun]) => counted(counts[kind], noun));
   return new Intl.ListFormat("en-GB").format(parts);
 }
 
-function describe({ added, already_here, skipped, memory }) {
+function describe({ id, added, already_here, skipped, broken, memory, error, problems = [] }) {
   const isUnused = memory === "off" || memory === "paused";
-  return [
+  const unseen = { conversations: "empty conversation", turns: "hidden or textless message" };
+  const summary = [
+    error,
     phrase(added) ? `Added ${phrase(added)}.` : "Nothing was added.",
     phrase(already_here) && `Already here: ${phrase(already_here)}.`,
-    phrase(skipped) && `Left out: ${phrase(skipped)}.`,
+    phrase(skipped) && `Left out: ${phrase(skipped, id ? unseen : NOUNS)}.`,
+    phrase(broken) && `Could not be read: ${phrase(broken)}.`,
     skipped.facts && isUnused && `Your memory is ${memory}. Turn it on and import again to bring facts in.`,
     added.facts && memory === "review" && "The facts wait for your approval on the Memory page.",
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ];
+  return [summary.filter(Boolean).join(" "), ...problems].join("\n");
 }
 
 function report(text, isError = false) {
-  showText(result, text);
+  if (result.textContent !== text) showText(result, text);
   result.classList.toggle("error", isError);
+}
+
+/** ragchat's own export has been imported by the time of the reply. The others are jobs. */
+async function follow(reply) {
+  button.disabled = true;
+  try {
+    let outcome = await reply;
+    while (outcome.status === "pending") {
+      report("Importing. It goes on if you leave this page.");
+      Object.assign(bar, { hidden: false, value: outcome.progress });
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      outcome = await request("GET", `${button.dataset.jobs}${outcome.id}/`).catch((error) => {
+        if (error.status && error.status < 500) throw error;
+        return outcome; // it outlasts a restart of the server
+      });
+    }
+    report(describe(outcome), outcome.status === "failed");
+  } catch (error) {
+    report(error.message, true);
+  }
+  [button.disabled, bar.hidden] = [false, true];
+  refreshConversations();
 }
 
 button.addEventListener("click", () => input.click());
 
-input.addEventListener("change", async () => {
+input.addEventListener("change", () => {
   const [file] = input.files;
   const { api, megabytes } = button.dataset;
   input.value = "";
   if (!file) return;
-  if (file.size > megabytes * 2 ** 20) return report(`The zip is over ${megabytes} MB.`, true);
+  if (file.size > megabytes * 2 ** 20) {
+    const advice = "If it is ChatGPT’s or Claude’s, unpack it and import its conversations JSON.";
+    return report(`The file is over ${megabytes} MB. ${advice}`, true);
+  }
   const body = new FormData();
   body.append("file", file);
-  button.disabled = true;
-  report("Importing. A large export can take a few minutes.");
-  try {
-    report(describe(await request("POST", api, body)));
-  } catch (error) {
-    report(error.message, true);
-  }
-  button.disabled = false;
-  refreshConversations();
+  report("Uploading. A large export can take a few minutes.");
+  follow(request("POST", api, body));
 });
+
+getPage(button.dataset.jobs).then(
+  ({ results: [latest] }) => latest && result.hidden && follow(latest),
+  () => {}, // only an earlier report is missed
+);

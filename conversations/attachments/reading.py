@@ -1,0 +1,123 @@
+"""Makes an attachment searchable: claim, parse, split, embed, and store it all in one step."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+from django.db import transaction
+
+from conversations.attachments.attaching import content_of
+from conversations.claims import MAX_ATTEMPTS, claim_next, claimed, keeping_claim, save_progress
+from conversations.models import Attachment, AttachmentPassage
+from knowledge.models import Edition
+from knowledge.parsers.isolation import parse_isolated
+from knowledge.parsers.types import Section, Unreadable
+from knowledge.passages import passage_batches, split_to_fit
+from ragchat.accounts.encryption import seal
+from ragchat.base.errors import SignedOut
+from ragchat.base.jobs import stopping
+from ragchat.base.threads import release_connection
+from ragchat.inference.configured import embedder
+from ragchat.inference.embedder import EmbedderUnavailable
+
+logger = logging.getLogger(__name__)
+
+MAX_PASSAGES = 2000  # each question reads them all
+_MAX_CHARACTERS = MAX_PASSAGES * 2000  # spares splitting what cannot fit
+_TOO_LONG = f"The file's text is longer than {MAX_PASSAGES:,} passages. Attach a part of it."
+
+
+def read_next() -> None:
+    attachment = claim_next(Attachment)
+    if attachment is None:
+        return
+    try:
+        with keeping_claim(attachment):
+            _read(attachment)
+    except EmbedderUnavailable as cause:
+        if not cause.may_pass or attachment.attempts >= MAX_ATTEMPTS:
+            _fail(attachment, str(cause))
+    except Unreadable as cause:
+        _fail(attachment, str(cause))
+    except Exception:
+        # It may pass, like a full disk. The lease runs out, and the sweep tries again.
+        logger.exception("Attachment %s could not be read.", attachment.pk)
+
+
+def embed_attachments_again() -> None:
+    """Until this has run, what another embedder made is found by its words."""
+    stale = Attachment.objects.filter(status=Attachment.Status.READY).exclude(
+        embedder=embedder().id
+    )
+    with suppress(EmbedderUnavailable, SignedOut):
+        while embedder().id and not stopping.is_set() and (attachment := stale.first()):
+            rows = attachment.passages.order_by("position").values_list("text", "heading", "page")
+            sections = [Section(*row) for row in rows]
+            passages = [each for batch in _embedded(attachment, sections) for each in batch]
+            with transaction.atomic():
+                if stale.filter(pk=attachment.pk).update(embedder=embedder().id):
+                    attachment.passages.all().delete()
+                    AttachmentPassage.objects.bulk_create(passages, 100)
+
+
+def _read(attachment: Attachment) -> None:
+    if attachment.attempts > MAX_ATTEMPTS:
+        raise Unreadable(f"Reading was interrupted {MAX_ATTEMPTS} times. Attach the file again.")
+    content = content_of(attachment.pk)
+    release_connection()
+    parsed, model = parse_isolated(attachment.filename, content), embedder()
+    if sum(len(section.text) for section in parsed.sections) > _MAX_CHARACTERS:
+        raise Unreadable(_TOO_LONG)
+    model.connect()
+    sections = split_to_fit(parsed, model)
+    if len(sections) > MAX_PASSAGES:
+        raise Unreadable(_TOO_LONG)
+    attachment.title = parsed.title
+    passages: list[AttachmentPassage] = []
+    for batch in _embedded(attachment, sections):
+        passages += batch
+        save_progress(attachment, progress=99 * len(passages) // len(sections))
+    with transaction.atomic():
+        save_progress(
+            attachment,
+            status=Attachment.Status.READY,
+            progress=100,
+            lease_until=None,
+            embedder=model.id,
+            title=seal(attachment.owner_id, parsed.title),
+            warning=seal(attachment.owner_id, parsed.warning),
+        )
+        AttachmentPassage.objects.bulk_create(passages, 100)
+
+
+def _embedded(
+    attachment: Attachment, sections: Sequence[Section]
+) -> Iterator[list[AttachmentPassage]]:
+    """Made as a document's are, so that the two can be ranked together. No edition is stored."""
+    model = embedder()
+    edition = Edition(embedder=model.id, title=attachment.title)
+    release_connection()
+    for batch in passage_batches(
+        attachment.filename, edition, sections, model, model.embed_passages
+    ):
+        yield [
+            AttachmentPassage(
+                attachment=attachment,
+                owner_id=attachment.owner_id,
+                position=each.position,
+                page=each.page,
+                heading=each.heading,
+                text=each.text,
+                terms=each.terms,
+                vector=np.asarray(each.vector, np.float16).tobytes(),
+            )
+            for each in batch
+        ]
+        release_connection()
+
+
+def _fail(attachment: Attachment, cause: str) -> None:
+    with suppress(SignedOut):
+        error = seal(attachment.owner_id, cause)
+        claimed(attachment).update(status=Attachment.Status.FAILED, error=error, lease_until=None)

@@ -1,0 +1,152 @@
+"""Runs an import, a batch of conversations at a time.
+
+The counts commit together with their batch, so after a crash it goes on where it was, and they
+are still true.
+"""
+
+import io
+import logging
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from django.db import transaction
+
+from conversations.claims import MAX_ATTEMPTS, claim_next, claimed, keeping_claim, save_progress
+from conversations.governance.export.archive import UNREADABLE
+from conversations.imports.formats import Broken, read_chat
+from conversations.imports.jobs import INTERRUPTED, drop_uploads
+from conversations.imports.json_list import Damaged, items_in
+from conversations.imports.storing import store_tree
+from conversations.imports.trees import Tree, tree_of
+from conversations.imports.uploads import Listing, listings_in, stored_upload
+from conversations.memory.state import lock_memory
+from conversations.models import PIECE_BYTES, Import
+from ragchat.accounts.models import User
+from ragchat.audit.log import record
+from ragchat.base.errors import Refusal
+
+logger = logging.getLogger(__name__)
+
+MAX_CONVERSATIONS = 50_000
+MAX_PROBLEMS = 20
+_BATCH_ROWS = 250
+_BATCH_CHARACTERS = 2_000_000
+_PAUSE_SECONDS = 0.03  # SQLite has one writer, and keeps no queue for the others
+_NOTHING = "No conversation of ChatGPT's or Claude's could be read from this file."
+
+
+@dataclass(frozen=True)
+class _Item:
+    place: str
+    progress: int
+    tree: Tree | None = None
+    problem: str = ""
+    is_conversation: bool = True
+
+
+def run_next() -> None:
+    job = claim_next(Import)
+    if job is None:
+        return
+    try:
+        with keeping_claim(job):
+            try:
+                _run(job)
+            except Refusal as refusal:
+                _end(job, refusal.detail)
+            else:
+                _end(job, "")
+    except Exception:
+        # It may pass, like a full disk. The lease runs out, and the sweep tries again.
+        logger.exception("Import %s failed.", job.pk)
+
+
+def _run(job: Import) -> None:
+    if job.attempts > MAX_ATTEMPTS or job.pieces.count() < math.ceil(job.size / PIECE_BYTES):
+        raise Refusal(INTERRUPTED)
+    items = _items(listings_in(stored_upload(job)))
+    for batch in _batches(islice(items, job.items_done, MAX_CONVERSATIONS)):
+        _store(job, batch)
+        time.sleep(_PAUSE_SECONDS)
+    if next(items, None):
+        raise Refusal(f"Only the first {MAX_CONVERSATIONS:,} conversations of a file are read.")
+    if not any(job.counts.get(f"{how}.conversations") for how in ("added", "here", "skipped")):
+        raise Refusal(_NOTHING)
+
+
+def _items(listings: list[Listing]) -> Iterator[_Item]:
+    total, before = sum(listing.size for listing in listings) or 1, 0
+    for listing in listings:
+        number, progress = 0, 99 * before // total
+        try:
+            with io.TextIOWrapper(listing.open(), "utf-8-sig", errors="replace") as text:
+                for number, value in enumerate(items_in(text), 1):
+                    progress = 99 * (before + text.buffer.tell()) // total
+                    yield _item(f"{listing.name}, conversation {number}", progress, value)
+        except (Damaged, *UNREADABLE) as error:
+            cause = error if isinstance(error, Damaged) else "it cannot be unpacked"
+            place = f"{listing.name}, after conversation {number}" if number else listing.name
+            yield _Item(place, progress, problem=str(cause), is_conversation=False)
+        before += listing.size
+
+
+def _item(place: str, progress: int, value: object) -> _Item:
+    try:
+        tree = tree_of(read_chat(value))
+    except Broken as cause:
+        return _Item(place, progress, problem=str(cause))
+    return _Item(place, progress, tree, "an overlong message was cut" * bool(tree.shortened))
+
+
+def _batches(items: Iterator[_Item]) -> Iterator[list[_Item]]:
+    batch, rows, characters = [], 0, 0
+    for item in items:
+        messages = item.tree.messages if item.tree else []
+        batch.append(item)
+        rows += len(messages) + 5  # a conversation costs as much as several turns
+        characters += sum(len(message.content) for message in messages)
+        if rows >= _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, rows, characters = [], 0, 0
+    if batch:
+        yield batch
+
+
+@transaction.atomic
+def _store(job: Import, batch: list[_Item]) -> None:
+    if not User.objects.filter(pk=job.owner_id, is_active=True).exists():
+        raise Refusal("The account was closed.")
+    state, counts = lock_memory(job.owner_id), Counter(job.counts)
+    for item in batch:
+        if (tree := item.tree) is None:
+            counts["broken.conversations" if item.is_conversation else "broken.files"] += 1
+            continue
+        is_new, added = store_tree(state, tree)
+        outcome = "added" if is_new else "here" if tree.messages else "skipped"
+        counts[f"{outcome}.conversations"] += 1
+        counts["added.turns"] += added
+        counts["here.turns"] += len(tree.messages) - added
+        counts["skipped.turns"] += tree.skipped
+    problems = [f"{item.place}: {item.problem}." for item in batch if item.problem]
+    job.counts, job.problems = dict(counts), [*job.problems, *problems][:MAX_PROBLEMS]
+    job.items_done += len(batch)
+    save_progress(
+        job,
+        counts=job.counts,
+        problems=job.problems,
+        items_done=job.items_done,
+        progress=batch[-1].progress,
+    )
+
+
+def _end(job: Import, error: str) -> None:
+    drop_uploads(claimed(job))
+    outcome = {"status": Import.Status.FAILED} if error else {"status": "ready", "progress": 100}
+    added = {kind: job.counts.get(f"added.{kind}", 0) for kind in ("conversations", "turns")}
+    with transaction.atomic():
+        if claimed(job).update(error=error, lease_until=None, **outcome):
+            record("conversations.imported", job.owner_id, job.owner_id, **added)

@@ -1,0 +1,38 @@
+// The three ways to attach a file: the paperclip, a drop and a paste.
+
+import { byId } from "../lib/dom.js";
+
+export function watchForFiles(onFiles) {
+  const input = byId("attach-files");
+  const mark = (isTarget) => byId("composer").classList.toggle("is-target", isTarget);
+
+  // Only a drop on the zone for shared documents is shared. Any other stays private.
+  function take(event) {
+    const isShared = event.target.closest?.("#uploader");
+    const isOurs = event.dataTransfer.types.includes("Files") && !isShared;
+    mark(isOurs && event.type === "dragover");
+    if (!isOurs) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    byId("uploader")?.classList.remove("is-target");
+    if (event.type === "drop") onFiles([...event.dataTransfer.files]);
+  }
+
+  addEventListener("dragover", take, true);
+  addEventListener("drop", take, true);
+  addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || mark(false));
+
+  byId("attach").addEventListener("click", () => input.click());
+  input.addEventListener("change", () => {
+    onFiles([...input.files]);
+    input.value = ""; // so that the same file can be chosen again
+  });
+
+  byId("question").addEventListener("paste", (event) => {
+    const { files, types } = event.clipboardData;
+    // Text from a word processor comes with a picture of itself.
+    if (!files.length || types.includes("text/html")) return;
+    event.preventDefault();
+    onFiles([...files]);
+  });
+}
