@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from conversations.governance.models import Erasure
 from conversations.memory.models import Learning, MemoryJob
+from conversations.models import Attachment, Import, Job
 from knowledge.models import Document, Edition
 from knowledge.reembedding import stale_editions
 
@@ -17,6 +18,8 @@ def waiting_jobs() -> dict[str, int]:
         "old_versions": Edition.objects.filter(document=None).count(),
         "reembedding": stale_editions().count(),
         "memory": MemoryJob.objects.count(),
+        "attachments": Attachment.objects.filter(status=Job.Status.PENDING).count(),
+        "imports": Import.objects.filter(status=Job.Status.PENDING).count(),
         "erasures": Erasure.objects.count(),
     }
 

@@ -24,6 +24,7 @@ from knowledge.search.query import build_query
 from knowledge.search.ranking import search
 from ragchat.accounts.groups import add_member, create_group
 from ragchat.accounts.invitations import invite
+from ragchat.accounts.models import Identity
 from ragchat.base.errors import SignedOut
 from tests.scripted_model import Reply
 from tests.support.browsing import signed_in
@@ -71,6 +72,9 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
     for client in (stayer, leaver):
         session = signed_in(model_server, client.user).cookies["ragchat_session"]
         invite("member", client.user)
+        Identity.objects.create(
+            user=client.user, issuer=client.user.pk.hex, subject=client.user.pk.hex
+        )
         conversation = client.start()
         add_member(create_group(client.user.pk.hex, client.user), client.user, client.user)
         client.ask(conversation, QUESTION)

@@ -22,6 +22,8 @@ from ragchat.inference.chat_errors import REASONS
 
 _JOBS = {
     "documents": "Documents",
+    "attachments": "Attached files to read",
+    "imports": "Imports",
     "old_versions": "Old versions to remove",
     "reembedding": "Documents to embed again",
     "memory": "Conversations to learn from or summarise",
