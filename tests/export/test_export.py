@@ -31,7 +31,8 @@ RETURNS = {"returns.txt": "Bicycles may be returned within 30 days of delivery."
 def test_every_model_that_its_policy_exports_is_in_the_export():
     promised = {label for label, each in POLICIES.items() if not each.exported.startswith("never")}
     exported = {table.model._meta.label for table in EVERY_TABLE}
-    assert exported | {"governance.Wording"} == promised  # joined to each consent
+    # The wording is joined to each consent, and the pieces make up the files.
+    assert exported | {"governance.Wording", "conversations.AttachmentPiece"} == promised
 
 
 @pytest.mark.parametrize("table", EVERY_TABLE, ids=lambda table: table.model._meta.label)
