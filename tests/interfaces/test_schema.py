@@ -17,6 +17,7 @@ from conversations.interfaces.schema.operations import SECTIONS
 from ragchat.accounts import groups
 from tests.accounts.test_roles import LEAST_ROLE
 from tests.support.clients import expect
+from tests.support.foreign_exports import import_file, split_export
 from tests.support.remembering import consent, facts, tell
 from tests.support.routes import all_routes
 from tests.support.shop import UNANSWERABLE
@@ -82,6 +83,8 @@ def site(make_client, shop):
         "document_id": str(document),
         "collection_id": expect(admin.post("collections/", json={"name": "Pay"}), 201)["id"],
         "sent_id": expect(admin.get("gaps/questions/"))["results"][0]["id"],
+        "attachment_id": admin.attach(conversation, "note.txt", "The gate opens at seven.")["id"],
+        "import_id": import_file(admin, split_export())["id"],
         "model": "ragchat",
     }
 
@@ -150,7 +153,7 @@ def test_real_replies_are_as_the_schema_says(site):
         "erase_fact": None,
     }.items():
         assert send(name, json=body).is_success, name
-    for name in ("add_document", "replace_document"):
+    for name in ("add_document", "replace_document", "attach_file"):
         assert send(name, files={"file": (f"{name}.txt", b"Some text.")}).is_success
     assert send("import_export", files={"file": ("a.zip", send("export_me").content)}).is_success
     assert send("complete_chat", json={}).status_code == send("ask", json={}).status_code == 400

@@ -19,7 +19,16 @@ logger = logging.getLogger(__name__)
 
 _KEEP_ALIVE_SECONDS = 10  # a proxy cuts a stream that stays silent
 _PAUSE_SECONDS = 0.02  # tokens that arrive within one pause go out as one chunk
-_CITATION = ("number", "document_id", "filename", "page", "heading", "text", "cited")
+_CITATION = (
+    "number",
+    "document_id",
+    "attachment_id",
+    "filename",
+    "page",
+    "heading",
+    "text",
+    "cited",
+)
 _ABOUT = ("status", "declined", "mode", "notice", "general_knowledge", "ai_generated")
 
 

@@ -92,4 +92,5 @@ def _describe(draft: Draft) -> dict[str, Any]:
 
 def _describe_hit(hit: Hit, number: int, cited: bool) -> dict[str, Any]:
     fields = ("document_id", "filename", "page", "heading", "text")
-    return {"number": number, "cited": cited} | {name: getattr(hit, name) for name in fields}
+    described = {"number": number, "cited": cited, "attachment_id": None}
+    return described | {name: getattr(hit, name) for name in fields}

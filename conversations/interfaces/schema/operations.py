@@ -70,6 +70,15 @@ SECTIONS: dict[str, dict[str, Op]] = {
             "change_conversation", "Change a conversation.",
             {200: s.Conversation}, chat.ChangeForm),
         f"DELETE {_ONE}": _erases("erase_conversation", "a conversation"),
+        f"POST {_ONE}attachments/": Op(
+            "attach_file", "Attach a file, private to this conversation.",
+            {202: s.Attachment}, _UPLOAD),
+        f"GET {_ONE}attachments/": Op(
+            "list_attachments", "List the attached files.",
+            {200: list_of(s.Attachment)}, query=(_CURSOR,)),
+        f"GET {_ONE}attachments/ID/": Op(
+            "get_attachment", "Read an attached file's status.", {200: s.Attachment}),
+        f"DELETE {_ONE}attachments/ID/": _erases("erase_attachment", "an attached file"),
         "GET conversations/search/": Op(
             "search_conversations", "Find up to 50 of your turns that hold every word.",
             {200: list_of(s.Match)}, query=(chats.SearchForm,)),
@@ -209,8 +218,13 @@ SECTIONS: dict[str, dict[str, Op]] = {
         "GET me/export/": Op(
             "export_me", "Download all that is held on you.", {(200, "application/zip"): _FILE}),
         "POST me/import/": Op(
-            "import_export", "Import such a download. 200 if nothing in it was new.",
-            {201: s.ImportReport, 200: s.ImportReport}, _UPLOAD),
+            "import_export",
+            "Import such a download: 200 if nothing in it was new. 202 for ChatGPT's or Claude's.",
+            {201: s.ImportReport, 200: s.ImportReport, 202: s.ImportJob}, _UPLOAD),
+        "GET me/imports/": Op(
+            "list_imports", "List the last day's imports from ChatGPT or Claude.",
+            {200: list_of(s.ImportJob)}, query=(_CURSOR,)),
+        "GET me/imports/ID/": Op("get_import", "Read an import's progress.", {200: s.ImportJob}),
         "GET me/retention/": Op(
             "get_retention", "Read how long your data is kept.", {200: s.Retention}),
         "PUT me/retention/": Op(

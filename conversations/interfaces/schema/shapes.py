@@ -96,6 +96,38 @@ class ImportReport(Shape):
     memory: ConsentChoice
 
 
+class Job(Shape):
+    id: UUID
+    status: Literal["pending", "ready", "failed"]
+    progress: int
+    error: str
+    created_at: datetime
+
+
+class Attachment(Job):
+    filename: str
+    size: int
+    warning: str
+
+
+class ChatCounts(Shape):
+    conversations: int
+    turns: int
+
+
+class BrokenCounts(Shape):
+    conversations: int
+    files: int
+
+
+class ImportJob(Job):
+    added: ChatCounts
+    already_here: ChatCounts
+    skipped: ChatCounts
+    broken: BrokenCounts
+    problems: list[str]
+
+
 class Redaction(Shape):
     conversation: UUID
     turn: UUID
@@ -247,6 +279,8 @@ class Match(Shape):
 
 
 class Citation(Quoted):
+    document_id: UUID | None  # type: ignore[assignment]
+    attachment_id: UUID | None
     number: int
     """[1] in the answer names number 1"""
     cited: bool
