@@ -10,7 +10,7 @@ import ragchat.accounts.fields
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("conversations", "0006_branches_and_pins"),
+        ("conversations", "0007_branches_and_pins"),
         ("knowledge", "0003_access_and_tags"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
