@@ -175,7 +175,7 @@ def test_schemathesis_finds_no_server_error(site, tmp_path):
                 Path(sys.executable).parent / "schemathesis",
                 *("run", f"{admin.server.url}/api/v1/schema/", chosen, "^DELETE|/consent/"),
                 "--exclude-operation-id=erase_me",
-                "--checks=not_a_server_error,status_code_conformance",
+                "--checks=not_a_server_error,status_code_conformance,response_schema_conformance",
                 f"--phases={os.environ.get('FUZZ_PHASES', 'fuzzing')}",
                 f"--max-examples={os.environ.get('FUZZ_EXAMPLES', '5')}",
                 f"--seed={os.environ.get('FUZZ_SEED', '1')}",
