@@ -57,7 +57,7 @@ async def steady(site, asked):
 async def saturation(site, asked):
     people = await site.people(_CONVERSATIONS)
     site.pace(_TOKEN_MILLISECONDS)
-    for rate in range(6, 40, 2):
+    for rate in (2, 3, 4, 5, *range(6, 40, 2)):
         with _measured(site, f"{rate} questions a second") as outcomes:
             outcomes += await _keep_asking(people, len(people) / rate, asyncio.sleep(20))
         backlog = await asyncio.to_thread(site.memory_backlog)
