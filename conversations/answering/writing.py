@@ -82,6 +82,9 @@ class Writer:
             self._draft.write("\n\n" if said else "")
             for call in calls:
                 messages.append(Message("tool", await self._toolbox.run(call), call_id=call.id))
+            # An approval can take minutes. This fails if any of the prompt was erased meanwhile.
+            draft = self._draft
+            await use(self._exchange, draft, draft.sources, draft.turn_ids, draft.memories)
 
     async def _stream(self, messages: Sequence[Message]) -> tuple[ToolCall, ...]:
         draft, start = self._draft, len(self._draft.text)

@@ -112,3 +112,20 @@ def test_a_server_is_saved_only_if_it_answers_and_a_changed_tool_is_no_longer_sa
     Tool.objects.filter(name="forecast").update(description="As it once was")
     assert setup.post(change, name="weather", url=url).status_code == 302
     assert [tool.name for tool in Tool.objects.filter(safe=True)] == ["broken"]
+
+
+def test_a_file_erased_while_a_call_waits_is_not_sent_to_the_model_again(
+    asker, model, setup, weather
+):
+    conversation = asker.start(assistant=setup.with_tools(weather[0]))
+    file = asker.attach(conversation, "lease.md", "The rent is 950 pounds a month.")
+    model.script(FORECAST, Reply(["950 pounds."]))
+    with asker.socket(conversation) as socket:
+        socket.send("ask", content="How much is the rent?")
+        turn = socket.until("steps")[-1]["turn"]
+        expect(asker.delete(f"conversations/{conversation}/attachments/{file['id']}/"))
+        address = f"conversations/{conversation}/turns/{turn}/approval/"
+        assert asker.post(address, json={"step": 1, "approve": True}).status_code == 204
+        answer = socket.until("done")[-1]["turn"]
+    assert answer["status"] == "failed" and "deleted" in answer["notice"]
+    assert ["950 pounds" in str(request) for request in model.requests] == [True]
