@@ -50,7 +50,8 @@ def load_window(user: User, question: Turn) -> Window:
         closed = sources.exclude(document__in=readable)
         ids = list(set(ids) - set(closed.values_list("answer", flat=True)))
     read = _turns(ids, covered)
-    with_steps = [row[0] for row in read if row[-1]]
+    # The steps of a forgotten answer are forgotten with it.
+    with_steps = [pk for pk, _, _, spans, *_, has_steps in read if has_steps and not spans]
     results = as_history(Step.objects.filter(answer__in=with_steps)) if with_steps else {}
     turns = tuple(
         PastTurn(

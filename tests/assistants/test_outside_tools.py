@@ -1,6 +1,9 @@
+from uuid import UUID
+
 import pytest
 
 from conversations.assistants.models import Tool, ToolServer
+from conversations.governance.erasure import Memories, erase
 from tests.scripted_model import Reply
 from tests.support.assisting import calling
 from tests.support.clients import expect
@@ -129,3 +132,12 @@ def test_a_file_erased_while_a_call_waits_is_not_sent_to_the_model_again(
         answer = socket.until("done")[-1]["turn"]
     assert answer["status"] == "failed" and "deleted" in answer["notice"]
     assert ["950 pounds" in str(request) for request in model.requests] == [True]
+
+
+def test_the_steps_of_a_forgotten_answer_reach_no_later_prompt(asker, model, setup, weather):
+    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
+    model.script(FORECAST, Reply(["Sleet."]), Reply(["I do not know."]))
+    answer = asker.ask(conversation, WEATHER)
+    erase(Memories(asker.user, (), (UUID(answer["id"]),)), asker.user)
+    asker.ask(conversation, "And how cold?")
+    assert WEATHER in str(model.requests[2]) and "3 degrees" not in str(model.requests[2])
