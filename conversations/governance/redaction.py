@@ -26,6 +26,7 @@ from ragchat.accounts.encryption import seal
 REDACTED = r"*\[erased\]*"
 FORGOTTEN = "*What was quoted here has since been forgotten.*"
 _LEAD = re.compile(r"(?:[-*+>#]+ |\d+[.)] )*")
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")  # in JSON, where its letter would join the next word
 _TURNS_LOOKED_BACK = 20
 
 
@@ -109,7 +110,7 @@ class Redactor:
         """A model words a tool's arguments from its prompt, and the result may echo them."""
         found: dict[str, set[Erased]] = {}
         for step in answer.steps.all():
-            text = f"{step.arguments} {step.result}"
+            text = _ESCAPED_SPACE.sub(" ", f"{step.arguments} {step.result}")
             if repeated := {erased for erased in shown if erased.is_repeated_in(text)}:
                 found[f"{step.tool}({step.arguments})"] = repeated
                 arguments, result = (seal(step.owner_id, each) for each in ("{}", "[erased]"))

@@ -90,14 +90,14 @@ def test_a_tool_that_fails_hangs_or_is_gone_fails_only_its_step(asker, model, se
         assert step["status"] == "failed" and cause in step["result"]
 
 
+@pytest.mark.parametrize(("tool", "lead"), [("forecast", ""), ("broken", "To:\n")])
 def test_an_erased_turn_goes_from_the_arguments_and_results_that_repeat_it(
-    asker, model, setup, weather
+    asker, model, setup, weather, tool, lead
 ):
     marker = new_marker()
-    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
-    model.script(
-        Reply(["Noted."]), calling("weather__forecast", {"city": marker}), Reply(["Sleet."])
-    )
+    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=[tool]))
+    call = calling(f"weather__{tool}", {"city": lead + marker})
+    model.script(Reply(["Noted."]), call, Reply(["Sleet."]))
     asker.ask(conversation, f"I live in {marker}.")
     asker.ask(conversation, "What will the weather be?")
     assert "assistants.Step" in decrypted_holding(asker.user, marker)
