@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from conversations.assistants.models import Step
 from conversations.memory.facts import Candidate, candidate, store_facts
 from conversations.memory.indexing import BATCH, encoded, recallable, write_entries
 from conversations.memory.models import Consent, Learning, UsedMemory
@@ -125,6 +126,10 @@ def _may_repeat(answer: Turn) -> bool:
     seen = Turn.objects.filter(
         Q(pk__in=answer.used_turns.values("turn")) | Q(pk__in=filter(None, [answer.parent_id]))
     )
+    # What an outside tool returned goes stale, and its server alone knows how delicate it is.
+    results = Step.objects.filter(status=Step.Status.DONE).exclude(server="")
+    if results.filter(answer__parent__in=seen).exists():
+        return True
     texts = seen.filter(role=Turn.Role.USER).values_list("content", flat=True)
     return any(holds_secret(text) or sensitive_kinds(text) for text in texts)
 

@@ -4,10 +4,12 @@ import pytest
 
 from conversations.assistants.models import Tool, ToolServer
 from conversations.governance.erasure import Memories, erase
+from conversations.memory.models import RecallEntry
 from tests.scripted_model import Reply
 from tests.support.assisting import calling
 from tests.support.clients import expect
 from tests.support.erasing import address_of_turn, decrypted_holding, erased
+from tests.support.remembering import consent, settle
 from tests.support.services import free_port
 from tests.support.tool_server import TOKEN
 from tests.support.traces import new_marker, tables_holding
@@ -141,3 +143,13 @@ def test_the_steps_of_a_forgotten_answer_reach_no_later_prompt(asker, model, set
     erase(Memories(asker.user, (), (UUID(answer["id"]),)), asker.user)
     asker.ask(conversation, "And how cold?")
     assert WEATHER in str(model.requests[2]) and "3 degrees" not in str(model.requests[2])
+
+
+def test_answers_that_were_shown_a_result_are_not_recalled_elsewhere(asker, model, setup, weather):
+    conversation = consent(asker).start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
+    model.script(FORECAST, Reply(["Sleet."]), Reply(["Three degrees."]))
+    for question, answer in ((WEATHER, "Sleet."), ("And how cold?", "Three degrees.")):
+        assert asker.ask(conversation, question)["content"] == answer
+    settle(asker)
+    shared = RecallEntry.objects.filter(owner=asker.user, shared=True)
+    assert list(shared.values_list("turn__role", flat=True)) == ["user", "user"]
