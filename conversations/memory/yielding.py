@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from django.utils import timezone
 
+from conversations.assistants.models import Step
 from conversations.models import Turn
 from ragchat.base.jobs import stopping
 from ragchat.base.threads import in_thread, run_from_job
@@ -54,6 +55,7 @@ async def _between_answers(request: Request[T]) -> T:
 def _is_answering() -> bool:
     global _busy_since
     streaming = Turn.objects.filter(status=Turn.Status.STREAMING, lease_until__gt=timezone.now())
-    is_answering = streaming.exists()
+    # One that waits for an approval leaves the model idle, and would use up the patience.
+    is_answering = streaming.exclude(steps__status=Step.Status.WAITING).exists()
     _busy_since = (_busy_since or time.monotonic()) if is_answering else None
     return is_answering

@@ -8,6 +8,7 @@ import pytest
 from conversations.memory import yielding
 from conversations.memory.yielding import between_answers
 from tests.scripted_model import Reply
+from tests.support.assisting import calling
 from tests.support.services import wait_until
 
 
@@ -67,3 +68,18 @@ def test_answers_that_never_stop_delay_only_the_first_request(answer, job, monke
     started = time.monotonic()
     first, second = (job(now).result(20) for _ in range(2))
     assert first - started >= 1 > second - first
+
+
+def test_an_answer_that_waits_for_approval_delays_nothing(
+    asker, model, setup, weather, job, monkeypatch
+):
+    monkeypatch.setattr(yielding, "_busy_since", None)
+    model.script(calling("weather__forecast", {"city": "Leeds"}))
+    with asker.socket(asker.start(assistant=setup.with_tools(weather[0]))) as socket:
+        socket.send("ask", content="What will the weather be in Leeds?")
+        socket.until("steps")
+        try:
+            assert job(lambda: asyncio.sleep(0, "a summary")).result(10) == "a summary"
+        finally:
+            socket.send("stop")
+            socket.until("done")
