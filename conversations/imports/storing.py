@@ -9,6 +9,7 @@ from conversations.imports.trees import Tree
 from conversations.memory.models import MemoryState
 from conversations.memory.queue import allow_learning, request_work
 from conversations.models import Conversation, ImportedTurn, Turn
+from conversations.tree import show_branch_through
 from ragchat.base.notices import conversation_group, notify_on_commit
 from ragchat.base.text import clean_text
 
@@ -44,6 +45,9 @@ def store_tree(state: MemoryState, tree: Tree) -> tuple[bool, int]:
     # Conversations and turns point at each other, which is checked only at the commit.
     conversation.save(force_insert=not known)
     Turn.objects.bulk_create(turns, _BATCH)
+    if known or any(turn.off_branch for turn in turns):
+        # The branch must end at a leaf, or no arrow would lead to what lies below it.
+        show_branch_through(pk, state.pk, conversation.head_id)
     labels = (
         ImportedTurn(turn=turn, owner_id=state.pk, external_id=clean_text(message.id))
         for turn, message in zip(turns, messages, strict=True)
@@ -82,7 +86,5 @@ def _show_branch(
     shown: set[UUID] = set()
     if conversation.head_id is None or conversation.head_id in branch:
         conversation.head_id, shown = head, set(branch)
-        if not conversation._state.adding:
-            conversation.turns.filter(off_branch=True, pk__in=shown).update(off_branch=False)
     for turn in new:
         turn.off_branch = turn.pk not in shown

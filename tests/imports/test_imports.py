@@ -204,3 +204,16 @@ def test_memory_does_not_grow_with_the_export(make_user, held_import):
     running._end(job, "")
     assert job.counts["added.conversations"] == 100
     assert peak < job.size / 5
+
+
+def test_a_branch_that_ends_in_a_message_left_out_goes_on_to_the_other_answer(member):
+    chat = gpt_chat(
+        "c",
+        node("q", "root", "user", "Draw a heron."),
+        node("words", "q", "assistant", "A grey bird on one leg."),
+        node("picture", "q", "assistant", {"content_type": "image_asset_pointer"}),
+    )
+    import_file(member, [chat])
+    shown = said(member, by_title(member)["A chat"]["id"])
+    assert shown == ["Draw a heron.", "A grey bird on one leg."]
+    assert not member.user.turns.filter(off_branch=True)
