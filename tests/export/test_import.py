@@ -192,3 +192,12 @@ def test_a_changed_byte_is_refused_or_changes_no_turn(member):
         assert [row.content for row in read.rows(archive.TurnRecord)] == ["A question", "An answer"]
 
     check()
+
+
+def test_an_answer_from_general_knowledge_keeps_its_label(member, make_client):
+    conversation = unqueued(member.user, "Where is Lima?", "In Peru.")
+    conversation.turns.filter(role="assistant").update(general_knowledge=True)
+    arriver = make_client()
+    expect(bring(arriver, export_of(member).content), 201)
+    turns = arriver.user.turns.order_by("number")
+    assert [turn.general_knowledge for turn in turns] == [False, True]

@@ -93,6 +93,7 @@ class TurnRecord(Record):
     status: Turn.Status
     mode: Turn.Mode | Literal[""]
     declined: bool
+    general_knowledge: bool = False
     imported: Labels | None
     learning: Learned | None
     used_turns: list[Used] = Field(max_length=2000)

@@ -187,6 +187,7 @@ class _Import:
             parent_id=parent,
             number=numbers[conversation.pk],
             forgotten=row.forgotten,
+            general_knowledge=row.general_knowledge,
             status=Turn.Status.STOPPED if row.status == Turn.Status.STREAMING else row.status,
             **row.model_dump(include={"role", "content", "mode", "declined", "created_at"}),
         )
