@@ -62,7 +62,7 @@ class Evidence:
 
     @property
     def follows_a_tool(self) -> bool:
-        return any(turn.tool_results for turn in self.window[-4:])
+        return any(turn.was_served_by_a_tool for turn in self.window[-4:])
 
     def figures(self) -> dict[str, Any]:
         passages = [

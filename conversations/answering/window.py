@@ -28,6 +28,7 @@ class PastTurn:
     declined: bool = False
     mode: str = ""
     tool_results: str = ""  # a question's: what outside tools returned for its answer
+    was_served_by_a_tool: bool = False  # not if each of those calls failed or was denied
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,12 @@ def load_window(user: User, question: Turn) -> Window:
     read = _turns(ids, covered)
     # The steps of a forgotten answer are forgotten with it.
     with_steps = [pk for pk, _, _, spans, *_, has_steps in read if has_steps and not spans]
-    results = as_history(Step.objects.filter(answer__in=with_steps)) if with_steps else {}
+    results: dict[UUID, str] = {}
+    served: set[UUID | None] = set()
+    if with_steps:
+        steps = Step.objects.filter(answer__in=with_steps)
+        done = steps.filter(status=Step.Status.DONE).exclude(server="")
+        results, served = as_history(steps), set(done.values_list("answer__parent", flat=True))
     turns = tuple(
         PastTurn(
             pk,
@@ -61,6 +67,7 @@ def load_window(user: User, question: Turn) -> Window:
             declined,
             mode,
             results.get(pk, ""),
+            pk in served,
         )
         for pk, role, said, spans, declined, mode, _ in read
         if (text := without_forgotten(said, spans))

@@ -153,3 +153,13 @@ def test_answers_that_were_shown_a_result_are_not_recalled_elsewhere(asker, mode
     settle(asker)
     shared = RecallEntry.objects.filter(owner=asker.user, shared=True)
     assert list(shared.values_list("turn__role", flat=True)) == ["user", "user"]
+
+
+def test_a_call_that_failed_does_not_let_a_follow_up_answer_from_nothing(
+    asker, model, setup, weather
+):
+    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=["broken"]))
+    model.script(calling("weather__broken", {}), Reply(["Sleet."]), Reply(["We ship to Peru."]))
+    assert asker.ask(conversation, WEATHER)["steps"][0]["status"] == "failed"
+    answer = asker.ask(conversation, "Do you ship to Peru?")
+    assert answer["declined"] and "Peru" not in answer["content"]
