@@ -1,10 +1,15 @@
+from uuid import UUID
+
 import pytest
 
 from conversations.assistants.models import Tool, ToolServer
+from conversations.governance.erasure import Memories, erase
+from conversations.memory.models import RecallEntry
 from tests.scripted_model import Reply
 from tests.support.assisting import calling
 from tests.support.clients import expect
 from tests.support.erasing import address_of_turn, decrypted_holding, erased
+from tests.support.remembering import consent, settle
 from tests.support.services import free_port
 from tests.support.tool_server import TOKEN
 from tests.support.traces import new_marker, tables_holding
@@ -87,14 +92,14 @@ def test_a_tool_that_fails_hangs_or_is_gone_fails_only_its_step(asker, model, se
         assert step["status"] == "failed" and cause in step["result"]
 
 
+@pytest.mark.parametrize(("tool", "lead"), [("forecast", ""), ("broken", "To:\n")])
 def test_an_erased_turn_goes_from_the_arguments_and_results_that_repeat_it(
-    asker, model, setup, weather
+    asker, model, setup, weather, tool, lead
 ):
     marker = new_marker()
-    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
-    model.script(
-        Reply(["Noted."]), calling("weather__forecast", {"city": marker}), Reply(["Sleet."])
-    )
+    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=[tool]))
+    call = calling(f"weather__{tool}", {"city": lead + marker})
+    model.script(Reply(["Noted."]), call, Reply(["Sleet."]))
     asker.ask(conversation, f"I live in {marker}.")
     asker.ask(conversation, "What will the weather be?")
     assert "assistants.Step" in decrypted_holding(asker.user, marker)
@@ -112,3 +117,49 @@ def test_a_server_is_saved_only_if_it_answers_and_a_changed_tool_is_no_longer_sa
     Tool.objects.filter(name="forecast").update(description="As it once was")
     assert setup.post(change, name="weather", url=url).status_code == 302
     assert [tool.name for tool in Tool.objects.filter(safe=True)] == ["broken"]
+
+
+def test_a_file_erased_while_a_call_waits_is_not_sent_to_the_model_again(
+    asker, model, setup, weather
+):
+    conversation = asker.start(assistant=setup.with_tools(weather[0]))
+    file = asker.attach(conversation, "lease.md", "The rent is 950 pounds a month.")
+    model.script(FORECAST, Reply(["950 pounds."]))
+    with asker.socket(conversation) as socket:
+        socket.send("ask", content="How much is the rent?")
+        turn = socket.until("steps")[-1]["turn"]
+        expect(asker.delete(f"conversations/{conversation}/attachments/{file['id']}/"))
+        address = f"conversations/{conversation}/turns/{turn}/approval/"
+        assert asker.post(address, json={"step": 1, "approve": True}).status_code == 204
+        answer = socket.until("done")[-1]["turn"]
+    assert answer["status"] == "failed" and "deleted" in answer["notice"]
+    assert ["950 pounds" in str(request) for request in model.requests] == [True]
+
+
+def test_the_steps_of_a_forgotten_answer_reach_no_later_prompt(asker, model, setup, weather):
+    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
+    model.script(FORECAST, Reply(["Sleet."]), Reply(["I do not know."]))
+    answer = asker.ask(conversation, WEATHER)
+    erase(Memories(asker.user, (), (UUID(answer["id"]),)), asker.user)
+    asker.ask(conversation, "And how cold?")
+    assert WEATHER in str(model.requests[2]) and "3 degrees" not in str(model.requests[2])
+
+
+def test_answers_that_were_shown_a_result_are_not_recalled_elsewhere(asker, model, setup, weather):
+    conversation = consent(asker).start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
+    model.script(FORECAST, Reply(["Sleet."]), Reply(["Three degrees."]))
+    for question, answer in ((WEATHER, "Sleet."), ("And how cold?", "Three degrees.")):
+        assert asker.ask(conversation, question)["content"] == answer
+    settle(asker)
+    shared = RecallEntry.objects.filter(owner=asker.user, shared=True)
+    assert list(shared.values_list("turn__role", flat=True)) == ["user", "user"]
+
+
+def test_a_call_that_failed_does_not_let_a_follow_up_answer_from_nothing(
+    asker, model, setup, weather
+):
+    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=["broken"]))
+    model.script(calling("weather__broken", {}), Reply(["Sleet."]), Reply(["We ship to Peru."]))
+    assert asker.ask(conversation, WEATHER)["steps"][0]["status"] == "failed"
+    answer = asker.ask(conversation, "Do you ship to Peru?")
+    assert answer["declined"] and "Peru" not in answer["content"]
