@@ -83,11 +83,11 @@ class Removal:
 
     def rewrite(self, rows: QuerySet[Any], kind: str, **changes: object) -> None:
         """For a change that takes words away. With no `kind`, it is not counted."""
-        if self.is_preview:
-            self._previewed[kind].append(rows.order_by().values("pk"))
-        else:
+        if not self.is_preview:
             self._look_last(rows, changing=changes)
             self.erased[kind] += rows.update(**changes)
+        elif kind:
+            self._previewed[kind].append(rows.order_by().values("pk"))
 
     def counts(self) -> dict[str, int]:
         counts = self.erased + Counter(redacted_answers=len(self.redactions))
