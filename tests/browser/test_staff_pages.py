@@ -124,4 +124,4 @@ def test_a_question_back_looks_like_any_answer(visit, member):
     chat = ChatPage(visit(member.server, member.user, f"/c/{conversation}/"))
     expect(chat.text).to_contain_text(text[:10])
     expect(chat.answer.locator(".answer-label:visible, .answer-note:visible")).to_have_count(0)
-    expect(chat.answer.get_by_role("button")).to_have_text(["", "Why this answer"])
+    expect(chat.answer.locator(".button:visible")).to_have_text(["Why this answer"])
