@@ -10,11 +10,10 @@ from conversations.answering import running
 from conversations.answering.following import ended_answer
 from conversations.conversations import start_conversation
 from conversations.memory.consent import set_consent
-from conversations.memory.models import MemoryJob
 from ragchat.inference.chat import ChatConfig
 from ragchat.inference.configured import embedder
 from tests.scripted_model import Reply
-from tests.support.services import wait_until
+from tests.support.remembering import settle
 
 MOST_BEFORE_THE_MODEL = 50
 MOST_IN_ALL = 65
@@ -33,7 +32,7 @@ def ask(member, model, shop, monkeypatch):
         answer_id = await running.ask(member.user, conversation.pk, question)
         return await ended_answer(conversation.pk, answer_id)
 
-    wait_until(lambda: not MemoryJob.objects.filter(conversation__owner=member.user).exists())
+    settle(member)
     model.default = Reply(["Refunds vary [1]."])
     config = ChatConfig(model.url, model="scripted")
     with override_settings(CHAT=config, REWRITER=config, REWRITE_SECONDS=20):

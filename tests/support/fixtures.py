@@ -29,10 +29,13 @@ def store(opened_store):
     """A store without documents or groups. People are made afresh by each test, so they stay."""
     from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Assistant, ToolServer
     from conversations.governance.erasure import erase
+    from conversations.models import Turn
     from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
     from ragchat.accounts.models import Group
 
     yield
+    # An answer that a test left open would have the next test's memory work wait for it.
+    Turn.objects.filter(status="streaming").update(status="failed", lease_until=None)
     for document in Document.objects.all():
         erase(document, None)
     Collection.objects.exclude(pk=DEFAULT_COLLECTION_ID).delete()
