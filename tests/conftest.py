@@ -21,6 +21,10 @@ pytest_plugins = ["tests.support.fixtures", "tests.support.assisting", "tests.su
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+SLOW = ("backup/", "test_benchmarks", "admin/test_every_route", "browser/test_behind_a_proxy")
+# These hardly depend on the database, so a quick run has them in the embedded profile only.
+SLOW_IN_THE_SERVER_PROFILE = ("accounts/", "admin/", "assistants/", "browser/", "interfaces/")
+
 
 def pytest_addoption(parser):
     parser.addoption("--profile", choices=["embedded", "server"], default="embedded")
@@ -70,8 +74,13 @@ def pytest_configure(config):
         django.setup()
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(config, items):
     """A test that never touches a store is the same in both profiles, so it runs only once."""
+    slow = SLOW + (SLOW_IN_THE_SERVER_PROFILE if config.option.profile == "server" else ())
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(slow):
+            item.add_marker(pytest.mark.slow)
     if config.option.profile == "server":
         uses_a_store = {"opened_store", "pytestconfig", "services"}
         same = [item for item in items if uses_a_store.isdisjoint(item.fixturenames)]
