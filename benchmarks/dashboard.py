@@ -68,8 +68,7 @@ def add_traces(count, to_count, people=PEOPLE):
     conversations = [_conversation_of(user) for user in users]
     moment = connection.ops.adapt_datetimefield_value
     turns = _Rows(Turn, "id conversation_id owner_id number declined created_at")
-    turns.constant(role="assistant", status="complete", mode="model", content=b"", notice="")
-    turns.constant(client_key="", forgotten="[]", stop_requested=False)
+    turns.constant(role="assistant", status="complete", mode="model", content=b"", forgotten="[]")
     traces = _Rows(Trace, "answer_id owner_id figures created_at counted").constant(query=b"")
     ratings = _Rows(Rating, "id answer_id owner_id helpful arm rated_at")
     ratings.constant(comment=b"", has_comment=False, experiment_id=experiment.pk.hex)
@@ -119,7 +118,8 @@ class _Rows:
 
     def __init__(self, model, columns):
         self.table, self.columns = model._meta.db_table, columns.split()
-        self.constants, self.rows = {}, []
+        others = [field for field in model._meta.fields if field.column not in self.columns]
+        self.constants, self.rows = {field.column: field.get_default() for field in others}, []
 
     def constant(self, **values):
         self.constants |= values

@@ -14,6 +14,7 @@ import pytest
         ("ingestion --documents 3", r"3 found by code"),
         ("search --passages 400 --questions 1", r"everything .* 100% +1\.000"),
         ("recall --turns 50 --questions 2", r"\n +50 +\d"),
+        ("dashboard --traces 200 --to-count 100", r"metrics"),
         ("languages", r"\nEnglish +8 +[678] "),
     ],
 )
