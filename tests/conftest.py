@@ -21,9 +21,15 @@ pytest_plugins = ["tests.support.fixtures", "tests.support.assisting", "tests.su
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
-SLOW = ("backup/", "test_benchmarks", "admin/test_every_route", "browser/test_behind_a_proxy")
+# With those that are marked slow, these are left to `make test SLOW=1` and to CI.
+SLOW = (
+    *("admin/", "assistants/", "attachments/", "audit/test_retention", "backup/", "browser/"),
+    *("commands/test_serve", "export/", "governance/test_batches", "imports/", "interfaces/"),
+    *("operations/", "test_benchmarks"),
+)
 # These hardly depend on the database, so a quick run has them in the embedded profile only.
-SLOW_IN_THE_SERVER_PROFILE = ("accounts/", "admin/", "assistants/", "browser/", "interfaces/")
+SLOW_IN_THE_SERVER_PROFILE = ("accounts/", "commands/")
+QUICK_ALL_THE_SAME = ("browser/test_first_use",)
 
 
 def pytest_addoption(parser):
@@ -79,7 +85,8 @@ def pytest_collection_modifyitems(config, items):
     """A test that never touches a store is the same in both profiles, so it runs only once."""
     slow = SLOW + (SLOW_IN_THE_SERVER_PROFILE if config.option.profile == "server" else ())
     for item in items:
-        if item.nodeid.removeprefix("tests/").startswith(slow):
+        name = item.nodeid.removeprefix("tests/")
+        if name.startswith(slow) and not name.startswith(QUICK_ALL_THE_SAME):
             item.add_marker(pytest.mark.slow)
     if config.option.profile == "server":
         uses_a_store = {"opened_store", "pytestconfig", "services"}
