@@ -75,7 +75,7 @@ def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, 
             _save(erasure, before + Counter(removal.counts()))
             batch.close()
             if connection.vendor == "sqlite":
-                time.sleep(0.06)  # its writers do not queue: they look again every so often
+                time.sleep(0.06)  # writers in other processes poll, so they need a gap
             _begin(batch, erasure)
 
         removal = Removal(commit)

@@ -35,7 +35,7 @@ def ask(member, model, shop, monkeypatch):
     settle(member)
     model.default = Reply(["Refunds vary [1]."])
     config = ChatConfig(model.url, model="scripted")
-    with override_settings(CHAT=config, REWRITER=config, REWRITE_SECONDS=20):
+    with override_settings(CHAT=config, REWRITE_SECONDS=20):
         yield lambda question: asyncio.run(turn(question))
 
 
