@@ -57,8 +57,8 @@ def add_traces(count, to_count, people=PEOPLE):
     from django.utils import timezone
 
     from conversations.answering.tuning import USUAL
-    from conversations.models import Trace, Turn
-    from conversations.operations.models import Experiment, Rating
+    from conversations.models import Rating, Trace, Turn
+    from conversations.operations.models import Experiment
     from ragchat.accounts.models import User
 
     chance, now = random.Random(0), timezone.now()

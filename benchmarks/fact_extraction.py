@@ -14,7 +14,8 @@ from pathlib import Path
 
 from conversations.memory.reading.by_model import UnusableReply, claims_by_model
 from conversations.memory.reading.rules import claims_in
-from ragchat.inference.chat import ChatConfig, ChatModel
+from ragchat.inference.chat import ChatModel
+from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.chat_errors import ChatError
 
 SUITE = Path(__file__).parents[1] / "conversations/evaluation/suites/facts.jsonl"

@@ -50,8 +50,8 @@ def main():
     with opened_store(asked.profile, RAGCHAT_EMBEDDER=asked.embedder):
         from django.core.files.base import ContentFile
 
-        from knowledge.documents import add_document
-        from knowledge.ingestion import due_documents, ingest_next
+        from knowledge.ingestion.uploads import due_documents, ingest_next
+        from knowledge.library.documents import add_document
         from ragchat.accounts.users import add_user, new_user
 
         user = add_user(new_user("asker", None), "member")

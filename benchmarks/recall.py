@@ -47,8 +47,8 @@ def measure(user, writer, questions):
 
 
 def timed(user, writer):
+    from conversations.memory.recall.index import Reach
     from conversations.memory.recall.ranking import rank_turns
-    from conversations.memory.recall.types import Reach
     from conversations.memory.state import state_of
 
     question = writer.question(writer.random.integers(TOPICS))
@@ -76,8 +76,7 @@ def add_conversation(user, length, writer):
     from django.utils import timezone
 
     from conversations.memory.models import RecallEntry
-    from conversations.memory.recall.entries import pack
-    from conversations.memory.recall.types import Said
+    from conversations.memory.recall.entries import Said, pack
     from conversations.memory.state import lock_memory, note_change
     from conversations.models import Conversation, Turn
     from ragchat.inference.configured import embedder

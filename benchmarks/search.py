@@ -50,7 +50,7 @@ def main():
 
 def follow_ups(count, seed):
     from knowledge.search.query import build_query
-    from ragchat.inference.chat import Message
+    from ragchat.inference.chat_requests import Message
 
     writer, queries = Writer(seed), []
     for topic in writer.random.integers(TOPICS, size=count):

@@ -4,7 +4,6 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from conversations.assistants.models import Assistant
 from knowledge.models import Document, Passage
 from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 from ragchat.accounts.models import User
@@ -38,7 +37,9 @@ class Conversation(models.Model):
     head = models.ForeignKey("Turn", models.SET_NULL, null=True, related_name="+")
     project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="conversations")
     # The one that answers next; null for the default.
-    assistant = models.ForeignKey(Assistant, models.SET_NULL, null=True, related_name="+")
+    assistant = models.ForeignKey(
+        "assistants.Assistant", models.SET_NULL, null=True, related_name="+"
+    )
     temporary = models.BooleanField(default=False)
     # It spares the others a query. It outlasts the files, since later answers may repeat them.
     had_attachments = models.BooleanField(default=False)
@@ -86,7 +87,9 @@ class Turn(models.Model):
     content = EncryptedText(default="")
     status = models.CharField(max_length=10, choices=Status, default=Status.COMPLETE)
     mode = models.CharField(max_length=10, choices=Mode, default="")
-    assistant = models.ForeignKey(Assistant, models.SET_NULL, null=True, related_name="+")
+    assistant = models.ForeignKey(
+        "assistants.Assistant", models.SET_NULL, null=True, related_name="+"
+    )
     general_knowledge = models.BooleanField(default=False)  # whether it rests on no source
     has_steps = models.BooleanField(default=False)  # spares the other turns a query
     declined = models.BooleanField(default=False)
@@ -266,3 +269,41 @@ class SentQuestion(models.Model):
     answer = models.ForeignKey(Turn, models.CASCADE, related_name="+")
     handled = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Participant(models.Model):
+    """A person's counts in an A/B test, which may well last longer than its traces."""
+
+    experiment = models.ForeignKey(
+        "operations.Experiment", models.CASCADE, related_name="participants"
+    )
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    arm = models.CharField(max_length=1)
+    answers = models.IntegerField(default=0)
+    declined = models.IntegerField(default=0)
+
+    class Meta:
+        app_label = "operations"  # it is declared here, below export and erasure
+        constraints = [
+            models.UniqueConstraint(fields=["experiment", "owner"], name="one_arm_a_person")
+        ]
+
+
+class Rating(models.Model):
+    # Its own id, so that replaying the erasure of one rating cannot take a later one.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    answer = models.OneToOneField(Turn, models.CASCADE, related_name="rating")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    helpful = models.BooleanField()
+    comment = EncryptedText(default="")
+    has_comment = models.BooleanField(default=False)
+    # Copied from the answer's trace, which expires.
+    experiment = models.ForeignKey(
+        "operations.Experiment", models.SET_NULL, null=True, related_name="ratings"
+    )
+    arm = models.CharField(max_length=1, default="")
+    rated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        app_label = "operations"  # it is declared here, below export and erasure
+        indexes = [models.Index(fields=["rated_at", "helpful", "has_comment"])]

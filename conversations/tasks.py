@@ -1,4 +1,5 @@
 import threading
+import time
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -7,18 +8,18 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from conversations.answering.answers import fail_abandoned
+from conversations.answering.store import fail_abandoned
 from conversations.attachments.attaching import READ_ATTACHMENTS
 from conversations.attachments.reading import embed_attachments_again, read_next
-from conversations.claims import due
-from conversations.governance.erasure import finish_interrupted
+from conversations.governance.erasure.erasing import finish_interrupted
 from conversations.governance.models import Purge
 from conversations.governance.retention import apply_retention
-from conversations.imports.jobs import RUN_IMPORTS, forget_old_imports
-from conversations.imports.running import run_next
-from conversations.memory.queue import EMBED_AGAIN, WORK_ON_MEMORY
+from conversations.history.claims import due
+from conversations.memory.state import EMBED_AGAIN, WORK_ON_MEMORY
 from conversations.memory.work import due_jobs, follow_embedder, work_on_next
 from conversations.models import Attachment, Import, Job, Turn
+from conversations.operations.counting import count_answers, note_backlog
+from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
 from ragchat.accounts.models import Invitation
 from ragchat.base.jobs import stopping
 
@@ -26,6 +27,7 @@ _BETWEEN_PURGES = timedelta(hours=1)
 
 _remembering = threading.BoundedSemaphore((settings.WORKER_THREADS - 1) // 2)
 _reading, _importing, _embedding_again = (threading.Lock() for _ in range(3))
+_WORK_SECONDS = 2  # it shares a thread with the other short jobs, and the next run carries on
 
 
 @shared_task(name=WORK_ON_MEMORY)
@@ -85,3 +87,11 @@ def erase_expired() -> None:
     Invitation.objects.filter(expires_at__lt=now).delete()
     forget_old_imports()
     SessionStore.clear_expired()
+
+
+@shared_task
+def keep_tallies() -> None:
+    note_backlog()
+    deadline = time.monotonic() + _WORK_SECONDS
+    while count_answers() and time.monotonic() < deadline and not stopping.is_set():
+        time.sleep(0.06)  # SQLite's writers do not queue: they look again every so often

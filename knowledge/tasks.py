@@ -3,11 +3,9 @@ import threading
 from celery import shared_task
 from django.conf import settings
 
-from knowledge.documents import WORK_ON_DOCUMENTS
-from knowledge.embedder_choice import is_chosen
-from knowledge.files import delete_loose_files
-from knowledge.ingestion import due_documents, ingest_next
-from knowledge.reembedding import follow_embedder
+from knowledge.ingestion.reembedding import follow_embedder, is_chosen
+from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS, due_documents, ingest_next
+from knowledge.library.files import delete_loose_files
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.jobs import stopping
 from ragchat.inference.configured import embedder

@@ -1,7 +1,6 @@
 from django.urls import path
 
-from knowledge import pages
-from knowledge.api import collections, documents, originals, search
+from knowledge.api import collections, documents, pages, search
 
 urlpatterns = [
     path("documents/", pages.documents, name="documents"),
@@ -14,7 +13,7 @@ urlpatterns = [
     path("api/v1/documents/progress/", documents.progress, name="api-progress"),
     path(
         "api/v1/documents/<uuid:document_id>/file/",
-        originals.OriginalView.as_view(),
+        documents.OriginalView.as_view(),
         name="api-document-file",
     ),
     path("api/v1/documents/<uuid:document_id>/passages/", documents.passages),

@@ -11,8 +11,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ragchat.settings")
 django.setup(set_prefix=False)
 http = SpoolingHandler()
 
-from conversations.socket.consumer import ConversationSocket  # noqa: E402 (needs Django set up)
-from ragchat.proxies import behind_proxy  # noqa: E402
+from conversations.doors.socket.consumer import ConversationSocket  # noqa: E402 (needs Django set up)
+from ragchat.server.proxies import behind_proxy  # noqa: E402
 
 
 async def refuse_socket(scope: Any, receive: Any, send: Any) -> None:

@@ -13,7 +13,7 @@ from django.utils.functional import lazy
 
 from ragchat import environment as env
 from ragchat.base.keys import signing_key
-from ragchat.inference.chat import OPENAI_URL, ChatConfig
+from ragchat.inference.chat_config import OPENAI_URL, ChatConfig
 
 env.read_dotenv()
 
@@ -125,7 +125,7 @@ CELERY_BEAT_SCHEDULE = {
         "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": LEASE_SECONDS * 3,
         "conversations.tasks.embed_memory_again": 300,
-        "conversations.operations.tasks.keep_tallies": LEASE_SECONDS / 2,
+        "conversations.tasks.keep_tallies": LEASE_SECONDS / 2,
     }.items()
 }
 
@@ -213,7 +213,7 @@ SILENCED_SYSTEM_CHECKS = [
 SESSION_COOKIE_NAME = "ragchat_session"  # cookies are shared by every port of localhost
 CSRF_COOKIE_NAME = "ragchat_csrf"
 CSRF_COOKIE_HTTPONLY = True
-CSRF_FAILURE_VIEW = "ragchat.error_pages.stale_form"
+CSRF_FAILURE_VIEW = "ragchat.server.error_pages.stale_form"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [NONE],
@@ -245,11 +245,11 @@ INSTALLED_APPS = [
     "conversations.operations",
 ]
 MIDDLEWARE = [
-    "ragchat.base.request_ids.identify",
+    "ragchat.base.requests.identify",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "ragchat.base.caching.never_store",
+    "ragchat.base.requests.never_store",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

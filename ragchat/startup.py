@@ -18,7 +18,7 @@ from filelock import FileLock
 from redis import RedisError
 
 from conversations.operations.live import follow_admin
-from knowledge.reembedding import stale_editions
+from knowledge.ingestion.reembedding import stale_editions
 from knowledge.search.index import passage_index
 from ragchat.accounts.encryption import master_key_opens_user_keys
 from ragchat.audit.ledger import advance_head, read_head

@@ -17,10 +17,10 @@ from django.http import HttpRequest
 from benchmarks.ingestion import cpu_seconds
 from benchmarks.load import handbook
 from benchmarks.load.people import Person
-from conversations.memory.consent import set_consent
+from conversations.governance.consent import set_consent
 from conversations.memory.models import Consent, MemoryJob
-from knowledge.documents import add_document
-from knowledge.ingestion import due_documents, ingest_next
+from knowledge.ingestion.uploads import due_documents, ingest_next
+from knowledge.library.documents import add_document
 from knowledge.models import Document, Passage
 from ragchat import startup
 from ragchat.accounts.sessions import sign_in

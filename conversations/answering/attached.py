@@ -2,16 +2,18 @@
 
 import asyncio
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import TypeVar
 
-from conversations.answering.intent import Intent, intent_of
-from conversations.answering.overview import spread_over
-from conversations.answering.window import Window
+from conversations.attachments.attaching import files_of, passages_of
 from conversations.attachments.mentions import files_meant, wants_the_whole
-from conversations.attachments.passages import files_of, passages_of
+from conversations.history.window import Window
+from conversations.memory.reading.intent import Intent, intent_of
 from conversations.models import Attachment, Turn
 from knowledge.search.candidates import Candidate
-from knowledge.search.ranking import Found
+from knowledge.search.ranking import Found, Hit, hit_of
 from ragchat.base.threads import compute, in_thread
 
 WAIT_SECONDS = 10
@@ -20,6 +22,9 @@ STILL_READING = "An attached file is still being read. Ask again when it is read
 UNREADABLE = "An attached file could not be read, so I know nothing of what it says."
 _POLL_SECONDS = 0.2
 _HEAD_START = 1.0  # in search score, for a file that the question points at
+T = TypeVar("T")
+
+_MOST_PASSAGES = 40
 
 
 @dataclass(frozen=True)
@@ -66,3 +71,22 @@ def _new_since(window: Window, files: list[Attachment]) -> list[Attachment]:
 
 def _having(status: str, files: list[Attachment]) -> list[Attachment]:
     return [file for file in files if file.status == status]
+
+
+def spread_over(passages: Sequence[Candidate]) -> Found:
+    """Each file gets the same share, or a long one would crowd out a short one."""
+    files = [list(its) for _, its in groupby(passages, lambda each: each.document_id)]
+    chosen = [each for its in files for each in evenly(its, _MOST_PASSAGES // len(files))]
+    return Found(tuple(hit_of(each, 0, 0, 0) for each in chosen), len(passages))
+
+
+def evenly(items: Sequence[T], count: int) -> list[T]:
+    """From the first to the last."""
+    if len(items) <= count:
+        return list(items)
+    return [items[round(i * (len(items) - 1) / max(count - 1, 1))] for i in range(count)]
+
+
+def thinned(hits: Sequence[Hit], fits: Callable[[list[Hit]], bool]) -> list[Hit]:
+    choices = (evenly(hits, count) for count in range(len(hits), 1, -1))
+    return next(filter(fits, choices), list(hits[:1]))

@@ -5,12 +5,12 @@ from typing import Any
 from uuid import UUID
 
 from conversations.answering.attached import Attached
-from conversations.answering.intent import Intent, intent_of, statements_in
 from conversations.answering.tuning import USUAL, Tuning
 from conversations.answering.vagueness import is_short_reply, is_vague
-from conversations.answering.window import PastTurn, Window
-from conversations.memory.recollection import Recollection
-from conversations.memory.search import subject_of
+from conversations.history.window import PastTurn, Window
+from conversations.memory.reading.intent import Intent, intent_of, statements_in
+from conversations.memory.recall.recollection import Recollection
+from conversations.memory.recall.search import subject_of
 from conversations.models import Turn
 from knowledge.search.candidates import Candidate
 from knowledge.search.query import Query, build_query
@@ -18,7 +18,7 @@ from knowledge.search.ranking import Found, Hit, search
 from knowledge.search.scope import EVERYTHING, Scope
 from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
-from ragchat.inference.chat import Message
+from ragchat.inference.chat_requests import Message
 
 _PASSAGES = 20
 _TURNS_SEARCHED_WITH = 16

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conversations.markdown import as_markdown
+from conversations.history.markdown import as_markdown
 from knowledge.search.ranking import Hit
-from knowledge.sentences import split_sentences
+from knowledge.search.sentences import split_sentences
 from ragchat.inference.configured import reranker
 
 _LENGTH = 450  # characters; an answer found by a small model needs a little around it
@@ -19,6 +19,7 @@ _CARRIES_ON = re.compile(
     r"(?:It|Its|They|Their|This|These|That|Those|He|She|His|Her|However|But|Otherwise|After that"
     r"|Then|If so|If not|Unless|Except|Instead)\b"
 )
+_OPENING_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -91,3 +92,13 @@ def _shown(sentences: Sequence[_Sentence], places: Collection[int]) -> str:
         bullet = marker[0].replace("•", "-") if marker else ""
         shown += bullet + as_markdown(sentence.text[len(bullet) :])
     return shown
+
+
+def opening_of(hit: Hit) -> str:
+    """Whole sentences, as one block of Markdown."""
+    end = 0
+    for sentence in split_sentences(hit.text):
+        if end >= _OPENING_LENGTH:
+            break
+        end = hit.text.find(sentence, end) + len(sentence)
+    return shown_whole(replace(hit, text=hit.text[:end]))

@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from conversations.answering.evidence import Evidence
-from conversations.answering.intent import Intent
-from conversations.memory.search import Memory
-from knowledge.passages import labelled
+from conversations.memory.reading.intent import Intent
+from conversations.memory.recall.search import Memory
+from knowledge.ingestion.passages import labelled
 from knowledge.search.ranking import Found, Hit
 from knowledge.search.terms import asked_terms
 from ragchat.inference.configured import reranker

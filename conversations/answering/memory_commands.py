@@ -9,17 +9,25 @@ from uuid import UUID
 
 from django.db import transaction
 
-from conversations.answering.questions import Exchange
+from conversations.answering.exchange import Exchange
 from conversations.answering.replies import Reply
-from conversations.branches import branch_ids
-from conversations.governance.erasure import AllMemory, Memories, erase
-from conversations.markdown import as_markdown
-from conversations.memory.facts import MAX_FACT_LENGTH, NO_SECRETS, candidate, store_facts
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.targets import AllMemory, Memories
+from conversations.history.markdown import as_markdown
+from conversations.history.tree import branch_ids
+from conversations.memory.facts.changes import MAX_FACT_LENGTH, NO_SECRETS, candidate, store_facts
+from conversations.memory.facts.timeline import (
+    KnownFact,
+    Status,
+    facts_in,
+    scope_of_conversation,
+    withdrawn_in,
+)
 from conversations.memory.learning import announce, claims_asked_for
 from conversations.memory.models import Consent, Learning, MemoryState
 from conversations.memory.reading.commands import Forget, Recite, Remember
-from conversations.memory.reading.delicate import holds_secret
-from conversations.memory.search import (
+from conversations.memory.reading.credentials import holds_secret
+from conversations.memory.recall.search import (
     as_memory,
     on_other_branches,
     rank_facts,
@@ -29,13 +37,6 @@ from conversations.memory.search import (
     vector_for,
 )
 from conversations.memory.state import lock_memory, state_of
-from conversations.memory.timeline import (
-    KnownFact,
-    Status,
-    facts_in,
-    scope_of_conversation,
-    withdrawn_in,
-)
 from conversations.models import Turn
 from knowledge.search.terms import terms_of
 from ragchat.base.errors import NotFound

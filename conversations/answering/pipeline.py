@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from conversations.answering import replies
 from conversations.answering.attached import Attached, consult_attachments
-from conversations.answering.draft import Draft
 from conversations.answering.evidence import (
     Evidence,
     gather_evidence,
@@ -13,20 +12,20 @@ from conversations.answering.evidence import (
     overview_of,
     search_again,
 )
+from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.gate import admit, as_figures
-from conversations.answering.intent import Intent, intent_of
 from conversations.answering.memory_commands import obey
-from conversations.answering.questions import Exchange
 from conversations.answering.quoting import quote
 from conversations.answering.rewriting import rewrite
+from conversations.answering.store import use
+from conversations.answering.tools.toolbox import Toolbox
 from conversations.answering.tuning import tuning_for
-from conversations.answering.using import use
-from conversations.answering.window import Window, load_window
 from conversations.answering.writing import Writer
+from conversations.history.window import Window, load_window
 from conversations.memory.reading.commands import command_in
-from conversations.memory.recollection import recollect
+from conversations.memory.reading.intent import Intent, intent_of
+from conversations.memory.recall.recollection import recollect
 from conversations.models import Turn
-from conversations.tools.toolbox import Toolbox
 from knowledge.search.ranking import Found
 from ragchat.base.threads import compute, in_thread
 from ragchat.inference.chat_errors import ChatError

@@ -9,19 +9,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.conf import settings
-
+from conversations.answering.attached import thinned
 from conversations.answering.evidence import Evidence
-from conversations.answering.intent import Intent
-from conversations.answering.overview import thinned
-from conversations.answering.window import PastTurn
 from conversations.assistants.personas import Persona
-from conversations.markdown import CITATION
-from conversations.memory.search import Memory
-from knowledge.passages import labelled
+from conversations.history.markdown import CITATION
+from conversations.history.window import PastTurn
+from conversations.memory.reading.intent import Intent
+from conversations.memory.recall.search import Memory
+from knowledge.ingestion.passages import labelled
 from knowledge.search.ranking import Hit
 from ragchat.base.text import clean_line
-from ragchat.inference.chat import Message, ModelInfo
+from ragchat.inference.chat_requests import Message
+from ragchat.inference.prompts import inert
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
 INSTRUCTIONS = (
@@ -60,12 +59,6 @@ _SOURCES_FRAME = "<sources>\n{}\n</sources>\n\n"
 # Without these, a small model repeats an earlier answer, or makes up facts for an introduction.
 _ANSWER_CUE = "Answer this from the sources: "
 _ACKNOWLEDGE_CUE = "Acknowledge this briefly, adding no facts: "
-# Our own frame, and the markers with which chat templates end one speaker's turn.
-_CONTROL = re.compile(
-    r"<(?=\s*/?\s*(?:sources|memory|summary|result)\b"
-    r"|[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -84,11 +77,6 @@ class Prompt:
 def is_decline(answer: str) -> bool:
     """Whether the model said, as it was told to and with nothing more, that it found no answer."""
     return len(answer) < 250 and not CITATION.search(answer) and bool(_DECLINE.fullmatch(answer))
-
-
-def prompt_budget(model: ModelInfo) -> int:
-    # A tenth is kept back, since the token count is an estimate.
-    return int(min(settings.PROMPT_TOKENS, (model.context_tokens - model.answer_tokens) * 0.9))
 
 
 def build_prompt(evidence: Evidence, budget: int, persona: Persona | None = None) -> Prompt:
@@ -207,7 +195,3 @@ def _fit_window(window: Sequence[PastTurn], budget: int) -> dict[UUID, Message]:
 
 def _cost(content: str) -> int:
     return estimate_tokens(content) + _MESSAGE_OVERHEAD
-
-
-def inert(text: str) -> str:
-    return _CONTROL.sub("\\g<0>\u200b", text)

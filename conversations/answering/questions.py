@@ -1,7 +1,6 @@
 """Stores a question together with the empty answer that is about to stream."""
 
 import hashlib
-from dataclasses import dataclass
 from uuid import UUID
 
 from django.conf import settings
@@ -9,37 +8,23 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from conversations.answering.answers import fail_abandoned
-from conversations.answering.retrying import question_to_repeat
-from conversations.answering.window import Window
-from conversations.assistants.personas import Persona, find_assistant, persona_of
-from conversations.conversations import find_conversation, title_from
+from conversations.answering.exchange import Exchange
+from conversations.answering.store import fail_abandoned
+from conversations.assistants.personas import find_assistant, persona_of
+from conversations.history.conversations import find_conversation, title_from
+from conversations.memory.branches import end_branch_at, lock_tree, show_branch_through
+from conversations.memory.reading.commands import Forget, command_in
 from conversations.models import Conversation, Trace, Turn
-from conversations.tree import end_branch_at, lock_tree
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.models import User
-from ragchat.base.errors import Busy, Conflict, RateLimited, Refusal
-from ragchat.base.leases import new_lease
+from ragchat.base.errors import Busy, Conflict, NotFound, RateLimited, Refusal
+from ragchat.base.jobs import new_lease
+from ragchat.base.notices import conversation_group, notify_on_commit
 from ragchat.base.prepared import prepared
 from ragchat.base.rates import spend
 from ragchat.base.text import clean_text
 
 MAX_ANSWERS_AT_ONCE = 10
-
-
-@dataclass(frozen=True)
-class Exchange:
-    user: User
-    question: Turn
-    answer: Turn
-    is_replay: bool = False
-    persona: Persona = Persona()  # noqa: RUF009 (it is frozen)
-    # Given by a client that holds the history itself. Nothing of the exchange is then stored.
-    window: Window | None = None
-
-    @property
-    def is_stored(self) -> bool:
-        return self.window is None
 
 
 def store_question(
@@ -148,3 +133,57 @@ def _being_answered(user: User) -> QuerySet[Turn, UUID]:
 def _last_number(conversation: Conversation) -> QuerySet[Turn, int]:
     turns = Turn.objects.filter(conversation=conversation)
     return turns.order_by("-number").values_list("number", flat=True)[:1]
+
+
+def question_to_repeat(conversation: Conversation, answer_id: UUID) -> Turn:
+    answer = conversation.turns.filter(pk=answer_id).select_related("parent").first()
+    if answer is None:
+        raise NotFound("This answer does not exist, or was deleted.")
+    question = answer.parent
+    if answer.role != Turn.Role.ASSISTANT or question is None or question.role != Turn.Role.USER:
+        raise Conflict("Only an answer to a question can be tried again.")
+    if answer.off_branch:  # which also keeps a request that is sent twice from acting twice
+        raise Conflict("This answer is not on the branch that is shown.")
+    # It would erase whatever has been remembered since.
+    if isinstance(command_in(question.content), Forget) and answer.status == Turn.Status.COMPLETE:
+        raise Conflict("A request to forget is not repeated. Ask it anew if you mean it.")
+    if question.forgotten:
+        raise Conflict("Some of this question was forgotten, so it is not sent again. Edit it.")
+    return question
+
+
+@transaction.atomic
+def store_edit(
+    user: User, conversation_id: UUID, question_id: UUID, content: object, client_id: str = ""
+) -> Exchange:
+    """The new question is a sibling of the old one. If it is refused, nothing has moved."""
+    conversation = lock_tree(user, conversation_id)
+    edited = conversation.turns.filter(pk=question_id).first()
+    if edited is None:
+        raise NotFound("This question does not exist, or was deleted.")
+    if edited.role != Turn.Role.USER:
+        raise Refusal("Only a question can be edited. An answer can be tried again.")
+    if conversation.titled_from_id == edited.pk:
+        conversation.title = ""  # so that the new question gives it one
+        conversation.save(update_fields=["title"])
+    end_branch_at(conversation.pk, user.pk, edited.parent_id)
+    exchange = store_question(user, conversation_id, content, client_id)
+    if exchange.is_replay:
+        transaction.set_rollback(True)
+    return exchange
+
+
+@transaction.atomic
+def show_turn(user: User, conversation_id: UUID, turn_id: UUID) -> None:
+    """Shows the newest branch that has this turn, unless the one that is shown has it."""
+    turns = lock_tree(user, conversation_id).turns.all()
+    off_branch = turns.filter(pk=turn_id).values_list("off_branch", flat=True).first()
+    if off_branch is None:
+        raise NotFound("This message does not exist, or was deleted.")
+    if not off_branch:
+        return
+    fail_abandoned(turns)
+    if turns.filter(status=Turn.Status.STREAMING).exists():
+        raise Busy("An answer is still being written here. Wait for it, or stop it.")
+    show_branch_through(conversation_id, user.pk, turn_id)
+    notify_on_commit(conversation_group(conversation_id), "branch.changed")

@@ -7,8 +7,9 @@ from dataclasses import replace
 from django.utils import timezone
 
 from conversations.answering import replies
+from conversations.answering.attached import evenly
 from conversations.answering.evidence import Evidence
-from conversations.answering.excerpts import excerpt_of, shown_whole
+from conversations.answering.excerpts import excerpt_of, opening_of, shown_whole
 from conversations.answering.gate import (
     PASSAGES_JUDGED,
     TO_ASK_A_MODEL,
@@ -18,11 +19,10 @@ from conversations.answering.gate import (
     judge,
     supported_memories,
 )
-from conversations.answering.intent import Intent
-from conversations.answering.overview import evenly, opening_of
 from conversations.answering.replies import Reply
+from conversations.memory.reading.intent import Intent
 from conversations.memory.reading.rules import claims_in
-from conversations.memory.search import Memory
+from conversations.memory.recall.search import Memory
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
 from knowledge.search.terms import terms_of

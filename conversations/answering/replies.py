@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from conversations.answering.evidence import Evidence, Statement
-from conversations.answering.intent import Intent
 from conversations.answering.prompt import day_of
-from conversations.markdown import as_markdown
-from conversations.memory.search import Memory
+from conversations.history.markdown import as_markdown
+from conversations.memory.reading.intent import Intent
+from conversations.memory.recall.search import Memory
 from conversations.models import Turn
 from knowledge.search.ranking import Hit
 from ragchat.base.text import clean_line

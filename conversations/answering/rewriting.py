@@ -10,12 +10,15 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from conversations.answering.prompt import inert
 from knowledge.search.terms import terms_of
 from ragchat.base.text import clean_line
-from ragchat.inference.chat import ChatModel, Finish, Message, Retract
+from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
+from ragchat.inference.chat_replies import Finish
+from ragchat.inference.chat_requests import Message
 from ragchat.inference.configured import rewriter
+from ragchat.inference.prompts import inert
+from ragchat.inference.reasoning import Retract
 
 INSTRUCTIONS = (
     "Rewrite the user's last message as one standalone search query. Replace words such as 'it' "

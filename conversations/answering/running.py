@@ -3,25 +3,27 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import DatabaseError, OperationalError
+from django.db.models import QuerySet
+from django.utils import timezone
 
-from conversations.answering import answers, pipeline
-from conversations.answering.branching import store_edit
-from conversations.answering.draft import Draft
-from conversations.answering.questions import Exchange, store_question, store_retry
+from conversations.answering import pipeline, store
+from conversations.answering.exchange import Draft, Exchange
+from conversations.answering.questions import store_edit, store_question, store_retry
+from conversations.answering.store import fail_abandoned
 from conversations.models import Turn
 from ragchat.accounts.models import User
 from ragchat.base.errands import Errand, current_errand, join_errand
-from ragchat.base.errors import NotFound, SignedOut
+from ragchat.base.errors import NotFound, SignedOut, as_outage
 from ragchat.base.notices import conversation_group, notify
-from ragchat.base.outages import as_outage
-from ragchat.base.request_ids import bare_context, log_activity, request_id
+from ragchat.base.prepared import prepared
+from ragchat.base.requests import bare_context, log_activity, request_id
 from ragchat.base.threads import in_thread
 
 logger = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ T = TypeVar("T")
 
 CHECKPOINT_SECONDS = 0.5
 _OUTAGE_SECONDS = 60  # how long an ended answer waits for the database to take it
+_POLL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ async def stop(conversation_id: UUID) -> None:
     for run in here:
         run.work.cancel()
     if not here:
-        await in_thread(answers.request_stop, conversation_id)
+        await in_thread(store.request_stop, conversation_id)
 
 
 async def end_unwanted(conversation_id: UUID) -> None:
@@ -89,7 +92,7 @@ async def end_unwanted(conversation_id: UUID) -> None:
 async def interrupt_all() -> None:
     """For shutting down: every answer is stored as far as it got, and can be retried."""
     for run in _runs.values():
-        run.draft.status, run.draft.notice = Turn.Status.FAILED, answers.INTERRUPTED
+        run.draft.status, run.draft.notice = Turn.Status.FAILED, store.INTERRUPTED
         run.work.cancel()
     if _tasks:
         await asyncio.wait(_tasks, timeout=5)
@@ -150,7 +153,7 @@ async def _store(answer: Turn, draft: Draft, status: str) -> None:
     deadline = time.monotonic() + _OUTAGE_SECONDS
     while True:
         try:
-            return await in_thread(answers.store_answer, answer, draft, status)
+            return await in_thread(store.store_answer, answer, draft, status)
         except OperationalError:
             if time.monotonic() > deadline:
                 raise
@@ -159,7 +162,7 @@ async def _store(answer: Turn, draft: Draft, status: str) -> None:
 
 async def _still_wanted(answer: Turn, draft: Draft) -> bool:
     try:
-        return await in_thread(answers.checkpoint, answer, draft.text)
+        return await in_thread(store.checkpoint, answer, draft.text)
     except DatabaseError:
         logger.warning("Answer %s missed a checkpoint.", answer.pk, exc_info=True)
         return True
@@ -173,7 +176,7 @@ def _final_status(answer: Turn, run: _Run) -> str:
     error = run.work.exception()
     if error is None:
         return Turn.Status.COMPLETE
-    if isinstance(error, answers.EvidenceGone):
+    if isinstance(error, store.EvidenceGone):
         run.draft.notice = "A document or message that this answer needed has just been deleted."
     elif outage := as_outage(error):
         run.draft.notice = outage.detail
@@ -181,3 +184,44 @@ def _final_status(answer: Turn, run: _Run) -> str:
         logger.error("Answer %s failed.", answer.pk, exc_info=error)
         run.draft.notice = "Something went wrong on the server."
     return Turn.Status.FAILED
+
+
+def load_answer(conversation_id: UUID, answer_id: UUID) -> Turn:
+    if not (found := _answer(conversation_id, answer_id)):
+        raise NotFound("This answer does not exist, or was deleted.")
+    (answer,) = found
+    has_lapsed = answer.lease_until and answer.lease_until < timezone.now()
+    if has_lapsed and fail_abandoned(Turn.objects.filter(pk=answer_id)):
+        return load_answer(conversation_id, answer_id)
+    return answer
+
+
+@prepared
+def _answer(conversation_id: UUID, answer_id: UUID) -> QuerySet[Turn]:
+    found = Turn.objects.filter(pk=answer_id, conversation=conversation_id, role="assistant")
+    return found.select_related("rating")
+
+
+async def follow(conversation_id: UUID, answer_id: UUID) -> AsyncIterator[str | Turn]:
+    """Yields all the text so far, again and again, and last the ended turn.
+
+    A slow reader skips states and loses no text. The caller has checked access to the answer.
+    """
+    while True:
+        if draft := draft_of(answer_id):
+            changed = draft.changed
+            yield draft.text
+            await changed.wait()
+            continue
+        answer = await in_thread(load_answer, conversation_id, answer_id)
+        yield answer.content
+        if answer.status != Turn.Status.STREAMING:
+            yield answer
+            return
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+async def ended_answer(conversation_id: UUID, answer_id: UUID) -> Turn:
+    states = follow(conversation_id, answer_id)
+    (answer,) = [state async for state in states if isinstance(state, Turn)]
+    return answer

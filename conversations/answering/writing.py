@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from contextlib import aclosing
 
-from conversations.answering.citations import cited_numbers
-from conversations.answering.draft import Draft
 from conversations.answering.evidence import Evidence
-from conversations.answering.intent import Intent
-from conversations.answering.prompt import Prompt, build_prompt, is_decline, prompt_budget
-from conversations.answering.questions import Exchange
-from conversations.answering.using import use
+from conversations.answering.exchange import Draft, Exchange
+from conversations.answering.prompt import Prompt, build_prompt, is_decline
+from conversations.answering.store import use
+from conversations.answering.tools.toolbox import Toolbox
+from conversations.history.citations import cited_numbers
+from conversations.memory.reading.intent import Intent
 from conversations.models import Turn
-from conversations.tools.toolbox import Toolbox
 from ragchat.base.threads import compute
-from ragchat.inference.chat import ChatModel, Finish, Message, Retract
+from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError, ContextOverflow
+from ragchat.inference.chat_replies import Finish
+from ragchat.inference.chat_requests import Message
+from ragchat.inference.prompts import prompt_budget
+from ragchat.inference.reasoning import Retract
 from ragchat.inference.tool_calls import ToolCall
 
 # Against a server that ignores the token cap; several times the longest answer that one allows.

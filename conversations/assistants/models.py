@@ -78,6 +78,8 @@ class Step(models.Model):
         FAILED = "failed"
         DENIED = "denied"
 
+    OPEN = (Status.WAITING, Status.RUNNING)
+
     answer = models.ForeignKey("conversations.Turn", models.CASCADE, related_name="steps")
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     number = models.SmallIntegerField()

@@ -1,18 +1,29 @@
 """Attaches a file to one conversation. All of it is stored under its owner's key."""
 
+from collections import Counter
+from collections.abc import Sequence
 from uuid import UUID
 
+import numpy as np
 from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
-from conversations.conversations import find_conversation
-from conversations.models import PIECE_BYTES, Attachment, AttachmentPiece, Conversation
-from knowledge.documents import checked_name
+from conversations.history.conversations import find_conversation
+from conversations.models import (
+    PIECE_BYTES,
+    Attachment,
+    AttachmentPassage,
+    AttachmentPiece,
+    Conversation,
+)
+from knowledge.library.documents import checked_name
+from knowledge.search.candidates import Candidate
 from ragchat.accounts.models import User
 from ragchat.base.errors import Conflict, TooLarge
 from ragchat.base.jobs import send_on_commit
 from ragchat.base.rates import Rate, spend
+from ragchat.inference.configured import embedder
 
 MAX_MEGABYTES = 20
 MAX_FILES = 10
@@ -44,3 +55,37 @@ def attach(user: User, conversation_id: UUID, filename: str, content: "File[byte
 def content_of(attachment_id: UUID) -> bytes:
     pieces = AttachmentPiece.objects.filter(attachment=attachment_id).order_by("number")
     return b"".join(pieces.values_list("content", flat=True))
+
+
+def files_of(conversation: Conversation) -> list[Attachment]:
+    """Costs no query in a conversation that never had one."""
+    if not conversation.had_attachments:
+        return []
+    return list(conversation.attachments.order_by("created_at"))
+
+
+def passages_of(files: Sequence[Attachment], head_start: float = 0) -> tuple[Candidate, ...]:
+    """In the order of the files, and of the text in each."""
+    return tuple(
+        _candidate(file, passage, head_start)
+        for file in files
+        if file.status == Attachment.Status.READY
+        for passage in file.passages.order_by("position")
+    )
+
+
+def _candidate(file: Attachment, passage: AttachmentPassage, head_start: float) -> Candidate:
+    vector = np.frombuffer(passage.vector, np.float16).astype(np.float32)
+    return Candidate(
+        passage_id=-passage.pk,  # so that it is never taken for one in the index
+        document_id=file.pk,
+        filename=file.filename,
+        title=file.title,
+        page=passage.page,
+        heading=passage.heading,
+        text=passage.text,
+        terms=Counter(passage.terms.split()),
+        vector=vector if file.embedder == embedder().id else None,
+        attached=True,
+        head_start=head_start,
+    )

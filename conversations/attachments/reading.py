@@ -8,12 +8,18 @@ import numpy as np
 from django.db import transaction
 
 from conversations.attachments.attaching import content_of
-from conversations.claims import MAX_ATTEMPTS, claim_next, claimed, keeping_claim, save_progress
+from conversations.history.claims import (
+    MAX_ATTEMPTS,
+    claim_next,
+    claimed,
+    keeping_claim,
+    save_progress,
+)
 from conversations.models import Attachment, AttachmentPassage
+from knowledge.ingestion.passages import passage_batches, split_to_fit
 from knowledge.models import Edition
 from knowledge.parsers.isolation import parse_isolated
 from knowledge.parsers.types import Section, Unreadable
-from knowledge.passages import passage_batches, split_to_fit
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import stopping

@@ -7,14 +7,14 @@ from django.conf import settings
 
 from conversations.evaluation.dialogue import asking as dialogue_asking
 from conversations.evaluation.dialogue import report as dialogue_report
-from conversations.evaluation.dialogue import results as dialogue_results
+from conversations.evaluation.dialogue import suite as dialogue_results
 from conversations.evaluation.dialogue import suite as dialogue_suite
 from conversations.evaluation.dialogue import tables as dialogue_tables
 from conversations.evaluation.dialogue.judge import judged
 from conversations.evaluation.files import read_json
 from conversations.evaluation.memory import asking as memory_asking
+from conversations.evaluation.memory import asking as memory_results
 from conversations.evaluation.memory import report as memory_report
-from conversations.evaluation.memory import results as memory_results
 from conversations.evaluation.memory import suite as memory_suite
 from conversations.evaluation.tables import Json
 

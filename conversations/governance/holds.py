@@ -2,9 +2,10 @@
 
 from django.db import transaction
 
-from conversations.governance.erasure import Receipt, erase
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.receipts import Receipt
+from conversations.governance.erasure.targets import Kind
 from conversations.governance.models import Erasure, Hold
-from conversations.governance.targets import Kind
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import User
 from ragchat.audit.log import record

@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from conversations.governance.erasure import erase
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.targets import Expired
 from conversations.governance.models import Hold, Purge, Retention
-from conversations.governance.targets import Expired
 from conversations.memory.models import Fact
 from conversations.models import Conversation, Trace
 from ragchat.accounts.models import User

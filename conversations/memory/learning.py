@@ -12,16 +12,17 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from conversations.assistants.models import Step
-from conversations.memory.facts import Candidate, candidate, store_facts
-from conversations.memory.indexing import BATCH, encoded, recallable, write_entries
+from conversations.memory.facts.changes import Candidate, candidate, store_facts
+from conversations.memory.facts.timeline import scope_of_conversation
 from conversations.memory.models import Consent, Learning, UsedMemory
 from conversations.memory.reading.by_model import UnusableReply, claims_by_model, worth_asking_model
 from conversations.memory.reading.claims import Claim
 from conversations.memory.reading.commands import Remember, command_in
-from conversations.memory.reading.delicate import holds_secret, sensitive_kinds
+from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.rules import claim_of, claims_in
+from conversations.memory.reading.sensitive import sensitive_kinds
+from conversations.memory.recall.indexing import BATCH, encoded, recallable, write_entries
 from conversations.memory.state import lock_memory, state_of
-from conversations.memory.timeline import scope_of_conversation
 from conversations.memory.yielding import between_answers
 from conversations.models import Conversation, ImportedTurn, Turn
 from ragchat.audit.log import record

@@ -1,11 +1,17 @@
 """A person's memory state. Its lock comes after the index's, and before any conversation's."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
-from conversations.memory.models import MemoryState
+from conversations.memory.models import Learning, MemoryJob, MemoryState
+from ragchat.base.jobs import send_on_commit
 from ragchat.base.prepared import prepared
+
+WORK_ON_MEMORY = "conversations.tasks.work_on_memory"
+EMBED_AGAIN = "conversations.tasks.embed_memory_again"
 
 
 def state_of(owner_id: UUID) -> MemoryState:
@@ -30,3 +36,22 @@ def _unlocked(owner_id: UUID) -> QuerySet[MemoryState]:
 @prepared
 def _locked(owner_id: UUID) -> QuerySet[MemoryState]:
     return MemoryState.objects.filter(pk=owner_id).select_for_update(no_key=True)
+
+
+def allow_learning(state: MemoryState, turn_ids: Sequence[UUID]) -> None:
+    """For turns of a conversation that is not temporary. The caller holds the memory lock."""
+    if state.is_active:
+        rows = (Learning(turn_id=pk, owner_id=state.pk, consent=state.consent) for pk in turn_ids)
+        Learning.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)
+
+
+def request_work(conversation_ids: Sequence[UUID]) -> None:
+    now = timezone.now()
+    MemoryJob.objects.bulk_create(
+        [MemoryJob(conversation_id=pk, requested_at=now) for pk in conversation_ids],
+        batch_size=500,
+        update_conflicts=True,
+        update_fields=["requested_at"],
+        unique_fields=["conversation"],
+    )
+    send_on_commit(WORK_ON_MEMORY)

@@ -6,18 +6,16 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from conversations.memory.facts import vector_of
-from conversations.memory.indexing import index_again, index_summarised
+from conversations.memory.facts.changes import vector_of
 from conversations.memory.learning import learn_from
 from conversations.memory.models import Fact, MemoryJob, RecallEntry, Summary
-from conversations.memory.queue import request_work
-from conversations.memory.state import lock_memory, note_change
+from conversations.memory.recall.indexing import index_again, index_summarised
+from conversations.memory.state import lock_memory, note_change, request_work
 from conversations.memory.summaries import extend_summary
 from conversations.models import Conversation
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
-from ragchat.base.jobs import stopping
-from ragchat.base.leases import new_lease, renewing
+from ragchat.base.jobs import new_lease, renewing, stopping
 from ragchat.base.threads import give_way
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable

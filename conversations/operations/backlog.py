@@ -8,8 +8,8 @@ from django.utils import timezone
 from conversations.governance.models import Erasure
 from conversations.memory.models import Learning, MemoryJob
 from conversations.models import Attachment, Import, Job
+from knowledge.ingestion.reembedding import stale_editions
 from knowledge.models import Document, Edition
-from knowledge.reembedding import stale_editions
 
 
 def waiting_jobs() -> dict[str, int]:

@@ -15,7 +15,9 @@ from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
 from ragchat.base.keys import master_key, unwrap, wrap
 from ragchat.base.threads import release_connection
-from ragchat.inference.chat import ChatConfig, ChatModel, Message, ModelInfo
+from ragchat.inference.chat import ChatModel
+from ragchat.inference.chat_config import ChatConfig, ModelInfo
+from ragchat.inference.chat_requests import Message
 
 TEST_SECONDS = 45  # long enough to load a model, and short enough for a proxy to wait
 

@@ -12,10 +12,10 @@ from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from conversations.models import Trace, Turn
+from conversations.models import Participant, Trace, Turn
 from conversations.operations.backlog import waiting_jobs
 from conversations.operations.histograms import LATENCY, MEMORY_DAYS
-from conversations.operations.models import Participant, Tally
+from conversations.operations.models import Tally
 
 logger = logging.getLogger(__name__)
 

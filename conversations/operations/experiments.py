@@ -1,7 +1,9 @@
 """Starting and stopping an A/B test, and comparing its arms."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from statistics import NormalDist, fmean
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
@@ -9,13 +11,40 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from conversations.answering.tuning import ARMS, Tuning
-from conversations.operations.intervals import Interval, difference, share
 from conversations.operations.models import Experiment
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, Refusal
 
+_Z = NormalDist().inv_cdf(0.975)
 FEWEST_PEOPLE = 10  # in each arm, before a difference is judged
+
+
+@dataclass(frozen=True)
+class Interval:
+    estimate: float
+    low: float
+    high: float
+
+
+def share(values: Sequence[float]) -> Interval:
+    centre, variance = _adjusted(values)
+    margin = _Z * math.sqrt(variance)
+    return Interval(fmean(values), max(centre - margin, 0), min(centre + margin, 1))
+
+
+def difference(first: Sequence[float], second: Sequence[float]) -> Interval:
+    """How much higher the second share is."""
+    (centre_a, variance_a), (centre_b, variance_b) = _adjusted(first), _adjusted(second)
+    centre, margin = centre_b - centre_a, _Z * math.sqrt(variance_a + variance_b)
+    return Interval(fmean(second) - fmean(first), max(centre - margin, -1), min(centre + margin, 1))
+
+
+def _adjusted(values: Sequence[float]) -> tuple[float, float]:
+    """The mean, and the variance of that mean."""
+    padded = [*values, 0, 1]
+    mean, count = fmean(padded), len(padded)
+    return mean, sum((value - mean) ** 2 for value in padded) / (count - 1) / count
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,6 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from conversations.models import Turn
-from ragchat.accounts.fields import EncryptedText
-from ragchat.accounts.models import User
-
 
 class ModelConnection(models.Model):
     """The chat model that an admin connected. There is one row at most."""
@@ -34,38 +30,6 @@ class Experiment(models.Model):
                 fields=["running"], condition=models.Q(running=True), name="one_running_experiment"
             )
         ]
-
-
-class Participant(models.Model):
-    """A person's counts in an A/B test, which may well last longer than its traces."""
-
-    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="participants")
-    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
-    arm = models.CharField(max_length=1)
-    answers = models.IntegerField(default=0)
-    declined = models.IntegerField(default=0)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["experiment", "owner"], name="one_arm_a_person")
-        ]
-
-
-class Rating(models.Model):
-    # Its own id, so that replaying the erasure of one rating cannot take a later one.
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    answer = models.OneToOneField(Turn, models.CASCADE, related_name="rating")
-    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
-    helpful = models.BooleanField()
-    comment = EncryptedText(default="")
-    has_comment = models.BooleanField(default=False)
-    # Copied from the answer's trace, which expires.
-    experiment = models.ForeignKey(Experiment, models.SET_NULL, null=True, related_name="ratings")
-    arm = models.CharField(max_length=1, default="")
-    rated_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        indexes = [models.Index(fields=["rated_at", "helpful", "has_comment"])]
 
 
 class Tally(models.Model):

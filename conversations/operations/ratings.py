@@ -4,10 +4,9 @@ from uuid import UUID
 
 from django.db import transaction
 
-from conversations.conversations import find_conversation
-from conversations.governance.erasure import erase
-from conversations.models import Trace, Turn
-from conversations.operations.models import Rating
+from conversations.governance.erasure.erasing import erase
+from conversations.history.conversations import find_conversation
+from conversations.models import Rating, Trace, Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import Conflict, NotFound
 

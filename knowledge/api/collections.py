@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from knowledge import collections
+from knowledge.library import collections
 from knowledge.models import Collection
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import Group, Role, User

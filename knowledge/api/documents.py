@@ -1,12 +1,18 @@
 """The REST routes for documents, their passages and their tags."""
 
 import unicodedata
-from typing import Any
+from collections.abc import AsyncIterator
+from pathlib import PurePosixPath
+from typing import IO, Any
 from uuid import UUID
 
+from asgiref.sync import sync_to_async
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
 from rest_framework import serializers
 from rest_framework.decorators import api_view, parser_classes
 from rest_framework.parsers import MultiPartParser
@@ -14,14 +20,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from knowledge.documents import add_document, move_document, replace_document, retry_document
+from knowledge.library.documents import (
+    add_document,
+    move_document,
+    overall_progress,
+    replace_document,
+    retry_document,
+)
+from knowledge.library.tags import add_tags, checked_tags, set_tags, tag_counts
 from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document, Edition, Passage
-from knowledge.progress import overall_progress
-from knowledge.tags import add_tags, checked_tags, set_tags, tag_counts
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import Role, User
-from ragchat.base.api import PAGE_SIZE, CleanText, list_response, read
+from ragchat.base.api import PAGE_SIZE, CleanText, DownloadView, list_response, read
+from ragchat.base.errors import NotFound
+from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
+
+_PDF = b"%PDF-"
+_CHUNK_BYTES = 256 * 1024
 
 
 class FileForm(serializers.Serializer[Any]):
@@ -158,3 +174,29 @@ def _describe(document: Any) -> dict[str, Any]:
         "searchable": document.live_embedder is not None,
         "reembedding": document.live_embedder not in (None, embedder().id),
     }
+
+
+class OriginalView(DownloadView):
+    def get(self, request: Request, document_id: UUID) -> StreamingHttpResponse:
+        """Only a PDF is shown. Anything else could be a page, which would run as this site."""
+        document = find_document(caller(request), document_id)
+        release_connection()
+        try:
+            file = default_storage.open(document.file)
+        except FileNotFoundError:
+            raise NotFound("This file was just replaced or deleted.") from None
+        name = PurePosixPath(document.filename).name
+        is_pdf = name.lower().endswith(".pdf") and file.read(len(_PDF)) == _PDF
+        file.seek(0)
+        kind = "application/pdf" if is_pdf else "application/octet-stream"
+        response = StreamingHttpResponse(_chunks(file), content_type=kind)
+        response["Content-Disposition"] = content_disposition_header(not is_pdf, name) or ""
+        response["Content-Length"] = document.size
+        return response
+
+
+async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:
+    """Under ASGI, Django's own file response would hold the whole file in memory."""
+    with file:
+        while chunk := await sync_to_async(file.read, thread_sensitive=False)(_CHUNK_BYTES):
+            yield chunk

@@ -12,7 +12,7 @@ from knowledge.search.ranking import search
 from knowledge.search.scope import Scope
 from ragchat.accounts.authentication import caller
 from ragchat.base.api import CleanText, read
-from ragchat.inference.chat import Message
+from ragchat.inference.chat_requests import Message
 
 _A_FILTER: dict[str, Any] = {"max_length": 500, "allow_null": True, "default": None}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from knowledge.search.references import leans_on_history, resolve_comparison, resolve_ordinal
 from knowledge.search.terms import asked_terms
-from ragchat.inference.chat import Message
+from ragchat.inference.chat_requests import Message
 
 MAX_QUESTION_LENGTH = 32_000
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from knowledge.sentences import split_sentences
+from knowledge.search.sentences import split_sentences
 
 _POINTS_BACK = re.compile(
     r"^\W*(?:and|but|so|or|also|then|what about|how about|what if|yes|no|ok|okay|even)\b"

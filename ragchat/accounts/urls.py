@@ -1,6 +1,6 @@
 from django.urls import path
 
-from ragchat.accounts.pages import account, entrance, groups, people, single_sign_on
+from ragchat.accounts.pages import account, entrance, people, single_sign_on
 
 urlpatterns = [
     path("sign-in/", entrance.sign_in, name="sign-in"),
@@ -15,12 +15,12 @@ urlpatterns = [
     path("account/tokens/<uuid:token_id>/revoke/", account.revoke_token, name="revoke-token"),
     path("people/", people.people, name="people"),
     path("people/<uuid:user_id>/access/", people.change_access, name="change-access"),
-    path("people/groups/", groups.create_group, name="create-group"),
-    path("people/groups/<uuid:group_id>/delete/", groups.delete_group, name="delete-group"),
-    path("people/groups/<uuid:group_id>/members/", groups.add_member, name="add-member"),
+    path("people/groups/", people.create_group, name="create-group"),
+    path("people/groups/<uuid:group_id>/delete/", people.delete_group, name="delete-group"),
+    path("people/groups/<uuid:group_id>/members/", people.add_member, name="add-member"),
     path(
         "people/groups/<uuid:group_id>/members/<uuid:user_id>/remove/",
-        groups.remove_member,
+        people.remove_member,
         name="remove-member",
     ),
     path(

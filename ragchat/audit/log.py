@@ -7,11 +7,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
 from django.utils import timezone
 
-from ragchat.audit.chain import RESTORED, sound_entries
 from ragchat.audit.ledger import advance_head, read_head
 from ragchat.audit.models import AuditEntry, AuditHead
-from ragchat.audit.seals import BrokenLog as BrokenLog
-from ragchat.audit.seals import current_key, entry_seal
+from ragchat.audit.seals import RESTORED, BrokenLog, current_key, entry_seal, sound_entries
 from ragchat.base.keys import fingerprint, master_key
 
 

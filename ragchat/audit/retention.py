@@ -8,10 +8,9 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ragchat.audit.chain import BATCH, sound_entries
 from ragchat.audit.log import lock_head
 from ragchat.audit.models import AuditEntry, AuditHead
-from ragchat.audit.seals import BrokenLog, anchor_seal, current_key
+from ragchat.audit.seals import BATCH, BrokenLog, anchor_seal, current_key, sound_entries
 
 logger = logging.getLogger(__name__)
 

@@ -7,11 +7,12 @@ from uuid import UUID
 
 from django.conf import settings
 
-from conversations.governance.ledger import replay_erasures
-from conversations.governance.leftovers import scrub
-from ragchat.audit.chain import RESTORED
+from conversations.governance.erasure.erasing import replay_erasures
+from conversations.governance.erasure.leftovers import scrub
+from conversations.transfer.imports.jobs import abandon_imports
 from ragchat.audit.ledger import advance_head
 from ragchat.audit.models import AuditEntry
+from ragchat.audit.seals import RESTORED
 from ragchat.backup.uploads import swap_uploads
 
 _PREFIX = "restoring-"
@@ -29,6 +30,7 @@ def finish_restores() -> int:
         if committed := AuditEntry.objects.filter(action=RESTORED, subject_id=restore_id).first():
             advance_head(committed.number, committed.seal)
             swap_uploads(staging)
+            abandon_imports()
             replayed += replay_erasures()
             scrub()  # SQLite's write-ahead log still has pages of the store that was replaced
         shutil.rmtree(staging)

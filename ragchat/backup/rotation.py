@@ -11,7 +11,7 @@ from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 
 from conversations.assistants.servers import rewrap_tool_tokens
-from conversations.governance.leftovers import scrub
+from conversations.governance.erasure.leftovers import scrub
 from conversations.operations.connection import rewrap_model_key
 from ragchat.accounts.encryption import rewrap_user_keys
 from ragchat.audit.log import lock_head, record

@@ -1,18 +1,21 @@
 """Backs up a running store."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from django.apps import apps
 from django.conf import settings
+from django.db import connection, connections, transaction
 from django.utils import timezone
 
 from ragchat.audit.ledger import read_head
 from ragchat.audit.log import record
 from ragchat.backup import schema, tables
 from ragchat.backup.archive import FORMAT, Manifest, table_member, write_manifest
-from ragchat.backup.snapshot import snapshot
 from ragchat.backup.uploads import copy_upload, uploads_in_use
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.files import writing_whole
@@ -79,3 +82,31 @@ def _write_database(archive: ZipFile, made_at: str, uploads: set[str]) -> Manife
     )
     write_manifest(archive, manifest)
     return manifest
+
+
+def snapshot() -> AbstractContextManager[None]:
+    return _sqlite_copy() if connection.vendor == "sqlite" else _postgres_snapshot()
+
+
+@contextmanager
+def _postgres_snapshot() -> Iterator[None]:
+    with transaction.atomic(durable=True), connection.cursor() as cursor:
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
+
+
+@contextmanager
+def _sqlite_copy() -> Iterator[None]:
+    """A long read would hold up an erasure, which empties the write-ahead log."""
+    database: Any = connections["default"]
+    database.ensure_connection()
+    live = database.connection
+    # SQLite keeps a database with no name in a temporary file that no crash leaves behind.
+    options = database.get_connection_params() | {"database": ""}
+    with closing(database.get_new_connection(options)) as copy:
+        live.backup(copy)
+        database.connection = copy
+        try:
+            yield
+        finally:
+            database.connection = live

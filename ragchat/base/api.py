@@ -1,18 +1,20 @@
 """What every REST route shares: the shape of lists and errors, and how input is read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.db.models import Model, QuerySet
 from django.http import Http404
 from rest_framework import exceptions, serializers
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import CursorPagination
+from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
-from ragchat.base.errors import NotFound, RateLimited, Refusal, TooLarge
-from ragchat.base.outages import as_outage
+from ragchat.base.errors import NotFound, RateLimited, Refusal, TooLarge, as_outage
 from ragchat.base.text import clean_text
 
 M = TypeVar("M", bound=Model)
@@ -90,3 +92,19 @@ def _problems(errors: object, field: str = "") -> Iterator[str]:
             yield from _problems(inner, field)
     else:
         yield f"{field}: {errors}" if field else str(errors)
+
+
+class DownloadView(APIView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """A client may accept only the file's own type, and errors are JSON all the same."""
+        return super().perform_content_negotiation(request, force=True)
+
+
+class WhateverIsAccepted(DefaultContentNegotiation):
+    """Other programs ask for types of their own, such as an event stream, and can read JSON."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type

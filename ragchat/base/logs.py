@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import OperationalError
 
-from ragchat.base.request_ids import request_id
+from ragchat.base.requests import request_id
 
 
 class ContentFreeFormatter(logging.Formatter):

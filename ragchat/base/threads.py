@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 from django.db import connection
 
 from ragchat.base.errands import ErrandThreads
-from ragchat.base.request_ids import request_id, working_for
+from ragchat.base.requests import request_id, working_for
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -1,13 +1,19 @@
 """Django would put a large request, and then each file in it, on the disk as they are."""
 
+import io
+import os
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from django.core.exceptions import RequestAborted
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
 from django.core.handlers.asgi import ASGIHandler
 
-from ragchat.base.spool import new_spool
+_IN_MEMORY_BYTES = 2**18
+_BUFFER_BYTES = 2**16
+_BLOCK_BYTES = 16
 
 
 class SpoolingHandler(ASGIHandler):
@@ -35,3 +41,40 @@ class SpooledUploads(FileUploadHandler):
     def file_complete(self, file_size: int) -> "UploadedFile[bytes]":
         self.file.seek(0)
         return UploadedFile(self.file, self.file_name, self.content_type, file_size, self.charset)
+
+
+def new_spool() -> IO[bytes]:
+    """Write it once, from start to end. It can then be read in any order."""
+    return io.BufferedRandom(_Encrypting(), _BUFFER_BYTES)
+
+
+class _Encrypting(io.RawIOBase):
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._key = algorithms.AES(os.urandom(32))
+
+    def write(self, data: Any) -> int:
+        return self._file.write(self._crypt(self.tell(), bytes(data)))
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._crypt(self.tell(), self._file.read(len(buffer)))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
+
+    def readable(self) -> bool:
+        return True
+
+    writable = seekable = readable
+
+    def _crypt(self, position: int, data: bytes) -> bytes:
+        block, within = divmod(position, _BLOCK_BYTES)
+        stream = Cipher(self._key, modes.CTR(block.to_bytes(_BLOCK_BYTES))).encryptor()
+        stream.update(bytes(within))
+        return stream.update(data)

@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
-from ragchat.inference.chat import ChatConfig, ChatModel
+from ragchat.inference.chat import ChatModel
+from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.local_embedder import LocalEmbedder
 from ragchat.inference.remote_embedder import RemoteEmbedder

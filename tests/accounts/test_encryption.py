@@ -1,7 +1,7 @@
 import pytest
 from cryptography.exceptions import InvalidTag
 
-from conversations.conversations import start_conversation
+from conversations.history.conversations import start_conversation
 from conversations.models import Conversation
 from ragchat.accounts.encryption import seal, unseal
 from tests.scripted_model import Reply, error_reply

@@ -5,7 +5,7 @@ import httpx2
 import pytest
 from django.test import override_settings
 
-from conversations.governance.erasure import erase
+from conversations.governance.erasure.erasing import erase
 from conversations.governance.models import Hold
 from ragchat.accounts.identities import Person, account_of
 from ragchat.accounts.models import Identity, User

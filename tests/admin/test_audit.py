@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from conversations.governance.admin.audit_csv import BATCH
+from conversations.doors.admin.audit import BATCH
 from ragchat.accounts.users import add_user, new_user
 from ragchat.audit.log import record
 from ragchat.audit.models import AuditEntry

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from conversations.governance.admin import erasing
-from conversations.governance.admin.looks import start_look
+from conversations.doors.admin import erasing
+from conversations.doors.admin.access_reasons import start_look
 from conversations.governance.models import Hold
 from conversations.memory.models import Fact
 from conversations.models import Conversation, Turn

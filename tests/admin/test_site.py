@@ -1,9 +1,9 @@
 import pytest
 from django.core import checks
 
-from conversations.governance.admin.base import BaseAdmin
-from conversations.governance.admin.erasing import ErasingAdmin
-from conversations.governance.admin.urls import site
+from conversations.doors.admin.base import BaseAdmin
+from conversations.doors.admin.erasing import ErasingAdmin
+from conversations.doors.admin.urls import site
 from conversations.governance.policies import POLICIES
 from tests.support.browsing import submit, visitor
 from tests.support.fixtures import PASSWORD

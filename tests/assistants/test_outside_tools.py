@@ -3,7 +3,8 @@ from uuid import UUID
 import pytest
 
 from conversations.assistants.models import Tool, ToolServer
-from conversations.governance.erasure import Memories, erase
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.targets import Memories
 from conversations.memory.models import RecallEntry
 from tests.scripted_model import Reply
 from tests.support.assisting import calling

@@ -15,10 +15,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from conversations.answering.attached import STILL_READING, UNREADABLE
-from conversations.attachments.attaching import MAX_FILES, MAX_MEGABYTES, attach
-from conversations.attachments.passages import files_of
+from conversations.attachments.attaching import MAX_FILES, MAX_MEGABYTES, attach, files_of
 from conversations.attachments.reading import embed_attachments_again
-from conversations.governance.documents import REMOVED
+from conversations.governance.erasure.sources import REMOVED
 from conversations.governance.models import Hold
 from conversations.memory.models import RecallEntry
 from conversations.models import Attachment, AttachmentPiece, Conversation

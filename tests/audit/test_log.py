@@ -7,14 +7,16 @@ from django.core.files.base import ContentFile
 from django.db import IntegrityError, connection, transaction
 
 from conversations.answering.questions import store_question
-from conversations.conversations import start_conversation
-from conversations.governance.erasure import AllTurns, erase
-from knowledge.documents import add_document, retry_document
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.targets import AllTurns
+from conversations.history.conversations import start_conversation
+from knowledge.library.documents import add_document, retry_document
 from knowledge.models import Document
 from ragchat.accounts import invitations, tokens, users
 from ragchat.audit.ledger import advance_head, read_head
-from ragchat.audit.log import BrokenLog, record, verify
+from ragchat.audit.log import record, verify
 from ragchat.audit.models import AppendOnly, AuditEntry, AuditHead
+from ragchat.audit.seals import BrokenLog
 from tests.support.fixtures import PASSWORD
 from tests.support.processes import run_ragchat
 

@@ -4,9 +4,10 @@ import pytest
 from django.utils import timezone
 
 from ragchat.audit import retention
-from ragchat.audit.log import BrokenLog, record, verify
+from ragchat.audit.log import record, verify
 from ragchat.audit.models import AuditEntry, AuditHead
 from ragchat.audit.retention import purge_entries
+from ragchat.audit.seals import BrokenLog
 
 
 def numbers():

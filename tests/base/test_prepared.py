@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
-from conversations.conversations import start_conversation
+from conversations.history.conversations import start_conversation
 from conversations.models import Conversation
 from ragchat.accounts.models import User
 from ragchat.base.prepared import prepared

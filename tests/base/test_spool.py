@@ -3,7 +3,7 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ragchat.base.spool import new_spool
+from ragchat.base.uploads import new_spool
 
 CONTENT = random.Random(0).randbytes(600_000)
 

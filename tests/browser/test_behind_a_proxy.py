@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from conversations.conversations import start_conversation
+from conversations.history.conversations import start_conversation
 from tests.browser.chat_page import REFUNDS, ChatPage, choose_files
 from tests.scripted_model import Reply
 from tests.support.fixtures import PASSWORD

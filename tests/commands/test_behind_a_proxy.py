@@ -5,9 +5,9 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.test import override_settings
 
-from conversations.conversations import start_conversation
+from conversations.history.conversations import start_conversation
 from ragchat import environment
-from ragchat.proxies import client_address, with_prefix
+from ragchat.server.proxies import client_address, with_prefix
 from tests.support.browsing import visitor
 from tests.support.clients import expect
 from tests.support.processes import run_ragchat

@@ -4,7 +4,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from conversations.conversations import start_conversation
+from conversations.history.conversations import start_conversation
 from conversations.models import Conversation, Turn
 from tests.scripted_model import Reply
 from tests.support.clients import expect

@@ -8,7 +8,7 @@ from django.test import override_settings
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from conversations.answering.questions import MAX_ANSWERS_AT_ONCE, store_question
-from conversations.conversations import start_conversation
+from conversations.history.conversations import start_conversation
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.base.errors import RateLimited
 from tests.scripted_model import Reply

@@ -4,14 +4,12 @@ import uuid
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from conversations.answering.branching import show_turn, store_edit
-from conversations.answering.questions import store_question, store_retry
-from conversations.answering.window import load_window
-from conversations.branches import branch_ids
-from conversations.conversations import start_conversation
-from conversations.governance.erasure import erase
+from conversations.answering.questions import show_turn, store_edit, store_question, store_retry
+from conversations.governance.erasure.erasing import erase
+from conversations.history.conversations import start_conversation
+from conversations.history.tree import branch_ids, versions_of
+from conversations.history.window import load_window
 from conversations.models import Turn
-from conversations.tree import versions_of
 from tests.scripted_model import Reply
 from tests.support.branching import edit, ids, retry, show
 from tests.support.clients import expect, joined

@@ -7,10 +7,10 @@ from django.db.backends.utils import CursorWrapper
 from django.test import override_settings
 
 from conversations.answering import running
-from conversations.answering.following import ended_answer
-from conversations.conversations import start_conversation
-from conversations.memory.consent import set_consent
-from ragchat.inference.chat import ChatConfig
+from conversations.answering.running import ended_answer
+from conversations.governance.consent import set_consent
+from conversations.history.conversations import start_conversation
+from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.configured import embedder
 from tests.scripted_model import Reply
 from tests.support.remembering import settle

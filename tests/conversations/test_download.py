@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from conversations.download import harmless, plain_text
+from conversations.transfer.download import harmless, plain_text
 from tests.scripted_model import Reply
 from tests.support.branching import edit
 from tests.support.clients import expect

@@ -2,10 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from conversations import importing
-from conversations.importing import import_conversations
 from conversations.memory.models import Learning, MemoryState
 from conversations.models import Conversation
+from conversations.transfer.imports import plain_json
+from conversations.transfer.imports.plain_json import import_conversations
 from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import Refusal, TooLarge
 from tests.support.clients import expect
@@ -64,7 +64,7 @@ def test_a_bad_message_is_named_and_nothing_is_stored(make_user, bad):
 
 
 def test_the_limit_on_messages_is_for_the_whole_request(make_user, monkeypatch):
-    monkeypatch.setattr(importing, "MAX_MESSAGES", 3)
+    monkeypatch.setattr(plain_json, "MAX_MESSAGES", 3)
     with pytest.raises(TooLarge, match="over 3 messages"):
         import_conversations(make_user(), [{"messages": [HELLO, HELLO]}] * 2)
 

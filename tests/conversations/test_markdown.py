@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from conversations.markdown import as_markdown, citations_in, render_answer
+from conversations.history.markdown import as_markdown, citations_in, render_answer
 from ragchat.base.text import clean_line
 
 MARKUP = [*"\\`*_~|<>&#;![]()^:,.+=-12 aé", "](", "[1]", "&amp;", "http://a.example", "2024", "<b>"]

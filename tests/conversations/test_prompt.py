@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conversations.answering.citations import cited_numbers, without_citations
 from conversations.answering.evidence import Evidence
-from conversations.answering.intent import Intent, intent_of
 from conversations.answering.prompt import build_prompt
-from conversations.answering.window import PastTurn
+from conversations.history.citations import cited_numbers, without_citations
+from conversations.history.window import PastTurn
+from conversations.memory.reading.intent import Intent, intent_of
 from knowledge.search.query import Query
 from knowledge.search.ranking import Found, Hit
 from tests.support.shop import DOCUMENTS

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from conversations.answering.rewriting import INSTRUCTIONS, fault_in
-from ragchat.inference.chat import Message
+from ragchat.inference.chat_requests import Message
 from tests.scripted_model import Reply, error_reply
 from tests.support.clients import expect
 from tests.support.processes import Server

@@ -4,7 +4,7 @@ import pytest
 
 from conversations.evaluation.files import BadSuite
 from conversations.evaluation.kinds import evaluation_of
-from conversations.evaluation.memory.results import Answer, Result, to_json
+from conversations.evaluation.memory.asking import Answer, Result, to_json
 from tests.evaluation.suites import evaluate
 
 SAID = {"id": "m1", "role": "user", "content": "I live in Leeds."}

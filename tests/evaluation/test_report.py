@@ -2,12 +2,11 @@ import pytest
 
 from conversations.evaluation.dialogue.judge import read_verdict
 from conversations.evaluation.dialogue.report import comparison, report
-from conversations.evaluation.dialogue.results import Result, Run
 from conversations.evaluation.dialogue.scoring import holds, score
-from conversations.evaluation.dialogue.suite import Case, Suite
+from conversations.evaluation.dialogue.suite import Case, Result, Run, Suite
 from conversations.evaluation.dialogue.tables import as_text
-from conversations.markdown import as_markdown
-from ragchat.inference.chat import Message
+from conversations.history.markdown import as_markdown
+from ragchat.inference.chat_requests import Message
 
 GOLD = Case("?", gold=("a",), must_contain=("5 days",), conversation="one")
 UNANSWERABLE = Case("?", (Message("user", "?"),), kind="unanswerable", conversation="two")

@@ -9,12 +9,12 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from conversations.assistants.models import Step
-from conversations.governance.export.reading import PAGE_ROWS
-from conversations.governance.export.tables import TABLES, TURNS
 from conversations.governance.models import Hold, Look, Retention
 from conversations.governance.policies import POLICIES
 from conversations.governance.wording import current_wording
 from conversations.models import SentQuestion, Turn
+from conversations.transfer.export.paging import PAGE_ROWS
+from conversations.transfer.export.tables import TABLES, TURNS
 from knowledge.models import Collection
 from ragchat.accounts.fields import EncryptedText
 from ragchat.accounts.models import Group

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from conversations.governance.export import archive
 from conversations.memory.models import UsedMemory
 from conversations.models import Conversation, Turn
+from conversations.transfer.imports import archive
 from ragchat.base.errors import Refusal, TooLarge
 from tests.support.clients import expect
 from tests.support.exports import export_of

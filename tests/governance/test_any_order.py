@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from conversations.memory.queue import request_work
+from conversations.memory.state import request_work
 from conversations.models import Conversation
 from tests.support.clients import Client
 from tests.support.erasing import MARKER, decrypted_holding, erased, parrot

@@ -1,7 +1,8 @@
 import pytest
 
-from conversations.governance import erasure, removal
-from conversations.governance.erasure import AllMemory, erase
+from conversations.governance.erasure import erasing, removal
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.targets import AllMemory
 from conversations.governance.models import Erasure
 from ragchat.audit.models import AuditEntry
 from tests.support.erasing import personal_rows
@@ -33,14 +34,14 @@ def test_a_worker_finishes_what_a_crash_interrupted_and_the_counts_are_whole(
 ):
     target = TARGETS[action](talker)
     expected, before = erase(target, talker, preview=True).erased, personal_rows(talker)
-    begin, batches = erasure._begin, []
+    begin, batches = erasing._begin, []
 
     def crash_in_the_third(*arguments):
         batches.append(begin(*arguments))
         if len(batches) == 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(erasure, "_begin", crash_in_the_third)
+    monkeypatch.setattr(erasing, "_begin", crash_in_the_third)
     with pytest.raises(KeyboardInterrupt):
         erase(target, talker)
     logged = AuditEntry.objects.filter(action=action, actor_id=talker.pk)

@@ -8,16 +8,16 @@ from django.apps import apps
 from django.utils import timezone
 from websockets.exceptions import ConnectionClosed
 
-from conversations.answering.answers import EvidenceGone, store_answer, store_evidence
-from conversations.answering.draft import Draft
+from conversations.answering.exchange import Draft
 from conversations.answering.questions import store_question
+from conversations.answering.store import EvidenceGone, store_answer, store_evidence
 from conversations.assistants.models import Step
-from conversations.conversations import start_conversation
-from conversations.governance.documents import REMOVED
-from conversations.governance.erasure import erase
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.sources import REMOVED
 from conversations.governance.models import HeldRow, Hold, Look
 from conversations.governance.policies import POLICIES
 from conversations.governance.retention import set_retention
+from conversations.history.conversations import start_conversation
 from conversations.memory.models import MemoryJob
 from conversations.models import Import, Trace, Turn
 from knowledge.search.query import build_query

@@ -1,11 +1,11 @@
 import pytest
 from django.db import connection
 
-from conversations.governance.redaction import REDACTED
-from conversations.governance.repeats import Erased
+from conversations.governance.erasure.redaction import REDACTED
+from conversations.governance.erasure.repeats import Erased
 from conversations.memory import learning
 from conversations.memory.models import Summary
-from conversations.memory.queue import request_work
+from conversations.memory.state import request_work
 from conversations.models import Conversation
 from ragchat.accounts.models import UserKey
 from tests.scripted_model import Reply
@@ -163,7 +163,7 @@ def test_the_check_finds_bytes_that_a_reader_keeps_and_the_sweep_clears_them(mem
         conversation = tell(member, "Hello")
         assert "PostgreSQL" in expect(member.delete(f"conversations/{conversation}/"))["note"]
         return
-    from conversations.governance.erasure import finish_interrupted
+    from conversations.governance.erasure.erasing import finish_interrupted
     from conversations.governance.models import Erasure
 
     conversation = tell(member, "Hello")

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from conversations.answering.answers import store_answer
-from conversations.answering.draft import Draft
+from conversations.answering.exchange import Draft
 from conversations.answering.questions import store_question
-from conversations.conversations import find_conversation
+from conversations.answering.store import store_answer
+from conversations.history.conversations import find_conversation
 from conversations.models import Turn
 from ragchat.audit.models import AuditHead
 from tests.support.clients import expect

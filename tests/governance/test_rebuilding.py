@@ -3,8 +3,8 @@
 import pytest
 from django.db import connection
 
-from conversations.governance import leftovers, removal
-from conversations.governance.erasure import erase, finish_interrupted
+from conversations.governance.erasure import leftovers, removal
+from conversations.governance.erasure.erasing import erase, finish_interrupted
 from conversations.governance.models import Erasure
 from tests.support.remembering import unqueued
 from tests.support.services import wait_until

@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from conversations.conversations import start_conversation
 from conversations.governance import retention
 from conversations.governance.models import Purge, Retention
 from conversations.governance.retention import apply_retention, set_retention
+from conversations.history.conversations import start_conversation
 from conversations.models import Conversation, Trace
 from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import Refusal

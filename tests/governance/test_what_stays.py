@@ -2,17 +2,18 @@
 
 import pytest
 
-from conversations.answering.answers import EvidenceGone, store_answer, store_evidence
-from conversations.answering.draft import Draft
+from conversations.answering.exchange import Draft
 from conversations.answering.questions import store_question
-from conversations.conversations import start_conversation
-from conversations.governance.erasure import Memories, erase
-from conversations.governance.redaction import REDACTED
-from conversations.governance.repeats import Erased
-from conversations.memory.facts import correct_fact
-from conversations.memory.indexing import encoded, write_entries
+from conversations.answering.store import EvidenceGone, store_answer, store_evidence
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.redaction import REDACTED
+from conversations.governance.erasure.repeats import Erased
+from conversations.governance.erasure.targets import Memories
+from conversations.history.conversations import start_conversation
+from conversations.memory.facts.changes import correct_fact
 from conversations.memory.models import UsedMemory
-from conversations.memory.search import TURN, Memory
+from conversations.memory.recall.indexing import encoded, write_entries
+from conversations.memory.recall.search import TURN, Memory
 from conversations.models import Trace, Turn, without_forgotten
 from tests.scripted_model import Reply
 from tests.support.clients import expect

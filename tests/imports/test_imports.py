@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from conversations.claims import claimed
-from conversations.imports import jobs, running
+from conversations.history.claims import claimed
 from conversations.models import Import, ImportPiece
+from conversations.transfer.imports import jobs
 from ragchat.audit.models import AuditEntry
 from tests.support.clients import expect
 from tests.support.erasing import erased, said
@@ -178,8 +178,8 @@ def test_an_upload_waits_encrypted_and_counts_as_pending(member, make_client, he
 def test_an_import_goes_on_after_a_crash_with_true_counts(member, held_import):
     chats = [plain_chat(str(number), "Question", "Answer") for number in range(100)]
     job = held_import(member.user, json.dumps(chats).encode())
-    items = running._items(running.listings_in(running.stored_upload(job)))
-    running._store(job, next(running._batches(items)))
+    items = jobs._items(jobs.listings_in(jobs.stored_upload(job)))
+    jobs._store(job, next(jobs._batches(items)))
     part = expect(member.get(f"me/imports/{job.pk}/"))
     assert 0 < part["added"]["conversations"] == member.user.conversations.count() < 100
     claimed(job).update(attempts=1, lease_until=timezone.now())
@@ -198,10 +198,10 @@ def test_memory_does_not_grow_with_the_export(make_user, held_import):
     chats = [plain_chat(str(n), "Hello") | {"unused": "x" * 300_000} for n in range(100)]
     job = held_import(make_user(), json.dumps(chats).encode())
     tracemalloc.start()
-    running._run(job)
+    jobs._run(job)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    running._end(job, "")
+    jobs._end(job, "")
     assert job.counts["added.conversations"] == 100
     assert peak < job.size / 5
 

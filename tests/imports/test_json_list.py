@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conversations.imports import json_list
-from conversations.imports.json_list import Damaged, items_in
+from conversations.transfer.imports import json_list
+from conversations.transfer.imports.json_list import Damaged, items_in
 
 OBJECTS = st.dictionaries(st.text(), st.text() | st.lists(st.integers()), max_size=3)
 

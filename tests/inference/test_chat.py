@@ -10,18 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from ragchat.inference import chat
-from ragchat.inference.chat import (
-    DEFAULT_OPENAI_MODEL,
-    OPENAI_URL,
-    ChatConfig,
-    ChatModel,
-    Finish,
-    Message,
-    ModelInfo,
-    Retract,
-)
+from ragchat.inference import chat, openai_client
+from ragchat.inference.chat import ChatModel
+from ragchat.inference.chat_config import DEFAULT_OPENAI_MODEL, OPENAI_URL, ChatConfig, ModelInfo
 from ragchat.inference.chat_errors import ChatError, ContextOverflow
+from ragchat.inference.chat_replies import Finish
+from ragchat.inference.chat_requests import Message
+from ragchat.inference.reasoning import Retract
 from tests.scripted_model import Reply, ScriptedModel, delta_event, error_reply
 
 QUESTION = [Message("user", "Hi")]
@@ -131,7 +126,7 @@ def test_configured_options_are_sent(server):
     ],
 )
 def test_the_request_suits_the_host(server, monkeypatch, url, expected):
-    loopback_client = chat._new_client(ChatConfig(server.url))
+    loopback_client = openai_client._new_client(ChatConfig(server.url))
     monkeypatch.setattr(chat, "_new_client", lambda config: loopback_client)
     ask(model_at(server, base_url=url))
     [request] = server.requests

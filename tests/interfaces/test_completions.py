@@ -11,13 +11,9 @@ import openai
 import pytest
 
 from conversations.answering.questions import MAX_ANSWERS_AT_ONCE
-from conversations.answering.window import MOST_TURNS
 from conversations.assistants.models import Assistant
-from conversations.interfaces.completions.messages import (
-    MAX_HISTORY_LENGTH,
-    Content,
-    read_messages,
-)
+from conversations.doors.completions.messages import MAX_HISTORY_LENGTH, Content, read_messages
+from conversations.history.window import MOST_TURNS
 from tests.interfaces.test_mcp import call
 from tests.knowledge.test_access import QUESTION as BONUS
 from tests.scripted_model import Reply, error_reply

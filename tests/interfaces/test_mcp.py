@@ -133,5 +133,5 @@ def test_bad_requests_are_refused(member):
 def test_a_server_starts_without_the_libraries_that_few_sites_need():
     script = "import sys, ragchat.asgi, ragchat.urls; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "conversations.interfaces.urls" in loaded
+    assert "conversations.urls" in loaded
     assert not {"mcp", "drf_spectacular"} & set(loaded)

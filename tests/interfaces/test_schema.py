@@ -12,8 +12,8 @@ from django.urls import resolve
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
-from conversations.interfaces.schema.generator import key_of, openapi_schema
-from conversations.interfaces.schema.operations import SECTIONS
+from conversations.doors.rest.openapi.generator import key_of, openapi_schema
+from conversations.doors.rest.openapi.operations import SECTIONS
 from ragchat.accounts import groups
 from tests.accounts.test_roles import LEAST_ROLE
 from tests.support.clients import expect
@@ -32,7 +32,7 @@ def operations():
 
 
 def test_every_route_and_method_of_the_api_is_in_the_schema(store):
-    """Describe a new one in conversations/interfaces/schema/operations.py."""
+    """Describe a new one in conversations/doors/rest/openapi/operations.py."""
     served = set()
     for route in all_routes():
         if route.startswith(("api/", "v1/")):

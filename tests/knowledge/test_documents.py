@@ -7,9 +7,9 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils import timezone
 
-from conversations.governance.documents import REMOVED
-from knowledge.documents import add_document
-from knowledge.ingestion import MAX_ATTEMPTS
+from conversations.governance.erasure.sources import REMOVED
+from knowledge.ingestion.uploads import MAX_ATTEMPTS
+from knowledge.library.documents import add_document
 from knowledge.models import Document, Edition, IndexState, Passage, Term
 from knowledge.parsers import MAX_FILE_BYTES
 from ragchat.base.errors import TooLarge

@@ -5,9 +5,9 @@ import pytest
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
-from knowledge.embedder_choice import is_chosen
+from knowledge.ingestion.passages import labelled_to_fit, split_to_fit
+from knowledge.ingestion.reembedding import is_chosen
 from knowledge.parsers.types import Parsed, Section
-from knowledge.passages import labelled_to_fit, split_to_fit
 from knowledge.search.candidates import find_candidates
 from knowledge.search.index import passage_index
 from ragchat.inference.configured import embedder

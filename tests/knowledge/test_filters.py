@@ -3,10 +3,10 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 
-from knowledge.collections import create_collection, set_readers
+from knowledge.library.collections import create_collection, set_readers
+from knowledge.library.tags import add_tags
 from knowledge.models import DEFAULT_COLLECTION_ID, Document, Edition, Passage
 from knowledge.search.indexing import add_passages, lock_index, publish
-from knowledge.tags import add_tags
 from ragchat.inference.configured import embedder
 from tests.knowledge.test_access import listed
 from tests.support.clients import expect

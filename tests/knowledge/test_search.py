@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.search.query import build_query
+from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
-from knowledge.sentences import split_sentences
-from ragchat.inference.chat import Message
+from ragchat.inference.chat_requests import Message
 
 SCHOOL = {
     "german.txt": "German courses run at three levels: A1, A2 and B1.",

@@ -1,7 +1,7 @@
 import pytest
 from django.test import override_settings
 
-from ragchat.inference.chat import ChatConfig
+from ragchat.inference.chat_config import ChatConfig
 from tests.support.clients import expect
 
 

@@ -1,4 +1,4 @@
-from conversations.governance.erasure import erase
+from conversations.governance.erasure.erasing import erase
 from knowledge.models import Collection, Document
 from tests.scripted_model import Reply
 from tests.support.clients import expect

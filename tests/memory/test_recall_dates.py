@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from conversations.memory.recall.dates import periods_in
+from conversations.memory.dates import periods_in
 
 WEDNESDAY = date(2025, 1, 15)
 

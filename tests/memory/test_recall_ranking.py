@@ -8,15 +8,15 @@ from django.test import override_settings
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from conversations.conversations import start_conversation
+from conversations.history.conversations import start_conversation
 from conversations.memory.models import RecallEntry
 from conversations.memory.recall import blocks
 from conversations.memory.recall import cache as recall_cache
 from conversations.memory.recall import index as recall_index
 from conversations.memory.recall.cache import drop, index_of
-from conversations.memory.recall.entries import encode_turns
+from conversations.memory.recall.entries import Said, encode_turns
+from conversations.memory.recall.index import Reach
 from conversations.memory.recall.ranking import rank_turns
-from conversations.memory.recall.types import Reach, Said
 from conversations.memory.state import lock_memory, note_change, state_of
 from conversations.models import Turn
 from ragchat.inference.configured import embedder

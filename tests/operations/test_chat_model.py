@@ -8,7 +8,7 @@ from django.test import override_settings
 from conversations.operations import live
 from conversations.operations.models import ModelConnection
 from ragchat.audit.models import AuditEntry
-from ragchat.inference.chat import ChatConfig
+from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.configured import chat_model, rewriter
 from tests.browser.chat_page import QUESTION
 from tests.scripted_model import Reply, ScriptedModel, error_reply

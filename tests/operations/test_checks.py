@@ -8,10 +8,10 @@ from django.db import transaction
 from django.test import override_settings
 from django.utils import timezone
 
+from conversations.doors.admin.periods import PERIODS, slots_of
 from conversations.memory.models import MemoryJob
 from conversations.models import Conversation
-from conversations.operations.admin.periods import PERIODS, slots_of
-from ragchat.inference.chat import ChatConfig
+from ragchat.inference.chat_config import ChatConfig
 from tests.support.processes import run_ragchat
 
 

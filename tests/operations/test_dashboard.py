@@ -11,9 +11,9 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conversations.doors.admin.charts import Chart, Series
+from conversations.doors.admin.periods import PERIODS, slots_of
 from conversations.models import Trace
-from conversations.operations.admin.charts import Chart, Series
-from conversations.operations.admin.periods import PERIODS, slots_of
 from conversations.operations.counting import count_answers, totals, uncounted
 from conversations.operations.histograms import LATENCY
 from tests.browser.chat_page import QUESTION, hold_reply

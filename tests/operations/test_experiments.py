@@ -7,9 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversations.answering.tuning import USUAL, Trial
-from conversations.operations.experiments import compare_declines, compare_ratings
-from conversations.operations.intervals import difference, share
-from conversations.operations.models import Experiment, Participant
+from conversations.models import Participant
+from conversations.operations.experiments import (
+    compare_declines,
+    compare_ratings,
+    difference,
+    share,
+)
+from conversations.operations.models import Experiment
 from tests.browser.chat_page import QUESTION
 from tests.support.clients import expect
 from tests.support.exports import export_of

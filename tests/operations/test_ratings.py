@@ -2,9 +2,9 @@ import uuid
 
 import pytest
 
-from conversations.governance.admin.looks import start_look
+from conversations.doors.admin.access_reasons import start_look
 from conversations.governance.holds import lift_hold, place_hold
-from conversations.operations.models import Rating
+from conversations.models import Rating
 from tests.browser.chat_page import QUESTION, hold_reply
 from tests.support.clients import expect
 from tests.support.erasing import decrypted_holding, erased

@@ -9,7 +9,7 @@ import uuid
 from prometheus_client.parser import text_string_to_metric_families
 
 from ragchat.base.logs import ContentFreeFormatter, JsonFormatter
-from ragchat.base.request_ids import request_id, working_for
+from ragchat.base.requests import request_id, working_for
 from ragchat.base.threads import in_thread
 from tests.browser.chat_page import QUESTION
 from tests.operations.conftest import METRICS_TOKEN

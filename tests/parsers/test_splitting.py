@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from knowledge.ingestion.splitting import split_sections
 from knowledge.parsers.types import Section
-from knowledge.splitting import split_sections
 
 
 def count_words(text):

@@ -28,7 +28,7 @@ def opened_store():
 def store(opened_store):
     """A store without documents or groups. People are made afresh by each test, so they stay."""
     from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Assistant, ToolServer
-    from conversations.governance.erasure import erase
+    from conversations.governance.erasure.erasing import erase
     from conversations.models import Turn
     from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
     from ragchat.accounts.models import Group
@@ -150,8 +150,8 @@ def asker(member, model_server, model):
 def add_documents(store):
     from django.core.files import File
 
-    from knowledge.documents import add_document
-    from knowledge.ingestion import due_documents, ingest_next
+    from knowledge.ingestion.uploads import due_documents, ingest_next
+    from knowledge.library.documents import add_document
     from knowledge.models import Document
     from tests.support.services import wait_until
 

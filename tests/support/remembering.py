@@ -1,8 +1,7 @@
 """A person with memory, seen from outside; and turns made directly, for work run in the test."""
 
 from conversations.memory.models import MemoryJob
-from conversations.memory.queue import allow_learning
-from conversations.memory.state import state_of
+from conversations.memory.state import allow_learning, state_of
 from conversations.models import Conversation
 from tests.support.clients import expect
 from tests.support.services import wait_until

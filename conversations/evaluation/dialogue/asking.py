@@ -1,23 +1,28 @@
 """Puts a suite's questions to the product, each in a conversation of its own."""
 
+import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import partial
 
+from django.core.files.base import ContentFile
 from django.db import transaction
 
 from conversations.answering import running
-from conversations.answering.following import ended_answer
-from conversations.conversations import start_conversation
-from conversations.evaluation.dialogue.corpus import ingest_corpus
-from conversations.evaluation.dialogue.results import Outcome, Result, Run
-from conversations.evaluation.dialogue.suite import Case, Suite
-from conversations.evaluation.progress import work_through
+from conversations.answering.running import ended_answer
+from conversations.evaluation.dialogue.suite import Case, Outcome, Result, Run, Suite, Text
+from conversations.evaluation.progress import AT_ONCE, progress_bar, work_through
+from conversations.history.conversations import start_conversation
 from conversations.models import Conversation, Trace, Turn
+from knowledge.ingestion.uploads import due_documents, ingest_next
+from knowledge.library.documents import add_document
+from knowledge.models import Document
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.users import add_user, new_user
 from ragchat.base.errors import Refusal
-from ragchat.base.threads import in_thread
-from ragchat.inference.chat import Message
+from ragchat.base.threads import in_thread, release_connection
+from ragchat.inference.chat_requests import Message
 
 
 def run_suite(suite: Suite) -> Run:
@@ -79,3 +84,42 @@ def _outcome(answer: Turn) -> Outcome:
     if answer.declined:
         return Outcome.DECLINED
     return Outcome.SMALL_TALK if answer.mode == Turn.Mode.FIXED else Outcome.ANSWERED
+
+
+@dataclass
+class Ingested:
+    suite_ids: dict[str, str] = field(default_factory=dict)  # by the id in the store
+    not_indexed: dict[str, str] = field(default_factory=dict)
+
+
+def ingest_corpus(corpus: Mapping[str, Text]) -> Ingested:
+    ingested = Ingested()
+
+    def ingest(number: int, suite_id: str) -> None:
+        try:
+            # A file's name is searched and its folder is not. The id might give the answer away.
+            document = _ingest(f"{number}/-.txt", corpus[suite_id])
+            ingested.suite_ids[str(document.pk)] = suite_id
+        except Refusal as refusal:
+            ingested.not_indexed[suite_id] = refusal.detail
+        finally:
+            release_connection()
+
+    with progress_bar("Indexing", len(corpus)) as advance, ThreadPoolExecutor(AT_ONCE) as threads:
+        for _ in threads.map(ingest, range(1, len(corpus) + 1), corpus):
+            advance()
+    return ingested
+
+
+def _ingest(filename: str, text: Text) -> Document:
+    if not text.text.strip():
+        raise Refusal("Its text is empty.")
+    content = f"{text.title}\n\n{text.text}".lstrip("\n").encode(errors="replace")
+    document, _ = add_document(filename, ContentFile(content), None)
+    while document.status == Document.Status.PENDING:
+        if not ingest_next(due_documents().filter(pk=document.pk)):
+            time.sleep(0.1)  # an attempt broke off, and its lease has to run out
+        document.refresh_from_db()
+    if document.status == Document.Status.FAILED:
+        raise Refusal(document.error)
+    return document

@@ -4,10 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from conversations.evaluation.dialogue.curve import curve
-from conversations.evaluation.dialogue.results import Result, Run
-from conversations.evaluation.dialogue.scoring import score
-from conversations.evaluation.dialogue.suite import Case, Suite
+from conversations.evaluation.dialogue.scoring import curve, score
+from conversations.evaluation.dialogue.suite import Case, Result, Run, Suite
 from conversations.evaluation.measures import Estimate, estimate
 from conversations.evaluation.tables import Json, shown_settings
 

@@ -1,14 +1,17 @@
 """Scores one case. docs/evaluation.md defines each figure."""
 
+import math
 import re
+from collections.abc import Sequence
+from typing import TypedDict
 
-from conversations.evaluation.dialogue.results import Outcome, Result
-from conversations.evaluation.dialogue.suite import Case
-from conversations.evaluation.measures import ndcg, recall
+from conversations.evaluation.dialogue.suite import Case, Outcome, Result
+from conversations.evaluation.measures import Estimate, estimate, ndcg, recall
 
 _K = 5
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _SAME_TO_A_READER = str.maketrans("‘’“”", "''\"\"", "*`")
+_PERCENT_ANSWERED = (100, 97, 95, 90, 85, 80, 70, 60, 50)
 
 
 def score(case: Case, result: Result) -> dict[str, float]:
@@ -55,3 +58,37 @@ def _may_ask_a_model(result: Result, otherwise: bool) -> bool:
 
 def _plain(text: str) -> str:
     return " ".join(text.translate(_SAME_TO_A_READER).casefold().split())
+
+
+class Point(TypedDict):
+    margin: float
+    answered: Estimate
+    declined: Estimate
+
+
+def curve(cases: Sequence[Case], results: Sequence[Result]) -> list[Point]:
+    """For each share answered, the highest bar that reaches it. Empty if a model answered."""
+    pairs = [(c, _margin(c, r)) for c, r in zip(cases, results, strict=True)]
+    gold = [(case.conversation, margin) for case, margin in pairs if case.gold]
+    others = [(case.conversation, margin) for case, margin in pairs if case.kind == "unanswerable"]
+    if not gold or not others or any(each.mode == "model" or each.model_error for each in results):
+        return []
+    margins = sorted((margin for _, margin in gold), reverse=True)
+    bars = {margins[math.ceil(percent * len(margins) / 100) - 1] for percent in _PERCENT_ANSWERED}
+    return [
+        Point(
+            margin=bar,
+            answered=estimate((name, margin >= bar) for name, margin in gold),
+            declined=estimate((name, margin < bar) for name, margin in others),
+        )
+        for bar in sorted(filter(math.isfinite, bars))
+    ]
+
+
+def _margin(case: Case, result: Result) -> float:
+    """Where the gate did not decide, the case ends as it did wherever the bar is."""
+    if "to_quote" in result.gate and result.outcome in (Outcome.ANSWERED, Outcome.DECLINED):
+        margin = result.gate["to_quote"]
+        return -math.inf if margin is None else margin
+    passes = result.outcome == Outcome.ANSWERED if case.gold else result.outcome != Outcome.DECLINED
+    return math.inf if passes else -math.inf

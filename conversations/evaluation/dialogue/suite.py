@@ -1,13 +1,15 @@
 """Loads a dialogue suite, and checks all of it before any work is done."""
 
+import json
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 
 from conversations.evaluation.files import BadSuite, Record, read_json, read_json_lines
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.base.text import clean_text
-from ragchat.inference.chat import Message
+from ragchat.inference.chat_requests import Message
 
 _KINDS_WITH_GOLD = ("answerable", "partial")
 _KINDS = (*_KINDS_WITH_GOLD, "unanswerable", "underspecified")
@@ -123,3 +125,42 @@ def _named(cases: list[Case]) -> list[Case]:
         return case.conversation or next(names[each] for each in openings if each in names)
 
     return [replace(case, conversation=name_of(case)) for case in cases]
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    DECLINED = "declined"
+    ASKED_BACK = "asked_back"
+    SMALL_TALK = "small_talk"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Result:
+    """Documents go by the suite's ids."""
+
+    outcome: str
+    answer: str = ""
+    mode: str = ""
+    notice: str = ""
+    ranking: list[str] = field(default_factory=list)
+    cited: list[str] = field(default_factory=list)
+    passages: list[str] = field(default_factory=list)  # the text that the answer was made from
+    gate: dict[str, float | None] = field(default_factory=dict)
+    rewrite: str = ""
+    model_error: str = ""
+    verdicts: dict[str, str] = field(default_factory=dict)  # yes, no, or why there is neither
+
+
+@dataclass(frozen=True)
+class Run:
+    results: list[Result]
+    not_indexed: dict[str, str]  # each document's cause
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Run":
+        run = json.loads(text)
+        return cls([Result(**result) for result in run["results"]], run["not_indexed"])

@@ -1,20 +1,22 @@
 """Gives each person of a suite their past, and then puts their questions to the product."""
 
+import json
 import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 
 from conversations.answering import running
-from conversations.answering.following import ended_answer
-from conversations.conversations import start_conversation
-from conversations.evaluation.memory.results import Answer, Result
+from conversations.answering.running import ended_answer
 from conversations.evaluation.memory.suite import Case, Person, Suite
 from conversations.evaluation.progress import progress_bar, work_through
-from conversations.governance.erasure import erase
-from conversations.importing import import_conversations
-from conversations.memory.consent import set_consent
+from conversations.governance.consent import set_consent
+from conversations.governance.erasure.erasing import erase
+from conversations.history.conversations import start_conversation
 from conversations.memory.models import Consent, FactSource, UsedMemory
-from conversations.memory.search import search_memory
+from conversations.memory.recall.search import search_memory
 from conversations.memory.work import work_on_next
 from conversations.models import ImportedTurn, Turn
+from conversations.transfer.imports.plain_json import import_conversations
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.users import add_user, new_user
 from ragchat.base.errors import Refusal
@@ -22,6 +24,31 @@ from ragchat.base.threads import in_thread
 
 K = 10
 _SAMPLE = 100  # each is answered twice, which may take a chat model
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    used: list[str] = field(default_factory=list)  # recalled, or the source of a fact that was
+    declined: bool = False
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    ranking: list[str]
+    answers: dict[str, Answer] = field(default_factory=dict)  # "on" and "off", if it was sampled
+
+
+def to_json(results: Sequence[Result]) -> str:
+    return json.dumps([asdict(result) for result in results])
+
+
+def from_json(text: str) -> list[Result]:
+    return [
+        Result(each["ranking"], {name: Answer(**a) for name, a in each["answers"].items()})
+        for each in json.loads(text)
+    ]
 
 
 def run_suite(suite: Suite) -> list[Result]:

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from conversations.evaluation.measures import Estimate, estimate, recall
-from conversations.evaluation.memory.asking import K
-from conversations.evaluation.memory.results import Result
+from conversations.evaluation.memory.asking import K, Result
 from conversations.evaluation.memory.suite import Case, Suite
 from conversations.evaluation.tables import Json, columns_of, opening, shown_settings, table
 

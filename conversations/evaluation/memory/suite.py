@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conversations.evaluation.files import BadSuite, Record, read_json
-from conversations.importing import read_transcripts
+from conversations.transfer.imports.plain_json import read_transcripts
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_text

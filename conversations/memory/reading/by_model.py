@@ -10,15 +10,18 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from datetime import datetime
 
-from conversations.answering.intent import Intent, intent_of
 from conversations.memory.reading.claims import Claim
 from conversations.memory.reading.clauses import Clause, asserted_clauses
-from conversations.memory.reading.delicate import holds_secret
+from conversations.memory.reading.credentials import holds_secret
+from conversations.memory.reading.intent import Intent, intent_of
 from conversations.memory.reading.own_words import QUOTATION, own_words
 from conversations.memory.reading.remarks import is_remark
 from conversations.memory.reading.rules import claim_of, claims_in
 from conversations.memory.reading.wording import plainly
-from ragchat.inference.chat import ChatModel, Finish, Message, Retract
+from ragchat.inference.chat import ChatModel
+from ragchat.inference.chat_replies import Finish
+from ragchat.inference.chat_requests import Message
+from ragchat.inference.reasoning import Retract
 
 _REPLY_TOKENS = 400
 _INSTRUCTIONS = (

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from conversations.memory.reading.claims import Claim
+from conversations.memory.reading.claims import Claim, key_of, plain_words, polarity_of
 from conversations.memory.reading.clauses import LONGEST_CLAUSE, Clause, asserted_clauses
+from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.dates import dated
-from conversations.memory.reading.delicate import holds_secret, kinds_mentioned
-from conversations.memory.reading.keys import key_of, plain_words, polarity_of
 from conversations.memory.reading.remarks import is_remark
+from conversations.memory.reading.sensitive import kinds_mentioned
 from conversations.memory.reading.topics import RULES
 from conversations.memory.reading.vocabulary import NOT_A_NAME
 from conversations.memory.reading.wording import plainly, taken_apart

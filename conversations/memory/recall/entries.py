@@ -2,15 +2,16 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
-from datetime import UTC
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import accumulate
+from uuid import UUID
 
 import numpy as np
 
-from conversations.memory.recall.dates import periods_in
-from conversations.memory.recall.types import Said
-from conversations.memory.recall.words import hashed, name_key
+from conversations.memory.dates import periods_in
 from knowledge.search.terms import terms_of
 from ragchat.inference.configured import embedder
 from ragchat.inference.encoder import Floats
@@ -40,6 +41,31 @@ TERM = np.dtype("<u4")
 _PIECE_LENGTH = 600
 _MOST_PIECES = 64  # beyond these, a turn is found by its words only
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
+# People tell of what they "bought" and ask what they did "buy", which no stemmer joins.
+_IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built,
+    buy bought, catch caught, child children, choose chose chosen, come came, draw drew drawn,
+    drink drank drunk, drive drove driven, eat ate eaten, fall fell fallen, feed fed, feel felt,
+    fight fought, find found, fly flew flown, forget forgot forgotten, get got gotten,
+    give gave given, go went gone goes, grow grew grown, hear heard, hide hid hidden, hold held,
+    keep kept, know knew known, lead led, learn learnt, leave left, lend lent, lose lost, make made,
+    meet met, pay paid, ride rode ridden, run ran, say said, see saw seen, sell sold, send sent,
+    shoot shot, sing sang sung, sit sat, sleep slept, speak spoke spoken, spend spent, stand stood,
+    steal stole stolen, swim swam swum, take took taken, teach taught, think thought,
+    throw threw thrown, wake woke woken, wear wore worn, win won, write wrote written"""
+_PLAIN = {form: forms[0] for forms in map(terms_of, _IRREGULAR.split(",")) for form in forms}
+
+
+@dataclass(frozen=True)
+class Said:
+    """A turn, as much of it as recall needs."""
+
+    turn_id: UUID
+    conversation_id: UUID
+    number: int
+    role: str
+    speaker: str  # empty unless it was imported with a name
+    text: str
+    said_at: datetime
 
 
 def encode_turns(turns: Sequence[Said]) -> list[bytes]:
@@ -89,3 +115,12 @@ def _pieces(turn: Said) -> list[str]:
 def _asking(text: str) -> float:
     questions = (each for each in _SENTENCE_END.split(text) if each.endswith(("?", "？")))
     return sum(map(len, questions)) / max(len(text), 1)
+
+
+def hashed(terms: Iterable[str]) -> list[int]:
+    return [zlib.crc32(_PLAIN.get(term, term).encode()) for term in terms]
+
+
+def name_key(speaker: str) -> int:
+    """People are asked about by their first name. Zero stands for none."""
+    return next(iter(hashed(terms_of(speaker))), 0)

@@ -10,10 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conversations.memory.recall.blocks import BLOCK_SIZE, Block, Entry
-from conversations.memory.recall.types import Reach
 from ragchat.inference.encoder import Floats
 
 Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Which entries a question may recall."""
+
+    shared: bool  # those of other conversations that are marked as shared
+    only: frozenset[UUID] | None = None  # narrows that to these conversations
+    without: frozenset[UUID] = frozenset()  # and never these
+    conversation: UUID | None = None  # the one being asked in: any of its entries,
+    before: int = 0  # if numbered below this, since the later ones are in the window
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,18 @@
 """Ranks a person's past turns for a question: how much each bears on it, times how much it says."""
 
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from uuid import UUID
 
 import numpy as np
 from django.utils import timezone
 
+from conversations.memory.dates import periods_in, without_relative_dates
 from conversations.memory.models import MemoryState
 from conversations.memory.recall.cache import index_of
-from conversations.memory.recall.candidates import Candidates
-from conversations.memory.recall.dates import periods_in, without_relative_dates
-from conversations.memory.recall.matching import match_words
-from conversations.memory.recall.types import RankedTurn, Reach
-from conversations.memory.recall.words import hashed
+from conversations.memory.recall.entries import hashed
+from conversations.memory.recall.index import Reach
+from conversations.memory.recall.matching import Candidates, match_words
 from knowledge.search.terms import asked_terms
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
@@ -36,6 +36,15 @@ _FULL_LENGTH = 30  # terms
 _RECENT_DAYS = 30
 _TOLD_WITHIN_DAYS = 7
 _MOST_DATES = 4
+
+
+@dataclass(frozen=True)
+class RankedTurn:
+    turn_id: UUID
+    score: float
+    meaning: float  # its own closeness to the question: 0 is unrelated, and 1 the same
+    coverage: float  # the share of the question's words that it holds, by their rarity
+    why: tuple[str, ...]  # of "words", "meaning", "neighbour", "date" and "recent"
 
 
 def rank_turns(

@@ -9,9 +9,9 @@ from ragchat.accounts import sessions
 from ragchat.accounts.forms import JoinForm, SignInForm
 from ragchat.accounts.invitations import accept_invitation, find_invitation
 from ragchat.accounts.models import User
+from ragchat.accounts.pages.links import own_page
 from ragchat.accounts.users import new_user
 from ragchat.base.errors import RateLimited, Refusal
-from ragchat.base.links import own_page
 
 
 def sign_in(request: HttpRequest) -> HttpResponse:

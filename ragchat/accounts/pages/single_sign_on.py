@@ -12,8 +12,8 @@ from django.views.decorators.http import require_GET, require_POST
 from ragchat.accounts import identities, sessions
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
+from ragchat.accounts.pages.links import own_page, public_link
 from ragchat.base.errors import Refusal
-from ragchat.base.links import own_page, public_link
 from ragchat.base.rates import Rate, refund, spend
 
 # A cookie rather than a session, so that a stranger's visit stores nothing.

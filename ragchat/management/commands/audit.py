@@ -4,7 +4,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from ragchat import startup
-from ragchat.audit.log import BrokenLog, verify
+from ragchat.audit.log import verify
+from ragchat.audit.seals import BrokenLog
 
 
 class Command(BaseCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from conversations.terminal import TerminalChat
+from conversations.doors.terminal import TerminalChat
 from ragchat import startup
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.users import add_user, new_user

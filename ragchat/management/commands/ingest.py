@@ -12,12 +12,12 @@ from django.db import connection
 from rich.console import Console
 from rich.progress import Progress
 
-from knowledge.documents import add_document, retry_document
-from knowledge.folders import files_under
-from knowledge.ingestion import due_documents, ingest_next
+from knowledge.ingestion.uploads import due_documents, ingest_next
+from knowledge.library.documents import add_document, retry_document
+from knowledge.library.tags import add_tags, checked_tags
 from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
 from knowledge.parsers import EXTENSIONS
-from knowledge.tags import add_tags, checked_tags
+from knowledge.sources.folders import files_under
 from ragchat import startup
 from ragchat.base import jobs
 from ragchat.base.errors import Refusal

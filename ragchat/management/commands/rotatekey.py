@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
 from ragchat import startup
-from ragchat.audit.log import BrokenLog
+from ragchat.audit.seals import BrokenLog
 from ragchat.backup.rotation import retired_key_file, rotate
 from ragchat.base.keys import master_key, master_key_file, new_master_key, read_key_file
 

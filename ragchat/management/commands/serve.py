@@ -6,10 +6,12 @@ from django.core.management.base import BaseCommand
 from django.db import connection
 from django.urls import reverse
 
-from knowledge.ingestion import reembed_stale_documents
-from ragchat import serving, startup
+from knowledge.ingestion.uploads import reembed_stale_documents
+from ragchat import startup
 from ragchat.accounts.invitations import invite_first_admin
+from ragchat.asgi import application
 from ragchat.inference.configured import chat_model
+from ragchat.server import serving
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -36,7 +38,7 @@ class Command(BaseCommand):
         connection.close()
         if settings.EMBEDDED:
             serving.run_jobs_in_background()
-        serving.run_web(listener, lambda: print(greeting, flush=True))
+        serving.run_web(application, listener, lambda: print(greeting, flush=True))
         serving.end_process()
 
 

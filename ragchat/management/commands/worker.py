@@ -7,9 +7,10 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
 from conversations.operations.live import follow_admin
-from ragchat import serving, startup
+from ragchat import startup
 from ragchat.base import jobs
 from ragchat.celery import app
+from ragchat.server import serving
 
 
 class Command(BaseCommand):

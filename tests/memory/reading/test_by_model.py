@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from conversations.memory.reading.by_model import UnusableReply, claims_by_model, worth_asking_model
-from ragchat.inference.chat import ChatConfig, ChatModel
+from ragchat.inference.chat import ChatModel
+from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.chat_errors import ChatError
 from tests.scripted_model import Reply, ScriptedModel, error_reply
 

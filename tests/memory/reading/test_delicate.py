@@ -1,6 +1,7 @@
 import pytest
 
-from conversations.memory.reading.delicate import holds_secret, kinds_asked_about, sensitive_kinds
+from conversations.memory.reading.credentials import holds_secret
+from conversations.memory.reading.sensitive import kinds_asked_about, sensitive_kinds
 
 
 @pytest.mark.parametrize(

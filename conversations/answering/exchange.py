@@ -1,0 +1,86 @@
+"""An answer while it is being written: the pipeline fills it in, and sockets watch it."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from conversations.assistants.personas import Persona
+from conversations.history.window import Window
+from conversations.memory.recall.search import Memory
+from conversations.models import Conversation, Turn
+from knowledge.search.ranking import Hit
+from ragchat.accounts.models import User
+
+
+@dataclass(frozen=True)
+class Exchange:
+    user: User
+    question: Turn
+    answer: Turn
+    is_replay: bool = False
+    persona: Persona = Persona()  # noqa: RUF009 (it is frozen)
+    # Given by a client that holds the history itself. Nothing of the exchange is then stored.
+    window: Window | None = None
+
+    @property
+    def is_stored(self) -> bool:
+        return self.window is None
+
+
+@dataclass
+class Draft:
+    text: str = ""
+    status: str = Turn.Status.STREAMING
+    mode: str = ""
+    declined: bool = False
+    general_knowledge: bool = False
+    notice: str = ""
+    aside: str = ""  # follows the notice, however the answer goes
+    turn_ids: Sequence[UUID] = ()
+    sources: Sequence[Hit] = ()
+    memories: Sequence[Memory] = ()
+    query: str = ""
+    query_turns: Sequence[UUID] = ()  # the earlier turns that the query drew on
+    figures: dict[str, Any] = field(default_factory=dict)
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    asked_at: float = field(default_factory=time.perf_counter)
+
+    def write(self, text: str) -> None:
+        if not self.text:
+            self.note_time("first_token", self.asked_at)
+        self.text += text
+        self.wake_watchers()
+
+    def summary(self) -> dict[str, Any]:
+        """For the log."""
+        names = ("milliseconds", "prompt_tokens", "completion_tokens", "model_error", "arm")
+        figures = {name: self.figures[name] for name in names if name in self.figures}
+        return {"mode": self.mode, "declined": self.declined, **figures}
+
+    def wake_watchers(self) -> None:
+        changed, self.changed = self.changed, asyncio.Event()
+        changed.set()
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.note_time(stage, start)
+
+    def note_time(self, stage: str, since: float) -> None:
+        milliseconds = round((time.perf_counter() - since) * 1000, 1)
+        self.figures.setdefault("milliseconds", {})[stage] = milliseconds
+
+
+def unstored_exchange(user: User, text: str, window: Window) -> Exchange:
+    """Its rows are never saved. It has the memory of a conversation that is in no project."""
+    conversation = Conversation(owner=user)
+    question = Turn(conversation=conversation, owner=user, role=Turn.Role.USER, content=text)
+    answer = Turn(conversation=conversation, owner=user, role=Turn.Role.ASSISTANT)
+    return Exchange(user, question, answer, window=window)

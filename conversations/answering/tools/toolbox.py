@@ -1,0 +1,156 @@
+"""The tools of one answer: which are offered to the model, and what happens when it calls one."""
+
+import asyncio
+import json
+import re
+import time
+
+from django.conf import settings
+
+from conversations.answering.exchange import Draft, Exchange
+from conversations.answering.store import use
+from conversations.answering.tools import searches, steps
+from conversations.answering.tools.mcp_client import ToolFailed, call_tool
+from conversations.assistants.models import Step, Tool
+from conversations.assistants.servers import token_of
+from ragchat.base.text import clean_text
+from ragchat.base.threads import compute, in_thread
+from ragchat.inference.prompts import inert
+from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
+from ragchat.inference.tool_calls import ToolCall, ToolSpec
+
+MAX_STEPS = 8
+_LONGEST_RESULT_TOKENS = 2000
+_FEWEST_RESULT_TOKENS = 100
+_POLL_SECONDS = 0.25
+_REMINDER_SECONDS = 10  # a notice can be lost, and a silent socket is taken for a dead one
+_RESULT_FRAME = "<result>\n{}\n</result>"
+
+
+class _Denied(Exception):
+    pass
+
+
+class Toolbox:
+    def __init__(self, exchange: Exchange, draft: Draft, window_start: int) -> None:
+        self._exchange, self._draft, self._window_start = exchange, draft, window_start
+        persona = exchange.persona
+        # Nobody could approve a call in an exchange that is not stored.
+        usable = [tool for tool in persona.tools if tool.safe or exchange.is_stored]
+        self._outside: dict[str, Tool] = {}
+        for tool in usable:
+            name = re.sub(r"[^\w-]", "_", f"{tool.server.name}__{tool.name}", flags=re.ASCII)[:60]
+            self._outside[f"{name}_{len(self._outside)}" if name in self._outside else name] = tool
+        self.specs = [
+            *([searches.DOCUMENTS, searches.MEMORY] if persona.searches_again else []),
+            *(ToolSpec(name, t.description, t.parameters) for name, t in self._outside.items()),
+        ]
+        self.tokens = sum(estimate_tokens(json.dumps(spec.as_json())) for spec in self.specs)
+        self.room = 0  # tokens left for results
+        self.steps_taken = 0
+        self.has_found_something = False
+
+    @property
+    def reaches_outside(self) -> bool:
+        return bool(self._outside)
+
+    def offered(self) -> list[ToolSpec]:
+        can_go_on = self.steps_taken < MAX_STEPS and self.room >= 2 * _FEWEST_RESULT_TOKENS
+        return self.specs if can_go_on else []
+
+    async def run(self, call: ToolCall) -> str:
+        """Returns what the model is told, which is also how it learns of a failure."""
+        if not self.offered():
+            return "No more tools can be used. Answer with what you have."
+        self.steps_taken += 1
+        self._draft.figures["steps"] = self.steps_taken
+        tool, arguments = self._outside.get(call.name), _cleaned(call.parsed())
+        is_known = call.name in (spec.name for spec in self.specs)
+        waits = tool and not tool.safe and arguments is not None
+        step = Step(
+            answer_id=self._exchange.answer.pk,
+            owner_id=self._exchange.user.pk,
+            number=self.steps_taken,
+            server=tool.server.name if tool else "",
+            tool=tool.name if tool else call.name if is_known else "unknown",
+            arguments=json.dumps(arguments or {}, ensure_ascii=False),
+            status=Step.Status.WAITING if waits else Step.Status.RUNNING,
+        )
+        if self._exchange.is_stored:
+            await in_thread(steps.open_step, self._exchange.answer, step)
+        try:
+            if not is_known:
+                raise ToolFailed("The model asked for a tool that does not exist.")
+            if arguments is None:
+                raise ToolFailed("The model's arguments were not a JSON object.")
+            told, shown = await self._carry_out(step, tool, arguments)
+            status = Step.Status.DONE
+        except (ToolFailed, _Denied) as reason:
+            status = Step.Status.DENIED if isinstance(reason, _Denied) else Step.Status.FAILED
+            told = shown = str(reason)
+        if self._exchange.is_stored:
+            await in_thread(steps.close_step, self._exchange.answer, step, status, shown)
+        told = _RESULT_FRAME.format(cut_to_tokens(inert(told), self._share))
+        self.room -= estimate_tokens(told + step.arguments) + 30
+        return told
+
+    @property
+    def _share(self) -> int:
+        return min(self.room // 2, _LONGEST_RESULT_TOKENS)
+
+    async def _carry_out(
+        self, step: Step, tool: Tool | None, arguments: dict[str, object]
+    ) -> tuple[str, str]:
+        """What the model is told, and what is kept as the step's result."""
+        if tool is None:
+            return await self._search(step.tool, arguments.get("query"))
+        if step.status == Step.Status.WAITING:
+            await self._approval(step)
+        token = await in_thread(token_of, tool.server)
+        result = await call_tool(tool.server.url, token, tool.name, arguments)
+        self.has_found_something = True
+        return result, result
+
+    async def _search(self, name: str, query: object) -> tuple[str, str]:
+        """What it finds is kept as sources and links, so the step holds no copy to erase."""
+        if not isinstance(query, str) or not query.strip():
+            raise ToolFailed("The model gave no query to search for.")
+        exchange, draft = self._exchange, self._draft
+        sources, memories, share = tuple(draft.sources), tuple(draft.memories), self._share
+        if name == searches.DOCUMENTS.name:
+            hits, text = await compute(searches.more_sources, exchange, query, sources, share)
+            sources, count = (*sources, *hits), len(hits)
+        else:
+            start = self._window_start
+            new, text = await compute(
+                searches.more_memories, exchange, query, memories, start, share
+            )
+            memories, count = (*memories, *new), len(new)
+        if not count:
+            return "Nothing new was found.", "Nothing new was found."
+        await use(exchange, draft, sources, draft.turn_ids, memories)
+        self.has_found_something = True
+        return text, f"Found {count} more."
+
+    async def _approval(self, step: Step) -> None:
+        started = reminded = time.monotonic()
+        while (status := await in_thread(steps.status_of, step)) == Step.Status.WAITING:
+            now = time.monotonic()
+            if now - started > settings.APPROVAL_SECONDS and await in_thread(steps.withdraw, step):
+                raise _Denied("This call was not approved in time, so it was not made.")
+            if now - reminded > _REMINDER_SECONDS:
+                reminded = now
+                await in_thread(steps.announce, self._exchange.answer)
+            await asyncio.sleep(_POLL_SECONDS)
+        if status == Step.Status.DENIED:
+            raise _Denied("This call was not allowed, so it was not made.")
+
+
+def _cleaned(arguments: dict[str, object] | None) -> dict[str, object] | None:
+    """So that what is approved, stored and sent is the same."""
+    try:
+        text = json.dumps(arguments, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        return None
+    cleaned: dict[str, object] | None = json.loads(clean_text(text))
+    return cleaned

@@ -1,0 +1,203 @@
+"""The admin's pages for assistants, MCP servers and their tools."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from asgiref.sync import async_to_sync
+from django import forms
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+
+from conversations.answering.tools.mcp_client import ToolFailed, list_tools
+from conversations.assistants.models import Tool, ToolServer
+from conversations.assistants.servers import store_tools, token_of, wrapped
+from conversations.doors.admin.base import BaseAdmin
+from conversations.doors.rest.assistants import MOST_STARTERS
+from knowledge.models import Collection
+from ragchat.accounts.authentication import caller
+from ragchat.audit.log import record
+from ragchat.base.text import clean_line
+
+MAX_INSTRUCTIONS_LENGTH = 8000
+MOST_TOOLS = 30
+
+
+def _text_box(help_text: str, rows: int = 3) -> forms.CharField:
+    widget = forms.Textarea({"rows": rows, "dir": "auto"})
+    return forms.CharField(
+        required=False, max_length=MAX_INSTRUCTIONS_LENGTH, widget=widget, help_text=help_text
+    )
+
+
+class _Named(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: Any) -> str:
+        return str(obj.name)
+
+
+class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
+    instructions = _text_box("Added to ragchat’s own, which ask for cited answers.", 6)
+    rewrite_prompt = _text_box("Replaces the instructions for turning a follow-up into a query.")
+    starters = _text_box(f"Up to {MOST_STARTERS} questions for an empty chat, one a line.")
+    collections = _Named(
+        Collection.objects.order_by("name"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none chosen, it searches all. Never more than the person may read.",
+    )
+    tools = forms.ModelMultipleChoiceField(
+        Tool.objects.select_related("server"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="From the MCP servers. They need a model that calls tools.",
+    )
+
+    class Meta:
+        labels = {
+            "slug": "Name for programs",
+            "general_knowledge": "May answer from general knowledge, labelled so",
+            "searches_again": "May search again within a turn (needs a model that calls tools)",
+        }
+        help_texts = {
+            "slug": "The model that an OpenAI client asks for.",
+            "model": "Another model on the chat server. Leave it empty for the usual one.",
+        }
+
+    def clean_starters(self) -> str:
+        lines = list(filter(None, map(clean_line, self.cleaned_data["starters"].splitlines())))
+        if len(lines) > MOST_STARTERS or any(len(line) > 200 for line in lines):
+            raise forms.ValidationError(f"Give up to {MOST_STARTERS}, of 200 characters each.")
+        return "\n".join(lines)
+
+    def clean_tools(self) -> Any:
+        if len(self.cleaned_data["tools"]) > MOST_TOOLS:
+            raise forms.ValidationError(f"Choose {MOST_TOOLS} at most: each takes up the prompt.")
+        return self.cleaned_data["tools"]
+
+
+class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
+    url = forms.CharField(
+        label="Address",
+        max_length=500,
+        help_text="Of its Streamable HTTP endpoint. Saving connects, and reads its tools again.",
+    )
+    token = forms.RegexField(
+        r"^[!-~]+$",
+        label="Bearer token",
+        required=False,
+        max_length=4000,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+        help_text="Stored encrypted. Left empty, the old one is kept, unless the address changes.",
+    )
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if self.errors:
+            return data
+        if not data["url"].startswith(("http://", "https://")) or _has_password(data["url"]):
+            raise forms.ValidationError("Give an http:// or https:// address, with no password.")
+        if not data["token"] and "url" not in self.changed_data:
+            data["token"] = token_of(self.instance)
+        try:
+            self.offered = async_to_sync(list_tools)(data["url"], data["token"])
+        except ToolFailed as failure:
+            raise forms.ValidationError(str(failure)) from None
+        return data
+
+
+def _has_password(url: str) -> bool:
+    try:
+        return urlsplit(url).password is not None
+    except ValueError:
+        return True
+
+
+class _Audited(BaseAdmin):
+    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
+        obj.save()
+        record(f"{obj._meta.model_name}.saved", caller(request).pk, obj.pk)
+
+    def delete_model(self, request: HttpRequest, obj: Model) -> None:
+        subject = obj.pk
+        obj.delete()
+        record(f"{obj._meta.model_name}.deleted", caller(request).pk, subject)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would load, and list, every conversation that has used it."""
+        return [str(each) for each in objs], {}, set(), []
+
+
+class AssistantAdmin(_Audited):
+    heading = "Assistants"
+    introduction = "People choose among these in the chat. All share their history and memory."
+    allows = ("add", "change", "delete")
+    form = AssistantForm
+    fields = [
+        *("name", "slug", "description", "instructions", "starters", "collections"),
+        *("general_knowledge", "searches_again", "tools", "model", "rewrite_prompt"),
+    ]
+    list_display = ["name", "slug", "description"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["slug"] if obj and obj.is_default else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_delete_permission(request) and not (obj and obj.is_default)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.is_narrowed = bool(form.cleaned_data["collections"])
+        obj.has_tools = bool(form.cleaned_data["tools"])
+        super().save_model(request, obj, form, change)
+
+
+class ServerAdmin(_Audited):
+    heading = "MCP servers"
+    introduction = "Their tools can be given to assistants. A tool is sent only its arguments."
+    allows = ("add", "change", "delete")
+    form = ServerForm
+    fields = ["name", "url", "token"]
+    list_display = ["name", "url", "tool_count"]
+    ordering = ["name"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.wrapped_token = wrapped(form.cleaned_data["token"])
+        obj.save()
+        store_tools(obj, form.offered, has_moved="url" in form.changed_data)
+        super().save_model(request, obj, form, change)
+
+    @admin.display(description="Tools")
+    def tool_count(self, server: ToolServer) -> int:
+        return server.tools.count()
+
+
+class ToolAdmin(BaseAdmin):
+    heading = "Tools"
+    introduction = (
+        "A tool waits for the person to approve its arguments, unless it is marked safe. Mark only "
+        "those that change nothing, on servers that may see what people ask."
+    )
+    allows = ("change",)
+    list_display = ["name", "server", "description", "runs"]
+    list_display_links = None
+    actions = ["mark_safe", "require_approval"]
+    fields = ("name", "description")
+    readonly_fields = ("name", "description")
+
+    def runs(self, tool: Tool) -> str:
+        return "at once" if tool.safe else "after approval"
+
+    @admin.action(description="Mark as safe")
+    def mark_safe(self, request: HttpRequest, tools: QuerySet[Tool]) -> None:
+        _mark(request, tools, True)
+
+    @admin.action(description="Require approval")
+    def require_approval(self, request: HttpRequest, tools: QuerySet[Tool]) -> None:
+        _mark(request, tools, False)
+
+
+def _mark(request: HttpRequest, tools: QuerySet[Tool], safe: bool) -> None:
+    for pk in tools.values_list("pk", flat=True):
+        with transaction.atomic():
+            Tool.objects.filter(pk=pk).update(safe=safe)
+            record("tool.marked", caller(request).pk, pk, safe=safe)

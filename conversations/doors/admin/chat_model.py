@@ -1,0 +1,172 @@
+"""The page on which a chat model is connected and tested."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from conversations.doors.admin.site import page
+from conversations.operations import connection, live
+from conversations.operations.models import ModelConnection
+from ragchat.accounts.authentication import caller
+from ragchat.base.errors import Conflict
+from ragchat.base.text import clean_line
+from ragchat.inference.chat_config import OPENAI_URL, ChatConfig
+from ragchat.inference.chat_errors import ChatError
+
+_ENVIRONMENT_WINS = (
+    "The environment names a chat model, and it wins. To connect one here, unset OPENAI_BASE_URL "
+    "and OPENAI_API_KEY, and restart."
+)
+_ADVICE = {
+    "no_model": "The server does not list exactly one model, so name the one to use.",
+    "unauthorized": "The model server did not accept the key.",
+    "not_found": "The model was not found there. Check its name, and that the address ends as "
+    "the server expects, usually in /v1.",
+    "unreachable": "The model server could not be reached from the machine that runs ragchat.",
+}
+_PLAIN = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+
+
+class ConnectionForm(forms.Form):
+    address = forms.CharField(
+        max_length=500,
+        help_text=f"Such as {OPENAI_URL}, or http://localhost:11434/v1 for Ollama.",
+        widget=forms.TextInput(_PLAIN | {"inputmode": "url"}),
+    )
+    key = forms.CharField(
+        label="API key",
+        required=False,
+        max_length=4000,
+        help_text="If the server needs one. It is stored encrypted, and never shown again.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+    without_key = forms.BooleanField(label="Forget the stored key, and send none", required=False)
+    model = forms.CharField(
+        required=False,
+        max_length=200,
+        help_text="Needed if the server has more than one.",
+        widget=forms.TextInput(_PLAIN),
+    )
+    context_tokens = forms.IntegerField(
+        label="Context, in tokens",
+        required=False,
+        min_value=1024,
+        max_value=100_000_000,
+        help_text="If empty, what the server reports or the model is known to have, or else 4,096.",
+    )
+
+    def __init__(self, data: Any, stored: ModelConnection | None) -> None:
+        super().__init__(data)
+        if stored:
+            self.initial = {
+                "address": stored.base_url,
+                "model": stored.model,
+                "context_tokens": stored.context_tokens,
+            }
+        self._keyed = stored if stored and stored.wrapped_key else None
+        if self._keyed:
+            self.fields["key"].help_text = "Leave it empty to keep the stored key, at this address."
+        else:
+            del self.fields["without_key"]
+
+    def clean_address(self) -> str:
+        address: str = self.cleaned_data["address"].rstrip("/")
+        try:
+            parts = urlsplit(address)
+            is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_web = False
+        if not is_web or " " in address or not address.isprintable():
+            raise forms.ValidationError("Give an address that starts with https:// or http://.")
+        if "@" in parts.netloc or "?" in address or "#" in address:
+            raise forms.ValidationError(
+                "The address is not kept secret, so it cannot hold a password, a ? or a #."
+            )
+        return address
+
+    def clean_key(self) -> str:
+        key: str = self.cleaned_data["key"]
+        if not (key.isascii() and key.isprintable()):
+            raise forms.ValidationError("This holds a character that no key has.")
+        return key
+
+    def clean_model(self) -> str:
+        return clean_line(self.cleaned_data["model"])
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if self.errors or not self._keyed or given["key"] or given["without_key"]:
+            return
+        if given["address"] != self._keyed.base_url:
+            self.add_error("key", "The address has changed, so type the key again, or send none.")
+            return
+        try:
+            given["key"] = connection.key_of(self._keyed)
+        except connection.UnreadableKey:
+            self.add_error("key", "The stored key cannot be read. Type it again.")
+
+
+@sensitive_post_parameters("key")
+def chat_model(request: HttpRequest) -> HttpResponse:
+    stored = ModelConnection.objects.first()
+    form = ConnectionForm(request.POST if request.method == "POST" else None, stored)
+    if form.is_bound and settings.CHAT:
+        raise Conflict(_ENVIRONMENT_WINS)
+    if form.is_valid():
+        given = [form.cleaned_data[name] for name in ("address", "key", "model", "context_tokens")]
+        try:
+            outcome = _try(connection.config_for(*given))
+        except ChatError as error:
+            again = " Type the key again, too." if request.POST.get("key") else ""
+            form.add_error(
+                None, f"{_ADVICE.get(error.kind, error.reason)} Nothing was saved.{again}"
+            )
+        else:
+            connection.connect(caller(request), *given)
+            live.refresh()
+            messages.success(request, f"Connected. {outcome}")
+            return redirect("admin:chat-model")
+    context = {"title": "Chat model", "form": form, "stored": stored}
+    if settings.CHAT:
+        context["environment"] = {
+            "host": urlsplit(settings.CHAT.base_url).netloc.rpartition("@")[2],
+            "model": settings.CHAT.model,
+            "notice": _ENVIRONMENT_WINS,
+        }
+    return page(request, "chat_model", context, 400 if form.errors else 200)
+
+
+@require_POST
+def test(request: HttpRequest) -> HttpResponse:
+    stored = ModelConnection.objects.first()
+    config = settings.CHAT or (connection.config_of(stored) if stored else None)
+    if config is None:
+        raise Conflict("No chat model is connected.")
+    try:
+        messages.success(request, f"It works. {_try(config)}")
+    except ChatError as error:
+        messages.error(request, _ADVICE.get(error.kind, error.reason))
+    return redirect("admin:chat-model")
+
+
+@require_POST
+def disconnect(request: HttpRequest) -> HttpResponse:
+    connection.disconnect(caller(request))
+    live.refresh()
+    messages.success(request, "Disconnected.")
+    return redirect("admin:chat-model")
+
+
+def _try(config: ChatConfig) -> str:
+    reply = connection.try_model(config)
+    return (
+        f"{reply.model.name[:200]} began to answer after {reply.seconds:.1f} s. "
+        f"Its context is taken to be {reply.model.context_tokens:,} tokens."
+    )

@@ -1,0 +1,90 @@
+"""One person's page, their conversations, and their export."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from conversations.doors.admin.access_reasons import (
+    ReasonForm,
+    ask_for_reason,
+    claim_reading,
+    open_until,
+)
+from conversations.doors.admin.site import page, paged
+from conversations.governance.models import Hold
+from conversations.history.tree import branch_ids
+from conversations.memory.facts.timeline import all_facts
+from conversations.memory.models import Summary
+from conversations.memory.state import state_of
+from conversations.models import Conversation, Turn
+from conversations.transfer.export.streaming import export_response
+from ragchat.accounts.authentication import caller
+from ragchat.accounts.models import User
+
+TURNS_A_PAGE = 100
+
+
+def person(request: HttpRequest, user_id: UUID) -> HttpResponse:
+    owner, admin = get_object_or_404(User, pk=user_id), caller(request)
+    state = state_of(owner.pk)
+    context: dict[str, Any] = {
+        "title": owner.username,
+        "person": owner,
+        "people": [owner],
+        "memory": state,
+        "hold": Hold.objects.filter(owner=owner).first(),
+        "counts": {
+            "conversation": owner.conversations.count(),
+            "message": owner.turns.count(),
+            "remembered fact": owner.facts.count(),
+        },
+        "consents": paged(request, "consents", owner.consents.order_by("-at", "-pk")),
+        "looks": paged(request, "looks", owner.looks.select_related("admin").order_by("-at")),
+    }
+    if claim_reading(owner.pk, admin, "person"):
+        conversations = owner.conversations.annotate(size=Count("turns")).order_by("-updated_at")
+        context |= {
+            "is_open": True,
+            "open_until": open_until(owner.pk, admin),
+            "conversations": paged(request, "conversations", conversations),
+            "facts": paged(request, "facts", all_facts(state)),
+        }
+    else:
+        context |= {"form": ReasonForm(), "then": request.path}
+    return page(request, "person", context)
+
+
+def conversation(request: HttpRequest, user_id: UUID, conversation_id: UUID) -> HttpResponse:
+    found = get_object_or_404(Conversation, owner=user_id, pk=conversation_id)
+    if not claim_reading(user_id, caller(request), "conversation", conversation=str(found.pk)):
+        return ask_for_reason(request, [found.owner], request.get_full_path())
+    context = {
+        "title": "Conversation",  # a browser's history keeps a page's title
+        "person": found.owner,
+        "conversation": found,
+        "summary": Summary.objects.filter(conversation=found).first(),
+        "turns": paged(request, "turns", found.turns.order_by("number"), TURNS_A_PAGE),
+        "on_branch": set(branch_ids(found.head_id)),
+    }
+    return page(request, "conversation", context)
+
+
+def turn(request: HttpRequest, user_id: UUID, conversation_id: UUID, turn_id: UUID) -> HttpResponse:
+    """Leads to the page of the conversation that holds it."""
+    turns = Turn.objects.filter(owner=user_id, conversation=conversation_id)
+    before = turns.filter(number__lt=get_object_or_404(turns, pk=turn_id).number).count()
+    address = reverse("admin:conversation", args=[user_id, conversation_id])
+    return redirect(f"{address}?turns={before // TURNS_A_PAGE + 1}#turn-{turn_id}")
+
+
+@require_POST
+def export(request: HttpRequest, user_id: UUID) -> HttpResponseBase:
+    owner, admin = get_object_or_404(User, pk=user_id), caller(request)
+    if not claim_reading(owner.pk, admin, "export"):
+        return ask_for_reason(request, [owner], reverse("admin:person", args=[owner.pk]))
+    return export_response(owner, admin)

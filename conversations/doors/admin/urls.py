@@ -1,0 +1,69 @@
+"""Everything in the admin, in the order of its menu."""
+
+from conversations.assistants.models import Assistant, Tool, ToolServer
+from conversations.doors.admin import (
+    access_reasons,
+    audit,
+    chat_model,
+    comments,
+    dashboard,
+    erasing,
+    experiments,
+    holds,
+    overview,
+    person,
+    retention,
+)
+from conversations.doors.admin.assistants import AssistantAdmin, ServerAdmin, ToolAdmin
+from conversations.doors.admin.memory import MemoryAdmin
+from conversations.doors.admin.people import PeopleAdmin
+from conversations.doors.admin.site import site
+from conversations.doors.admin.wording import WordingAdmin
+from conversations.governance.models import Wording
+from conversations.memory.models import Fact
+from ragchat.accounts.models import User
+
+_PERSON = "accounts/user/<uuid:user_id>/"
+_CONVERSATION = _PERSON + "conversations/<uuid:conversation_id>/"
+
+site.add_page("", overview.overview, "index", "Overview", "chart")
+
+site.add_model(User, PeopleAdmin, "People’s data", "people")
+site.add_page(_PERSON, person.person, "person")
+site.add_page(_PERSON + "export/", person.export, "export")
+site.add_page(_PERSON + "hold/", holds.place, "place-hold")
+site.add_page(_PERSON + "hold/lift/", holds.lift, "lift-hold")
+site.add_page(_PERSON + "memory/delete/", erasing.all_memory, "erase-memory")
+site.add_page(_CONVERSATION, person.conversation, "conversation")
+site.add_page(_CONVERSATION + "delete/", erasing.conversation, "erase-conversation")
+site.add_page(_CONVERSATION + "turns/<uuid:turn_id>/", person.turn, "turn")
+site.add_page(_CONVERSATION + "turns/<uuid:turn_id>/delete/", erasing.turn, "erase-turn")
+site.add_page("reason/", access_reasons.give_reason, "reason")
+
+site.add_model(Fact, MemoryAdmin, "Memory review", "memory")
+
+site.add_model(Assistant, AssistantAdmin, "Assistants", "compose")
+site.add_model(ToolServer, ServerAdmin, "MCP servers", "screen")
+site.add_model(Tool, ToolAdmin, "Tools", "check")
+
+site.add_page("retention/", retention.retention, "retention", "Retention", "temporary")
+site.add_page("retention/dry-run/", retention.dry_run, "dry-run")
+site.add_page("retention/run/", retention.run, "purge")
+site.add_page("retention/runs/<int:purge_id>/", retention.past_run, "past-run")
+
+site.add_model(Wording, WordingAdmin, "Consent wording", "quote")
+
+site.add_page("audit/", audit.log, "audit", "Audit log", "lock")
+site.add_page("audit/verify/", audit.check, "verify")
+site.add_page("audit/export/", audit.export, "audit-csv")
+
+site.add_page("dashboard/", dashboard.dashboard, "dashboard", "Dashboard", "pulse")
+site.add_page("dashboard/comments/", comments.everybodys, "comments")
+site.add_page("dashboard/comments/<uuid:user_id>/", comments.one_persons, "own-comments")
+site.add_page("model/", chat_model.chat_model, "chat-model", "Chat model", "plug")
+site.add_page("model/test/", chat_model.test, "test-model")
+site.add_page("model/disconnect/", chat_model.disconnect, "disconnect-model")
+site.add_page("tests/", experiments.tests, "experiments", "A/B test", "fork")
+site.add_page("tests/stop/", experiments.stop, "stop-experiment")
+
+urls = site.urls

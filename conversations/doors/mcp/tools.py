@@ -1,0 +1,133 @@
+"""What an MCP client can do. A tool's docstring and fields are what its model is shown."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from conversations.answering.exchange import unstored_exchange
+from conversations.answering.memory_commands import obey
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.targets import Memories
+from conversations.history.window import Window
+from conversations.memory.facts.changes import MAX_FACT_LENGTH, add_by_program
+from conversations.memory.reading.commands import Forget
+from conversations.memory.reading.sensitive import sensitive_kinds
+from conversations.memory.recall.recollection import recollect
+from conversations.memory.recall.search import Memory
+from conversations.memory.state import state_of
+from conversations.models import Conversation
+from knowledge.search.query import MAX_QUESTION_LENGTH, build_query
+from knowledge.search.ranking import Hit, search
+from ragchat.accounts.models import User
+from ragchat.base.errors import Conflict, NotFound, Refusal
+from ragchat.base.text import clean_line
+
+
+def _line(text: str) -> str:
+    if not (line := clean_line(text)):
+        raise ValueError("it is empty")
+    return line
+
+
+Question = Annotated[str, Field(max_length=MAX_QUESTION_LENGTH), AfterValidator(_line)]
+Statement = Annotated[str, Field(max_length=MAX_FACT_LENGTH), AfterValidator(_line)]
+
+
+class Tool(BaseModel):
+    only_reads: ClassVar[bool] = False
+    erases: ClassVar[bool] = False
+
+    @abstractmethod
+    def run(self, user: User) -> dict[str, Any]: ...
+
+
+class SearchTool(Tool):
+    """Search the organisation's documents. Returns the closest passages, best first, even if none
+    of them answers the question."""
+
+    only_reads = True
+    query: Question = Field(description="A question that stands alone")
+    k: int = Field(5, ge=1, le=50, description="How many passages to return")
+
+    def run(self, user: User) -> dict[str, Any]:
+        hits = search(user, build_query(self.query, []), self.k).hits
+        return {"results": [_describe_hit(hit) for hit in hits]}
+
+
+class RecallTool(Tool):
+    """Recall facts about the user, and what was said in their conversations, that bear on a
+    question. Also returns the standing facts, which always apply."""
+
+    only_reads = True
+    query: Question = Field(description="A question as the user would ask it: Where do I live?")
+
+    def run(self, user: User) -> dict[str, Any]:
+        state = state_of(user.pk)
+        if not state.is_active:
+            raise Conflict(f"Memory is {state.consent}. Only the user can turn it on, in ragchat.")
+        found = recollect(user, Conversation(owner=user), self.query, 0)
+        # Only the person's own question can call up something sensitive, never a model's.
+        plain = [m for m in found.relevant if not m.sensitive and not sensitive_kinds(m.text)]
+        return {
+            "results": [_describe_memory(memory) for memory in plain],
+            "standing": [_describe_memory(memory) for memory in found.standing],
+        }
+
+
+class RememberTool(Tool):
+    """Remember one fact about the user. If its status is proposed, it is not used until they
+    approve it in ragchat."""
+
+    text: Statement = Field(description="In the user's own voice: I live in Leeds")
+
+    def run(self, user: User) -> dict[str, Any]:
+        fact = add_by_program(user, self.text)
+        status = "current" if fact.approved else "proposed"
+        return {"id": str(fact.pk), "text": fact.text, "status": status}
+
+
+class ForgetTool(Tool):
+    """Forget something about the user, for good. Give either an id or what it is about."""
+
+    erases = True
+    id: UUID | None = Field(None, description="One memory's id, from recall or remember")
+    about: Statement | None = Field(None, description="Forgets all that holds these words: my boat")
+
+    def run(self, user: User) -> dict[str, Any]:
+        if self.about and not self.id:
+            reply = obey(unstored_exchange(user, self.about, Window()), Forget(self.about))
+            return {"outcome": f"{reply.text} {reply.notice}".strip()}
+        if self.about or not self.id:
+            raise Refusal("Give either id or about.")
+        facts = tuple(user.facts.filter(pk=self.id).values_list("pk", flat=True))
+        turns = tuple(user.turns.filter(pk=self.id).values_list("pk", flat=True))
+        if not facts and not turns:
+            raise NotFound("This memory does not exist, or was deleted.")
+        receipt = erase(Memories(user, facts, turns), user)
+        return {"outcome": f"It is forgotten. {receipt.note * receipt.held}".strip()}
+
+
+TOOLS: dict[str, type[Tool]] = {
+    "search": SearchTool,
+    "recall": RecallTool,
+    "remember": RememberTool,
+    "forget": ForgetTool,
+}
+
+
+def _describe_hit(hit: Hit) -> dict[str, Any]:
+    fields = ("filename", "page", "heading", "text", "score")
+    return {"document_id": str(hit.document_id)} | {name: getattr(hit, name) for name in fields}
+
+
+def _describe_memory(memory: Memory) -> dict[str, Any]:
+    return {
+        "kind": memory.kind,
+        "id": str(memory.id),
+        "text": memory.text,
+        "said_by": memory.speaker or memory.role,
+        "said_at": memory.said_at.isoformat(),
+        "held_until": memory.held_until and memory.held_until.isoformat(),
+    }

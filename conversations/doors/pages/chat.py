@@ -1,0 +1,45 @@
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from conversations.attachments.attaching import MAX_MEGABYTES
+from conversations.doors.rest.assistants import list_assistants
+from conversations.governance.retention import days_kept
+from conversations.governance.wording import current_wording
+from conversations.history.conversations import MAX_TITLE_LENGTH
+from conversations.memory.state import state_of
+from conversations.models import Conversation
+from conversations.operations.ratings import MAX_COMMENT_LENGTH
+from knowledge.api.pages import UPLOADER
+from knowledge.models import Document
+from knowledge.search.query import MAX_QUESTION_LENGTH
+from ragchat.accounts.authentication import page_for
+from ragchat.accounts.models import Role, User
+from ragchat.inference.configured import chat_model
+
+
+@page_for(Role.MEMBER)
+def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) -> HttpResponse:
+    visible = Conversation.objects.visible_to(user)
+    context = {
+        "conversation": get_object_or_404(visible, pk=conversation_id) if conversation_id else None,
+        "has_model": chat_model() is not None,
+        "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),
+        "has_chosen_memory": state_of(user.pk).chosen_at is not None,
+        "wording": current_wording(),
+        "temporary_ends": _when_temporary_ends(user),
+        "assistants": list_assistants(user),
+        "max_question_length": MAX_QUESTION_LENGTH,
+        "max_comment_length": MAX_COMMENT_LENGTH,
+        "attachment_megabytes": MAX_MEGABYTES,
+        "max_title_length": MAX_TITLE_LENGTH,
+    }
+    return render(request, "conversations/chat.html", context | UPLOADER)
+
+
+def _when_temporary_ends(user: User) -> str:
+    days = days_kept(user, "temporary_conversations")
+    if days is None:
+        return "when you delete it"
+    return "after a day unused" if days == 1 else f"after {days} days unused"

@@ -1,0 +1,54 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from conversations.governance.models import Hold
+from conversations.governance.retention import MAX_DAYS, organisation_retention, own_retention
+from conversations.governance.wording import current_wording
+from conversations.memory.facts.changes import MAX_FACT_LENGTH
+from conversations.memory.state import state_of
+from conversations.transfer.imports.archive import MAX_MEGABYTES
+from ragchat.accounts.authentication import page_for
+from ragchat.accounts.models import Role, User
+
+_SHOWN = 100
+_CHOICES = {"off": "Off", "paused": "Paused", "review": "Ask me first", "on": "On"}
+_PERIODS = {
+    "conversations": "Conversations, from their last use",
+    "temporary_conversations": "Temporary conversations",
+    "facts": "Remembered facts",
+    "traces": "Details of how answers were found",
+}
+
+
+@page_for(Role.MEMBER)
+def privacy(request: HttpRequest, user: User) -> HttpResponse:
+    own, limits = own_retention(user), organisation_retention()
+    consents = user.consents.select_related("wording").order_by("-pk")[:_SHOWN]
+    context = {
+        "hold": Hold.objects.filter(owner=user).first(),
+        "choice": _CHOICES[state_of(user.pk).consent],
+        "wording": current_wording(),
+        "consents": [(each, _CHOICES[each.choice]) for each in consents],
+        "looks": list(user.looks.select_related("admin").order_by("-at")[:_SHOWN]),
+        "shown": _SHOWN,
+        "periods": [
+            {"kind": kind, "name": name, "own": getattr(own, kind), "limit": getattr(limits, kind)}
+            for kind, name in _PERIODS.items()
+        ],
+        "max_days": MAX_DAYS,
+        "max_megabytes": MAX_MEGABYTES,
+    }
+    return render(request, "privacy/privacy.html", context)
+
+
+@require_safe
+def receipt(request: HttpRequest) -> HttpResponse:
+    """Open to all, as its reader has no account by now. The receipt itself is in their browser."""
+    return render(request, "privacy/receipt.html")
+
+
+@page_for(Role.MEMBER)
+def memory(request: HttpRequest, user: User) -> HttpResponse:
+    context = {"max_fact_length": MAX_FACT_LENGTH, "wording": current_wording()}
+    return render(request, "memory/memory.html", context)

@@ -1,0 +1,60 @@
+"""A person's choice about memory."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.targets import AllMemory
+from conversations.governance.wording import current_wording, record_choice
+from conversations.memory.models import Consent, Learning, MemoryState
+from conversations.memory.state import allow_learning, lock_memory, request_work
+from conversations.models import Turn
+from ragchat.accounts.models import User
+from ragchat.audit.log import record
+from ragchat.base.errors import Conflict
+
+
+def set_consent(user: User, consent: str, wording_id: int | None = None) -> None:
+    """`wording_id` is that of the wording which the person was shown."""
+    with transaction.atomic():
+        before = lock_memory(user.pk).consent
+        agrees = consent in (Consent.REVIEW, Consent.ON)
+        if agrees and wording_id not in (None, current_wording().pk):
+            raise Conflict("The wording has changed. Reload the page, and read it first.")
+        if agrees:
+            _work_on(Turn.objects.filter(owner=user, learning__state=Learning.State.DUE))
+        if consent != Consent.OFF or before == Consent.OFF:
+            record_choice(user.pk, consent)
+            return
+    erase(AllMemory(user, withdrawn=True), user)
+
+
+def unlearned_turns(state: MemoryState) -> QuerySet[Turn]:
+    """Those said while memory was off or paused, or more guarded than it is now."""
+    unlearned = Q(learning=None)
+    if state.consent == Consent.ON:
+        unlearned |= Q(learning__consent=Consent.REVIEW) & ~Q(learning__state="forgotten")
+    turns = Turn.objects.filter(unlearned, owner=state.pk, conversation__temporary=False)
+    return turns.exclude(status=Turn.Status.STREAMING)
+
+
+@transaction.atomic
+def learn_from_earlier(user: User) -> int:
+    """Returns the number of conversations that will be read."""
+    state = lock_memory(user.pk)
+    if not state.is_active:
+        raise Conflict(f"Memory is {state.consent}. Turn it on first.")
+    turns = unlearned_turns(state)
+    conversations = _work_on(turns)
+    turn_ids = list(turns.values_list("pk", flat=True))
+    Learning.objects.filter(turn__in=turns).delete()
+    allow_learning(state, turn_ids)
+    record("consent.extended", user.pk, user.pk, conversations=conversations)
+    return conversations
+
+
+def _work_on(turns: QuerySet[Turn]) -> int:
+    conversation_ids = list(turns.values_list("conversation", flat=True).distinct())
+    if conversation_ids:
+        request_work(conversation_ids)
+    return len(conversation_ids)

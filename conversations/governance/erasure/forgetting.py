@@ -1,0 +1,152 @@
+"""Erases memory. The turns that it came from stay in their conversations."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import F, Q, QuerySet
+
+from conversations.governance.erasure import lineage
+from conversations.governance.erasure.redaction import Redactor
+from conversations.governance.erasure.removal import Removal, outside
+from conversations.governance.erasure.repeats import Erased
+from conversations.memory.facts.changes import CORRECTED
+from conversations.memory.models import Fact, FactSource, Learning, RecallEntry, Summary, UsedMemory
+from conversations.memory.reading.rules import claim_of, claims_in
+from conversations.memory.state import EMBED_AGAIN, request_work
+from conversations.models import Turn
+from knowledge.search.sentences import split_sentences
+from knowledge.search.terms import names_in, terms_of
+from ragchat.accounts.encryption import seal
+from ragchat.base.jobs import send_on_commit
+
+_SOURCES_READ = 20
+
+
+def forget(removal: Removal, facts: QuerySet[Fact], turns: QuerySet[Turn]) -> None:
+    """What the facts came from, and all of `turns`, is kept from every later prompt.
+
+    The links to those turns stay, for when the rest of their words are erased.
+    """
+    quotes: dict[UUID, list[tuple[str, Erased]]] = defaultdict(list)
+    sources = FactSource.objects.filter(fact__in=facts)
+    for turn_id, quote, text in sources.values_list("turn", "quote", "fact__text"):
+        quotes[turn_id].append((quote, Erased.said(text)))
+    for turn in turns:
+        if [0, len(turn.content)] not in turn.forgotten:
+            quotes[turn.pk].append((turn.content, Erased.said(turn.content)))
+    said = Turn.objects.filter(pk__in=list(quotes))
+
+    redactor = Redactor(removal, said, facts)
+    for turn in said:
+        for _, erased in quotes[turn.pk]:
+            redactor.said_in(turn, erased)
+            redactor.recalled_by(UsedMemory.objects.filter(turn=turn), erased)
+        if not removal.is_preview:
+            spans = [span for each in quotes[turn.pk] for span in _spans(turn.content, *each)]
+            Turn.objects.filter(pk=turn.pk).update(forgotten=[*turn.forgotten, *spans])
+    redactor.redact()
+    lineage.erase_digests(removal, said)
+    replies = Q(parent__in=list(quotes), role=Turn.Role.ASSISTANT)
+    lineage.bar_from_recall(removal, Turn.objects.filter(Q(pk__in=list(quotes)) | replies))
+    erase_facts(removal, facts, said)
+
+
+def erase_facts(
+    removal: Removal, facts: QuerySet[Fact], said: QuerySet[Turn] | None = None
+) -> None:
+    _unlink(removal, UsedMemory.objects.filter(fact__in=facts), facts, said)
+    for batch in removal.batches(facts):
+        delete_facts(removal, batch)
+
+
+def erase_all_memory(removal: Removal, owner_id: UUID) -> None:
+    """Summaries stay, as each is only its own conversation's."""
+    facts = Fact.objects.filter(owner=owner_id)
+    learned = Learning.objects.filter(owner=owner_id).exclude(state=Learning.State.FORGOTTEN)
+    removal.delete_all(learned)  # first, so that no worker adds more
+    removal.delete_all(RecallEntry.objects.filter(owner=owner_id, shared=True))
+    recalled = UsedMemory.objects.filter(turn__owner=owner_id)
+    _unlink(removal, recalled.exclude(turn__conversation=F("answer__conversation")), facts)
+    erase_facts(removal, facts)
+    summarised = list(Summary.objects.filter(owner=owner_id).values_list("pk", flat=True))
+    if summarised and not removal.is_preview:
+        request_work(summarised)
+
+
+def _unlink(
+    removal: Removal,
+    links: QuerySet[UsedMemory],
+    facts: QuerySet[Fact],
+    said: QuerySet[Turn] | None = None,
+) -> None:
+    for batch in removal.batches(links.order_by()):
+        redactor = Redactor(removal, Turn.objects.none() if said is None else said, facts)
+        redactor.recalled_by(batch)
+        redactor.redact()
+        removal.delete(batch)
+
+
+def _spans(content: str, quote: str, erased: Erased) -> Iterable[list[int]]:
+    """Where the quotation is, and any other sentence that says the same."""
+    if quote not in content:
+        return [[0, len(content)]]
+    others = [s for s in split_sentences(content.replace(quote, "\n")) if erased.is_repeated_in(s)]
+    return [
+        [start, start + len(part)]
+        for part in {quote, *others}
+        for start in range(len(content))
+        if content.startswith(part, start)
+    ]
+
+
+@dataclass(frozen=True)
+class Rewording:
+    fact: Fact
+    text: str
+    lost: Erased
+
+
+def rewordings(batch: QuerySet[Turn], going: QuerySet[Turn]) -> Iterator[Rewording]:
+    """A fact has the words of its first source, which may have said more than the others did."""
+    sourced = FactSource.objects.filter(turn__in=batch).values("fact")
+    for fact in Fact.objects.filter(pk__in=sourced, by_hand=False):
+        others = fact.sources.filter(outside(going, "turn")).order_by("turn__created_at")
+        said = list(others.values_list("quote", "turn__created_at")[:_SOURCES_READ])
+        lost = set(terms_of(fact.text)).difference(terms_of("\n".join(quote for quote, _ in said)))
+        if said and lost:
+            text = _worded(fact, *said[0])
+            if lost := lost.difference(terms_of(text)):
+                yield Rewording(fact, text, Erased(frozenset(lost), frozenset(names_in(fact.text))))
+
+
+def reword(removal: Removal, rewording: Rewording) -> None:
+    owner_id = rewording.fact.owner_id
+    removal.rewrite(
+        Fact.objects.filter(pk=rewording.fact.pk),
+        "reworded_facts",
+        text=seal(owner_id, rewording.text),
+        vector=seal(owner_id, b""),
+        embedder="",
+    )
+    if not removal.is_preview:
+        send_on_commit(EMBED_AGAIN)
+
+
+def delete_facts(removal: Removal, facts: QuerySet[Fact]) -> None:
+    """A correction has the topic of the fact that it corrected, and so perhaps its words."""
+    typed = Fact.objects.filter(by_hand=True, owner__in=facts.values("owner"))
+    corrections = [fact for fact in typed.exclude(pk__in=facts) if fact.value.startswith(CORRECTED)]
+    going = {fact.topic: fact for fact in facts} if corrections else {}
+    for fact in corrections:
+        if (old := going.get(fact.topic)) and Erased.said(old.text).is_repeated_in(fact.topic):
+            topic = seal(fact.owner_id, old.pk.hex)
+            removal.rewrite(Fact.objects.filter(pk=fact.pk), "", topic=topic)
+    removal.delete(facts)
+
+
+def _worded(fact: Fact, quote: str, said_at: datetime) -> str:
+    same = (claim for claim in claims_in(quote, said_at) if claim.topic == fact.topic)
+    return (next(same, None) or claim_of(quote, said_at)).text

@@ -1,0 +1,126 @@
+"""What can be erased, and how each is written down by its ids alone."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+from conversations.governance.models import Erasure, Hold
+from conversations.models import Attachment, Conversation, Project, Rating, SentQuestion, Turn
+from knowledge.models import Document
+from ragchat.accounts.models import User
+
+
+class Kind(StrEnum):
+    """Also the action in the audit log. The ledger holds these, so none may be renamed."""
+
+    TURN = "turn.erased"
+    ALL_TURNS = "conversation.cleared"
+    CONVERSATION = "conversation.erased"
+    PROJECT = "project.erased"
+    MEMORIES = "memory.forgotten"
+    ALL_MEMORY = "memory.erased"
+    EXPIRED = "retention.applied"
+    ACCOUNT = "user.erased"
+    CLOSED_ACCOUNT = "user.closed"  # what erasing an account comes to under a hold
+    HOLD = "hold.lifted"
+    DOCUMENT = "document.erased"
+    ATTACHMENT = "attachment.erased"
+    SENT_QUESTION = "question.taken_back"
+    RATING = "rating.erased"
+
+
+@dataclass(frozen=True)
+class AllTurns:
+    """Everything said in a conversation, which itself stays."""
+
+    conversation: Conversation
+
+
+@dataclass(frozen=True)
+class Memories:
+    """Facts to erase, and turns to keep from every prompt. The turns themselves stay."""
+
+    user: User
+    fact_ids: tuple[UUID, ...]
+    turn_ids: tuple[UUID, ...] = ()
+
+
+@dataclass(frozen=True)
+class AllMemory:
+    user: User
+    withdrawn: bool = False  # whether memory is turned off as well
+
+
+@dataclass(frozen=True)
+class Expired:
+    """What retention has found too old. A conversation used after `found_at` is spared."""
+
+    user: User
+    found_at: datetime
+    conversation_ids: tuple[UUID, ...] = ()
+    fact_ids: tuple[UUID, ...] = ()
+    traces_before: datetime | None = None
+
+
+Target = (
+    Turn
+    | AllTurns
+    | Conversation
+    | Project
+    | Memories
+    | AllMemory
+    | Expired
+    | User
+    | Hold
+    | Document
+    | Attachment
+    | SentQuestion
+    | Rating
+)
+
+
+def as_erasure(target: Target) -> Erasure:
+    match target:
+        case Turn():
+            return _of(Kind.TURN, target.owner_id, target.pk)
+        case AllTurns(conversation):
+            return _of(Kind.ALL_TURNS, conversation.owner_id, conversation.pk)
+        case Conversation():
+            return _of(Kind.CONVERSATION, target.owner_id, target.pk)
+        case Project():
+            return _of(Kind.PROJECT, target.owner_id, target.pk)
+        case Memories(user, fact_ids, turn_ids):
+            return _of(Kind.MEMORIES, user.pk, user.pk, facts=_ids(fact_ids), turns=_ids(turn_ids))
+        case AllMemory(user, withdrawn):
+            return _of(Kind.ALL_MEMORY, user.pk, user.pk, withdrawn=withdrawn)
+        case Expired(user):
+            return _of(
+                Kind.EXPIRED,
+                user.pk,
+                user.pk,
+                found_at=target.found_at.isoformat(),
+                conversations=_ids(target.conversation_ids),
+                facts=_ids(target.fact_ids),
+                traces_before=target.traces_before and target.traces_before.isoformat(),
+            )
+        case User():
+            return _of(Kind.ACCOUNT, target.pk, target.pk)
+        case Hold():
+            return _of(Kind.HOLD, target.pk, target.pk)
+        case Document():
+            return _of(Kind.DOCUMENT, None, target.pk)
+        case Attachment():
+            return _of(Kind.ATTACHMENT, target.owner_id, target.pk)
+        case SentQuestion():
+            return _of(Kind.SENT_QUESTION, target.question.owner_id, target.question_id)
+        case Rating():
+            return _of(Kind.RATING, target.owner_id, target.pk)
+
+
+def _of(kind: Kind, owner_id: UUID | None, subject_id: UUID, **parts: object) -> Erasure:
+    return Erasure(kind=kind, owner_id=owner_id, subject_id=subject_id, parts=parts)
+
+
+def _ids(ids: tuple[UUID, ...]) -> list[str]:
+    return list(map(str, ids))

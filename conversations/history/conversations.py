@@ -1,0 +1,89 @@
+"""Starting, finding and naming conversations."""
+
+from uuid import UUID
+
+from django.db import IntegrityError
+from django.db.models import QuerySet
+
+from conversations.assistants.models import Assistant
+from conversations.models import Conversation, Project
+from ragchat.accounts.encryption import seal
+from ragchat.accounts.models import User
+from ragchat.base.errors import NotFound, SignedOut
+from ragchat.base.prepared import prepared
+from ragchat.base.text import clean_line
+
+MAX_TITLE_LENGTH = 200
+_MADE_TITLE_LENGTH = 60
+
+
+def start_conversation(
+    user: User,
+    title: str = "",
+    temporary: bool = False,
+    project: Project | None = None,
+    assistant: Assistant | None = None,
+) -> Conversation:
+    try:
+        return Conversation.objects.create(
+            owner=user,
+            title=clean_line(title),
+            temporary=temporary,
+            project=project,
+            assistant=assistant,
+        )
+    except IntegrityError:
+        raise SignedOut("This account was deleted.") from None
+
+
+def find_conversation(user: User, conversation_id: UUID, *, lock: bool = False) -> Conversation:
+    """Whoever adds or removes turns locks their conversation first."""
+    found = (_locked if lock else _unlocked)(user, conversation_id)
+    if not found:
+        raise NotFound("This conversation does not exist, or was deleted.")
+    return found[0]
+
+
+@prepared
+def _unlocked(user: User, conversation_id: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.visible_to(user).filter(pk=conversation_id)
+
+
+@prepared
+def _locked(user: User, conversation_id: UUID) -> QuerySet[Conversation]:
+    return (
+        Conversation.objects.visible_to(user)
+        .filter(pk=conversation_id)
+        .select_for_update(no_key=True)
+    )
+
+
+def rename_conversation(conversation: Conversation, title: str) -> None:
+    conversation.title = clean_line(title)
+    Conversation.objects.filter(pk=conversation.pk).update(
+        title=seal(conversation.owner_id, conversation.title), titled_from=None
+    )
+
+
+def pin_conversation(conversation: Conversation, pinned: bool) -> None:
+    conversation.pinned = pinned
+    Conversation.objects.filter(pk=conversation.pk).update(pinned=pinned)
+
+
+def switch_assistant(conversation: Conversation, assistant: Assistant) -> None:
+    conversation.assistant = assistant
+    Conversation.objects.filter(pk=conversation.pk).update(assistant=assistant)
+
+
+def title_from(question: str) -> str:
+    line = clean_line(question[: _MADE_TITLE_LENGTH * 10])
+    if len(line) <= _MADE_TITLE_LENGTH:
+        return line
+    return line[:_MADE_TITLE_LENGTH].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+
+
+def find_project(user: User, project_id: UUID | None) -> Project | None:
+    project = user.projects.filter(pk=project_id).first() if project_id else None
+    if project_id and project is None:
+        raise NotFound("This project does not exist, or was deleted.")
+    return project

@@ -1,0 +1,98 @@
+"""The conversation before a question: its summary, and every turn of its branch since."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from conversations.assistants.models import Step
+from conversations.history.citations import without_citations
+from conversations.history.tree import branch_ids
+from conversations.models import Conversation, Source, Turn, without_forgotten
+from knowledge.search.scope import EVERYTHING, documents_within
+from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
+
+# Summaries keep a window far shorter. This is for when they lag, as just after an import.
+MOST_TURNS = 80
+
+
+@dataclass(frozen=True)
+class PastTurn:
+    id: UUID
+    role: str
+    content: str
+    declined: bool = False
+    mode: str = ""
+    tool_results: str = ""  # a question's: what outside tools returned for its answer
+    was_served_by_a_tool: bool = False  # not if each of those calls failed or was denied
+
+
+@dataclass(frozen=True)
+class Window:
+    turns: tuple[PastTurn, ...] = ()
+    summary: str = ""
+    start: int = 0  # the turns numbered below this are in it only through the summary, if at all
+
+
+def load_window(user: User, question: Turn) -> Window:
+    """Oldest first. Old citation numbers go, since they would be taken for the new sources'."""
+    ids = branch_ids(question.parent_id, MOST_TURNS)
+    if not ids:
+        return Window()
+    found = _summary(question.conversation_id)
+    summary, covered = found[0] if found else ("", 0)
+    if (readable := documents_within(user, EVERYTHING)) is not None:
+        # An answer may hold the words of a document that has been closed to this person since.
+        sources = Source.objects.filter(answer__in=ids, attachment=None)
+        closed = sources.exclude(document__in=readable)
+        ids = list(set(ids) - set(closed.values_list("answer", flat=True)))
+    read = _turns(ids, covered)
+    # The steps of a forgotten answer are forgotten with it.
+    with_steps = [pk for pk, _, _, spans, *_, has_steps in read if has_steps and not spans]
+    results: dict[UUID, str] = {}
+    served: set[UUID | None] = set()
+    if with_steps:
+        steps = Step.objects.filter(answer__in=with_steps)
+        done = steps.filter(status=Step.Status.DONE).exclude(server="")
+        results, served = _tool_results(steps), set(done.values_list("answer__parent", flat=True))
+    turns = tuple(
+        PastTurn(
+            pk,
+            role,
+            text if role == "user" else without_citations(text),
+            declined,
+            mode,
+            results.get(pk, ""),
+            pk in served,
+        )
+        for pk, role, said, spans, declined, mode, _ in read
+        if (text := without_forgotten(said, spans))
+    )
+    return Window(turns, summary, covered + 1 if found else 0)
+
+
+@prepared
+def _summary(conversation_id: UUID) -> QuerySet[Conversation, Any]:
+    summarised = Conversation.objects.filter(pk=conversation_id, summary__isnull=False)
+    return summarised.values_list("summary__text", "summary__last_turn__number")
+
+
+@prepared
+def _turns(ids: list[UUID], after: int) -> QuerySet[Turn, Any]:
+    rows = Turn.objects.filter(pk__in=ids, number__gt=after).exclude(status=Turn.Status.FAILED)
+    columns = ("pk", "role", "content", "forgotten", "declined", "mode", "has_steps")
+    return rows.order_by("number").values_list(*columns)
+
+
+def _tool_results(steps: QuerySet[Step]) -> dict[UUID, str]:
+    """What outside tools returned, for later prompts, by the question that led to it."""
+    lines = defaultdict(list)
+    outside = steps.exclude(server="").exclude(status__in=Step.OPEN)
+    for question, tool, arguments, result in outside.values_list(
+        "answer__parent", "tool", "arguments", "result"
+    ):
+        lines[question].append(f"{tool}({arguments}): {result}")
+    return {question: "\n".join(each) for question, each in lines.items()}

@@ -1,0 +1,173 @@
+"""Adding and changing facts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from conversations.memory.facts.timeline import Scope, load_facts, scope_of
+from conversations.memory.models import Consent, Fact, FactSource, MemoryState
+from conversations.memory.reading.claims import Claim, can_replace
+from conversations.memory.reading.credentials import holds_secret
+from conversations.memory.reading.rules import claim_of
+from conversations.memory.state import lock_memory, note_change
+from conversations.models import Project, Turn
+from ragchat.accounts.models import User
+from ragchat.audit.log import record
+from ragchat.base.errors import Conflict, NotFound, Refusal
+from ragchat.inference.configured import embedder
+from ragchat.inference.embedder import EmbedderUnavailable
+
+MAX_FACT_LENGTH = 500
+NO_SECRETS = "Passwords, keys and card numbers are never remembered."
+CORRECTED = "corrected to "
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A fact that is ready to be written, or to be found a repeat."""
+
+    fact: Fact
+    quote: str
+    turn: Turn | None = None
+
+
+def candidate(owner_id: UUID, claim: Claim, turn: Turn | None, approved: bool) -> Candidate:
+    """Embeds, so call it outside any transaction."""
+    fact = Fact(
+        owner_id=owner_id,
+        text=claim.text,
+        topic=claim.topic,
+        value=claim.value,
+        approved=approved,
+        sensitive=claim.sensitive,
+        core=claim.core and not claim.sensitive,
+        expires_at=claim.expires_at,
+        by_hand=turn is None,
+    )
+    fact.vector, fact.embedder = vector_of(claim.text)
+    return Candidate(fact, claim.quote, turn)
+
+
+def vector_of(text: str) -> tuple[bytes, str]:
+    try:
+        return embedder().embed_passages([text])[0].astype("<f2").tobytes(), embedder().id
+    except EmbedderUnavailable:  # found by its words until the sweep embeds it
+        return b"", ""
+
+
+def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate]) -> list[Fact]:
+    """Returns each candidate's own fact, or the one that it repeats. The caller holds the lock."""
+    said: dict[str, list[tuple[datetime, Fact]]] = defaultdict(list)
+    for known in load_facts(state.pk) if candidates else []:
+        if scope in known.scopes:
+            said[known.row.topic] += [(time, known.row) for time in known.times]
+    stored = []
+    for each in candidates:
+        said_at = each.turn.created_at if each.turn else timezone.now()
+        fact = _repeated(said[each.fact.topic], each.fact.value, said_at)
+        if fact is None:
+            fact = each.fact
+            fact.save(force_insert=True)
+        else:
+            _renew(fact, each)
+        if each.turn:
+            FactSource.objects.get_or_create(
+                fact=fact, turn=each.turn, defaults={"owner_id": state.pk, "quote": each.quote}
+            )
+        said[fact.topic].append((said_at, fact))
+        stored.append(fact)
+    if stored:
+        note_change(state.pk, "facts_version")
+    return stored
+
+
+def add_by_hand(user: User, text: str, project: Project | None = None) -> Fact:
+    """What people type on the memory page themselves needs no approval."""
+    new = candidate(user.pk, _typed_claim(text), None, approved=True)
+    new.fact.project = project
+    with transaction.atomic():
+        (fact,) = store_facts(_lock_active(user), scope_of(project), [new])
+        record("memory.added", user.pk, fact.pk)
+    return fact
+
+
+def add_by_program(user: User, text: str) -> Fact:
+    """A model may have chosen it, so it needs the same approval as a fact from a conversation."""
+    new = candidate(user.pk, _typed_claim(text), None, approved=False)
+    with transaction.atomic():
+        state = _lock_active(user)
+        new.fact.approved = state.consent == Consent.ON and not new.fact.sensitive
+        (fact,) = store_facts(state, None, [new])
+        record("memory.added", user.pk, fact.pk)
+    return fact
+
+
+def correct_fact(user: User, fact_id: UUID, text: str) -> Fact:
+    """The correction takes the old fact's topic, so the old one becomes its history."""
+    old = next((known for known in load_facts(user.pk) if known.row.pk == fact_id), None)
+    if old is None:
+        raise NotFound("This memory does not exist, or was deleted.")
+    claim = _typed_claim(text)
+    replaces = claim.topic == old.row.topic and can_replace(claim.value, old.row.value)
+    value = claim.value if replaces else CORRECTED + text
+    new = candidate(user.pk, replace(claim, topic=old.row.topic, value=value), None, True).fact
+    new.pinned, new.core = old.row.pinned, (old.row.core or new.core) and not new.sensitive
+    new.project_id = None if None in old.scopes else min(filter(None, old.scopes))
+    with transaction.atomic():
+        _lock_active(user)
+        if not Fact.objects.filter(pk=fact_id).exists():
+            raise NotFound("This memory was deleted.")
+        new.save(force_insert=True)
+        # Left as it is, a proposal that was corrected would go on asking for approval.
+        Fact.objects.filter(pk=fact_id).update(approved=True, pinned=False)
+        note_change(user.pk, "facts_version")
+        record("memory.corrected", user.pk, fact_id)
+    return new
+
+
+@transaction.atomic
+def mark_fact(user: User, fact_id: UUID, **marks: bool) -> None:
+    """Pins, unpins or approves."""
+    lock_memory(user.pk)
+    if not user.facts.filter(pk=fact_id).update(**marks):
+        raise NotFound("This memory does not exist, or was deleted.")
+    note_change(user.pk, "facts_version")
+    record("memory.marked", user.pk, fact_id, **marks)
+
+
+def _repeated(said: list[tuple[datetime, Fact]], value: str, at: datetime) -> Fact | None:
+    """Only a neighbour in time is repeated: going back to an old employer is a new fact."""
+    before = max((each for each in said if each[0] <= at), key=lambda each: each[0], default=None)
+    after = min((each for each in said if each[0] > at), key=lambda each: each[0], default=None)
+    return next((each[1] for each in (before, after) if each and each[1].value == value), None)
+
+
+def _renew(fact: Fact, repeat: Candidate) -> None:
+    new = repeat.fact
+    fact.approved |= new.approved
+    if fact.expires_at:
+        fact.expires_at = new.expires_at and max(fact.expires_at, new.expires_at)
+    changed = ["approved", "expires_at"]
+    if new.by_hand:  # it now outlives its turns, so it may not keep their words
+        fact.by_hand, fact.project_id = True, new.project_id
+        fact.text, fact.vector, fact.embedder = new.text, new.vector, new.embedder
+        changed += ["by_hand", "project", "text", "vector", "embedder"]
+    fact.save(update_fields=changed)
+
+
+def _typed_claim(text: str) -> Claim:
+    if holds_secret(text):
+        raise Refusal(NO_SECRETS)
+    return claim_of(text, timezone.now())
+
+
+def _lock_active(user: User) -> MemoryState:
+    state = lock_memory(user.pk)
+    if not state.is_active:
+        raise Conflict(f"Memory is {state.consent}. Turn it on first.")
+    return state

@@ -1,0 +1,100 @@
+"""Writes the entries by which turns are recalled."""
+
+from collections.abc import Mapping, Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from conversations.history.citations import without_citations
+from conversations.memory.models import Learning, RecallEntry
+from conversations.memory.recall.entries import Said, encode_turns
+from conversations.memory.state import lock_memory, note_change, state_of
+from conversations.models import Conversation, Turn
+from ragchat.inference.configured import embedder
+
+BATCH = 64
+
+
+def recallable(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    """The product's own stock replies, and its quotations of memory, are not worth recalling."""
+    return turns.filter(
+        status__in=[Turn.Status.COMPLETE, Turn.Status.STOPPED],
+        mode__in=["", Turn.Mode.MODEL, Turn.Mode.QUOTED],
+        declined=False,
+    ).exclude(learning__state=Learning.State.FORGOTTEN)
+
+
+def encoded(turns: Sequence[Turn]) -> dict[UUID, bytes]:
+    """Embeds, so call it outside any transaction. The turns come with `imported`."""
+    made = encode_turns([_said(turn) for turn in turns])
+    return dict(zip((turn.pk for turn in turns), made, strict=True))
+
+
+def write_entries(owner_id: UUID, payloads: Mapping[UUID, bytes], shared: bool) -> None:
+    """For those of the turns that are still there. The caller holds the memory lock."""
+    turn_ids = list(
+        recallable(Turn.objects.filter(pk__in=payloads))
+        .order_by("number")
+        .values_list("pk", flat=True)
+    )
+    if not turn_ids:
+        return
+    replaced, _ = RecallEntry.objects.filter(turn__in=turn_ids).only("pk").delete()
+    RecallEntry.objects.bulk_create(
+        RecallEntry(
+            turn_id=pk,
+            owner_id=owner_id,
+            shared=shared,
+            embedder=embedder().id,
+            payload=payloads[pk],
+        )
+        for pk in turn_ids
+    )
+    note_change(owner_id, "additions", *(["removals"] if replaced else []))
+
+
+def index_summarised(conversation: Conversation, last_number: int) -> bool:
+    """Lets a conversation recall its own summarised part, which needs no consent."""
+    removals = state_of(conversation.owner_id).removals
+    summarised = conversation.turns.filter(number__lte=last_number, off_branch=False)
+    lacking = recallable(summarised.filter(recall_entry=None))
+    payloads = encoded(_batch(lacking))
+    with transaction.atomic():
+        if lock_memory(conversation.owner_id).removals != removals:  # one may be redacted by now
+            return True
+        still = lacking.filter(pk__in=payloads).values_list("pk", flat=True)
+        write_entries(conversation.owner_id, {pk: payloads[pk] for pk in still}, shared=False)
+    return bool(payloads)
+
+
+def index_again(conversation: Conversation) -> bool:
+    """Replaces entries that another embedder made."""
+    stale = recallable(conversation.turns.filter(recall_entry__isnull=False))
+    stale = stale.exclude(recall_entry__embedder=embedder().id)
+    payloads = encoded(_batch(stale))
+    if payloads:
+        with transaction.atomic():
+            lock_memory(conversation.owner_id)
+            for shared in (False, True):
+                still = stale.filter(pk__in=payloads, recall_entry__shared=shared)
+                again = {pk: payloads[pk] for pk in still.values_list("pk", flat=True)}
+                write_entries(conversation.owner_id, again, shared)
+    return bool(payloads)
+
+
+def _batch(turns: QuerySet[Turn]) -> list[Turn]:
+    return list(turns.select_related("imported").order_by("number")[:BATCH])
+
+
+def _said(turn: Turn) -> Said:
+    imported = getattr(turn, "imported", None)
+    return Said(
+        turn_id=turn.pk,
+        conversation_id=turn.conversation_id,
+        number=turn.number,
+        role=turn.role,
+        speaker=imported.speaker if imported else "",
+        text=without_citations(turn.content) if turn.mode else turn.content,
+        said_at=turn.created_at,
+    )

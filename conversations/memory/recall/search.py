@@ -1,0 +1,227 @@
+"""Ranks a person's facts and past turns for a question, before any cut-off."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from conversations.history.citations import without_citations
+from conversations.memory.facts.timeline import KnownFact, Scope, Status, facts_in
+from conversations.memory.models import Consent, MemoryState
+from conversations.memory.recall.index import Reach
+from conversations.memory.recall.ranking import rank_turns
+from conversations.memory.state import state_of
+from conversations.models import Conversation, Source, Turn
+from knowledge.models import Document
+from knowledge.search.scope import reads_everything
+from knowledge.search.sentences import split_sentences
+from knowledge.search.terms import asked_terms, terms_of
+from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
+from ragchat.inference.configured import embedder
+from ragchat.inference.embedder import EmbedderUnavailable
+from ragchat.inference.encoder import Floats
+
+FACT, TURN = "fact", "turn"
+_ASKING_BACK = frozenset(
+    terms_of("remember remind recall know say said told mention mentioned earlier ago")
+)
+_MEANING_FROM_WORDS = 0.6
+_SPARE = 10  # asked for beyond k, since some turns are dropped once they are read
+
+
+@dataclass(frozen=True)
+class Memory:
+    kind: str
+    id: UUID
+    text: str
+    said_at: datetime
+    why: tuple[str, ...]
+    score: float = 0
+    meaning: float = 0
+    coverage: float = 0
+    role: str = Turn.Role.USER
+    speaker: str = ""
+    external_id: str | None = None
+    conversation_id: UUID | None = None  # a turn's
+    sensitive: bool = False  # a fact's
+    held_until: datetime | None = None  # a fact's, if it no longer holds
+    rests_on_documents: bool = False
+
+
+def search_memory(
+    user: User, question: str, k: int, kinds: Collection[str] = (FACT, TURN)
+) -> list[Memory]:
+    """As a conversation outside any project that keeps its memory to itself would rank them."""
+    state = state_of(user.pk)
+    if not state.is_active:
+        return []
+    facts, vector = facts_in(state, None), vector_for(question)
+    found: list[Memory] = []
+    if FACT in kinds:
+        found += rank_facts([f for f in facts if f.status == Status.CURRENT], question, vector)
+    if TURN in kinds:
+        found += recall_turns(user, state, question, vector, reach_of(state, None), facts, k)
+    return sorted(found, key=lambda memory: -memory.score)[:k]
+
+
+def vector_for(question: str) -> Floats | None:
+    try:
+        vector: Floats = embedder().start_embedding_queries([question])()[0]
+    except EmbedderUnavailable:
+        return None
+    return vector
+
+
+def subject_of(question: str) -> set[str]:
+    return set(asked_terms(question)) - _ASKING_BACK
+
+
+def reach_of(state: MemoryState, scope: Scope) -> Reach:
+    """In review mode a turn is never approved, so none is recalled in another conversation."""
+    return stored_reach(state, scope) if state.consent == Consent.ON else Reach(shared=False)
+
+
+def stored_reach(state: MemoryState, scope: Scope) -> Reach:
+    if not state.additions:
+        return Reach(shared=False)
+    if scope:
+        conversations = Conversation.objects.filter(owner=state.pk).values_list("pk", flat=True)
+        return Reach(shared=True, only=frozenset(conversations.filter(project=scope)))
+    return Reach(shared=True, without=frozenset(_kept_apart(state.pk)))
+
+
+@prepared
+def _kept_apart(owner_id: UUID) -> QuerySet[Conversation, UUID]:
+    apart = Conversation.objects.filter(owner=owner_id, project__own_memory=True)
+    return apart.values_list("pk", flat=True)
+
+
+def as_memory(fact: KnownFact, *why: str) -> Memory:
+    return Memory(
+        FACT,
+        fact.row.pk,
+        fact.row.text,
+        fact.times[-1],
+        why,
+        sensitive=fact.row.sensitive,
+        held_until=fact.held_until,
+    )
+
+
+def rank_facts(facts: Sequence[KnownFact], question: str, vector: Floats | None) -> list[Memory]:
+    asked, model = subject_of(question), embedder()
+    ranked = []
+    for fact in facts:
+        coverage = len(asked & fact.terms) / (len(asked) or 1)
+        own = fact.vector(model.id)
+        meaning = coverage * _MEANING_FROM_WORDS
+        if own is not None and vector is not None:
+            meaning = float(model.relatedness(own @ vector))
+        why = ["words"] * (coverage > 0) + ["meaning"] * (meaning > 0.2 or not coverage)
+        score = score_of(meaning, coverage)
+        ranked.append(
+            replace(as_memory(fact, *why), score=score, meaning=meaning, coverage=coverage)
+        )
+    return sorted(ranked, key=lambda memory: -memory.score)
+
+
+def score_of(meaning: float, coverage: float) -> float:
+    return meaning + coverage / 2
+
+
+def recall_turns(
+    user: User,
+    state: MemoryState,
+    question: str,
+    vector: Floats | None,
+    reach: Reach,
+    facts: Sequence[KnownFact],
+    k: int,
+) -> list[Memory]:
+    """Best first, and scored on the facts' scale, without what they say that no longer holds."""
+    ranked = rank_turns(state, question, reach, k + _SPARE, vector=vector)
+    if not ranked:
+        return []
+    turn_ids = [each.turn_id for each in ranked]
+    by_id = {turn.pk: turn for turn in _turns(user, turn_ids)}
+    resting = set(_with_sources(turn_ids))
+    unreadable = _unreadable(user, resting)
+    outdated = _outdated_quotes(facts)
+    ceiling = max(score_of(each.meaning, each.coverage) for each in ranked)
+    memories = []
+    for each in ranked:
+        turn = by_id.get(each.turn_id)
+        # An answer to a statement tends to repeat it.
+        if (
+            turn is None
+            or turn.pk in unreadable
+            or (turn.role != "user" and turn.parent_id in outdated)
+        ):
+            continue
+        if text := _still_true(turn, outdated.get(turn.pk, [])):
+            imported = getattr(turn, "imported", None)
+            memories.append(
+                Memory(
+                    TURN,
+                    turn.pk,
+                    text,
+                    turn.created_at,
+                    each.why,
+                    score=ceiling * 0.99
+                    - (ranked[0].score - each.score) / (abs(ranked[0].score) + 1),
+                    meaning=each.meaning,
+                    coverage=each.coverage,
+                    role=turn.role,
+                    speaker=imported.speaker if imported else "",
+                    external_id=(imported.external_id or None) if imported else None,
+                    conversation_id=turn.conversation_id,
+                    rests_on_documents=turn.pk in resting,
+                )
+            )
+    return memories[:k]
+
+
+@prepared
+def _turns(user: User, ids: list[UUID]) -> QuerySet[Turn]:
+    return Turn.objects.filter(owner=user, pk__in=ids).select_related("imported")
+
+
+@prepared
+def _with_sources(turn_ids: list[UUID]) -> QuerySet[Source, UUID]:
+    sources = Source.objects.filter(answer__in=turn_ids)
+    return sources.order_by().values_list("answer", flat=True).distinct()
+
+
+def _unreadable(user: User, answer_ids: set[UUID]) -> set[UUID]:
+    if not answer_ids or reads_everything(user):
+        return set()
+    sources = Source.objects.filter(answer__in=answer_ids, attachment=None)
+    hidden = sources.exclude(document__in=Document.objects.visible_to(user))
+    return set(hidden.values_list("answer", flat=True))
+
+
+def on_other_branches(user: User, reach: Reach) -> dict[UUID, str]:
+    """The turns that would be within reach if their branch were shown, and rest on no document."""
+    turns = user.turns.filter(off_branch=True, recall_entry__shared=True, sources=None)
+    if reach.only is not None:
+        turns = turns.filter(conversation__in=reach.only)
+    return dict(turns.exclude(conversation__in=reach.without).values_list("pk", "content"))
+
+
+def _outdated_quotes(facts: Sequence[KnownFact]) -> dict[UUID, list[str]]:
+    quotes: dict[UUID, list[str]] = {}
+    for fact in facts:
+        for origin in fact.origins if fact.status == Status.SUPERSEDED else ():
+            quotes.setdefault(origin.turn, []).append(origin.quote)
+    return quotes
+
+
+def _still_true(turn: Turn, outdated: Sequence[str]) -> str:
+    text = without_citations(turn.content) if turn.mode else turn.content
+    if not outdated:
+        return text
+    sentences = split_sentences(text)
+    return " ".join(s for s in sentences if not any(q in s or s in q for q in outdated))

@@ -1,0 +1,99 @@
+"""The branch that is shown, as a Markdown file in which nothing that was said can act as markup."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from conversations.history.markdown import as_markdown
+from conversations.history.sources import readable_sources
+from conversations.history.tree import branch_ids
+from conversations.models import Conversation, Source, Turn
+
+_LABELS = {"quoted": "Quoted from the documents.", "recalled": "From your memory."}
+_ENDINGS = {"stopped": "Stopped.", "failed": "This answer failed.", "streaming": "Not finished."}
+_SAFE_ADDRESS = re.compile("https?://|mailto:", re.IGNORECASE)
+_TURNS_AT_ONCE = 100
+_DEEPEST = 15  # the parser stops looking at 20
+
+
+class _Viewer(MarkdownIt):
+    """Reads as a trusting viewer would: with HTML, and with links to anywhere."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+
+_VIEWERS = (_Viewer("commonmark"), _Viewer("commonmark").enable("table"))
+
+
+def plain_text(text: str) -> str:
+    """Keeps line breaks and indentation, which Markdown would drop or take for code."""
+    lines = [
+        "\xa0" * (len(line) - len(line.lstrip())) + as_markdown(line) if line.strip() else ""
+        for line in text.expandtabs(4).splitlines()
+    ]
+    return re.sub(r"(?<=.)\n(?=.)", "  \n", "\n".join(lines))
+
+
+def harmless(answer: str) -> str:
+    """An answer keeps its own Markdown, or else is fenced whole."""
+    if all(_keeps_to_itself(answer, viewer) for viewer in _VIEWERS):
+        return answer
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", answer))])
+    return f"{fence}text\n{answer}\n{fence}"
+
+
+def markdown_of(conversation: Conversation) -> str:
+    return "\n\n".join(_blocks(conversation)) + "\n"
+
+
+def _blocks(conversation: Conversation) -> Iterator[str]:
+    yield "# " + re.sub("(?<= )(?=#+$)", r"\\", as_markdown(conversation.title or "New chat"))
+    branch = branch_ids(conversation.head_id)
+    for start in range(0, len(branch), _TURNS_AT_ONCE):
+        ids = branch[start : start + _TURNS_AT_ONCE]
+        turns = list(conversation.turns.filter(pk__in=ids).order_by("number"))
+        sources = readable_sources(turns)
+        for turn in turns:
+            if turn.role == Turn.Role.USER:
+                yield from ("## You", plain_text(turn.content))
+            else:
+                yield from filter(None, _answer(turn, sources[turn.pk]))
+
+
+def _answer(turn: Turn, sources: list[Source]) -> Iterator[str]:
+    yield "## ragchat (AI)"
+    notes = [
+        "From general knowledge, not from the documents." * turn.general_knowledge,
+        "" if turn.declined else _LABELS.get(turn.mode, ""),
+        _ENDINGS.get(turn.status, ""),
+        turn.notice,
+    ]
+    if note := as_markdown(" ".join(filter(None, notes))):
+        yield f"*{note}*"
+    yield harmless(turn.content)
+    if cited := [source for source in sources if source.cited]:
+        yield "### Sources"
+    for source in cited:
+        place = [source.filename, f"page {source.page}" if source.page else "", source.heading]
+        yield plain_text(f"[{source.number}] {', '.join(filter(None, place))}")
+        yield "\n".join(f"> {line}" for line in plain_text(source.text).split("\n"))
+
+
+def _keeps_to_itself(answer: str, viewer: MarkdownIt) -> bool:
+    """An open fence would swallow what follows, and a definition would link others' words."""
+    found: dict[str, Any] = {}
+    blocks = viewer.parse(f"{answer}\n\n---\n", found)
+    tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
+    is_closed = bool(blocks) and blocks[-1].type == "hr"
+    return is_closed and not found.get("references") and all(map(_is_inert, tokens))
+
+
+def _is_inert(token: Token) -> bool:
+    """An image's address can carry the conversation to another host."""
+    if token.type == "link_open" and not _SAFE_ADDRESS.match(str(token.attrs["href"])):
+        return False
+    return token.type not in ("html_block", "html_inline", "image") and token.level < _DEEPEST

@@ -1,0 +1,212 @@
+"""What an export holds. To add a table, add it to `TABLES`, or to the `parts` of the one whose
+rows it belongs inside, and describe it in docs/export.md. Its JSON and its pages follow."""
+
+import json
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from conversations.assistants.models import Step
+from conversations.governance.models import ConsentRecord, HeldRow, Hold, Look, Retention
+from conversations.memory.facts.timeline import all_facts
+from conversations.memory.models import Fact, FactSource, Learning, MemoryState, Summary, UsedMemory
+from conversations.memory.state import state_of
+from conversations.models import (
+    Attachment,
+    Conversation,
+    ImportedTurn,
+    Participant,
+    Project,
+    Rating,
+    SentQuestion,
+    Source,
+    Trace,
+    Turn,
+    UsedTurn,
+)
+from conversations.transfer.export.paging import (
+    Row,
+    Table,
+    completed,
+    in_batches,
+    keyset_pages,
+    pages_of,
+)
+from knowledge.models import Document
+from ragchat.accounts.models import ApiToken, Identity, Membership, User
+from ragchat.audit.models import AuditEntry
+
+
+def _withhold_unreadable(user: User, sources: list[Row], document: str = "document") -> None:
+    """An export is no way back into a document that the person may no longer read."""
+    used = Document.objects.visible_to(user).filter(pk__in={row[document] for row in sources})
+    readable = set(map(str, used.values_list("pk", flat=True)))
+    for row in sources:
+        row["withheld"] = row[document] is not None and str(row[document]) not in readable
+        if row["withheld"]:
+            row.update(filename=None, page=None, heading=None, text=None)
+
+
+def _flag_answers(user: User, turns: list[Row]) -> None:
+    for row in turns:
+        row["ai_generated"] = row["role"] == Turn.Role.ASSISTANT
+
+
+def _add_history(user: User, facts: list[Row]) -> None:
+    known = {fact.row.pk: fact for fact in all_facts(state_of(user.pk))}
+    facts[:] = [row for row in facts if row["id"] in known]
+    for row in facts:
+        fact = known[row["id"]]
+        row.update(status=fact.status, held_from=fact.times[0], held_until=fact.held_until)
+
+
+def _add_paths(user: User, attachments: list[Row]) -> None:
+    """By id, since a name may be too long for a disk, or mean something to it."""
+    for row in attachments:
+        row["path"] = f"files/{row['id']}{PurePath(row['filename']).suffix.lower()}"
+
+
+def _unpack(user: User, held: list[Row]) -> None:
+    for row in held:
+        row["content"] = json.loads(row["content"])
+    sources = [row["content"] for row in held if row["table"] == Source._meta.label]
+    _withhold_unreadable(user, sources, "document_id")
+
+
+TURNS = Table(
+    "turns",
+    Turn,
+    "owner",
+    "id conversation parent number role content status mode declined general_knowledge notice "
+    "off_branch forgotten created_at",
+    joined={"parent_number": "parent__number", "assistant": "assistant__name"},
+    finish=_flag_answers,
+    parts=(
+        Table(
+            "sources",
+            Source,
+            "answer",
+            "number document attachment page heading text cited",
+            joined={"filename": "document__filename"},
+            finish=_withhold_unreadable,
+        ),
+        Table("steps", Step, "answer", "number server tool arguments result status created_at"),
+        Table("used_turns", UsedTurn, "answer", "turn"),
+        Table("used_memories", UsedMemory, "answer", "fact turn why"),
+        Table("trace", Trace, "answer", "query figures created_at"),
+        Table("rating", Rating, "answer", "helpful comment rated_at experiment arm"),
+        Table("sent_to_team", SentQuestion, "question", "answer handled created_at"),
+        Table("imported", ImportedTurn, "turn", "external_id speaker"),
+        Table("learning", Learning, "turn", "consent state"),
+    ),
+)
+CONVERSATIONS = Table(
+    "conversations",
+    Conversation,
+    "owner",
+    "id title titled_from head project temporary pinned had_attachments created_at updated_at",
+    parts=(Table("summary", Summary, "conversation", "text last_turn"),),
+    title="Conversations",
+)
+PROJECTS = Table("projects", Project, "owner", "id name own_memory created_at", title="Projects")
+FACTS = Table(
+    "facts",
+    Fact,
+    "owner",
+    "text id topic value by_hand project approved sensitive core pinned expires_at created_at",
+    parts=(
+        Table(
+            "sources",
+            FactSource,
+            "fact",
+            "quote turn",
+            joined={"conversation": "turn__conversation", "said_at": "turn__created_at"},
+        ),
+    ),
+    finish=_add_history,
+    title="Remembered facts",
+)
+ATTACHMENTS = Table(
+    "attachments",
+    Attachment,
+    "owner",
+    "filename id conversation title size status error warning created_at",
+    finish=_add_paths,
+    title="Attached files",
+)
+TABLES = (
+    CONVERSATIONS,
+    ATTACHMENTS,
+    FACTS,
+    PROJECTS,
+    Table(
+        "account", User, "id", "username id role is_active created_at last_login", title="Account"
+    ),
+    Table("groups", Membership, "user", "", joined={"name": "group__name"}, title="Groups"),
+    Table("tokens", ApiToken, "user", "name created_at", title="API tokens"),
+    Table("identities", Identity, "user", "issuer subject created_at", title="Single sign-on"),
+    Table("memory", MemoryState, "owner", "consent chosen_at", title="Memory setting"),
+    Table(
+        "consents",
+        ConsentRecord,
+        "owner",
+        "choice at",
+        joined={"wording": "wording__text", "wording_published_at": "wording__published_at"},
+        title="Consent, and its wording",
+    ),
+    Table(
+        "retention",
+        Retention,
+        "owner",
+        "conversations temporary_conversations facts traces",
+        title="Own retention, in days",
+    ),
+    Table(
+        "looks",
+        Look,
+        "owner",
+        "reason at",
+        joined={"admin": "admin__username"},
+        title="Who looked, and why",
+    ),
+    Table(
+        "experiments",
+        Participant,
+        "owner",
+        "experiment arm answers declined",
+        joined={"name": "experiment__name"},
+        title="A/B tests",
+    ),
+    Table("hold", Hold, "owner", "placed_at erase_account", title="Legal hold"),
+    Table(
+        "held",
+        HeldRow,
+        "owner",
+        "table content deleted_at",
+        finish=_unpack,
+        title="Deleted, but kept under the hold",
+    ),
+    Table(
+        "audit",
+        AuditEntry,
+        "actor_id",
+        "action number at actor_id subject_id details",
+        or_by="subject_id",
+        title="Audit entries",
+    ),
+)
+
+
+def pages_of_turns(user: User) -> Iterator[list[tuple[Row, Row]]]:
+    """Each turn with its conversation, in order. A page spans conversations, to save queries."""
+    pairs = (
+        (conversation, turn)
+        for conversations in pages_of(CONVERSATIONS, user)
+        for conversation in conversations
+        for turns in keyset_pages(
+            TURNS, Turn.objects.filter(conversation=conversation["id"]), "number"
+        )
+        for turn in turns
+    )
+    for page in in_batches(pairs):
+        completed(TURNS, user, [turn for _, turn in page])
+        yield page

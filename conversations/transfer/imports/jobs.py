@@ -1,0 +1,205 @@
+"""Runs an import, a batch of conversations at a time.
+
+The counts commit together with their batch, so after a crash it goes on where it was, and they
+are still true.
+"""
+
+import io
+import logging
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import islice
+from typing import IO
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from conversations.history.claims import (
+    MAX_ATTEMPTS,
+    claim_next,
+    claimed,
+    keeping_claim,
+    save_progress,
+)
+from conversations.memory.state import lock_memory
+from conversations.models import PIECE_BYTES, Import, ImportPiece
+from conversations.transfer.imports.archive import UNREADABLE
+from conversations.transfer.imports.json_list import Damaged, items_in
+from conversations.transfer.imports.other_products import Broken, read_chat
+from conversations.transfer.imports.storing import store_tree
+from conversations.transfer.imports.trees import Tree, tree_of
+from conversations.transfer.imports.uploads import Listing, listings_in, stored_upload
+from ragchat.accounts.models import User
+from ragchat.audit.log import record
+from ragchat.base.errors import Busy, Conflict, Refusal
+from ragchat.base.jobs import new_lease, send_on_commit
+
+RUN_IMPORTS = "conversations.tasks.run_imports"
+INTERRUPTED = "The import was interrupted. Import the file again to add the rest."
+_REPORTS_KEPT = timedelta(days=1)
+_PIECES_AT_ONCE = 16
+logger = logging.getLogger(__name__)
+
+MAX_CONVERSATIONS = 50_000
+MAX_PROBLEMS = 20
+_BATCH_ROWS = 250
+_BATCH_CHARACTERS = 2_000_000
+_PAUSE_SECONDS = 0.03  # SQLite has one writer, and keeps no queue for the others
+_NOTHING = "No conversation of ChatGPT's or Claude's could be read from this file."
+
+
+def start_import(user: User, file: IO[bytes], size: int) -> Import:
+    """The request holds the lease while it stores the file, so a worker clears up if it dies."""
+    with transaction.atomic():
+        lock_memory(user.pk)
+        if user.imports.filter(status=Import.Status.PENDING).exists():
+            raise Busy("An import of yours is still running. Wait for it to end.")
+        job = user.imports.create(size=size, lease_until=new_lease())
+    file.seek(0)
+    try:
+        for number, content in enumerate(iter(lambda: file.read(PIECE_BYTES), b"")):
+            job.pieces.create(owner=user, number=number, content=content)
+            if number % _PIECES_AT_ONCE == 0:
+                claimed(job).update(lease_until=new_lease())
+    except IntegrityError:
+        raise Conflict(INTERRUPTED) from None
+    claimed(job).update(lease_until=None)
+    send_on_commit(RUN_IMPORTS)
+    return job
+
+
+def drop_uploads(jobs: QuerySet[Import]) -> None:
+    """A few pieces at a time, since SQLite overwrites each while other writers wait."""
+    pieces = ImportPiece.objects.filter(job__in=jobs)
+    while ids := list(pieces.values_list("pk", flat=True)[:_PIECES_AT_ONCE]):
+        ImportPiece.objects.filter(pk__in=ids).delete()
+
+
+def abandon_imports() -> None:
+    """For a restored store, where one could bring back what has been erased since."""
+    drop_uploads(Import.objects.all())
+    pending = Import.objects.filter(status=Import.Status.PENDING)
+    pending.update(status=Import.Status.FAILED, error=INTERRUPTED, lease_until=None)
+
+
+def forget_old_imports() -> None:
+    ended = Import.objects.exclude(status=Import.Status.PENDING)
+    ended.filter(created_at__lt=timezone.now() - _REPORTS_KEPT).delete()
+
+
+@dataclass(frozen=True)
+class _Item:
+    place: str
+    progress: int
+    tree: Tree | None = None
+    problem: str = ""
+    is_conversation: bool = True
+
+
+def run_next() -> None:
+    job = claim_next(Import)
+    if job is None:
+        return
+    try:
+        with keeping_claim(job):
+            try:
+                _run(job)
+            except Refusal as refusal:
+                _end(job, refusal.detail)
+            else:
+                _end(job, "")
+    except Exception:
+        # It may pass, like a full disk. The lease runs out, and the sweep tries again.
+        logger.exception("Import %s failed.", job.pk)
+
+
+def _run(job: Import) -> None:
+    if job.attempts > MAX_ATTEMPTS or job.pieces.count() < math.ceil(job.size / PIECE_BYTES):
+        raise Refusal(INTERRUPTED)
+    items = _items(listings_in(stored_upload(job)))
+    for batch in _batches(islice(items, job.items_done, MAX_CONVERSATIONS)):
+        _store(job, batch)
+        time.sleep(_PAUSE_SECONDS)
+    if next(items, None):
+        raise Refusal(f"Only the first {MAX_CONVERSATIONS:,} conversations of a file are read.")
+    if not any(job.counts.get(f"{how}.conversations") for how in ("added", "here", "skipped")):
+        raise Refusal(_NOTHING)
+
+
+def _items(listings: list[Listing]) -> Iterator[_Item]:
+    total, before = sum(listing.size for listing in listings) or 1, 0
+    for listing in listings:
+        number, progress = 0, 99 * before // total
+        try:
+            with io.TextIOWrapper(listing.open(), "utf-8-sig", errors="replace") as text:
+                for number, value in enumerate(items_in(text), 1):
+                    progress = 99 * (before + text.buffer.tell()) // total
+                    yield _item(f"{listing.name}, conversation {number}", progress, value)
+        except (Damaged, *UNREADABLE) as error:
+            cause = error if isinstance(error, Damaged) else "it cannot be unpacked"
+            place = f"{listing.name}, after conversation {number}" if number else listing.name
+            yield _Item(place, progress, problem=str(cause), is_conversation=False)
+        before += listing.size
+
+
+def _item(place: str, progress: int, value: object) -> _Item:
+    try:
+        tree = tree_of(read_chat(value))
+    except Broken as cause:
+        return _Item(place, progress, problem=str(cause))
+    return _Item(place, progress, tree, "an overlong message was cut" * bool(tree.shortened))
+
+
+def _batches(items: Iterator[_Item]) -> Iterator[list[_Item]]:
+    batch, rows, characters = [], 0, 0
+    for item in items:
+        messages = item.tree.messages if item.tree else []
+        batch.append(item)
+        rows += len(messages) + 5  # a conversation costs as much as several turns
+        characters += sum(len(message.content) for message in messages)
+        if rows >= _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, rows, characters = [], 0, 0
+    if batch:
+        yield batch
+
+
+@transaction.atomic
+def _store(job: Import, batch: list[_Item]) -> None:
+    if not User.objects.filter(pk=job.owner_id, is_active=True).exists():
+        raise Refusal("The account was closed.")
+    state, counts = lock_memory(job.owner_id), Counter(job.counts)
+    for item in batch:
+        if (tree := item.tree) is None:
+            counts["broken.conversations" if item.is_conversation else "broken.files"] += 1
+            continue
+        is_new, added = store_tree(state, tree)
+        outcome = "added" if is_new else "here" if tree.messages else "skipped"
+        counts[f"{outcome}.conversations"] += 1
+        counts["added.turns"] += added
+        counts["here.turns"] += len(tree.messages) - added
+        counts["skipped.turns"] += tree.skipped
+    problems = [f"{item.place}: {item.problem}." for item in batch if item.problem]
+    job.counts, job.problems = dict(counts), [*job.problems, *problems][:MAX_PROBLEMS]
+    job.items_done += len(batch)
+    save_progress(
+        job,
+        counts=job.counts,
+        problems=job.problems,
+        items_done=job.items_done,
+        progress=batch[-1].progress,
+    )
+
+
+def _end(job: Import, error: str) -> None:
+    drop_uploads(claimed(job))
+    outcome = {"status": Import.Status.FAILED} if error else {"status": "ready", "progress": 100}
+    added = {kind: job.counts.get(f"added.{kind}", 0) for kind in ("conversations", "turns")}
+    with transaction.atomic():
+        if claimed(job).update(error=error, lease_until=None, **outcome):
+            record("conversations.imported", job.owner_id, job.owner_id, **added)

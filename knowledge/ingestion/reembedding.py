@@ -1,0 +1,117 @@
+"""Embeds again what another embedder made. Until its turn, a document is found by its words.
+
+It starts from the stored passages, since the file behind them is gone once a replacement has been
+uploaded, even one that failed. A document's status is about its upload, and does not change.
+"""
+
+import logging
+import time
+import uuid
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from knowledge.ingestion.editions import Abandoned, build_edition, give_up, keeping_claim, unclaimed
+from knowledge.ingestion.uploads import due_documents, ingest_next
+from knowledge.models import Document, Edition, Passage
+from knowledge.parsers.types import Parsed, Section
+from knowledge.search.index import passage_index
+from knowledge.search.indexing import remove_discarded
+from ragchat.base.jobs import new_lease, stopping
+from ragchat.inference.configured import embedder
+from ragchat.inference.embedder import EmbedderUnavailable
+
+logger = logging.getLogger(__name__)
+
+_SET_ASIDE = timedelta(minutes=5)
+_LEASES_TO_LAPSE = 3  # a sweep reaches only one of the workers
+_chosen_here: set[str] = set()
+
+
+def stale_editions() -> QuerySet[Edition]:
+    """What is left to embed again. Empty while an endpoint has yet to say which model it has."""
+    current = embedder().id
+    live = Edition.objects.filter(live=True)
+    return live.exclude(embedder=current) if current else live.none()
+
+
+def follow_embedder() -> None:
+    """Brings the passages and the index into line with this process's embedder."""
+    model = embedder()
+    try:
+        model.connect()
+    except EmbedderUnavailable:
+        return
+    if is_chosen(model.id):
+        passage_index().prepare(model)
+        while is_chosen(model.id) and reembed_next():
+            _let_uploads_pass()
+        passage_index().drop_unused(model)
+
+
+def reembed_next() -> bool:
+    """False if nothing is left to claim, or if going on is unlikely to help."""
+    document = None if stopping.is_set() else _claim()
+    if document is None:
+        return False
+    try:
+        with keeping_claim(document):
+            for _ in build_edition(document, _as_stored(document), logger.warning):
+                _let_uploads_pass()
+    except Abandoned:
+        give_up(document)
+    except EmbedderUnavailable as cause:
+        logger.warning("Document %s could not be embedded again. %s", document.pk, cause)
+        give_up(document, lease_until=timezone.now() + _SET_ASIDE)
+        return False
+    finally:
+        remove_discarded()
+    return True
+
+
+def _claim() -> Document | None:
+    waiting = (
+        unclaimed()
+        .exclude(status=Document.Status.PENDING)
+        .filter(pk__in=stale_editions().values("document"))
+    )
+    # Those that were tried before come last, so that they cannot hold up the rest.
+    while document := waiting.order_by(F("lease_until").asc(nulls_first=True)).first():
+        document.claim = uuid.uuid4()
+        if waiting.filter(pk=document.pk).update(claim=document.claim, lease_until=new_lease()):
+            return document
+    return None
+
+
+def _as_stored(document: Document) -> Parsed:
+    edition = Edition.objects.filter(document=document, live=True).first()
+    if edition is None:
+        raise Abandoned
+    rows = Passage.objects.filter(edition=edition).order_by("position")
+    sections = (Section(**row) for row in rows.values("text", "heading", "page"))
+    return Parsed(tuple(sections), edition.title)
+
+
+def _let_uploads_pass() -> None:
+    while ingest_next(due_documents()):
+        pass
+
+
+def is_chosen(embedder_id: str) -> bool:
+    """Also makes or renews the choice, where this worker may."""
+    file = settings.DATA_DIR / "embedder"
+    try:
+        chosen, age = file.read_bytes(), time.time() - file.stat().st_mtime
+    except FileNotFoundError:
+        chosen, age = b"", float("inf")
+    if chosen == embedder_id.encode():
+        file.touch()
+    elif embedder_id not in _chosen_here or age > _LEASES_TO_LAPSE * settings.LEASE_SECONDS:
+        file.touch(0o600)
+        file.write_bytes(embedder_id.encode())
+    else:
+        return False
+    _chosen_here.add(embedder_id)
+    return True

@@ -1,0 +1,177 @@
+"""Adding, replacing, moving, retrying and removing documents."""
+
+import hashlib
+import unicodedata
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS
+from knowledge.library.collections import lock_collection
+from knowledge.library.files import discard_file, storing
+from knowledge.models import DEFAULT_COLLECTION_ID, Document, Edition
+from knowledge.parsers import MAX_FILE_BYTES, check_supported
+from knowledge.parsers.types import Unreadable
+from knowledge.search.index import passage_index
+from knowledge.search.indexing import discard, lock_index, remove_discarded
+from ragchat.accounts.models import User
+from ragchat.audit.log import record
+from ragchat.base.errors import Conflict, NotFound, Refusal, TooLarge
+from ragchat.base.jobs import send_on_commit
+from ragchat.base.text import clean_line
+from ragchat.inference.configured import embedder
+
+MAX_FILENAME_LENGTH = 500
+
+
+def add_document(
+    filename: str,
+    content: "File[bytes]",
+    actor: User | None,
+    collection_id: uuid.UUID = DEFAULT_COLLECTION_ID,
+) -> tuple[Document, bool]:
+    """Returns the document and whether it changed. New bytes under an old name replace the old."""
+    filename = checked_name(filename, content.size)
+    sha256 = _sha256(content)
+    namesake = Document.objects.filter(collection=collection_id, filename=filename)
+    if same := namesake.filter(sha256=sha256).first():
+        return same, False
+    with _storing(content, sha256) as upload:
+        lock_collection(collection_id)
+        if old := namesake.first():
+            namesake.update(**upload)
+            document = namesake.get()
+        else:
+            document = namesake.create(collection_id=collection_id, filename=filename, **upload)
+        _uploaded(document, old, actor)
+    return document, True
+
+
+def replace_document(
+    document: Document, filename: str, content: "File[bytes]", actor: User | None
+) -> bool:
+    """Returns whether it changed. It takes the new name at once, since that picks the parser."""
+    filename = checked_name(filename, content.size)
+    sha256 = _sha256(content)
+    if (filename, sha256) == (document.filename, document.sha256):
+        return False
+    with _storing(content, sha256) as upload:
+        old = lock_document(document)
+        _refuse_namesake(document, old.collection_id, filename)
+        Document.objects.filter(pk=document.pk).update(filename=filename, **upload)
+        _uploaded(document, old, actor)
+    return True
+
+
+@transaction.atomic
+def move_document(document: Document, collection_id: uuid.UUID, actor: User) -> None:
+    lock_collection(collection_id)
+    old = lock_document(document)
+    if old.collection_id != collection_id:
+        _refuse_namesake(document, collection_id, old.filename)
+        Document.objects.filter(pk=document.pk).update(collection=collection_id)
+        places = {"source": str(old.collection_id), "target": str(collection_id)}
+        record("document.moved", actor.pk, document.pk, **places)
+
+
+@transaction.atomic
+def retry_document(document: Document, actor: User | None) -> None:
+    failed = Document.objects.filter(pk=document.pk, status=Document.Status.FAILED)
+    if not failed.update(**fresh_start()):
+        raise Conflict("Only a document that failed can be tried again.")
+    document.refresh_from_db()
+    record("document.retried", actor.pk if actor else None, document.pk)
+    send_on_commit(WORK_ON_DOCUMENTS)
+
+
+def remove_document(document: Document) -> None:
+    """The part of erasure that belongs here. The caller holds the index lock."""
+    file = Document.objects.values_list("file", flat=True).get(pk=document.pk)
+    discard(document.pk)
+    Document.objects.filter(pk=document.pk).delete()
+    discard_file(file)
+    transaction.on_commit(remove_discarded)
+    transaction.on_commit(passage_index().scrub)
+
+
+def lock_document(document: Document) -> Document:
+    """Takes the index lock, and returns the document as it is now."""
+    lock_index()
+    current = Document.objects.filter(pk=document.pk).first()
+    if current is None:
+        raise NotFound("This document was deleted.")
+    return current
+
+
+def fresh_start() -> dict[str, Any]:
+    """Clearing the claim also tells a worker on an earlier upload to give up."""
+    return {
+        "status": Document.Status.PENDING,
+        "error": "",
+        "progress": 0,
+        "attempts": 0,
+        "claim": None,
+        "lease_until": None,
+        "updated_at": timezone.now(),
+    }
+
+
+@contextmanager
+def _storing(content: "File[bytes]", sha256: str) -> Iterator[dict[str, Any]]:
+    """Gives a new upload's fields inside a transaction, and keeps the file only if that commits."""
+    size = content.size  # a backend may close the file
+    with storing(content) as name:
+        yield {"file": name, "size": size, "sha256": sha256} | fresh_start()
+    send_on_commit(WORK_ON_DOCUMENTS)
+
+
+def _uploaded(document: Document, old: Document | None, actor: User | None) -> None:
+    if old:
+        discard_file(old.file)
+    action = "document.replaced" if old else "document.added"
+    record(action, actor.pk if actor else None, document.pk)
+
+
+def _refuse_namesake(document: Document, collection_id: uuid.UUID, filename: str) -> None:
+    namesakes = Document.objects.filter(collection=collection_id, filename=filename)
+    if namesakes.exclude(pk=document.pk).exists():
+        raise Conflict("Another document in that collection has the same name.")
+
+
+def checked_name(filename: str, size: int) -> str:
+    filename = unicodedata.normalize("NFC", clean_line(filename))  # macOS sends accents apart
+    if len(filename) > MAX_FILENAME_LENGTH:
+        raise Refusal(f"The file's name is over {MAX_FILENAME_LENGTH} characters. Shorten it.")
+    try:
+        check_supported(filename, size)
+    except Unreadable as cause:
+        raise (TooLarge if size > MAX_FILE_BYTES else Refusal)(str(cause)) from None
+    return filename
+
+
+def _sha256(content: "File[bytes]") -> str:
+    digest = hashlib.sha256()
+    for chunk in content.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def overall_progress(user: User) -> dict[str, Any]:
+    documents = Document.objects.visible_to(user)
+    counts = dict(documents.values_list("status").annotate(Count("pk")))
+    # One that failed is not waiting for anything, and would hold the line short of its end.
+    serving = Edition.objects.filter(
+        live=True, document__in=documents.exclude(status=Document.Status.FAILED)
+    )
+    editions = serving.aggregate(
+        done=Count("pk", filter=Q(embedder=embedder().id)), total=Count("pk")
+    )
+    return {status: counts.get(status, 0) for status in Document.Status.values} | {
+        "reembedding": editions if editions["done"] < editions["total"] else None
+    }
