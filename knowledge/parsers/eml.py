@@ -10,7 +10,7 @@ from email.header import decode_header
 from email.message import Message
 
 from knowledge import parsers
-from knowledge.parsers.decoding import decode
+from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.html import all_blocks
 from knowledge.parsers.outline import to_sections
 from knowledge.parsers.plain_text import text_blocks
@@ -36,9 +36,10 @@ def parse(data: bytes) -> Parsed:
 
 
 def _load(data: bytes) -> Message:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = decode(data).encode()
-    message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
+    message = message_from_bytes(data.lstrip())
+    if not message.keys():
+        # An editor has saved the whole message again, in an encoding of its own.
+        message = message_from_bytes(decode(data).lstrip().encode())
     if not any(name in message for name in (*_HEADERS, "Content-Type")):
         raise damaged()
     return message
@@ -55,7 +56,7 @@ class _Reader:
         for part in _leaves(message):
             kind, name = part.get_content_type(), _words(part.get_filename(""))
             if not name and (kind in _BODY_TYPES or kind.startswith("multipart/")):
-                text = decode(_content(part), part.get_content_charset(""))
+                text = tidy(decode(_content(part), part.get_content_charset("")))
                 yield from to_sections((all_blocks if kind == "text/html" else text_blocks)(text))
             elif not _DECORATION.fullmatch(kind) or part.get_content_disposition() == "attachment":
                 name = name or f"attachment{mimetypes.guess_extension(kind) or ''}"
@@ -74,10 +75,12 @@ class _Reader:
         if part.is_multipart():
             return [section for inner in _children(part) for section in self.message(inner, depth)]
         data = _content(part)
-        if parsers.module_for(name, data) == "eml":
+        module = parsers.module_for(name, data)
+        if module == "eml":
             return list(self.message(_load(data), depth))
-        if name.lower().endswith((".txt", ".csv")) and (charset := part.get_content_charset()):
-            data = decode(data, charset).encode()
+        if module in ("plain_text", "sheets.delimited"):
+            # The parser is not told the charset, so it gets bytes that cannot be mistaken.
+            data = decode(data, part.get_content_charset("")).encode("utf-8-sig")
         parsed = parsers.parse(name, data)
         if parsed.warning:
             self.warnings.append(f"In {name}: {parsed.warning}")
@@ -121,9 +124,10 @@ def _words(header: str) -> str:
     raw = " ".join(header.split()).encode(errors="surrogateescape")
     try:
         pieces = decode_header(raw.decode("latin-1"))
-        return "".join(
+        text = "".join(
             decode(piece if isinstance(piece, bytes) else piece.encode("latin-1"), charset or "")
             for piece, charset in pieces
         )
     except (HeaderParseError, Unreadable):
         return raw.decode(errors="replace")
+    return tidy(text)

@@ -1,7 +1,8 @@
 """E-books: the chapters in reading order, without the table of contents."""
 
 from knowledge.parsers.archive import Archive, resolve
-from knowledge.parsers.html import all_blocks, decode_page
+from knowledge.parsers.decoding import decode, tidy
+from knowledge.parsers.html import all_blocks
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.types import Parsed, Unreadable
 from knowledge.parsers.xml_tree import attribute
@@ -26,7 +27,7 @@ def parse(data: bytes) -> Parsed:
     blocks: list[Block] = []
     for chapter in chapters:
         if chapter in archive:
-            blocks += all_blocks(decode_page(archive.read(chapter)))
+            blocks += all_blocks(tidy(decode(archive.read(chapter))))
     is_whole = all(chapter in archive for chapter in chapters)
     warning = "" if is_whole else "Some chapters are missing from the file. Download it again."
     return Parsed(to_sections(blocks), book.findtext("metadata//title", ""), warning)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from knowledge.parsers.decoding import TERMINAL_COLOUR, decode, without_fence
+from knowledge.parsers.decoding import TERMINAL_COLOUR, decode, tidy, without_fence
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.rows import row_lines, to_row
 from knowledge.parsers.types import Parsed, Unreadable
@@ -23,7 +23,7 @@ _LONGEST_NESTED_RECORD = 1000
 
 
 def parse(data: bytes) -> Parsed:
-    values = _load(without_fence(decode(data)))
+    values = _load(without_fence(tidy(decode(data))))
     root = values[0] if len(values) == 1 else values
     title = dict(root).get("title") if isinstance(root, tuple) else ""
     return Parsed(to_sections(_blocks(root, 1)), title if isinstance(title, str) else "")

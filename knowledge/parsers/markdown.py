@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from knowledge.parsers.decoding import decode
+from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.html_text import KNOWN_TAGS, html_blocks
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.types import Parsed, Unreadable
@@ -23,7 +23,7 @@ _TAG_NAME = re.compile(r"</?([\w-]+)")
 
 
 def parse(data: bytes) -> Parsed:
-    title, body = _split_front_matter(decode(data))
+    title, body = _split_front_matter(tidy(decode(data)))
     reader = MarkdownIt("js-default", {"html": True, "inline_definitions": True})
     tokens = reader.parse(body)
     try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from knowledge.parsers.decoding import decode
+from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.types import Parsed
 from knowledge.parsers.wrapping import LIST_MARKER, UNSPACED, ends_sentence, join_wrapped
@@ -29,7 +29,7 @@ _COLUMNS = re.compile(r"\S(?:\t|(?<![.!?:]) {3}| \| )")
 
 
 def parse(data: bytes) -> Parsed:
-    blocks = list(text_blocks(decode(data)))
+    blocks = list(text_blocks(tidy(decode(data))))
     # It stays in the text too, since this is only a guess.
     has_title = len(blocks) > 1 and _TITLE.fullmatch(blocks[0].text)
     return Parsed(to_sections(blocks), title=blocks[0].text if has_title else "")

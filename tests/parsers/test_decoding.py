@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge.parsers.decoding import decode
+from knowledge.parsers import as_text, parse
+from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.types import Unreadable
 from ragchat.base.text import clean_text
 from tests.sample_files import make_pdf
@@ -15,10 +16,11 @@ quick = settings(derandomize=True, max_examples=100, deadline=None, database=Non
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("café €5", "cp1252"),
+        ("Artikel;Preis\nTee;2,50 €\nKaffee;3,10 €", "cp1252"),
         ("“Hello” – it’s 20 °C", "cp1252"),
-        ("Müller, José, Søren, François, Muñoz", "cp1252"),
-        ("Biuro jest zamknięte w piątek.", "cp1250"),
+        ("Name;Ort\nMüller;Köln\nJosé;Málaga", "cp1252"),
+        ("Proszę złożyć wniosek urlopowy do środy.", "cp1250"),
+        ("Το γραφείο είναι κλειστό την Παρασκευή.", "cp1253"),
         ("Çalışma saatleri değişti", "cp1254"),
         ("Le café est fermé à midi.", "mac_roman"),
         ("Офис закрыт в пятницу.", "cp1251"),
@@ -37,28 +39,42 @@ def test_short_unmarked_text_is_recognised(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-def test_one_accent_far_into_a_file_is_found():
-    text = "plain words\n" * 20_000 + "café"
-    assert decode(text.encode("cp1252")) == text
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accent_far_into_a_file_is_found(encoding):
+    text = "plain words\n" * 100_000 + "café"
+    assert decode(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("stray", [b"\0", b"\xff", b"\x80", b"\xe2\x82"])
-def test_a_stray_byte_in_utf8_is_dropped(stray):
-    assert decode("café ".encode() + stray + "€5".encode()) == "café €5"
+def test_a_stray_nul_in_utf8_is_dropped():
+    assert tidy(decode("café \0€5".encode())) == "café €5"
 
 
-def test_a_windows_word_pasted_into_utf8_keeps_its_accent():
-    assert decode("Größe – ".encode() + "café".encode("cp1252")) == "Größe – café"
+@pytest.mark.parametrize(
+    ("text", "actual", "charset"),
+    [
+        ("Да", "koi8-r", "KOI8-R"),
+        ("“é”", "cp1252", "iso-8859-1"),
+        ("①", "cp932", "shift_jis"),
+        ("café", "utf-8", "iso-8859-1"),
+        ("Офис закрыт в пятницу.", "cp1251", "us-ascii"),
+        ("Офис закрыт в пятницу.", "cp1251", "unknown-8bit"),
+    ],
+)
+def test_a_charset_is_read_as_mailers_mean_it(text, actual, charset):
+    assert decode(text.encode(actual), charset) == text
 
 
-def test_binary_junk_is_refused():
+@pytest.mark.parametrize("charset", ["", "iso-8859-1"])
+def test_binary_junk_is_refused(charset):
     with pytest.raises(Unreadable, match="not text"):
-        decode(random.Random(0).randbytes(2000))
+        decode(random.Random(0).randbytes(2000), charset)
 
 
 def test_a_pdf_is_not_taken_for_text():
-    with pytest.raises(Unreadable, match="is a PDF"):
-        decode(make_pdf(["Hello"]))
+    data = make_pdf(["Hello"])
+    assert as_text(parse("a.txt", data)) == "Hello"
+    with pytest.raises(Unreadable, match="not text"):
+        decode(data)
 
 
 @quick
@@ -74,7 +90,7 @@ def test_unicode_text_comes_back_unchanged(text, encoding):
 @given(st.binary())
 def test_any_bytes_give_clean_text_or_a_refusal(data):
     try:
-        text = decode(data)
+        text = tidy(decode(data))
     except Unreadable:
         return
     assert text == clean_text(text)

@@ -1,5 +1,7 @@
 from email.message import EmailMessage
 
+import pytest
+
 from knowledge.parsers import as_text, parse
 from knowledge.parsers.types import Section
 
@@ -21,6 +23,18 @@ def test_one_version_of_the_body_is_read():
 
 def test_the_declared_charset_is_used():
     assert parse("a.eml", bytes(email("会議", "iso-2022-jp"))).sections[1].text == "会議"
+
+
+def test_an_attachment_is_read_in_its_declared_charset():
+    message = email("See this.")
+    message.add_attachment("£5", charset="iso-8859-1", filename="a.txt")
+    assert parse("a.eml", bytes(message)).sections[-1] == Section("£5", "a.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_message_that_an_editor_saved_again_is_read(encoding):
+    data = "Subject: Café\n\nAt noon.".encode(encoding)
+    assert parse("a.eml", data).sections == (Section("Subject: Café"), Section("At noon."))
 
 
 def test_attachments_are_read_or_named_in_a_warning():

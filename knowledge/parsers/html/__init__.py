@@ -4,22 +4,19 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
-from knowledge.parsers.decoding import decode
+from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.html.blocks import to_blocks
 from knowledge.parsers.html.navigation import main_content, remove_unseen
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.titles import real_title
 from knowledge.parsers.types import Parsed
 
-_CHARSET = re.compile(
-    rb"""<(?:meta[^>]{0,200}?charset|\?xml[^>]{0,50}?encoding)\s*=\s*["']?([\w:.-]+)""", re.I
-)
 # Browsers ignore the slash in XHTML's <script/>, and take the rest of the page for the script.
 _SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe|a)\b([^<>]*(?<=[\"' ]))?/>", re.I)
 
 
 def parse(data: bytes) -> Parsed:
-    text = decode_page(data)
+    text = tidy(decode(data))
     page = _load(text)
     named = page.css_first("title")
     title = real_title(named.text()) if named else ""
@@ -33,11 +30,6 @@ def parse(data: bytes) -> Parsed:
 def all_blocks(text: str) -> list[Block]:
     """For HTML that has no navigation to remove, such as a chapter or an email."""
     return to_blocks(_load(text).body)
-
-
-def decode_page(data: bytes) -> str:
-    declared = _CHARSET.search(data, 0, 8192)
-    return decode(data, declared[1].decode() if declared else "")
 
 
 def _load(text: str) -> LexborHTMLParser:

@@ -1,17 +1,15 @@
 """Rich text, as it reads once every tracked change is accepted."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from knowledge.parsers.decoding import decode
 from knowledge.parsers.links import field_address, with_address
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.refusals import damaged
 from knowledge.parsers.rtf.story import Story
 from knowledge.parsers.rtf.tokens import tokens
 from knowledge.parsers.titles import real_title
-from knowledge.parsers.types import Parsed, Unreadable
+from knowledge.parsers.types import Parsed
 
 _SKIPPED = {
     *("colortbl", "fonttbl", "stylesheet", "pict", "objdata", "nonshppict", "shprslt", "sp"),
@@ -147,11 +145,9 @@ class _Reader:
     def _decode(self, text: bytes, group: _Group) -> str:
         if text.isascii():
             return text.decode()
-        if group.destination == "title":
-            # It has no font, and is in the code page of its author's computer.
-            with suppress(Unreadable):
-                return decode(text, "" if self._code_page == 1252 else f"cp{self._code_page}")
-        page = self._fonts.get(group.font) or self._code_page
+        # The title has no font.
+        font_page = None if group.destination == "title" else self._fonts.get(group.font)
+        page = font_page or self._code_page
         try:
             return text.decode("mac_roman" if page == 10000 else f"cp{page}", errors="ignore")
         except LookupError:

@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
 
-from knowledge.parsers.decoding import decode, without_fence
+from knowledge.parsers.decoding import decode, tidy, without_fence
 from knowledge.parsers.rows import check_cell_count, row_lines, to_row
 from knowledge.parsers.types import Parsed, Section, Unreadable
 
@@ -22,7 +22,7 @@ csv.field_size_limit(2**30)
 
 
 def parse(data: bytes) -> Parsed:
-    text = without_fence(decode(data))
+    text = without_fence(tidy(decode(data)))
     if declared := _DECLARATION.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
