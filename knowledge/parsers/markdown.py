@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count, repeat
+from itertools import count, groupby, repeat
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from knowledge.parsers.decoding import decode, tidy
-from knowledge.parsers.html_text import KNOWN_TAGS, html_blocks
+from knowledge.parsers.html import all_blocks
+from knowledge.parsers.html.blocks import BLOCK_TAGS
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.types import Parsed, Unreadable
 from knowledge.parsers.wrapping import join_wrapped
@@ -20,12 +21,19 @@ _FRONT_MATTER = re.compile(
 )
 _TITLE_FIELD = re.compile(r"^title *[:=] *(?:[>|]-?)?(.*(?:\n +.*)*)", re.MULTILINE | re.IGNORECASE)
 _TAG_NAME = re.compile(r"</?([\w-]+)")
+_KNOWN_TAGS = BLOCK_TAGS | {
+    *("a", "abbr", "b", "big", "cite", "code", "del", "em", "font", "i", "img", "ins", "kbd"),
+    *("mark", "picture", "q", "s", "samp", "script", "small", "source", "span", "strike", "strong"),
+    *("style", "sub", "sup", "template", "time", "title", "tt", "u", "var", "video", "wbr"),
+}
+# HTML can resume in the middle of a table, and outside one the cells' words would run together.
+_OPEN_CELL = '<table role="presentation"><tr><td>'
 
 
 def parse(data: bytes) -> Parsed:
     title, body = _split_front_matter(tidy(decode(data)))
     reader = MarkdownIt("js-default", {"html": True, "inline_definitions": True})
-    tokens = reader.parse(body)
+    tokens = list(_with_html_joined(reader.parse(body)))
     try:
         blocks = [block for node in _top_level_nodes(tokens) for block in _blocks(node)]
     except RecursionError:
@@ -44,6 +52,16 @@ def _split_front_matter(text: str) -> tuple[str, str]:
     if len(title) > 1 and title[0] == title[-1] and title[0] in "\"'":
         title = title[1:-1]
     return title, text[front.end() :]
+
+
+def _with_html_joined(tokens: list[Token]) -> Iterator[Token]:
+    """Markdown ends a piece of HTML at every blank line, even between the rows of a table."""
+    for is_html, run in groupby(tokens, key=lambda token: token.type == "html_block"):
+        if is_html:
+            pieces = list(run)
+            yield pieces[0].copy(content="\n".join(piece.content for piece in pieces))
+        else:
+            yield from run
 
 
 def _top_level_nodes(tokens: list[Token]) -> Iterator[SyntaxTreeNode]:
@@ -67,7 +85,7 @@ def _blocks(node: SyntaxTreeNode) -> Iterator[Block]:
             # A footnote of one word has the shape of a link definition.
             yield Block(f"[{node.meta['label']}]: {node.meta['url']}")
         case "html_block":
-            yield from html_blocks(node.content)
+            yield from all_blocks(_OPEN_CELL + node.content)
         case "bullet_list" | "ordered_list":
             yield Block("\n".join(_list_items(node)))
         case "table":
@@ -136,4 +154,4 @@ def _reduce_tag(tag: str) -> str:
     if name[1].lower() in ("br", "li", "p"):
         return "\n"
     # What only looks like a tag, as in "ssh <username>", is part of the sentence.
-    return "" if name[1].lower() in KNOWN_TAGS else tag
+    return "" if name[1].lower() in _KNOWN_TAGS else tag

@@ -33,6 +33,8 @@ def test_a_heading_with_nothing_under_it_becomes_text():
         ("```\n  <b>*x*</b>\n\n# y\n```", "  <b>*x*</b>\n\n# y"),
         ("|Item|Price|\n|-|-|\n|Tea|2|\n|Water||", "Item: Tea; Price: 2\nItem: Water"),
         ("<div>One <b>two</b><script>x()</script><!-- c --><p>3</div>", "One two\n\n3"),
+        ("<table><tr><th>A<th>B\n\n<tr><td>x<td>1</table>", "A: x; B: 1"),
+        ("<table><tr><td>\n\n*a*\n\n</td><td>b</td><td>c</td></table>d", "a\n\nb\n\nc\n\nd"),
         ("Run ssh <user>@host<br>now", "Run ssh <user>@host\nnow"),
         ("Ask[^1]\n\n[^1]: Maria", "Ask[^1]\n\n[^1]: Maria"),
         ("会議室は\n三階です", "会議室は三階です"),

@@ -12,7 +12,7 @@ from knowledge.parsers.tables import Cell, table_blocks
 from knowledge.parsers.wrapping import UNSPACED
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
-_BLOCK_TAGS = {
+BLOCK_TAGS = {
     *_HEADING_LEVELS,
     *("address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div"),
     *("dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend"),
@@ -42,7 +42,7 @@ def _pieces(parent: LexborNode) -> Iterator[str | LexborNode]:
         node = waiting.pop()
         if node.is_text_node:
             yield _SPACE.sub(" ", _WRAP_IN_UNSPACED.sub("", node.text_content or ""))
-        elif node.tag in _BLOCK_TAGS:
+        elif node.tag in BLOCK_TAGS:
             yield node
         elif node.tag == "br":
             yield "\n"
