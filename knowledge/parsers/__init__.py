@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import PurePath
 
-from knowledge.parsers.refusals import damaged, save_as
 from knowledge.parsers.sniffing import choose_module
-from knowledge.parsers.types import Parsed, Section, Unreadable
+from knowledge.parsers.types import Parsed, Section, Unreadable, damaged, save_as
 from ragchat.base.text import clean_line, clean_text
 
 __all__ = ["EXTENSIONS", "MAX_FILE_BYTES", "as_text", "check_supported", "module_for", "parse"]

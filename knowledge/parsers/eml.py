@@ -14,8 +14,7 @@ from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.html import all_blocks
 from knowledge.parsers.outline import to_sections
 from knowledge.parsers.plain_text import text_blocks
-from knowledge.parsers.refusals import damaged
-from knowledge.parsers.types import Parsed, Section, Unreadable
+from knowledge.parsers.types import Parsed, Section, Unreadable, damaged
 
 MAX_DEPTH = 3
 MAX_ATTACHMENTS = 100

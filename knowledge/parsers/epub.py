@@ -1,11 +1,10 @@
 """E-books: the chapters in reading order, without the table of contents."""
 
-from knowledge.parsers.archive import Archive, resolve
+from knowledge.parsers.archive import Archive, attribute, resolve
 from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.html import all_blocks
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.types import Parsed, Unreadable
-from knowledge.parsers.xml_tree import attribute
 
 _ENCRYPTION = "META-INF/encryption.xml"
 

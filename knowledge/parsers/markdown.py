@@ -9,11 +9,10 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from knowledge.parsers.decoding import decode, tidy
-from knowledge.parsers.html import all_blocks
-from knowledge.parsers.html.blocks import BLOCK_TAGS
+from knowledge.parsers.html import BLOCK_TAGS, all_blocks
 from knowledge.parsers.outline import Block, to_sections
+from knowledge.parsers.prose import join_wrapped
 from knowledge.parsers.types import Parsed, Unreadable
-from knowledge.parsers.wrapping import join_wrapped
 
 # The first line must look like a setting, because "---" is also a horizontal rule.
 _FRONT_MATTER = re.compile(

@@ -6,12 +6,10 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import Archive
-from knowledge.parsers.links import with_address
-from knowledge.parsers.outline import Block, to_sections
-from knowledge.parsers.refusals import protected
+from knowledge.parsers.outline import Block, real_title, to_sections
+from knowledge.parsers.prose import with_address
 from knowledge.parsers.tables import Cell, table_blocks
-from knowledge.parsers.titles import real_title
-from knowledge.parsers.types import Parsed
+from knowledge.parsers.types import Parsed, protected
 
 _MANIFEST = "META-INF/manifest.xml"
 _UNSEEN = {

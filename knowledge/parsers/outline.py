@@ -1,5 +1,6 @@
-"""Groups a document's headings and paragraphs into sections."""
+"""A document's outline: its title, and its headings and paragraphs grouped into sections."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,6 +9,12 @@ from knowledge.parsers.types import Section
 
 # A heading is repeated with every passage under it, so a longer one is treated as text.
 LONGEST_HEADING = 200
+
+_PLACEHOLDER = re.compile(
+    r"untitled.*|microsoft \w+ - .*|powerpoint[ -]pr\w+|pr\w+ (?:de |di |do )?powerpoint"
+    r"|word document|slide 1|.*\.[a-z]{3,4}|about:blank",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,3 +71,8 @@ def _under_headings(blocks: Iterable[Block]) -> Iterator[Section]:
             last_heading_is_bare = False
     if last_heading_is_bare:
         yield demote_last_heading()
+
+
+def real_title(title: str) -> str:
+    """Empty if a program filled the title in."""
+    return "" if _PLACEHOLDER.fullmatch(title.strip()) else title.strip()

@@ -6,8 +6,8 @@ from itertools import groupby, pairwise
 
 from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.outline import Block, to_sections
+from knowledge.parsers.prose import LIST_MARKER, UNSPACED, ends_sentence, join_wrapped
 from knowledge.parsers.types import Parsed
-from knowledge.parsers.wrapping import LIST_MARKER, UNSPACED, ends_sentence, join_wrapped
 
 # Nobody wraps prose outside these widths, in columns.
 _NARROWEST, _WIDEST = 28, 200

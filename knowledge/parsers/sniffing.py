@@ -3,8 +3,7 @@
 import re
 
 from knowledge.parsers.archive import Archive
-from knowledge.parsers.refusals import damaged, protected, save_as
-from knowledge.parsers.types import Unreadable
+from knowledge.parsers.types import Unreadable, damaged, protected, save_as
 
 _WORKBOOKS = ("sheets.xls", "sheets.xlsx", "sheets.ods")
 _MAIN_PARTS = {

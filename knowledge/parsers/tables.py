@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from knowledge.parsers.headers import Row, has_figures
 from knowledge.parsers.outline import Block
-from knowledge.parsers.rows import MAX_MERGED_CELLS, Spanned, check_cell_count, row_lines
+from knowledge.parsers.rows import (
+    MAX_MERGED_CELLS,
+    Row,
+    Spanned,
+    check_cell_count,
+    has_figures,
+    row_lines,
+)
 
 _WIDEST_SPAN = 100
 

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
-from knowledge.parsers.links import field_address, with_address
+from knowledge.parsers.archive import attribute
 from knowledge.parsers.office.drawings import graphic_blocks
 from knowledge.parsers.office.package import Package
-from knowledge.parsers.office.word_numbering import Numbering
-from knowledge.parsers.office.word_styles import Styles
+from knowledge.parsers.office.word_styles import Numbering, Styles
 from knowledge.parsers.outline import Block, to_sections
+from knowledge.parsers.prose import field_address, with_address
 from knowledge.parsers.tables import Cell, table_blocks
 from knowledge.parsers.types import Parsed
-from knowledge.parsers.xml_tree import attribute
 
 _UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "tblPr", "sectPr", "rt"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}

@@ -4,8 +4,8 @@ import posixpath
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import Archive, resolve
-from knowledge.parsers.refusals import damaged
-from knowledge.parsers.titles import real_title
+from knowledge.parsers.outline import real_title
+from knowledge.parsers.types import damaged
 
 
 class Package(Archive):

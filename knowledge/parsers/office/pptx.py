@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from knowledge.parsers.archive import attribute
 from knowledge.parsers.office.drawings import drawing_blocks, graphic_blocks
 from knowledge.parsers.office.package import Package
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.tables import Cell, table_blocks
 from knowledge.parsers.types import Parsed, Section
-from knowledge.parsers.xml_tree import attribute
 
 _TITLES = ("title", "ctrTitle")
 _REPEATED_ON_EVERY_SLIDE = ("sldNum", "dt", "ftr", "hdr")

@@ -8,13 +8,11 @@ from itertools import groupby
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from knowledge.parsers.outline import to_sections
-from knowledge.parsers.pdf.columns import in_reading_order
+from knowledge.parsers.outline import real_title, to_sections
 from knowledge.parsers.pdf.glyphs import read_glyphs
+from knowledge.parsers.pdf.layout import in_reading_order, without_running_heads
 from knowledge.parsers.pdf.lines import Line, to_lines
-from knowledge.parsers.pdf.margins import without_running_heads
 from knowledge.parsers.pdf.paragraphs import to_blocks
-from knowledge.parsers.titles import real_title
 from knowledge.parsers.types import Parsed, Unreadable
 
 MAX_PAGES = 5000

@@ -10,7 +10,7 @@ from statistics import median
 
 from knowledge.parsers.pdf.glyphs import Glyph
 from knowledge.parsers.pdf.right_to_left import RIGHT_TO_LEFT, logical_text, reads_leftwards
-from knowledge.parsers.wrapping import LIST_MARKER, UNSPACED
+from knowledge.parsers.prose import LIST_MARKER, UNSPACED
 
 _SECTION_NUMBER = re.compile(r"\d{1,2}(\.\d{1,2})*\.?|o")
 

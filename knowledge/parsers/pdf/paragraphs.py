@@ -1,19 +1,23 @@
 """Finds paragraphs, list items and headings from the size and place of lines."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import pairwise
 
 from knowledge.parsers.outline import LONGEST_HEADING, Block
-from knowledge.parsers.pdf.hyphens import Vocabulary
+from knowledge.parsers.pdf.layout import labelled_rows
 from knowledge.parsers.pdf.lines import Line
 from knowledge.parsers.pdf.right_to_left import reads_leftwards
-from knowledge.parsers.pdf.tables import labelled_rows
-from knowledge.parsers.wrapping import LIST_MARKER, UNSPACED, ends_sentence
+from knowledge.parsers.prose import LIST_MARKER, UNSPACED, ends_sentence, join_wrapped
 
 _Font = tuple[float, bool]  # Size, and whether bold.
 _Paragraph = list[list[Line]]  # Items or rows, each wrapped over one or more lines.
+
+_HYPHENATED_PREFIXES = {"half", "non", "self", "well"}
+_WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
+_BROKEN_WORD = re.compile(r"\b([^\W\d]+(?:-[^\W\d]+)*)-\n([^\W\d]+)")
 
 
 class _Break(Enum):
@@ -26,7 +30,7 @@ def to_blocks(pages: list[list[Line]]) -> Iterator[Block]:
     lines = [line for page in pages for line in page]
     if not lines:
         return
-    vocabulary = Vocabulary(line.text for line in lines)
+    vocabulary = _Vocabulary(line.text for line in lines)
     body, spacing = _body_font(lines), _usual_spacing(lines)
     paragraphs = [paragraph for page in pages for paragraph in _paragraphs(page, spacing)]
     sizes = {paragraph[0][0].size for paragraph in paragraphs if _is_heading(paragraph, body)}
@@ -148,3 +152,32 @@ def _runs_on(line: Line, following: Line) -> bool:
 
 def _step(line: Line, following: Line) -> float:
     return (line.bottom - following.bottom) / line.size
+
+
+class _Vocabulary:
+    """Tells a word broken at the end of a line from one that is always written with a hyphen.
+
+    The document is its own dictionary, which works in any language.
+    """
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        text = _BROKEN_WORD.sub(" ", "\n".join(lines).lower())
+        self._words = {word[0] for word in _WORD.finditer(text)}
+
+    def join(self, lines: list[str]) -> str:
+        return join_wrapped(_BROKEN_WORD.sub(self._mend, "\n".join(lines)).split("\n"))
+
+    def _mend(self, broken: re.Match[str]) -> str:
+        start, end = broken.groups()
+        return f"{start}-{end}" if self._has_hyphen(start, end) else start + end
+
+    def _has_hyphen(self, start: str, end: str) -> bool:
+        if f"{start}-{end}".lower() in self._words:
+            return True
+        if f"{start}{end}".lower() in self._words:
+            return False
+        if start.lower() in _HYPHENATED_PREFIXES:
+            return True
+        if "-" in start or len(start) == 1 or start[-1].isupper() != end[0].isupper():
+            return True
+        return all(len(half) > 2 and half.lower() in self._words for half in (start, end))

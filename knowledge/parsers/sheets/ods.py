@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from knowledge.parsers.headers import Row
 from knowledge.parsers.odt import inline_text, open_document
-from knowledge.parsers.rows import check_cell_count
+from knowledge.parsers.rows import Row, check_cell_count
 from knowledge.parsers.sheets.workbook import Merge, sheet_section
 from knowledge.parsers.types import Parsed
 

@@ -4,8 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from knowledge.parsers.headers import Row
-from knowledge.parsers.rows import MAX_MERGED_CELLS, Spanned, check_cell_count, row_lines
+from knowledge.parsers.rows import MAX_MERGED_CELLS, Row, Spanned, check_cell_count, row_lines
 from knowledge.parsers.types import Section
 
 

@@ -4,12 +4,10 @@ import io
 
 import xlrd
 
-from knowledge.parsers.refusals import protected
 from knowledge.parsers.rows import to_row
-from knowledge.parsers.sheets.built_in_formats import BUILT_IN_FORMATS
-from knowledge.parsers.sheets.number_formats import show_number
+from knowledge.parsers.sheets.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.sheets.workbook import Merge, sheet_section
-from knowledge.parsers.types import Parsed
+from knowledge.parsers.types import Parsed, protected
 
 
 def parse(data: bytes) -> Parsed:

@@ -4,16 +4,13 @@ import re
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from knowledge.parsers.archive import MAX_UNPACKED_BYTES
-from knowledge.parsers.headers import Row
+from knowledge.parsers.archive import MAX_UNPACKED_BYTES, attribute, stream_xml
 from knowledge.parsers.office.drawings import drawing_blocks
 from knowledge.parsers.office.package import Package
-from knowledge.parsers.rows import check_cell_count
-from knowledge.parsers.sheets.built_in_formats import BUILT_IN_FORMATS
-from knowledge.parsers.sheets.number_formats import show_number
+from knowledge.parsers.rows import Row, check_cell_count
+from knowledge.parsers.sheets.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.sheets.workbook import Merge, sheet_section
 from knowledge.parsers.types import Parsed, Section, Unreadable
-from knowledge.parsers.xml_tree import attribute, stream_xml
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)")

@@ -1,15 +1,13 @@
 """Rich text, as it reads once every tracked change is accepted."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from knowledge.parsers.links import field_address, with_address
-from knowledge.parsers.outline import Block, to_sections
-from knowledge.parsers.refusals import damaged
-from knowledge.parsers.rtf.story import Story
-from knowledge.parsers.rtf.tokens import tokens
-from knowledge.parsers.titles import real_title
-from knowledge.parsers.types import Parsed
+from knowledge.parsers.outline import Block, real_title, to_sections
+from knowledge.parsers.prose import LIST_MARKER, field_address, with_address
+from knowledge.parsers.tables import Cell, table_blocks
+from knowledge.parsers.types import Parsed, damaged
 
 _SKIPPED = {
     *("colortbl", "fonttbl", "stylesheet", "pict", "objdata", "nonshppict", "shprslt", "sp"),
@@ -31,6 +29,12 @@ _FONT = re.compile(rb"\\f(\d{1,9})[^;{}]{0,80}?\\fcharset(\d{1,3})")
 _HEADING_STYLE = re.compile(rb"\\s(\d{1,9})[\\ ][^;{}]{0,800}?[Hh]eading ([1-9]);")
 _SYMBOL_BULLET = re.compile("[\uf000-\uf0ff]")
 
+_TOKEN = re.compile(
+    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|\\[\\{}]|[^\\{}])++)|\\(.)|([{}])",
+    re.DOTALL,
+)
+_ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n]")
+
 
 def parse(data: bytes) -> Parsed:
     if b"{\\rtf" not in data[:1024]:
@@ -40,9 +44,74 @@ def parse(data: bytes) -> Parsed:
     return Parsed(sections + to_sections(dict.fromkeys(reader.margins)), real_title(reader.title))
 
 
+class _Story:
+    """The body of a document, or one of its footnotes, text boxes, headers or footers."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.asides: list[Block] = []
+        self.is_bold = True
+        self._blocks: list[Block] = []
+        self._cell: list[Block] = []
+        self._row: list[Cell] = []
+        self._table: list[list[Cell]] = []
+        self._merges: list[str] = []
+        self._next_merge = ""
+        self._is_header_row = False
+
+    def end_paragraph(self, level: int = 0, in_table: bool = False) -> None:
+        # Characters beyond the first 65,536 arrive as two halves.
+        halves = "".join(self.words).encode("utf-16", "surrogatepass")
+        text = halves.decode("utf-16", "ignore").strip()
+        blocks = [Block(text, level, is_item=bool(LIST_MARKER.match(text))), *self.asides]
+        self.words, self.asides = [], []
+        if in_table:
+            self._cell += blocks
+            return
+        if self._table or self._row:
+            self._blocks += table_blocks([row for row in (*self._table, self._row) if row])
+        self._blocks += self._cell + blocks
+        self._table, self._row, self._cell, self.is_bold = [], [], [], True
+
+    def table_mark(self, word: str) -> None:
+        match word:
+            case "trowd":
+                self._merges, self._is_header_row = [], False
+            case "trhdr":
+                self._is_header_row = True
+            case "clmrg" | "clvmrg":
+                self._next_merge = word
+            case "cellx":
+                self._merges.append(self._next_merge)
+                self._next_merge = ""
+            case "cell":
+                self.end_paragraph(in_table=True)
+                self._row.append(Cell(self._cell, stands_out=self.is_bold))
+                self._cell, self.is_bold = [], True
+            case "row":
+                self._end_row()
+
+    def finish(self) -> list[Block]:
+        self.end_paragraph()
+        return [block for block in self._blocks if block.text]
+
+    def _end_row(self) -> None:
+        row: list[Cell] = []
+        merges = dict(enumerate(self._merges))
+        for column, cell in enumerate(self._row):
+            if merges.get(column) == "clmrg" and row:
+                row[-1] = replace(row[-1], columns=row[-1].columns + 1)
+            else:
+                stands_out = cell.stands_out or self._is_header_row
+                continues = merges.get(column) == "clvmrg"
+                row.append(replace(cell, stands_out=stands_out, continues_above=continues))
+        self._table.append(row)
+        self._row = []
+
+
 @dataclass(slots=True)
 class _Group:
-    story: Story
+    story: _Story
     font: int = 0
     destination: str = ""
     first_word: int = 0
@@ -69,9 +138,9 @@ class _Reader:
         self._note_count = 0
 
     def read(self, data: bytes) -> list[Block]:
-        body = Story()
+        body = _Story()
         groups = [_Group(body)]
-        for token in tokens(data):
+        for token in _tokens(data):
             group = groups[-1]
             if isinstance(token, bytes):
                 if not group.is_skipped:
@@ -93,7 +162,7 @@ class _Reader:
         if word in _STORIES:
             group.destination, group.first_word = word, len(group.story.words)
             if word != "fldrslt":
-                group.story, group.in_table, group.level = Story(), False, 0
+                group.story, group.in_table, group.level = _Story(), False, 0
         elif word in _SKIPPED or (group.is_optional and word not in ("shpinst", "do", "ud")):
             group.is_skipped = True
         elif word in _CHARACTERS:
@@ -176,3 +245,22 @@ class _Reader:
             outer.story.asides.append(Block(f"[{self._note_count}] {text}"))
         else:
             outer.story.asides += blocks
+
+
+def _tokens(data: bytes) -> Iterator[bytes | tuple[str, int | None]]:
+    """Text, still in its code page, or a brace or control word with its number."""
+    position = 0
+    while found := _TOKEN.search(data, position):
+        position = found.end()
+        word, number, text, symbol, brace = found.groups()
+        if text:
+            if text := _ESCAPE.sub(_unescape, text):
+                yield text
+        elif word == b"bin":
+            position += max(0, int(number or 0))
+        else:
+            yield (word or symbol or brace).decode("latin-1"), int(number) if number else None
+
+
+def _unescape(escape: re.Match[bytes]) -> bytes:
+    return bytes([int(escape[1], 16)]) if escape[1] else escape[2] or b""

@@ -1,4 +1,4 @@
-"""Rules for putting wrapped lines back together, shared by all formats."""
+"""Running text in any format: how wrapped lines are joined, and how a link is written."""
 
 import re
 from collections.abc import Iterable
@@ -11,6 +11,8 @@ LIST_MARKER = re.compile(
 
 _SENTENCE_ENDS = tuple(".!?:…。！？：؟।")
 _CLOSERS = " \"'”’»)]）」』"
+
+_FIELD = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
 
 
 def ends_sentence(line: str) -> bool:
@@ -30,3 +32,17 @@ def _needs_space(before: str, after: str) -> bool:
     if before[-1] in "-—\N{SOFT HYPHEN}" and before[-2:-1].isalnum():
         return False
     return not (UNSPACED.match(before[-1]) and UNSPACED.match(after[0]))
+
+
+def with_address(text: str, address: str) -> str:
+    """Adds the address if it leads outside the document and the text does not already say it."""
+    bare = re.sub(r"^(?:https?://|mailto:)", "", address)
+    if bare == address or not text.strip() or bare.rstrip("/") in text:
+        return text
+    return f"{text.rstrip()} ({address.removeprefix('mailto:')}){text[len(text.rstrip()) :]}"
+
+
+def field_address(instruction: str) -> str:
+    """The address in a word processor's field, if it is a hyperlink."""
+    found = _FIELD.match(instruction)
+    return found[1] if found else ""
