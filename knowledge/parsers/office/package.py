@@ -1,6 +1,7 @@
 """The parts of an Office Open XML file, and how they point to each other."""
 
 import posixpath
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import Archive, resolve
@@ -11,7 +12,7 @@ from knowledge.parsers.types import damaged
 class Package(Archive):
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        self._relationships: dict[str, list[Element]] = {}
+        self._links = cache(self._read_links)  # Each reading counts against the limits.
         if not (documents := self.related("", "officeDocument")):
             raise damaged()
         self.main = documents[0]
@@ -32,12 +33,10 @@ class Package(Archive):
         parts = self.related(part, kind)
         return self.xml(parts[0]) if parts else Element(kind)
 
-    def _links(self, part: str) -> list[Element]:
-        if part not in self._relationships:
-            folder, name = posixpath.split(part)
-            listing = posixpath.join(folder, "_rels", f"{name}.rels")
-            self._relationships[part] = list(self.xml(listing)) if listing in self else []
-        return self._relationships[part]
+    def _read_links(self, part: str) -> list[Element]:
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        return list(self.xml(listing)) if listing in self else []
 
 
 def _target(part: str, link: Element) -> str:

@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import attribute
@@ -15,7 +17,6 @@ _ROMAN_TENS = ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc")
 class Styles:
     def __init__(self, root: Element) -> None:
         self._styles = {style.get("styleId", ""): style for style in root.iterfind("style")}
-        self._lineages: dict[str, list[Element]] = {}
 
     def name(self, paragraph: Element) -> str:
         """Built-in styles have English names in every language, unlike their ids."""
@@ -24,7 +25,8 @@ class Styles:
         return (style_id if style is None else attribute(style, "name")).lower()
 
     def setting(self, paragraph: Element, path: str) -> str:
-        sources = (paragraph, *self._lineage(attribute(paragraph, "pPr/pStyle")))
+        style = self._styles.get(attribute(paragraph, "pPr/pStyle"))
+        sources = (paragraph, *islice(self._lineage(style), _LONGEST_CHAIN))
         return next(filter(None, (attribute(source, f"pPr/{path}") for source in sources)), "")
 
     def heading_level(self, paragraph: Element) -> int:
@@ -33,14 +35,10 @@ class Styles:
         # Level 9 stands for body text.
         return (int(self.setting(paragraph, "outlineLvl") or 9) + 1) % 10
 
-    def _lineage(self, style_id: str) -> list[Element]:
-        if style_id not in self._lineages:
-            lineage = self._lineages[style_id] = []
-            style = self._styles.get(style_id)
-            while style is not None and len(lineage) < _LONGEST_CHAIN:
-                lineage.append(style)
-                style = self._styles.get(attribute(style, "basedOn"))
-        return self._lineages[style_id]
+    def _lineage(self, style: Element | None) -> Iterator[Element]:
+        while style is not None:
+            yield style
+            style = self._styles.get(attribute(style, "basedOn"))
 
 
 class Numbering:
