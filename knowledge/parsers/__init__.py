@@ -12,8 +12,6 @@ from knowledge.parsers.sniffing import choose_module
 from knowledge.parsers.types import Parsed, Section, Unreadable, damaged, save_as
 from ragchat.base.text import clean_line, clean_text
 
-__all__ = ["EXTENSIONS", "MAX_FILE_BYTES", "as_text", "check_supported", "module_for", "parse"]
-
 # Modules are named, not imported, so that a format's library loads only when it is needed.
 _MODULES = {
     ".csv": "sheets.delimited",

@@ -3,30 +3,29 @@
 import atexit
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from knowledge.parsers import check_supported
+from knowledge.parsers import check_supported, parse
 from knowledge.parsers.types import Parsed, Section, Unreadable
 
 MAX_SECONDS = 300.0
 MAX_MEMORY_BYTES = 2 * 2**30
 
-OUT_OF_MEMORY_STATUS = 12
-
+_OUT_OF_MEMORY_STATUS = 12
 _MAX_IDLE_CHILDREN = 2
 # Python seldom gives memory back, so a child that has handled more than this is not kept.
 _LARGE_BYTES = 5 * 2**20
 # Only what an interpreter may need in order to start. The rest can hold secrets.
 _INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-_CHILD_PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[1:]; from knowledge.parsers.child import serve; serve()"
-)
+_CHILD_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 def parse_isolated(filename: str, data: bytes) -> Parsed:
@@ -127,7 +126,7 @@ def _cause_of_death(status: int) -> str:
             f"Reading the file took longer than {MAX_SECONDS:g} seconds. "
             "Split it into smaller files."
         )
-    if status == OUT_OF_MEMORY_STATUS:
+    if status == _OUT_OF_MEMORY_STATUS:
         return (
             f"Reading the file needed more than {MAX_MEMORY_BYTES // 2**20} MB of memory. "
             "Split it into smaller files."
@@ -137,3 +136,49 @@ def _cause_of_death(status: int) -> str:
         "The reader crashed on this file, which may be damaged or need too much memory. "
         "Save a fresh copy, or split it into smaller files."
     )
+
+
+def serve() -> None:
+    """The child's side: parses one file after another from standard input."""
+    requests = sys.stdin.buffer
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not be taken for a reply.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold the document.
+    # The default action ends the process even inside native code, but a parent can pass on another.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+    for request in requests:
+        filename, size, seconds, memory = json.loads(request)
+        _cap_memory(memory)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            replies.write(_reply(filename, requests.read(size)))
+        except MemoryError:
+            os._exit(_OUT_OF_MEMORY_STATUS)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        replies.write(b"\n")
+        replies.flush()
+
+
+def _reply(filename: str, data: bytes) -> bytes:
+    try:
+        parsed = parse(filename, data)
+    except Unreadable as error:
+        return json.dumps({"unreadable": str(error)}).encode()
+    sections = [(section.text, section.heading, section.page) for section in parsed.sections]
+    reply = {"sections": sections, "title": parsed.title, "warning": parsed.warning}
+    return json.dumps(reply, ensure_ascii=False).encode()
+
+
+def _cap_memory(limit: int) -> None:
+    # Refused on macOS, and where the system has already set a lower cap.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_AS, (limit, resource.getrlimit(resource.RLIMIT_AS)[1]))
+
+
+def _exit_with_parent(parent: int) -> None:
+    # The end of standard input says the same, but goes unnoticed in the middle of a file.
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)

@@ -1,7 +1,6 @@
 import signal
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -59,7 +58,13 @@ def test_a_greedy_file_is_stopped(monkeypatch):
 
 
 def test_a_crash_is_reported():
-    threading.Timer(0.1, next_child().send_signal, [signal.SIGSEGV]).start()
+    child = next_child()
+
+    def crash_while_busy(readline=child.stdout.readline):
+        child.send_signal(signal.SIGSEGV)
+        return readline()
+
+    child.stdout.readline = crash_while_busy
     with pytest.raises(Unreadable, match="crashed"):
         parse_isolated("a.md", SLOW_MARKDOWN)
     next_child()
@@ -83,10 +88,21 @@ def test_the_child_ignores_the_environment_and_the_current_folder(monkeypatch, t
 
 def test_a_busy_child_exits_when_its_parent_is_killed():
     program = (
-        "import os, threading; from knowledge.parsers.isolation import parse_isolated;"
+        "import os; from knowledge.parsers.isolation import _idle, parse_isolated;"
         "parse_isolated('a.txt', b'x');"
-        "threading.Timer(0.3, os.kill, [os.getpid(), 9]).start();"
+        "_idle[-1].process.stdout.readline = lambda: os.kill(os.getpid(), 9);"
         "parse_isolated('a.md', b'- *a* b\\n' * 500_000)"
     )
     # The child shares the pipe for errors, so this returns only when both have gone.
-    subprocess.run([sys.executable, "-c", program], stderr=subprocess.PIPE, timeout=8)
+    parent = subprocess.run([sys.executable, "-c", program], stderr=subprocess.PIPE, timeout=8)
+    assert parent.returncode == -signal.SIGKILL
+
+
+def test_reading_text_loads_neither_django_nor_other_formats():
+    program = (
+        "import sys, knowledge.splitting, knowledge.parsers.isolation as isolation;"
+        "isolation.parse('a.txt', b'x');"
+        "assert not {'django', 'pypdfium2', 'markdown_it', 'selectolax', 'xlrd'} "
+        " & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

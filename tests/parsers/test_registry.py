@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from knowledge.parsers import MAX_FILE_BYTES, as_text, check_supported, parse
@@ -35,13 +32,3 @@ def test_white_space_alone_is_refused():
 def test_as_text_shows_title_headings_and_text():
     parsed = parse("a.md", b"---\ntitle: Guide\n---\n# A\none\n## B\ntwo")
     assert as_text(parsed) == "Guide\n\n# A\n\none\n\n# A > B\n\ntwo"
-
-
-def test_reading_text_loads_neither_django_nor_other_formats():
-    program = (
-        "import sys, knowledge.splitting, knowledge.parsers.child as child;"
-        "child.parse('a.txt', b'x');"
-        "assert not {'django', 'pypdfium2', 'markdown_it', 'selectolax', 'xlrd'} "
-        " & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", program], check=True)
