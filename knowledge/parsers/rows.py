@@ -177,8 +177,7 @@ def _vote(row: Row, column: int, below: Sequence[Row]) -> int:
     if kind == "text":
         if usual != "text":
             return 1
-        is_code = _shape(cell) != cell and all(_shape(cell) == _shape(value) for value in values)
-        return -1 if is_code or cell in values else 0
+        return -1 if _shape(cell) in map(_shape, values) else 0
     return -1 if kind == usual or (kind, usual) == ("number", "year") else 0
 
 

@@ -87,6 +87,7 @@ def test_empty_repeats_in_an_ods_cost_nothing():
         ("sep=|\nA,a|B\nx|007", "A,a: x; B: 007"),
         ('Item,Note\nTea,"hot,\nor ""iced"""', 'Item: Tea; Note: hot, or "iced"'),
         ("Tea,2\nMilk,1", "Tea; 2\nMilk; 1"),
+        ("Fair,May 1\nGala,May 19\nPlay,soon", "Fair; May 1\nGala; May 19\nPlay; soon"),
         ("Team,2023,2024\nNorth,5,6", "Team: North; 2023: 5; 2024: 6"),
         ("Prices, May\n\nA\tB\tC\nx\t1\t2", "Prices, May\nA: x; B: 1; C: 2"),
         ("A,B\nx,1\n\ny,2\n\nC,D\nz,3", "A: x; B: 1\nA: y; B: 2\nC: z; D: 3"),
