@@ -100,7 +100,7 @@ def test_a_busy_child_exits_when_its_parent_is_killed():
 
 def test_reading_text_loads_neither_django_nor_other_formats():
     program = (
-        "import sys, knowledge.splitting, knowledge.parsers.isolation as isolation;"
+        "import sys, knowledge.ingestion.splitting, knowledge.parsers.isolation as isolation;"
         "isolation.parse('a.txt', b'x');"
         "assert not {'django', 'pypdfium2', 'markdown_it', 'selectolax', 'xlrd'} "
         " & set(sys.modules)"
