@@ -1,6 +1,6 @@
-"""Tests share one store with real servers, so they can act from outside and look inside.
+"""Each pytest process has a store of its own, and runs the application against it.
 
-`--profile server` puts that store on PostgreSQL and Redis, with a Celery worker.
+`--profile server` puts that store on PostgreSQL and Redis, and runs the tests marked for it.
 """
 
 import os
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import django
 import pytest
+from django.conf import settings
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.services import Services, missing_programs
@@ -21,15 +22,14 @@ pytest_plugins = ["tests.support.fixtures", "tests.support.assisting", "tests.su
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
-# With those that are marked slow, these are left to `make test SLOW=1` and to CI.
-SLOW = (
-    *("admin/", "assistants/", "attachments/", "audit/test_retention", "backup/", "browser/"),
-    *("commands/test_serve", "export/", "governance/test_batches", "imports/", "interfaces/"),
-    *("operations/", "test_benchmarks"),
-)
-# These hardly depend on the database, so a quick run has them in the embedded profile only.
-SLOW_IN_THE_SERVER_PROFILE = ("accounts/", "commands/")
-QUICK_ALL_THE_SAME = ("browser/test_first_use",)
+# Marks for every test under a path.
+MARKS = {
+    "backup/": ["slow", "both_profiles"],
+    "commands/test_serve": ["slow", "both_profiles"],
+    "faults/test_cluster": ["server_profile"],
+    "packaging/": ["both_profiles"],
+    "promises/": ["slow", "both_profiles"],
+}
 
 
 def pytest_addoption(parser):
@@ -42,8 +42,19 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    cleanup = ExitStack()
-    config.add_cleanup(cleanup.close)
+    if settings.configured:
+        raise pytest.UsageError("Unset DJANGO_SETTINGS_MODULE, or the tests would use your store.")
+    if config.option.profile == "server" and (missing := missing_programs()):
+        reason = f"SKIPPED the server profile: not found on PATH: {', '.join(missing)}"
+        pytest.exit(reason, returncode=int(config.option.require_programs))
+    config.services = None
+    if not config.option.tx:  # or this process only hands the tests to its workers
+        cleanup = ExitStack()
+        config.add_cleanup(cleanup.close)
+        _set_up_django(config, cleanup)
+
+
+def _set_up_django(config, cleanup):
     scratch = Path(tempfile.mkdtemp(prefix="ragchat-tests-"))
     cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
     for name in list(os.environ):
@@ -57,17 +68,9 @@ def pytest_configure(config):
     os.environ.update(
         DJANGO_SETTINGS_MODULE="ragchat.settings",
         RAGCHAT_DATA_DIR=str(scratch / "data"),
-        RAGCHAT_LEASE_SECONDS="15",
-        RAGCHAT_RATE_LIMIT="off",
-        RAGCHAT_TOOL_SECONDS="6",
-        RAGCHAT_REWRITE_SECONDS="0",  # or rewrites would use up the replies scripted for answers
         TEST_SCRATCH=str(scratch),
     )
-    config.services = None
     if config.option.profile == "server":
-        if missing := missing_programs():
-            reason = f"SKIPPED the server profile: not found on PATH: {', '.join(missing)}"
-            pytest.exit(reason, returncode=int(config.option.require_programs))
         config.services = Services().start()
         cleanup.callback(config.services.stop)
         os.environ.update(
@@ -82,17 +85,22 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(config, items):
-    """A test that never touches a store is the same in both profiles, so it runs only once."""
-    slow = SLOW + (SLOW_IN_THE_SERVER_PROFILE if config.option.profile == "server" else ())
     for item in items:
-        name = item.nodeid.removeprefix("tests/")
-        if name.startswith(slow) and not name.startswith(QUICK_ALL_THE_SAME):
-            item.add_marker(pytest.mark.slow)
-    if config.option.profile == "server":
-        uses_a_store = {"opened_store", "pytestconfig", "services"}
-        same = [item for item in items if uses_a_store.isdisjoint(item.fixturenames)]
-        config.hook.pytest_deselected(items=same)
-        items[:] = [item for item in items if item not in same]
+        for path, marks in MARKS.items():
+            for mark in marks if item.nodeid.startswith(f"tests/{path}") else ():
+                item.add_marker(mark)
+        if "real_servers" in item.fixturenames:
+            item.add_marker("slow")
+    chosen = {item: config.option.profile in _profiles_of(item) for item in items}
+    config.hook.pytest_deselected(items=[item for item in items if not chosen[item]])
+    # The long ones first, so that the workers end together.
+    items[:] = sorted(filter(chosen.get, items), key=lambda it: not it.get_closest_marker("slow"))
+
+
+def _profiles_of(item):
+    if item.get_closest_marker("server_profile"):
+        return ["server"]
+    return ["embedded", "server"] if item.get_closest_marker("both_profiles") else ["embedded"]
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """An OpenAI-compatible server on loopback, so that tests run the real client."""
 
 import json
+import secrets
 import selectors
 import socket
 import threading
@@ -16,6 +17,7 @@ Json = dict[str, Any]
 MODEL_NAME = "scripted"
 USAGE = {"prompt_tokens": 11, "completion_tokens": 7}
 _POLL_SECONDS = 0.01
+_TO_REWRITE = "user's last message: "
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def error_reply(status: int, message: str = "It went wrong.", **details: object)
 
 class ScriptedModel:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self._connections: set[socket.socket] = set()
         self.reset()
 
@@ -61,6 +63,10 @@ class ScriptedModel:
     def url(self) -> str:
         return f"http://127.0.0.1:{self._server.server_port}/v1"
 
+    def new_url(self) -> str:
+        """The same model, at an address of which no client has learnt anything yet."""
+        return self.url.replace("/v1", f"/{secrets.token_hex(4)}/v1")
+
     def reset(self) -> None:
         """Also ends open streams, so that one test's leftovers are not counted in the next."""
         self._drop_connections()
@@ -71,12 +77,27 @@ class ScriptedModel:
         self.requests: list[Json] = []
         self.request_headers: list[dict[str, str]] = []
         self.disconnects = 0
+        # Requests to rewrite a follow-up are kept apart, so that they use up no scripted answer.
+        self.rewrite: Reply | None = None  # by default, the question as it is
+        self.rewrites: list[Json] = []
 
     def script(self, *replies: Reply) -> None:
         self._replies.extend(replies)
 
-    def _reply_to(self, request: Json, headers: dict[str, str]) -> Reply:
+    def wait_for(self, *, requests: int = 0, disconnects: int = 0) -> None:
+        def has_happened() -> bool:
+            return len(self.requests) >= requests and self.disconnects >= disconnects
+
         with self._lock:
+            assert self._lock.wait_for(has_happened, 30), (len(self.requests), self.disconnects)
+
+    def _reply_to(self, request: Json, headers: dict[str, str]) -> Reply:
+        _, is_rewrite, question = str(request["messages"][-1]["content"]).rpartition(_TO_REWRITE)
+        with self._lock:
+            if is_rewrite:
+                self.rewrites.append(request)
+                return self.rewrite or Reply([question])
+            self._lock.notify_all()
             self.requests.append(request)
             self.request_headers.append(headers)
             if self._replies:
@@ -114,13 +135,14 @@ class _Handler(BaseHTTPRequestHandler):
         except OSError:
             with model._lock:
                 model.disconnects += self.connection in model._connections
+                model._lock.notify_all()
         finally:
             with model._lock:
                 model._connections.discard(self.connection)
 
     def do_GET(self) -> None:
         model = self.server.model
-        if self.path != "/v1/models":
+        if not self.path.endswith("/v1/models"):
             self._send_body(error_reply(404))
             return
         model.model_listings += 1
@@ -134,7 +156,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(length)
         if len(body) < length:
             raise ConnectionResetError
-        if self.path != "/v1/chat/completions":
+        if not self.path.endswith("/v1/chat/completions"):
             self._send_body(error_reply(404))
             return
         request = json.loads(body)

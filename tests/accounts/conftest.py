@@ -1,12 +1,5 @@
 import pytest
-from django.test import Client, override_settings
-
-
-@pytest.fixture(autouse=True)
-def quick_hashing():
-    """The real hasher is slow on purpose."""
-    with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
-        yield
+from django.test import Client
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import pytest
-from django.test import override_settings
 
 from ragchat.accounts import sessions
 from ragchat.accounts.users import change_access
@@ -11,12 +10,6 @@ from tests.support.fixtures import PASSWORD
 @pytest.fixture
 def user(make_user):
     return make_user(password=PASSWORD)
-
-
-@pytest.fixture
-def limits():
-    with override_settings(LIMITS_ON=True):
-        yield
 
 
 def sign_in(browser, name, password=PASSWORD, query=""):
@@ -53,7 +46,7 @@ def test_a_form_sent_while_signed_out_does_not_lead_back_to_its_address(browse):
     assert browse().post("/account/tokens/")["Location"] == "/sign-in/?next=/"
 
 
-def test_ten_failures_lock_that_name_only(browse, user, make_user, limits):
+def test_ten_failures_lock_that_name_only(browse, user, make_user):
     browser = browse(REMOTE_ADDR="192.0.2.1")
     assert {sign_in(browser, user.username, "wrong").status_code for _ in range(10)} == {200}
     locked = sign_in(browser, user.username.upper())
@@ -63,11 +56,11 @@ def test_ten_failures_lock_that_name_only(browse, user, make_user, limits):
     assert sign_in(browser, make_user(password=PASSWORD).username).status_code == 302
 
 
-def test_signing_in_well_is_not_counted(browse, user, limits):
+def test_signing_in_well_is_not_counted(browse, user):
     assert {sign_in(browse(), user.username).status_code for _ in range(12)} == {302}
 
 
-def test_an_address_that_tries_many_names_is_locked(browse, user, limits, monkeypatch):
+def test_an_address_that_tries_many_names_is_locked(browse, user, monkeypatch):
     monkeypatch.setattr(sessions, "_FAILURES_FROM_AN_ADDRESS", Rate(2, 300))
     browser = browse(REMOTE_ADDR="192.0.2.2")
     assert [sign_in(browser, name).status_code for name in "abc"] == [200, 200, 429]

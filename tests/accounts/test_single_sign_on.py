@@ -11,21 +11,27 @@ from ragchat.accounts.identities import Person, account_of
 from ragchat.accounts.models import Identity, User
 from ragchat.base.errors import Refusal
 from tests.support.browsing import visitor
-from tests.support.clients import expect
+from tests.support.clients import expect, http_client
 from tests.support.fixtures import PASSWORD
-from tests.support.provider import new_key
+from tests.support.in_process import App
+from tests.support.provider import Provider, new_key
+
+PREFIX = "/tools/chat"
 
 
 @pytest.fixture
-def quick_hashing():
-    """Not here, since a real server checks the passwords."""
+def provider():
+    with Provider() as provider:
+        yield provider
 
 
 @pytest.fixture
-def new_browser(proxy, provider, store):
-    return lambda: httpx2.Client(
-        base_url=proxy.url, verify=False, trust_env=False, follow_redirects=True, timeout=60
-    )
+def new_browser(provider, store):
+    """The site is under a prefix, and the provider is reached over loopback."""
+    own = {name.removeprefix("RAGCHAT_"): value for name, value in provider.settings.items()}
+    site = App(PATH_PREFIX=PREFIX, FORCE_SCRIPT_NAME=PREFIX, **own)
+    outside = {"http://127.0.0.1": httpx2.HTTPTransport(verify=False)}
+    return lambda: http_client(site, PREFIX, mounts=outside, follow_redirects=True)
 
 
 @pytest.fixture
@@ -193,8 +199,8 @@ def test_a_reply_works_once_and_only_in_the_browser_that_asked(new_browser):
 
 
 @pytest.mark.parametrize("target", ["//other.example/", "/beside-the-prefix/"])
-def test_it_returns_only_to_this_site(new_browser, proxy, target):
-    assert new_browser().get("/sso/", params={"next": target}).url == f"{proxy.url}/"
+def test_it_returns_only_to_this_site(new_browser, target):
+    assert new_browser().get("/sso/", params={"next": target}).url == f"{App.url}{PREFIX}/"
 
 
 def test_it_is_not_there_unless_it_is_set(quoting_server):

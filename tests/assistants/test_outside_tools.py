@@ -78,8 +78,11 @@ def test_a_stopped_answer_makes_no_call(asker, model, setup, weather):
     assert answer["steps"][0]["status"] == "stopped" and not weather[1]
 
 
-def test_a_tool_that_fails_hangs_or_is_gone_fails_only_its_step(asker, model, setup, weather, shop):
+def test_a_tool_that_fails_hangs_or_is_gone_fails_only_its_step(
+    asker, model, setup, weather, shop, settings
+):
     assistant = setup.with_tools(weather[0], safe=["broken", "stuck"])
+    settings.TOOL_SECONDS = 2
     model.script(calling("weather__broken", {}), calling("weather__stuck", {}), Reply(["A week."]))
     first = asker.ask(asker.start(assistant=assistant), "How long do refunds take?")
     ToolServer.objects.update(url=f"http://127.0.0.1:{free_port()}/mcp")

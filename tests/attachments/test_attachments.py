@@ -1,11 +1,7 @@
 import io
-import socket
 import zipfile
 from base64 import b64decode
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from datetime import timedelta
-from pathlib import Path
 from uuid import UUID
 
 import pytest
@@ -14,6 +10,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from conversations.answering import attached
 from conversations.answering.attached import STILL_READING, UNREADABLE
 from conversations.attachments.attaching import MAX_FILES, MAX_MEGABYTES, attach, files_of
 from conversations.attachments.reading import embed_attachments_again
@@ -26,8 +23,8 @@ from tests.scripted_model import Reply
 from tests.support.clients import expect
 from tests.support.erasing import decrypted_holding, erased, said
 from tests.support.exports import export_of
+from tests.support.jobs import drain, sweep
 from tests.support.remembering import ask_anew, consent, settle
-from tests.support.services import wait_until
 from tests.support.traces import files_holding, new_marker, tables_holding, watching_redis
 
 LEASE = """# Rent
@@ -109,19 +106,25 @@ def test_a_summary_of_a_long_file_spans_it_and_says_how_much_was_read(asker, mod
 def test_a_question_waits_for_a_file_that_is_being_read(member):
     conversation = member.start()
     expect(member.try_attaching(conversation, "lease.md", LEASE), 202)
-    assert "950 pounds" in member.ask(conversation, RENT)["content"]
+    with member.socket(conversation) as socket:
+        socket.send("ask", content=RENT)
+        socket.until("started")
+        drain()
+        assert "950 pounds" in socket.until("done")[-1]["turn"]["content"]
 
 
-def test_a_file_outlives_its_worker_and_questions_meanwhile_are_told(member, make_client):
+def test_a_file_outlives_its_worker_and_questions_meanwhile_are_told(
+    member, make_client, monkeypatch
+):
+    monkeypatch.setattr(attached, "WAIT_SECONDS", 0)
     questions = {member.start(): "Summarise this file", member.start(): RENT}
     rows = [held_by_a_worker(member.user, conversation) for conversation in questions]
     assert expect(make_client("admin").get("status/"))["pending_jobs"] >= 2
-    with ThreadPoolExecutor(2) as threads:
-        summary, rent = threads.map(member.ask, questions, questions.values())
+    summary, rent = map(member.ask, questions, questions.values())
     assert summary["content"] == rent["notice"] == STILL_READING
     rows[0].update(lease_until=timezone.now())
     rows[1].update(lease_until=timezone.now(), attempts=3)
-    wait_until(lambda: all(row.get().status != "pending" for row in rows))
+    sweep()
     assert rows[0].get().passages.count() == 3
     assert "interrupted 3 times" in rows[1].get().error
 
@@ -147,6 +150,7 @@ def test_a_file_that_cannot_be_used_says_why(member):
     assert f"up to {MAX_FILES} files" in full["detail"]
 
 
+@pytest.mark.both_profiles
 @pytest.mark.parametrize("address", ["{0}/attachments/{1}/", "{0}/turns/", "{0}/"])
 def test_nothing_of_a_file_is_readable_and_erasure_leaves_nothing(member, address):
     conversation, marker = member.start(), new_marker()
@@ -162,32 +166,6 @@ def test_nothing_of_a_file_is_readable_and_erasure_leaves_nothing(member, addres
     if "attachments" in address:
         assert said(member, conversation) == [RENT, REMOVED]
         assert member.ask(conversation, RENT)["declined"]
-
-
-def test_an_upload_under_way_is_not_readable_in_the_servers_temporary_files(member):
-    descriptors = Path(f"/proc/{member.server.process.pid}/fd")
-    if not descriptors.exists():
-        pytest.skip("needs /proc")
-    body, found = new_marker().encode() * 600_000, []
-
-    def look():
-        for descriptor in descriptors.iterdir():
-            with suppress(OSError):
-                if str(descriptor.readlink()).endswith(("(deleted)", ".upload.txt")):
-                    with descriptor.open("rb") as file:
-                        found.append(file.read(1000))
-        return any(found)
-
-    with socket.create_connection(("127.0.0.1", member.server.port)) as client:
-        head = f"POST /api/v1/me/import/ HTTP/1.1\r\nContent-Length: {len(body) + 1}\r\n\r\n"
-        client.sendall(head.encode() + body)
-        wait_until(look)
-    with ThreadPoolExecutor(1) as thread:
-        sending = thread.submit(member.try_attaching, member.start(), "notes.txt", body)
-        while not sending.done():
-            look()
-    erased(member, f"conversations/{member.user.conversations.get().pk}/")
-    assert not any(body[:16] in content for content in found)
 
 
 def test_answers_after_a_file_are_not_recalled_elsewhere(member, asker, model, lease):

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 from django.core.files.base import ContentFile
+from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, transaction
 
 from conversations.answering.questions import store_question
@@ -18,7 +19,6 @@ from ragchat.audit.log import record, verify
 from ragchat.audit.models import AppendOnly, AuditEntry, AuditHead
 from ragchat.audit.seals import BrokenLog
 from tests.support.fixtures import PASSWORD
-from tests.support.processes import run_ragchat
 
 
 def test_every_governed_action_is_logged_with_who_did_it(make_user, undone):
@@ -155,9 +155,5 @@ def test_an_entry_cannot_be_saved_over_or_deleted(last):
 def test_the_command_names_the_bad_entry(store):
     entry = AuditEntry.objects.filter(number=record("test.happened", None, None))
     entry.update(action="test.other")
-    try:
-        result = run_ragchat("audit", "verify")
-    finally:
-        entry.update(action="test.happened")
-    assert result.returncode == 1
-    assert f"Entry {entry.get().number} was altered." in result.stderr
+    with pytest.raises(CommandError, match=f"Entry {entry.get().number} was altered."):
+        call_command("audit", "verify")

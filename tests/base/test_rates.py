@@ -2,7 +2,6 @@ import uuid
 
 import pytest
 from django.core.cache import cache
-from django.test import override_settings
 
 from ragchat.base import rates
 from ragchat.base.errors import RateLimited
@@ -22,7 +21,6 @@ def test_a_senseless_rate_is_refused(text):
         Rate.parse(text)
 
 
-@override_settings(LIMITS_ON=True)
 def test_a_new_period_starts_afresh_even_if_the_old_count_outlives_it():
     who = uuid.uuid4()
     spend(ONE_A_MINUTE, "tries", who)

@@ -25,7 +25,7 @@ def browser(find_program):
 
 
 @pytest.fixture
-def visit(browser, store):
+def visit(browser, real_servers):
     """Opens a page in a fresh browser profile, signed in if a user is given."""
     contexts, errors = [], []
 

@@ -1,14 +1,6 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import PHONE, ChatPage
-from tests.support.operating import back_to_usual
-
-
-@pytest.fixture
-def usual_afterwards(store):
-    yield
-    back_to_usual()
 
 
 def test_a_rating_and_its_comment_are_there_after_a_reload(chat):
@@ -34,7 +26,7 @@ def test_a_rating_and_its_comment_are_there_after_a_reload(chat):
 
 
 def test_an_admin_goes_from_the_notice_to_a_written_answer_and_its_chart(
-    visit, quoting_server, admin, refunds, model, usual_afterwards
+    visit, quoting_server, admin, refunds, model
 ):
     page = visit(quoting_server, admin, **PHONE)
     page.get_by_role("link", name="connect a chat model").first.click()

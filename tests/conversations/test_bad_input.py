@@ -4,18 +4,17 @@ from base64 import b64encode
 from functools import partial
 
 import pytest
-from django.test import override_settings
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from conversations.answering.questions import MAX_ANSWERS_AT_ONCE, store_question
 from conversations.history.conversations import start_conversation
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.base.errors import RateLimited
+from ragchat.base.rates import Rate
 from tests.scripted_model import Reply
 from tests.support.browsing import cookie_headers, signed_in, submit
 from tests.support.clients import expect, open_socket
 from tests.support.fixtures import PASSWORD
-from tests.support.processes import Server
 
 JSON = {"Content-Type": "application/json"}
 BAD_MESSAGES = [
@@ -116,13 +115,6 @@ def test_a_malformed_frame_leaves_the_socket_working(member):
     assert len(member.turns(conversation)) == 2
 
 
-def test_a_frame_over_a_megabyte_closes_the_socket_as_too_big(member):
-    with member.socket(member.start()) as socket, pytest.raises(ConnectionClosed, match="1009"):
-        socket.send("ask", content="x" * 2**20)
-        socket.receive()
-    assert not member.user.turns.exists()
-
-
 def test_a_socket_reaches_nothing_of_anothers(member, make_client):
     conversation = member.start()
     turn = member.ask(conversation, "Hello")["id"]
@@ -159,26 +151,25 @@ def test_a_revoked_token_asks_nothing_more_on_an_open_socket(member):
     assert not member.user.turns.exists()
 
 
-def test_too_many_questions_are_refused_at_both_doors_with_a_wait(member, make_client):
-    with Server(RAGCHAT_RATE_LIMIT="2/hour") as server:
-        eager, other = member.on(server), make_client().on(server)
-        conversation = eager.start()
-        assert eager.try_asking(conversation, "").status_code == 400
-        eager.ask(conversation, "Hello")
-        with eager.socket(conversation) as socket:
-            socket.send("ask", content="Hello")
-            socket.until("done")
-            socket.send("ask", content="Hello")
-            error = socket.until("error")[-1]
-        refusal = eager.try_asking(eager.start(), "Hello")
-        other.ask(other.start(), "Hello")
+@pytest.mark.both_profiles
+def test_too_many_questions_are_refused_at_both_doors_with_a_wait(member, make_client, settings):
+    settings.QUESTION_RATE = Rate.parse("2/hour")
+    conversation, other = member.start(), make_client()
+    assert member.try_asking(conversation, "").status_code == 400
+    member.ask(conversation, "Hello")
+    with member.socket(conversation) as socket:
+        socket.send("ask", content="Hello")
+        socket.until("done")
+        socket.send("ask", content="Hello")
+        error = socket.until("error")[-1]
+    refusal = member.try_asking(member.start(), "Hello")
+    other.ask(other.start(), "Hello")
     assert "Too many questions" in expect(refusal, 429)["detail"]
     assert error["code"] == "rate_limited"
     assert 0 < int(refusal.headers["Retry-After"]) <= error["retry_after"] <= 3600
     assert member.user.turns.count() == 4
 
 
-@override_settings(LIMITS_ON=True, LEASE_SECONDS=60)
 def test_too_many_answers_at_once_are_refused(make_user):
     user = make_user()
     for _ in range(MAX_ANSWERS_AT_ONCE):

@@ -55,7 +55,7 @@ def test_a_follow_up_keeps_to_its_queries_however_long_the_conversation(ask, mod
     model.default = reply
     for _ in range(5):
         queries.clear()
-        model.script(Reply([REWRITTEN]))
+        model.rewrite = Reply([REWRITTEN])
         answer = ask(FOLLOW_UP)
         assert len(before_the_model) <= MOST_BEFORE_THE_MODEL, "\n".join(before_the_model)
         assert len(queries) <= MOST_IN_ALL, "\n".join(queries)
@@ -71,7 +71,7 @@ def test_a_turn_embeds_no_text_twice(ask, model, monkeypatch):
 
     ask("How do I start a return?")
     monkeypatch.setattr(embedder(), "_embed", noted)
-    model.script(Reply([REWRITTEN]))
+    model.rewrite = Reply([REWRITTEN])
     ask(FOLLOW_UP)
     assert {FOLLOW_UP, REWRITTEN} < set(texts)
     assert len(texts) == 3  # the third is the question together with the turns before it

@@ -2,11 +2,11 @@ import threading
 
 import pytest
 
-from conversations.answering.rewriting import INSTRUCTIONS, fault_in
-from ragchat.inference.chat_requests import Message
+from conversations.answering import rewriting
+from conversations.answering.rewriting import fault_in
+from ragchat.inference.chat import Message
 from tests.scripted_model import Reply, error_reply
 from tests.support.clients import expect
-from tests.support.processes import Server
 
 FIRST, FOLLOW_UP = "How do I start a return?", "And when does that come through?"
 HISTORY = [
@@ -37,20 +37,14 @@ def test_an_unfaithful_rewrite_is_recognised(question, rewritten, fault):
     assert fault_in(rewritten, question, HISTORY) == fault
 
 
-@pytest.fixture(scope="module")
-def rewriting_server(worker, scripted_model):
-    settings = {"RAGCHAT_REWRITE_SECONDS": "1", "RAGCHAT_REWRITE_MODEL": "cheap"}
-    with Server(OPENAI_BASE_URL=scripted_model.url, **settings) as server:
-        yield server
-
-
 @pytest.fixture
-def follow_up(member, rewriting_server, model, shop):
+def follow_up(asker, model, shop, settings, monkeypatch):
     """Asks a first question and a follow-up, whose rewrite gets the given reply."""
-    asker = member.on(rewriting_server)
+    settings.REWRITE_MODEL, settings.REWRITE_SECONDS = "cheap", 30
+    monkeypatch.setattr(rewriting, "_record", rewriting._Record())
 
     def ask(rewrite, question=FOLLOW_UP):
-        model.default = lambda request: rewrite if is_rewrite(request) else Reply(["Refunds vary."])
+        model.default, model.rewrite = Reply(["Refunds vary."]), rewrite
         conversation = asker.start()
         asker.ask(conversation, FIRST)
         answer = asker.ask(conversation, question)
@@ -61,15 +55,12 @@ def follow_up(member, rewriting_server, model, shop):
     return ask
 
 
-def is_rewrite(request):
-    return request["messages"][0]["content"] == INSTRUCTIONS
-
-
 def test_only_a_follow_up_is_rewritten_and_by_the_cheaper_model(follow_up, model):
     answer, trace = follow_up(Reply(["When do refunds come through?"]))
     assert (trace["rewrite"], trace["query"]) == ("used", "When do refunds come through?")
     assert answer["sources"][0]["filename"] == "refunds.txt"
-    assert [request["model"] for request in model.requests] == ["scripted", "cheap", "scripted"]
+    assert [request["model"] for request in model.requests] == ["scripted", "scripted"]
+    assert [request["model"] for request in model.rewrites] == ["cheap"]
     assert model.requests[-1]["messages"][-1]["content"].endswith(FOLLOW_UP)
 
 
@@ -91,8 +82,8 @@ def test_a_rewrite_cannot_talk_a_new_topic_past_the_gate(follow_up):
     assert (trace["rewrite"], answer["declined"]) == ("used", True)
 
 
-def test_repeated_missed_deadlines_suspend_rewriting(follow_up, model):
-    """The last in this file, since it leaves its server suspended."""
+def test_repeated_missed_deadlines_suspend_rewriting(follow_up, model, settings):
+    settings.REWRITE_SECONDS = 0.5
     never = Reply(["Too late"], hold=threading.Event())
     assert [follow_up(never)[1]["rewrite"] for _ in range(4)] == ["late"] * 3 + ["suspended"]
-    assert sum(map(is_rewrite, model.requests)) == 3
+    assert len(model.rewrites) == 3

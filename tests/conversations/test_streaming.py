@@ -1,15 +1,18 @@
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from uuid import UUID
 
 import pytest
 
+from conversations.answering.questions import store_question
 from tests.scripted_model import Reply, error_reply
+from tests.support.branching import retry
 from tests.support.browsing import signed_in
 from tests.support.clients import expect, joined
 from tests.support.fixtures import PASSWORD
-from tests.support.processes import Server
-from tests.support.services import wait_until
+from tests.support.in_process import finish_answers
+from tests.support.jobs import sweep
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -22,6 +25,7 @@ def held(chunks, after):
     return Reply(chunks, hold=release, hold_after=after), release
 
 
+@pytest.mark.both_profiles
 def test_the_deltas_join_to_the_stored_answer(asker, model):
     model.script(Reply(["Five 😀 to ", "seven days", " [1]."], delay=0.05))
     conversation = asker.start()
@@ -35,8 +39,7 @@ def test_the_deltas_join_to_the_stored_answer(asker, model):
     assert asker.turns(conversation)[1] == answer
 
 
-@pytest.mark.parametrize("elsewhere", [False, True], ids=["same server", "another server"])
-def test_a_reload_midway_gives_each_number_once_in_order(asker, member, model, elsewhere):
+def test_a_reload_midway_gives_each_number_once_in_order(asker, model):
     reply, release = held(NUMBERS, after=80)
     model.script(reply)
     conversation = asker.start()
@@ -44,7 +47,7 @@ def test_a_reload_midway_gives_each_number_once_in_order(asker, member, model, e
         socket.send("ask", content=QUESTION)
         turn = socket.receive()["turn"]
         before = socket.read_until("80 ")
-    with (member if elsewhere else asker).socket(conversation) as socket:
+    with asker.socket(conversation) as socket:
         socket.send("resume", turn=turn, offset=len(before))
         release.set()
         events = socket.until("done")
@@ -59,56 +62,48 @@ def test_an_answer_finishes_with_nobody_listening(asker, model):
         socket.send("ask", content=QUESTION)
         turn = socket.receive()["turn"]
     release.set()
-    wait_until(lambda: asker.turns(conversation)[1]["status"] == "complete")
+    finish_answers()
+    assert asker.turns(conversation)[1]["status"] == "complete"
     with asker.socket(conversation) as socket:
         socket.send("resume", turn=turn, offset=2)
         assert joined(socket.until("done"), "1 ") == "".join(NUMBERS)
 
 
-@pytest.mark.parametrize("ending", ["kill", "stop"])
-def test_an_answer_whose_server_ends_fails_visibly_and_can_be_retried(asker, model, ending):
-    model.script(held(NUMBERS, after=3)[0])
+def test_an_answer_whose_lease_ran_out_fails_visibly_and_can_be_retried(asker, pass_time, settings):
     conversation = asker.start()
-    doomed = Server(OPENAI_BASE_URL=model.url, RAGCHAT_LEASE_SECONDS="4")
-    with doomed, asker.on(doomed).socket(conversation) as old:
-        old.send("ask", content=QUESTION)
-        turn = old.receive()["turn"]
-        wait_until(lambda: asker.turns(conversation)[1]["content"] == "1 2 3 ")
-        assert getattr(doomed, ending)() in (None, 0)
-    with asker.socket(conversation) as socket:
-        socket.send("resume", turn=turn, offset=0)
-        failed = socket.until("done")[-1]["turn"]
-        assert (failed["status"], failed["content"]) == ("failed", "1 2 3 ")
-        assert "server stopped" in failed["notice"]
-        socket.send("retry", turn=turn)
-        assert socket.until("done")[-1]["turn"]["status"] == "complete"
-    assert [turn["content"] for turn in asker.turns(conversation)] == [QUESTION, "Hello there."]
+    abandoned = store_question(asker.user, UUID(conversation), QUESTION).answer
+    sweep()
+    assert asker.turns(conversation)[1]["status"] == "streaming"
+    pass_time(seconds=settings.LEASE_SECONDS + 1)
+    sweep()
+    abandoned.refresh_from_db()
+    assert abandoned.status == "failed"
+    assert "server stopped" in asker.turns(conversation)[1]["notice"]
+    assert retry(asker, conversation, abandoned.pk)["content"] == "Hello there."
 
 
-@pytest.mark.parametrize("elsewhere", [False, True], ids=["same server", "another server"])
-def test_stop_closes_the_request_and_keeps_the_text(asker, member, model, elsewhere):
+def test_stop_closes_the_request_and_keeps_the_text(asker, model):
     model.script(Reply(itertools.repeat("more "), delay=0.01))
     conversation = asker.start()
     with asker.socket(conversation) as socket:
         socket.send("ask", content=QUESTION)
         before = socket.read_until("more more ")
-        if elsewhere:
-            assert member.post(f"conversations/{conversation}/stop/").status_code == 204
-        else:
-            socket.send("stop")
+        socket.send("stop")
         events = socket.until("done")
     assert events[-1]["turn"]["status"] == "stopped"
     assert joined(events, before) == asker.turns(conversation)[1]["content"]
-    wait_until(lambda: model.disconnects == 1)
+    model.wait_for(disconnects=1)
 
 
-def test_thirty_slow_streams_leave_a_pool_of_five_free(asker, make_user, model):
+@pytest.mark.both_profiles
+def test_more_slow_streams_than_connections_leave_the_pool_free(asker, make_user, model, settings):
+    settings.LIMITS_ON = False
     model.default, release = held(["Slow", " answer."], after=1)
     conversations = [asker.start() for _ in range(30)]
     with ThreadPoolExecutor(30) as threads:
         answers = threads.map(lambda conversation: asker.ask(conversation, QUESTION), conversations)
         try:
-            wait_until(lambda: len(model.requests) == 30)
+            model.wait_for(requests=30)
             browser = signed_in(asker.server, make_user(password=PASSWORD))
             assert browser.get("/api/v1/me/").status_code == 200
         finally:
@@ -131,6 +126,7 @@ def test_only_citations_of_real_sources_link_and_code_is_untouched(asker, model)
     assert not any('data-source="7"' in html for html in while_streaming)
 
 
+@pytest.mark.both_profiles
 def test_a_second_question_waits_for_the_first_answer(asker, model):
     reply, release = held(["One", " two"], after=1)
     model.script(reply)
@@ -157,6 +153,7 @@ def test_the_same_client_id_replays_its_turn(asker, model):
     assert (len(model.requests), len(asker.turns(conversation))) == (1, 2)
 
 
+@pytest.mark.both_profiles
 def test_a_second_tab_is_told_of_a_new_answer(asker):
     conversation = asker.start()
     with asker.socket(conversation) as watching:

@@ -2,6 +2,8 @@
 
 import json
 
+from conversations.evaluation.files import find_suite
+from conversations.evaluation.kinds import evaluation_of
 from tests.support import shop
 from tests.support.processes import run_ragchat
 
@@ -24,6 +26,12 @@ def write_suite(folder, cases=(POLICY, REFUNDS, OFF_TOPIC), corpus=CORPUS, **fie
     file = folder / "suite.json"
     file.write_text(json.dumps({"corpus": "corpus.jsonl", "cases": cases, **fields}, indent=1))
     return file
+
+
+def evaluate_here(suite):
+    """What the command does in the process that it starts, but on the test's store."""
+    evaluation = evaluation_of(find_suite(str(suite)))
+    return evaluation.report(evaluation.run(), None, {})
 
 
 def evaluate(*arguments, **options):

@@ -17,7 +17,7 @@ from tests.support.traces import new_marker, tables_holding, watching_redis
 
 
 @pytest.fixture
-def temporary(tmp_path, opened_store):
+def temporary(tmp_path, store):
     """A folder for temporary files. Nothing may be left there, or on the database server."""
     folder = tmp_path / "temporary"
     folder.mkdir()
@@ -30,6 +30,7 @@ def temporary(tmp_path, opened_store):
 
 
 @pytest.mark.slow
+@pytest.mark.both_profiles
 def test_the_real_store_is_untouched(tmp_path, temporary, shop, pytestconfig):
     marker, turns = new_marker(), Turn.objects.count()
     suite = write_suite(tmp_path, corpus=[*CORPUS, {"id": "x", "text": marker}, {"id": "blank"}])
@@ -75,7 +76,9 @@ def test_two_settings_are_compared_and_judged(tmp_path, model):
     assert not (tmp_path / "data").exists()
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "ending", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.both_profiles)]
+)
 @pytest.mark.slow
 def test_an_interrupted_run_leaves_nothing(tmp_path, temporary, model, ending):
     model.default = Reply(hold=threading.Event())
@@ -85,7 +88,7 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, temporary, model, ending):
         assert list(Path(temporary).iterdir())
         running.process.send_signal(ending)
         assert running.process.wait(30) == 130
-    wait_until(lambda: model.disconnects)
+    model.wait_for(disconnects=1)
     assert "Traceback" not in running.output
 
 
@@ -97,15 +100,15 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, temporary, model, ending):
         ("RAGCHAT_PROMPT_TOKENS=many", "RAGCHAT_PROMPT_TOKENS must be a number"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_setting_is_refused_before_any_work(tmp_path, temporary, setting, complaint):
     ran = run_ragchat("evaluate", write_suite(tmp_path), "--compare", setting, TMPDIR=temporary)
     assert ran.returncode and complaint in ran.stderr and "Indexing" not in ran.stderr
 
 
 @pytest.mark.slow
+@pytest.mark.server_profile
 def test_a_role_that_may_not_make_a_database_is_told(tmp_path, pytestconfig):
-    if not pytestconfig.services:
-        pytest.skip("only in the server profile")
     url = pytestconfig.services.database_url
     with psycopg.connect(url) as server:
         server.execute("CREATE ROLE modest LOGIN")

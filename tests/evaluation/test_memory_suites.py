@@ -4,8 +4,10 @@ import pytest
 
 from conversations.evaluation.files import BadSuite
 from conversations.evaluation.kinds import evaluation_of
-from conversations.evaluation.memory.asking import Answer, Result, to_json
-from tests.evaluation.suites import evaluate
+from conversations.evaluation.memory.asking import Answer
+from conversations.evaluation.memory.asking import Result
+from conversations.evaluation.memory.asking import to_json
+from tests.evaluation.suites import evaluate_here
 
 SAID = {"id": "m1", "role": "user", "content": "I live in Leeds."}
 CASE = {"question": "Where do I live?", "gold": ["m1"], "kind": "home"}
@@ -18,9 +20,8 @@ def write_suite(folder, messages=(SAID,), cases=(CASE,)):
     return file
 
 
-@pytest.mark.slow
-def test_memory_on_uses_the_gold_turn_and_memory_off_does_not(tmp_path, opened_store):
-    overall = evaluate(write_suite(tmp_path))["overall"]
+def test_memory_on_uses_the_gold_turn_and_memory_off_does_not(tmp_path, store):
+    overall = evaluate_here(write_suite(tmp_path))["overall"]
     figures = {name: figure["value"] for name, figure in overall.items()}
     assert figures == {
         **dict.fromkeys(["recall_at_10", "used_gold_on", "declined_off"], 1),
@@ -28,7 +29,6 @@ def test_memory_on_uses_the_gold_turn_and_memory_off_does_not(tmp_path, opened_s
     }
 
 
-@pytest.mark.slow
 def test_two_runs_are_compared_case_by_case(tmp_path):
     evaluation = evaluation_of(write_suite(tmp_path, cases=[CASE, CASE | {"kind": "other"}]))
     found, missed = Result(["m1"], {"on": Answer("Leeds", ["m1"])}), Result(["m2"])

@@ -1,15 +1,13 @@
 """Guards the quality of search and answers. Raise a floor when its figure has risen."""
 
-import pytest
-
-from tests.evaluation.suites import evaluate
+from tests.evaluation.suites import evaluate_here
 
 FLOORS = {"ndcg_at_5": 0.93, "answered": 0.84, "off_topic_declined": 0.9, "right": 0.83}
 
 
-@pytest.mark.slow
-def test_quality_on_the_workplace_suite():
-    report = evaluate("workplace")
+def test_quality_on_the_workplace_suite(store, settings):
+    settings.LIMITS_ON = False
+    report = evaluate_here("workplace")
     figures = report["overall"] | {"off_topic_declined": report["by_tag"]["off-topic"]["declined"]}
     measured = {name: figures[name]["value"] for name in FLOORS}
     wrong = [case["question"] for case in report["cases"] if not case["scores"]["right"]]

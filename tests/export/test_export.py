@@ -4,7 +4,6 @@ import re
 import threading
 from pathlib import Path
 
-import httpx2
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
@@ -19,6 +18,7 @@ from knowledge.models import Collection
 from ragchat.accounts.fields import EncryptedText
 from ragchat.accounts.models import Group
 from ragchat.audit.models import AuditEntry
+from tests.support.browsing import visitor
 from tests.support.clients import expect
 from tests.support.exports import export_of
 from tests.support.operating import put_in_a_past_test
@@ -102,7 +102,7 @@ def test_an_export_is_logged_and_needs_a_sign_in(member):
     assert member.http.head("me/export/").status_code == 405
     logged = AuditEntry.objects.get(action="user.exported", subject_id=member.user.pk)
     assert logged.actor_id == member.user.pk
-    assert httpx2.get(f"{member.server.url}/api/v1/me/export/", trust_env=False).status_code == 401
+    assert visitor(member.server).get("/api/v1/me/export/").status_code == 401
 
 
 def test_pages_show_text_as_text_and_link_only_to_each_other(member):

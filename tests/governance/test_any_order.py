@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -31,7 +30,6 @@ def pick(items, index):
     return list(items)[index % len(items)]
 
 
-@pytest.mark.slow
 def test_nothing_erased_and_nothing_of_anothers_reaches_a_prompt(make_client, model_server, model):
     model.default = parrot
     dead, seen = set(), set()
@@ -54,9 +52,10 @@ def test_nothing_erased_and_nothing_of_anothers_reaches_a_prompt(make_client, mo
 
         def say(self, person, conversation, text):
             model.requests.clear()
+            model.rewrites.clear()
             person.client.ask(conversation, text)
             settle(person.client)
-            shown = {marker.lower() for marker in MARKER.findall(str(model.requests))}
+            shown = set(MARKER.findall(str(model.requests + model.rewrites).lower()))
             assert not shown & dead
             assert shown <= set(person.said)
             elsewhere = {marker for marker in shown if person.said[marker][0] != conversation}

@@ -6,8 +6,10 @@ from conversations.governance.erasure.targets import AllMemory
 from conversations.governance.models import Erasure
 from ragchat.audit.models import AuditEntry
 from tests.support.erasing import personal_rows
+from tests.support.jobs import sweep
 from tests.support.remembering import consent, imported, tell
-from tests.support.services import wait_until
+
+pytestmark = pytest.mark.both_profiles
 
 
 @pytest.fixture
@@ -30,7 +32,7 @@ TARGETS = {
 
 @pytest.mark.parametrize("action", TARGETS)
 def test_a_worker_finishes_what_a_crash_interrupted_and_the_counts_are_whole(
-    talker, monkeypatch, action
+    talker, monkeypatch, pass_time, action
 ):
     target = TARGETS[action](talker)
     expected, before = erase(target, talker, preview=True).erased, personal_rows(talker)
@@ -47,8 +49,9 @@ def test_a_worker_finishes_what_a_crash_interrupted_and_the_counts_are_whole(
     logged = AuditEntry.objects.filter(action=action, actor_id=talker.pk)
     assert personal_rows(talker) != before and not logged.exists()
 
-    Erasure.objects.update(lease_until=None)
-    wait_until(lambda: not Erasure.objects.exists(), what="the sweep")
+    pass_time(minutes=1)
+    sweep()
+    assert not Erasure.objects.exists()
     # An answer that was redacted in two batches is counted in each.
     assert logged.get().details | {"redacted_answers": 0} == expected | {"redacted_answers": 0}
     assert not personal_rows(talker)["memory.Fact"]

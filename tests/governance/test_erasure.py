@@ -33,8 +33,9 @@ from tests.support.erasing import erased, personal_rows, said
 from tests.support.fixtures import PASSWORD
 from tests.support.operating import put_in_a_past_test
 from tests.support.remembering import consent, settle, tell
-from tests.support.services import wait_until
 from tests.support.traces import new_marker, tables_holding
+
+pytestmark = pytest.mark.both_profiles
 
 QUESTION = "How long do refunds take?"
 
@@ -99,7 +100,6 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
     assert receipt.items() >= {"accounts": 1, "keys": 1, "facts": 1, "summaries": 1}.items()
     assert not any(personal_rows(leaver.user).values())
     assert personal_rows(stayer.user) == kept
-    MemoryJob.objects.filter(conversation__owner=stayer.user).delete()
     assert not tables_holding(leaver.user.username) | tables_holding(session)
     assert leaver.get("me/").status_code == 401
 
@@ -169,7 +169,7 @@ def test_erasing_mid_answer_ends_the_answer_and_nothing_comes_back(
             with pytest.raises(ConnectionClosed, match=close_code):
                 while True:  # the answer's end and the account's may each bring an error
                     assert socket.receive()["type"] in ("error", "changed")
-    wait_until(lambda: model.disconnects == 1)
+    model.wait_for(disconnects=1)
     assert not Turn.objects.filter(owner=asker.user) and not Trace.objects.filter(owner=asker.user)
     assert asker.server.output == logged
 
@@ -179,7 +179,7 @@ def test_a_request_that_waits_for_an_erased_answer_is_told(asker, model, refunds
     conversation = asker.start()
     with ThreadPoolExecutor(1) as thread:
         waiting = thread.submit(asker.try_asking, conversation, QUESTION)
-        wait_until(lambda: model.requests)
+        model.wait_for(requests=1)
         expect(asker.delete(f"conversations/{conversation}/"))
         assert "deleted" in expect(waiting.result(), 404)["detail"]
 
@@ -198,7 +198,7 @@ def test_an_answer_in_flight_fails_at_once_if_a_turn_that_it_used_goes(asker, mo
     assert answer["status"] == "failed" and "erased" in answer["notice"]
     assert said(asker, conversation) == [QUESTION, ""]
     assert asker.get(f"{turns}{answer['id']}/trace/").status_code == 404
-    wait_until(lambda: model.disconnects == 1)
+    model.wait_for(disconnects=1)
     again = expect(asker.post(f"{turns}{answer['id']}/retry/"), 201)
     assert (again["status"], again["notice"]) == ("complete", "")
 

@@ -9,6 +9,8 @@ from tests.support.erasing import decrypted_holding, personal_rows
 from tests.support.remembering import ask_anew, consent, facts, imported, tell
 from tests.support.traces import new_marker
 
+pytestmark = pytest.mark.both_profiles
+
 
 @pytest.fixture
 def admin(make_user):

@@ -19,6 +19,8 @@ from tests.support.traces import (
     watching_redis,
 )
 
+pytestmark = pytest.mark.both_profiles
+
 
 @pytest.fixture
 def parroted(asker, model):

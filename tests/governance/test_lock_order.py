@@ -22,10 +22,9 @@ def someone_waits():
         return cursor.fetchone()
 
 
+@pytest.mark.server_profile  # SQLite has one lock
 @pytest.mark.parametrize("erasing", ["consent", "account"])
 def test_an_erasure_that_waits_for_a_conversation_holds_no_later_lock(member, erasing):
-    if connection.vendor != "postgresql":
-        pytest.skip("SQLite has one lock.")
     tell(consent(member), "I live in Leeds.")
     conversation = tell(member, "Where do I live?")
     answer = store_question(member.user, conversation, "Thanks").answer

@@ -1,19 +1,11 @@
 """When an erasure has SQLite's file rebuilt, which makes every writer wait."""
 
-import pytest
 from django.db import connection
 
 from conversations.governance.erasure import leftovers, removal
 from conversations.governance.erasure.erasing import erase, finish_interrupted
 from conversations.governance.models import Erasure
 from tests.support.remembering import unqueued
-from tests.support.services import wait_until
-
-
-@pytest.fixture(autouse=True)
-def sqlite(store):
-    if connection.vendor != "sqlite":
-        pytest.skip("Only SQLite's file is rebuilt.")
 
 
 def rebuilds():
@@ -41,5 +33,5 @@ def test_a_large_file_is_rebuilt_later_and_once_for_all(make_user, monkeypatch):
     assert rebuilds() == before and waiting.count() == 2
     waiting.filter(pk=waiting.earliest("requested_at").pk).update(lease_until=None)
     finish_interrupted()
-    wait_until(lambda: not waiting.exists(), what="the rebuild")
+    assert not waiting.exists()
     assert rebuilds() == before + 1

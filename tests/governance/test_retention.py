@@ -1,32 +1,27 @@
+import io
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from conversations.governance import retention
-from conversations.governance.models import Purge, Retention
+from conversations.governance.models import Purge
 from conversations.governance.retention import apply_retention, set_retention
 from conversations.history.conversations import start_conversation
 from conversations.models import Conversation, Trace
 from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import Refusal
 from tests.support.erasing import decrypted_holding, said
-from tests.support.processes import run_ragchat
+from tests.support.jobs import sweep
 from tests.support.remembering import consent, tell, texts
 from tests.support.traces import new_marker
+
+pytestmark = pytest.mark.both_profiles
 
 
 def ago(**period):
     return timezone.now() - timedelta(**period)
-
-
-@pytest.fixture
-def admin(make_user):
-    """Also keeps the schedule from purging meanwhile, and puts the periods back."""
-    Purge.objects.create(scheduled=True, dry_run=False)
-    before = Retention.objects.get(owner=None)
-    yield make_user("admin")
-    before.save()
 
 
 def test_only_the_conversation_idle_past_the_period_goes_with_all_that_came_from_it(member, admin):
@@ -38,8 +33,8 @@ def test_only_the_conversation_idle_past_the_period_goes_with_all_that_came_from
         found.update(created_at=ago(days=400), updated_at=ago(days=days))
     set_retention(None, admin, conversations=30)
 
-    dry = run_ragchat("purge", "--dry-run")
-    assert "Would erase" in dry.stdout and "facts" in dry.stdout, dry.stderr
+    call_command("purge", "--dry-run", stdout=(dry := io.StringIO()))
+    assert "Would erase" in dry.getvalue() and "facts" in dry.getvalue()
     assert decrypted_holding(member.user, marker)
     run = apply_retention(admin)
     assert run.erased == Purge.objects.filter(dry_run=True).latest("at").erased
@@ -59,6 +54,18 @@ def test_by_default_only_temporary_conversations_and_traces_expire(member, admin
     apply_retention(None)
     assert {each.title for each in member.user.conversations.all()} == {"fresh", "I like tea."}
     assert texts(member) and not Trace.objects.filter(owner=member.user).exists()
+
+
+def test_the_schedule_applies_retention_once_an_hour(member, pass_time):
+    start_conversation(member.user, "Temporary", True)
+    pass_time(hours=23, minutes=30)
+    sweep()
+    pass_time(minutes=45)
+    sweep()
+    assert member.user.conversations.exists()
+    pass_time(minutes=30)
+    sweep()
+    assert not member.user.conversations.exists()
 
 
 def test_a_fact_is_as_old_as_its_last_mention_and_answers_are_not_redacted(member, admin):

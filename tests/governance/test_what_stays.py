@@ -19,8 +19,9 @@ from tests.scripted_model import Reply
 from tests.support.clients import expect
 from tests.support.erasing import address_of_turn, decrypted_holding, erased, parrot, said
 from tests.support.remembering import consent, facts, settle, tell, texts, unqueued
-from tests.support.services import wait_until
 from tests.support.traces import new_marker
+
+pytestmark = pytest.mark.both_profiles
 
 QUESTION = "How long do refunds take?"
 
@@ -68,7 +69,7 @@ def test_a_fact_with_another_source_loses_what_only_the_erased_one_said(asker, m
     settle(asker)
     assert texts(asker) == ["I live in Leeds"]
     assert not decrypted_holding(asker.user, marker)
-    wait_until(lambda: asker.user.facts.get().vector, what="the new vector")
+    assert asker.user.facts.get().vector
 
 
 def test_a_fact_typed_again_by_hand_keeps_none_of_its_turns_words(member):

@@ -23,6 +23,7 @@ from tests.support.foreign_exports import (
     split_export,
     zipped,
 )
+from tests.support.jobs import sweep
 from tests.support.remembering import consent, settle, texts
 from tests.support.traces import files_holding, new_marker, tables_holding
 
@@ -183,6 +184,7 @@ def test_an_import_goes_on_after_a_crash_with_true_counts(member, held_import):
     part = expect(member.get(f"me/imports/{job.pk}/"))
     assert 0 < part["added"]["conversations"] == member.user.conversations.count() < 100
     claimed(job).update(attempts=1, lease_until=timezone.now())
+    sweep()
     assert counts(member.ended(f"me/imports/{job.pk}/"))[:2] == [(100, 200), (0, 0)]
 
 
@@ -190,6 +192,7 @@ def test_an_upload_that_was_not_stored_whole_is_cleared_up(member, held_import):
     job = held_import(member.user, b"[" + b" " * 300_000 + b"]")
     job.pieces.filter(number=1).delete()
     claimed(job).update(lease_until=timezone.now())
+    sweep()
     assert "interrupted" in member.ended(f"me/imports/{job.pk}/")["error"]
     assert not job.pieces.exists()
 

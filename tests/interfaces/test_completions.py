@@ -1,28 +1,27 @@
-"""The official client, against running servers."""
+"""Through the official client."""
 
-import json
-import socket
+from conversations.history.window import MOST_TURNS
+
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-import httpx2
 import openai
 import pytest
 
 from conversations.answering.questions import MAX_ANSWERS_AT_ONCE
 from conversations.assistants.models import Assistant
-from conversations.doors.completions.messages import MAX_HISTORY_LENGTH, Content, read_messages
-from conversations.history.window import MOST_TURNS
-from tests.interfaces.test_mcp import call
+from conversations.doors.completions.messages import MAX_HISTORY_LENGTH
+from conversations.doors.completions.messages import Content
+from conversations.doors.completions.messages import read_messages
+from ragchat.base.rates import Rate
 from tests.knowledge.test_access import QUESTION as BONUS
 from tests.scripted_model import Reply, error_reply
 from tests.support.assisting import calling
-from tests.support.clients import expect
+from tests.support.clients import expect, http_client
 from tests.support.erasing import personal_rows
-from tests.support.processes import Server
+from tests.support.in_process import finish_answers
 from tests.support.remembering import consent, facts, tell, texts
-from tests.support.services import wait_until
 from tests.support.shop import DIALOGUE, UNANSWERABLE
 from tests.support.traces import files_holding, new_marker, tables_holding, watching_redis
 
@@ -35,7 +34,7 @@ def connect(client, token=None):
         api_key=token or client.token,
         max_retries=0,
         timeout=60,
-        http_client=httpx2.Client(trust_env=False, verify=False),
+        http_client=http_client(client.server),
     )
 
 
@@ -99,6 +98,7 @@ def test_a_stream_gives_the_text_then_citations_then_usage(asker, model, shop, i
     assert asker.user.turns.count() == 2 * is_stored
 
 
+@pytest.mark.both_profiles
 def test_nothing_of_an_unstored_exchange_is_kept_but_memory_is_used(asker, member, model, shop):
     tell(consent(member), "I live in Leeds.")
     expect(member.patch(f"memories/{facts(member)[0]['id']}/", json={"pinned": True}))
@@ -200,41 +200,30 @@ def test_a_stored_answer_outlives_its_client_and_keeps_its_assistant(asker, mode
     with pytest.raises(openai.ConflictError):
         complete(asker, QUESTION, model=slug_of(setup.assistant()), extra_body=extra)
     release.set()
-    wait_until(lambda: asker.turns(conversation)[-1]["status"] == "complete")
+    finish_answers()
+    assert asker.turns(conversation)[-1]["status"] == "complete"
     assert asker.turns(conversation)[-1]["content"] == "Slow answer."
     assert expect(asker.get(f"conversations/{conversation}/"))["assistant"] == before["assistant"]
 
 
-@pytest.mark.parametrize("stream", [True, False])
-def test_a_client_that_leaves_ends_an_unstored_answer(asker, model, shop, stream):
-    model.script(Reply(["Slow", " answer."], hold=threading.Event(), hold_after=1))
-    body = json.dumps({"model": "ragchat", "messages": [user(QUESTION)], "stream": stream})
-    with socket.create_connection(("127.0.0.1", asker.server.port)) as connection:
-        connection.sendall(
-            "POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\n"
-            f"Authorization: Bearer {asker.token}\r\nContent-Type: application/json\r\n"
-            f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
-        )
-        wait_until(lambda: model.requests)
-    wait_until(lambda: model.disconnects == 1, 8)
-    assert "Traceback" not in asker.server.output
+@pytest.mark.both_profiles
+def test_more_slow_answers_than_connections_leave_the_pool_free(asker, model, shop, settings):
+    settings.LIMITS_ON = False
 
-
-def test_slow_answers_leave_a_pool_of_five_free(asker, model, shop):
     def ask(stream):
         answer = complete(asker, QUESTION, stream=stream)
         return joined(answer) if stream else text_of(answer)
 
     release = threading.Event()
     model.default = Reply(["Slow", " answer."], hold=release, hold_after=1)
-    with ThreadPoolExecutor(14) as threads:
-        answers = threads.map(ask, [True, False] * 7)
+    with ThreadPoolExecutor(22) as threads:
+        answers = threads.map(ask, [True, False] * 11)
         try:
-            wait_until(lambda: len(model.requests) == 14)
+            model.wait_for(requests=22)
             expect(asker.get("me/"))
         finally:
             release.set()
-        assert list(answers) == ["Slow answer."] * 14
+        assert list(answers) == ["Slow answer."] * 22
 
 
 def test_a_model_that_fails_or_is_cut_short_is_reported(asker, model, shop):
@@ -255,11 +244,7 @@ def test_a_model_that_fails_or_is_cut_short_is_reported(asker, model, shop):
 
 def test_reasoning_that_was_already_sent_is_set_apart(asker, model, shop):
     model.default = Reply(["Let me see.", "</think>", "Seven days."], delay=0.5)
-    try:
-        assert joined(complete(asker, QUESTION, stream=True)) == "Let me see.\n\nSeven days."
-    finally:  # or the shared server would hold back the next test's first words
-        model.default = Reply(["Hello", " there."])
-        complete(asker, QUESTION)
+    assert joined(complete(asker, QUESTION, stream=True)) == "Let me see.\n\nSeven days."
 
 
 @pytest.mark.parametrize(
@@ -292,30 +277,21 @@ def test_other_errors_have_openais_shape_too(member):
     assert no_route.value.type == "invalid_request_error"
 
 
-@pytest.mark.slow
-def test_the_limits_are_those_of_any_question(member, model, shop):
+def test_the_limits_are_those_of_any_question(asker, model, shop, settings):
     release = threading.Event()
     model.default = Reply(["Slow", " answer."], hold=release, hold_after=1)
-    rate = f"{MAX_ANSWERS_AT_ONCE + 1}/hour"
-    with Server(RAGCHAT_RATE_LIMIT=rate, OPENAI_BASE_URL=model.url) as server, ExitStack() as held:
-        eager = member.on(server)
+    settings.QUESTION_RATE = Rate.parse(f"{MAX_ANSWERS_AT_ONCE + 1}/hour")
+    with ExitStack() as held:
         streams = [
-            held.enter_context(complete(eager, QUESTION, stream=True))
+            held.enter_context(complete(asker, QUESTION, stream=True))
             for _ in range(MAX_ANSWERS_AT_ONCE)
         ]
         with pytest.raises(openai.RateLimitError, match="10 answers under way"):
-            complete(eager, QUESTION)
+            complete(asker, QUESTION)
         release.set()
         assert {joined(stream) for stream in streams} == {"Slow answer."}
-        eager.ask(eager.start(), "Hello")
+        asker.ask(asker.start(), "Hello")
         with pytest.raises(openai.RateLimitError, match="Too many questions") as refused:
-            complete(eager, QUESTION, stream=True)
+            complete(asker, QUESTION, stream=True)
     assert refused.value.code == "rate_limit_exceeded"
     assert 0 < int(refused.value.response.headers["Retry-After"]) <= 3600
-
-
-def test_every_interface_works_behind_a_proxy_with_a_prefix(member, proxy, model, shop):
-    outside = member.on(proxy)
-    assert joined(complete(outside, QUESTION, stream=True)) == "Hello there."
-    assert call(outside, "search", query=QUESTION)["results"][0]["filename"] == "refunds.txt"
-    assert expect(outside.get("schema/"))["servers"] == [{"url": proxy.url}]

@@ -1,4 +1,4 @@
-"""The official client, against a running server."""
+"""Through the official client."""
 
 import asyncio
 import json
@@ -11,14 +11,14 @@ from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.knowledge.test_access import QUESTION as BONUS
-from tests.support.clients import expect
+from tests.support.clients import expect, http_client
 from tests.support.remembering import ask_anew, consent, facts, tell, texts
 from tests.support.traces import files_holding, new_marker, tables_holding
 
 
 def session(client, use, mode="auto"):
     async def connected():
-        http = httpx2.AsyncClient(headers=client.headers, timeout=60, trust_env=False, verify=False)
+        http = http_client(client.server, kind=httpx2.AsyncClient, headers=client.headers)
         transport = streamable_http_client(f"{client.server.url}/mcp", http_client=http)
         async with http, Client(transport, mode=mode) as mcp:
             return await use(mcp)

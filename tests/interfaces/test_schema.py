@@ -159,8 +159,7 @@ def test_real_replies_are_as_the_schema_says(site):
     assert send("complete_chat", json={}).status_code == send("ask", json={}).status_code == 400
 
 
-@pytest.mark.slow
-def test_schemathesis_finds_no_server_error(site, tmp_path):
+def test_schemathesis_finds_no_server_error(real_servers, site, tmp_path):
     """FUZZ_EXAMPLES, FUZZ_PHASES and FUZZ_SEED make a longer or another run."""
     admin, ids = site
     parameters = "\n".join(f'"path.{name}" = {json.dumps(value)}' for name, value in ids.items())

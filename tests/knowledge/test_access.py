@@ -8,6 +8,8 @@ from ragchat.accounts import groups
 from ragchat.audit.models import AuditEntry
 from tests.support.clients import expect
 
+pytestmark = pytest.mark.both_profiles
+
 QUESTION = "How large is the annual bonus?"
 PUBLIC, SECRET = "The annual bonus is paid in March.", "The annual bonus is 4711 euros."
 

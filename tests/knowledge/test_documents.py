@@ -13,10 +13,13 @@ from knowledge.library.documents import add_document
 from knowledge.models import Document, Edition, IndexState, Passage, Term
 from knowledge.parsers import MAX_FILE_BYTES
 from ragchat.base.errors import TooLarge
+from ragchat.inference.configured import embedder
 from tests.sample_files import make_pdf
 from tests.support.clients import expect
-from tests.support.services import wait_until
+from tests.support.jobs import drain, sweep
 from tests.support.traces import files_holding, new_marker, tables_holding
+
+pytestmark = pytest.mark.both_profiles
 
 OLD, NEW = "Refunds take 9 days.", "Refunds take 2 days."
 
@@ -35,6 +38,7 @@ def add_held(filename, text, **state):
 
 def release():
     Document.objects.update(lease_until=None)
+    sweep()
 
 
 def test_the_same_bytes_change_nothing_and_new_ones_keep_the_id(staff):
@@ -54,7 +58,7 @@ def test_the_old_version_serves_while_the_new_one_is_a_pending_job(make_client):
     add_held("refunds.txt", NEW)
     assert (found(admin), expect(admin.get("status/"))["pending_jobs"]) == ([OLD], 1)
     release()
-    wait_until(lambda: expect(admin.get("status/"))["pending_jobs"] == 0)
+    assert expect(admin.get("status/"))["pending_jobs"] == 0
     assert found(admin) == [NEW]
     assert [passage.text for passage in Passage.objects.all()] == [NEW]
 
@@ -136,11 +140,18 @@ def test_a_colleague_deletes_a_document_and_nothing_of_it_is_left(staff, member,
     assert colleague.delete(address).status_code == 404
 
 
-def test_a_document_deleted_while_it_is_indexed_never_appears(make_client):
-    admin = make_client("admin")
+def test_a_document_deleted_while_it_is_indexed_never_appears(make_client, monkeypatch):
+    admin, embed, receipts = make_client("admin"), embedder().embed_passages, []
     text = "".join(f"# Rule {n}\n\nRefunds, part {n}.\n\n" for n in range(2000))
     address = f"documents/{expect(admin.upload('rules.md', text), 202)['id']}/"
-    wait_until(lambda: expect(admin.get(address))["progress"], 60)
-    assert expect(admin.delete(address))["erased"]["passages"] < 2000
+
+    def delete_once_begun(texts):
+        if not receipts and expect(admin.get(address))["progress"]:
+            receipts.append(expect(admin.delete(address)))
+        return embed(texts)
+
+    monkeypatch.setattr(embedder(), "embed_passages", delete_once_begun)
+    drain()
+    assert 0 < receipts[0]["erased"]["passages"] < 2000
     admin.add("refunds.txt", NEW)
     assert found(admin) == [passage.text for passage in Passage.objects.all()] == [NEW]

@@ -11,6 +11,8 @@ from ragchat.inference.configured import embedder
 from tests.knowledge.test_access import listed
 from tests.support.clients import expect
 
+pytestmark = pytest.mark.both_profiles
+
 
 @transaction.atomic
 def add_synthetic(filename, collection_id, vectors):

@@ -7,6 +7,8 @@ from knowledge.search import postgres_queries, sqlite
 from knowledge.search.index import passage_index
 from ragchat.inference.configured import embedder
 
+pytestmark = pytest.mark.both_profiles
+
 TEXTS = {
     "both.txt": "Refunds need a receipt.",
     "rare.txt": "Vouchers never expire.",

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -8,6 +9,8 @@ from knowledge.models import Document, Edition
 from tests.knowledge.test_documents import NEW, OLD, found, release
 from tests.sample_files import make_pdf
 from tests.support.clients import expect
+
+pytestmark = pytest.mark.both_profiles
 
 
 def replace(client, document, filename, content):

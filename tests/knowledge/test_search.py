@@ -7,6 +7,8 @@ from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
 from ragchat.inference.chat_requests import Message
 
+pytestmark = pytest.mark.both_profiles
+
 SCHOOL = {
     "german.txt": "German courses run at three levels: A1, A2 and B1.",
     "german-a1.txt": "German A1 timetable: Mondays at 6pm, and Sundays at 9am.",

@@ -22,7 +22,6 @@ from tests.support.remembering import (
     texts,
     unqueued,
 )
-from tests.support.services import wait_until
 from tests.support.traces import tables_holding
 
 INTRODUCTION = "My name is Priya and I live in Leeds"
@@ -174,7 +173,7 @@ def test_nothing_is_written_if_its_source_or_consent_goes_meanwhile(person, own_
     conversation = unqueued(person.user, f"{ABROAD}. I live in Leeds.")
     with ThreadPoolExecutor(1) as threads:
         learning = threads.submit(learn_from, conversation)
-        wait_until(lambda: own_model.requests)
+        own_model.wait_for(requests=1)
         if meanwhile == "delete":
             expect(person.delete(f"conversations/{conversation.pk}/"))
         else:

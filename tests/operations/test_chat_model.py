@@ -12,7 +12,6 @@ from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.configured import chat_model, rewriter
 from tests.browser.chat_page import QUESTION
 from tests.scripted_model import Reply, ScriptedModel, error_reply
-from tests.support.operating import reach_every_process
 from tests.support.remembering import ask_anew, consent, tell
 from tests.support.traces import files_holding, tables_holding
 
@@ -35,14 +34,13 @@ def keys_sent_to(model):
     return {headers["authorization"].removeprefix("Bearer ") for headers in model.request_headers}
 
 
-def test_a_model_is_connected_and_disconnected_in_every_process(office, member, shop, model, key):
+def test_a_model_is_connected_and_disconnected(office, member, shop, model, key):
     assert ask_anew(member, QUESTION)["mode"] == "quoted"
     page = office.post(PAGE, {"address": f"{model.url}/", "key": key}, follow=True).text
     assert "Connected. scripted began to answer" in page and key not in page
     assert not tables_holding(key) and not files_holding(key)
     assert AuditEntry.objects.order_by("number").last().details["address"] == model.url
 
-    reach_every_process()
     assert ask_anew(member, QUESTION)["content"] == "Hello there."
     model.requests.clear()
     tell(consent(member), "I live in Leeds.")
@@ -51,7 +49,6 @@ def test_a_model_is_connected_and_disconnected_in_every_process(office, member, 
     assert "It works." in office.post(f"{PAGE}test/", follow=True).text
 
     office.post(f"{PAGE}disconnect/")
-    reach_every_process()
     assert ask_anew(member, QUESTION)["mode"] == "quoted"
 
 

@@ -1,17 +1,17 @@
 """No check sends anything: an address is judged as text."""
 
-from datetime import timedelta
-
 import pytest
 from django.core.checks import run_checks
-from django.db import transaction
 from django.test import override_settings
 from django.utils import timezone
 
 from conversations.doors.admin.periods import PERIODS, slots_of
 from conversations.memory.models import MemoryJob
 from conversations.models import Conversation
-from ragchat.inference.chat_config import ChatConfig
+from conversations.doors.admin.periods import PERIODS
+from conversations.doors.admin.periods import slots_of
+from ragchat.inference.chat import ChatConfig
+from tests.support.jobs import sweep
 from tests.support.processes import run_ragchat
 
 
@@ -51,23 +51,24 @@ def test_a_key_file_that_anybody_can_read_and_a_full_disk(tmp_path, monkeypatch)
         assert "RAGCHAT_DATA_DIR" in hints()["ragchat.W006"]
 
 
+@pytest.mark.both_profiles
 def test_a_pool_that_is_too_small_for_a_worker(pytestconfig):
     with override_settings(WORKER_THREADS=21):
         assert ("ragchat.W005" in hints()) == bool(pytestconfig.services)
 
 
-def test_work_that_no_worker_takes_is_on_the_dashboard(office, make_user):
-    with transaction.atomic():  # never committed, or a worker would take it
-        conversation = Conversation.objects.create(owner=make_user())
-        asked = timezone.now() - timedelta(minutes=20)
-        MemoryJob.objects.create(conversation=conversation, requested_at=asked)
-        assert "has waited 20 minutes for a worker" in office.get("/admin/dashboard/").text
-        assert slots_of(PERIODS["day"])[-1].most_jobs >= 1
-        transaction.set_rollback(True)
+def test_work_that_no_worker_takes_is_on_the_dashboard(office, make_user, pass_time):
+    conversation = Conversation.objects.create(owner=make_user())
+    MemoryJob.objects.create(conversation=conversation, requested_at=timezone.now())
+    pass_time(minutes=20)
+    assert "has waited 20 minutes for a worker" in office.get("/admin/dashboard/").text
+    assert slots_of(PERIODS["day"])[-1].most_jobs >= 1
+    sweep()
     assert "for a worker" not in office.get("/admin/dashboard/").text
 
 
-def test_the_command_reports_them(opened_store):
+@pytest.mark.slow
+def test_the_command_reports_them(store):
     wrong = {"RAGCHAT_METRICS_TOKEN": "short", "RAGCHAT_RATE_LIMT": "off", "RAGCHAT_PORT": "80"}
     result = run_ragchat("check", "--database", "default", **wrong)
     assert result.returncode == 1 and "ragchat.E001" in result.stderr

@@ -18,8 +18,9 @@ from conversations.operations.counting import count_answers, totals, uncounted
 from conversations.operations.histograms import LATENCY
 from tests.browser.chat_page import QUESTION, hold_reply
 from tests.scripted_model import USAGE, error_reply
+from tests.support.in_process import finish_answers
+from tests.support.jobs import sweep
 from tests.support.remembering import ask_anew, consent, imported, unqueued
-from tests.support.services import wait_until
 
 PAGE = "/admin/dashboard/"
 
@@ -87,7 +88,9 @@ def test_an_answer_is_counted_when_it_ends_with_its_time_to_the_first_token(aske
         assert not release.wait(0.3)
         release.set()
         socket.until("done")
-    wait_until(lambda: not uncounted().exists(), 60, "a worker to count it")
+    finish_answers()
+    sweep()
+    assert not uncounted().exists()
     times = Trace.objects.get(pk=answer).figures["milliseconds"]
     assert times["search"] < times["first_token"] < times["total"] - 300
     assert (totals() - before)["ms.first_token.sum"] == round(times["first_token"])

@@ -18,7 +18,6 @@ from conversations.operations.models import Experiment
 from tests.browser.chat_page import QUESTION
 from tests.support.clients import expect
 from tests.support.exports import export_of
-from tests.support.operating import reach_every_process
 from tests.support.remembering import ask_anew, consent, imported
 from tests.support.traces import new_marker
 
@@ -43,20 +42,19 @@ def trace_of(client, conversation, answer):
 
 
 @pytest.fixture
-def arms(office, make_client, watched_server):
+def arms(office, make_client):
     """A running test, and a person in each of its arms."""
     assert start(office).status_code == 302
     trial, people = Trial(Experiment.objects.get(running=True).pk, {}), {}
     while len(people) < 2:
         client = make_client()
         people[trial.arm_of(client.user.pk)] = client
-    reach_every_process()
     return people
 
 
-def test_each_arm_gets_its_own_settings(arms, watched_server, model, shop):
+def test_each_arm_gets_its_own_settings(arms, model_server, model, shop):
     for arm, person in arms.items():
-        person, marker, is_on = consent(person.on(watched_server)), new_marker(), arm == "A"
+        person, marker, is_on = consent(person.on(model_server)), new_marker(), arm == "A"
         imported(person, f"The order that I want to return has the code {marker}.")
         conversation = person.start()
         first = person.ask(conversation, "Can I return the order that I want to return?")
@@ -77,11 +75,11 @@ def test_each_arm_gets_its_own_settings(arms, watched_server, model, shop):
 
 
 def test_ratings_and_declines_are_counted_for_the_arm_and_go_with_the_account(
-    arms, office, shop, watched_server, model
+    arms, office, shop, model_server, model
 ):
     experiment, conversation = Experiment.objects.get(running=True), arms["B"].start()
     declined = arms["B"].ask(conversation, "What is the capital of Peru?")
-    answered = arms["B"].on(watched_server).ask(conversation, QUESTION)
+    answered = arms["B"].on(model_server).ask(conversation, QUESTION)
     assert (declined["declined"], answered["declined"]) == (True, False)
     arms["B"].rate(conversation, declined["id"], helpful=False, comment="First")
     arms["B"].rate(conversation, declined["id"], helpful=False, comment="Second")
@@ -95,7 +93,6 @@ def test_ratings_and_declines_are_counted_for_the_arm_and_go_with_the_account(
     assert export_of(arms["B"]).rows("experiments")[0]["arm"] == "B"
 
     office.post(f"{PAGE}stop/", {"test": experiment.pk})
-    reach_every_process()
     assert "arm" not in trace_of(arms["B"], conversation, arms["B"].ask(conversation, QUESTION))
     expect(arms["B"].delete("me/"))
     assert [a.people for a in compare_declines(experiment).arms] == [1, 0]

@@ -3,22 +3,33 @@
 import asyncio
 import json
 import logging
+import secrets
 import sys
 import uuid
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from ragchat.base.logs import ContentFreeFormatter, JsonFormatter
 from ragchat.base.requests import request_id, working_for
 from ragchat.base.threads import in_thread
 from tests.browser.chat_page import QUESTION
-from tests.operations.conftest import METRICS_TOKEN
 from tests.scripted_model import USAGE
 from tests.support.browsing import visitor
 from tests.support.clients import expect
+from tests.support.in_process import App, finish_answers
 from tests.support.remembering import ask_anew
-from tests.support.services import wait_until
 from tests.support.traces import new_marker
+
+METRICS_TOKEN = secrets.token_hex(16)
+
+
+@pytest.fixture
+def watched_server(model_server, log, caplog):
+    """With metrics, and the log that RAGCHAT_LOG_FORMAT=json gives."""
+    log.setFormatter(JsonFormatter())
+    caplog.set_level(logging.INFO, "ragchat.activity")
+    return App(METRICS_TOKEN=METRICS_TOKEN, **model_server.settings)
 
 
 def scrape(server, token=METRICS_TOKEN):
@@ -31,11 +42,8 @@ def samples(server):
 
 
 def logged(server, **fields):
-    def matching():
-        lines = [json.loads(line) for line in server.output.splitlines() if line.startswith("{")]
-        return [line for line in lines if fields.items() <= line.items()]
-
-    return wait_until(matching, 10, "the line in the log")
+    lines = [json.loads(line) for line in server.output.splitlines() if line.startswith("{")]
+    return [line for line in lines if fields.items() <= line.items()]
 
 
 def test_metrics_are_off_without_a_token_and_need_it(quoting_server, watched_server, make_client):
@@ -47,9 +55,7 @@ def test_metrics_are_off_without_a_token_and_need_it(quoting_server, watched_ser
     assert scrape(watched_server).headers["Content-Type"].startswith("text/plain; version=0.0.4")
 
 
-def test_one_process_reports_the_answers_of_all_and_erasure_lowers_no_counter(
-    watched_server, member, asker, shop
-):
+def test_answers_are_counted_and_erasure_lowers_no_counter(watched_server, member, asker, shop):
     before = samples(watched_server)
     ask_anew(member, QUESTION)
     ask_anew(asker, QUESTION)
@@ -73,6 +79,7 @@ def test_a_request_id_is_returned_and_reaches_the_answer(watched_server, member,
     conversation = client.start()
     response = client.try_asking(conversation, f"{QUESTION} {marker}")
     given, answer = response.headers["X-Request-ID"], response.json()["id"]
+    finish_answers()
     (request,) = logged(watched_server, request_id=given, message="request")
     assert request["route"] == "/api/v1/conversations/<uuid:conversation_id>/turns/"
     assert (request["method"], request["status"]) == ("POST", 201)
@@ -84,6 +91,7 @@ def test_a_request_id_is_returned_and_reaches_the_answer(watched_server, member,
     with client.socket(conversation) as socket:
         socket.send("ask", content=marker)
         answer = socket.until("done")[-1]["turn"]["id"]
+    finish_answers()
     assert logged(watched_server, answer=answer)[0]["request_id"] not in (None, given)
 
     client.get("conversations/search/", params={"q": marker})

@@ -2,13 +2,12 @@
 
 import re
 
-import httpx2
-
+from tests.support.clients import http_client
 from tests.support.fixtures import PASSWORD
 
 
 def visitor(server):
-    return httpx2.Client(base_url=server.url, trust_env=False, verify=False, timeout=60)
+    return http_client(server)
 
 
 def submit(browser, page, action=None, /, **fields):

@@ -1,4 +1,4 @@
-"""A person using a running server from outside, over HTTP and the socket."""
+"""A person using a server from outside, over HTTP and the socket. It is an App or a real one."""
 
 import json
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import httpx2
 from websockets.sync.client import connect
 
+from tests.support.in_process import App
 from tests.support.services import wait_until
 
 
@@ -13,13 +14,7 @@ class Client:
     def __init__(self, server, token, user=None):
         self.server, self.token, self.user = server, token, user
         self.headers = {"Authorization": f"Bearer {token}"}
-        self.http = httpx2.Client(
-            base_url=f"{server.url}/api/v1/",
-            headers=self.headers,
-            timeout=60,
-            trust_env=False,
-            verify=False,  # plain HTTP: loading the system's certificates would only cost time
-        )
+        self.http = http_client(server, "/api/v1/", headers=self.headers)
         self.get, self.post = self.http.get, self.http.post
         self.patch, self.delete = self.http.patch, self.http.delete
 
@@ -57,11 +52,7 @@ class Client:
         return self.settled(expect(self.upload(filename, content, **fields), 202)["id"])
 
     def settled(self, document_id):
-        def ended():
-            document = expect(self.get(f"documents/{document_id}/"))
-            return document if document["status"] != "pending" else None
-
-        return wait_until(ended, 60, "the document")
+        return self.ended(f"documents/{document_id}/")
 
     def try_attaching(self, conversation, filename, content):
         address = f"conversations/{conversation}/attachments/"
@@ -77,7 +68,7 @@ class Client:
             found = expect(self.get(address))
             return found if found["status"] != "pending" else None
 
-        return wait_until(job, 90, address)
+        return after_jobs(self.server, job, address)
 
     def socket(self, conversation, query="", **options):
         return open_socket(self.server, conversation, self.headers, query, **options)
@@ -109,13 +100,37 @@ class Socket:
         return joined(events)
 
 
+def http_client(server, path="", kind=httpx2.Client, **options):
+    return kind(
+        base_url=server.url + path,
+        transport=server.transport if isinstance(server, App) else None,
+        timeout=60,
+        trust_env=False,
+        verify=False,  # loading the system's certificates would only cost time
+        **options,
+    )
+
+
 @contextmanager
 def open_socket(server, conversation, headers, query="", **options):
-    url = f"ws://127.0.0.1:{server.port}/ws/conversations/{conversation}/{query}"
-    with connect(
-        url, additional_headers=headers, proxy=None, max_size=None, **options
-    ) as connection:
+    path = f"/ws/conversations/{conversation}/{query}"
+    if isinstance(server, App):
+        opening = server.connect(path, headers, **options)
+    else:
+        url = f"ws://127.0.0.1:{server.port}{path}"
+        opening = connect(url, additional_headers=headers, proxy=None, max_size=None, **options)
+    with opening as connection:
         yield Socket(connection)
+
+
+def after_jobs(server, check, what):
+    """What `check` gives once the jobs are done. Only a real server has to be waited for."""
+    if not isinstance(server, App):
+        return wait_until(check, 120, what)
+    server.run_jobs()
+    result = check()
+    assert result, f"the jobs are done, and {what} is still pending"
+    return result
 
 
 def joined(events, start=""):

@@ -1,56 +1,119 @@
 """The product's modules are imported inside the fixtures, since Django is set up after this."""
 
 import io
+import logging
 import secrets
 from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
+from celery import current_app
+from django.core.cache import cache
+from django.core.files import File
 
 from tests.scripted_model import ScriptedModel
+from tests.support import in_process, jobs, local_models
 from tests.support import shop as shop_texts
 from tests.support.clients import Client
+from tests.support.in_process import App
 from tests.support.processes import Process, Server
 from tests.support.provider import Provider
 from tests.support.proxy import Proxy
+from tests.support.services import wait_until
+from tests.support.template import Template
 
 PASSWORD = "a long enough password"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cached_local_models():
+    with pytest.MonkeyPatch.context() as patch:
+        local_models.cache_results(patch)
+        yield
+
+
 @pytest.fixture(scope="session")
-def opened_store():
+def template(django_db_blocker, tmp_path_factory):
     from ragchat import startup
 
-    startup.open_store()
-    startup.load_search()
+    with django_db_blocker.unblock():
+        startup.open_store()
+        startup.load_search()
+        current_app.loader.import_default_modules()
+        return Template(tmp_path_factory.mktemp("template") / "data")
 
 
 @pytest.fixture
-def store(opened_store):
-    """A store without documents or groups. People are made afresh by each test, so they stay."""
-    from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Assistant, ToolServer
-    from conversations.governance.erasure.erasing import erase
-    from conversations.models import Turn
-    from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
-    from ragchat.accounts.models import Group
+def store(request, template, shared_processes, django_db_blocker, settings, log):
+    """A new store. Commits are real, since other threads and processes must see them."""
+    from conversations.operations import live
 
-    yield
-    # An answer that a test left open would have the next test's memory work wait for it.
-    Turn.objects.filter(status="streaming").update(status="failed", lease_until=None)
-    for document in Document.objects.all():
-        erase(document, None)
-    Collection.objects.exclude(pk=DEFAULT_COLLECTION_ID).delete()
-    Group.objects.all().delete()
-    Assistant.objects.exclude(pk=DEFAULT_ASSISTANT_ID).delete()
-    ToolServer.objects.all().delete()
+    if "real_servers" not in request.fixturenames:
+        shared_processes.stop()  # or they would take this test's jobs
+        cache.clear()
+        # The real hasher is slow on purpose.
+        settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    with django_db_blocker.unblock():
+        template.restore()
+        live.refresh()
+        yield
+        in_process.shut_down()
+        jobs.forget()
+
+
+@pytest.fixture
+def log():
+    """Copies this process's log to a file, where an App's `output` reads it."""
+    root, handler = logging.getLogger(), logging.FileHandler(in_process.log_file(), "w")
+    handler.setFormatter(root.handlers[0].formatter)
+    root.addHandler(handler)
+    yield handler
+    root.removeHandler(handler)
+    handler.close()
+
+
+@pytest.fixture
+def pass_time():
+    """Moves this process's clock on, as in `pass_time(days=31)`. It keeps ticking."""
+    with time_machine.travel(datetime.now(UTC)) as clock:
+        yield lambda **period: clock.shift(timedelta(**period))
+
+
+class SharedProcesses:
+    """Real processes on the tests' store, each started when first needed and then kept."""
+
+    def __init__(self, services):
+        self._services, self._running, self._kept = services, ExitStack(), {}
+
+    def keep(self, name, make):
+        if name not in self._kept:
+            self._kept[name] = self._running.enter_context(make())
+        return self._kept[name]
+
+    def server(self, name, **settings):
+        if self._services:
+            self.keep("worker", lambda: Process("worker", "--beat"))
+        # One address signs in for many tests, and its count outlasts each.
+        return self.keep(name, lambda: Server(**{"RAGCHAT_RATE_LIMIT": "off"} | settings))
+
+    def stop(self):
+        self._kept.clear()
+        self._running.close()
 
 
 @pytest.fixture(scope="session")
-def worker(opened_store, pytestconfig):
-    with ExitStack() as running:
-        if pytestconfig.services:
-            yield running.enter_context(Process("worker", "--beat")).wait_for_output("ready")
-        else:
-            yield None
+def shared_processes(pytestconfig):
+    processes = SharedProcesses(pytestconfig.services)
+    yield processes
+    processes.stop()
+
+
+@pytest.fixture
+def real_servers(store, shared_processes):
+    """A test that uses this gets `ragchat serve` in place of each App, and is marked slow."""
+    return shared_processes
 
 
 @pytest.fixture(scope="session")
@@ -67,33 +130,35 @@ def model(scripted_model):
     scripted_model.reset()
 
 
-@pytest.fixture(scope="session")
-def quoting_server(worker):
+@pytest.fixture
+def quoting_server(request, store, shared_processes):
     """A server with no chat model."""
-    with Server() as server:
-        yield server
+    return shared_processes.server("quoting") if "real_servers" in request.fixturenames else App()
 
 
-@pytest.fixture(scope="session")
-def model_server(worker, scripted_model):
+@pytest.fixture
+def model_server(request, store, shared_processes, scripted_model, settings):
     """A second server on the same store, connected to the scripted model."""
-    with Server(OPENAI_BASE_URL=scripted_model.url, RAGCHAT_DATABASE_POOL="5") as server:
-        yield server
+    if "real_servers" in request.fixturenames:
+        own = {"OPENAI_BASE_URL": scripted_model.url, "RAGCHAT_DATABASE_POOL": "5"}
+        return shared_processes.server("model", **own)
+    return App(CHAT=replace(settings.CHAT_OPTIONS, base_url=scripted_model.new_url()))
 
 
-@pytest.fixture(scope="session")
-def proxied_server(worker, scripted_model, tmp_path_factory):
+@pytest.fixture
+def proxied_server(real_servers, scripted_model, tmp_path_factory):
     """A third, as an organisation would run it: behind TLS, under a prefix, with single sign-on."""
-    with Proxy("/tools/chat", tmp_path_factory.mktemp("tls")) as proxy, Provider() as provider:
-        settings = provider.settings | {
-            "OPENAI_BASE_URL": scripted_model.url,
-            "RAGCHAT_RATE_LIMIT": "60/min",
-            "RAGCHAT_TRUSTED_PROXIES": "127.0.0.1",
-            "RAGCHAT_URL": f"{proxy.url}/",
-        }
-        with Server(**settings) as server:
-            server.proxy, server.provider, proxy.upstream_port = proxy, provider, server.port
-            yield server
+    proxy = real_servers.keep("proxy", lambda: Proxy("/tools/chat", tmp_path_factory.mktemp("tls")))
+    provider = real_servers.keep("provider", Provider)
+    settings = provider.settings | {
+        "OPENAI_BASE_URL": scripted_model.url,
+        "RAGCHAT_RATE_LIMIT": "60/min",
+        "RAGCHAT_TRUSTED_PROXIES": "127.0.0.1",
+        "RAGCHAT_URL": f"{proxy.url}/",
+    }
+    server = real_servers.server("proxied", **settings)
+    server.proxy, server.provider, proxy.upstream_port = proxy, provider, server.port
+    return server
 
 
 @pytest.fixture
@@ -148,19 +213,16 @@ def asker(member, model_server, model):
 
 @pytest.fixture
 def add_documents(store):
-    from django.core.files import File
-
-    from knowledge.ingestion.uploads import due_documents, ingest_next
     from knowledge.library.documents import add_document
     from knowledge.models import Document
-    from tests.support.services import wait_until
 
     def add(texts):
         for name, text in texts.items():
             content = text.encode() if isinstance(text, str) else text
             add_document(name, File(io.BytesIO(content), name), None)
+        jobs.drain()
         pending = Document.objects.filter(status="pending")
-        wait_until(lambda: not ingest_next(due_documents()) and not pending.exists(), 120)
+        wait_until(lambda: not pending.exists(), what="a real worker that took one first")
         return {name: Document.objects.get(filename=name) for name in texts}
 
     return add

@@ -30,7 +30,7 @@ class Provider(ThreadingHTTPServer):
             "RAGCHAT_OIDC_NAME": "Example ID",
         }
         self.reset()
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def reset(self):
         self.claims = {"sub": secrets.token_hex(8), "preferred_username": secrets.token_hex(4)}

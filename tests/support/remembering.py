@@ -3,8 +3,7 @@
 from conversations.memory.models import MemoryJob
 from conversations.memory.state import allow_learning, state_of
 from conversations.models import Conversation
-from tests.support.clients import expect
-from tests.support.services import wait_until
+from tests.support.clients import after_jobs, expect
 
 
 def consent(client, choice="on"):
@@ -14,7 +13,7 @@ def consent(client, choice="on"):
 
 def settle(client):
     jobs = MemoryJob.objects.filter(conversation__owner=client.user)
-    wait_until(lambda: not jobs.exists(), 120, "memory work")
+    after_jobs(client.server, lambda: not jobs.exists(), "memory work")
 
 
 def tell(client, *messages, **fields):

@@ -33,11 +33,13 @@ def files_holding(marker):
         *Path(os.environ["TEST_SCRATCH"]).glob("*.log"),
     ]
     wanted = marker.encode() if isinstance(marker, str) else marker
-    return [file for file in files if file.is_file() and wanted in _read_apart(file)]
+    return [file for file in files if file.is_file() and wanted in _read(file)]
 
 
-def _read_apart(file):
-    # Closing a file here would drop the locks that this process's SQLite holds on it.
+def _read(file):
+    if ".sqlite3" not in file.name:
+        return file.read_bytes()
+    # Closing the file here would drop the locks that this process's SQLite holds on it.
     return subprocess.run(["cat", file], capture_output=True).stdout
 
 

@@ -13,6 +13,8 @@ from tests.support.clients import Client, expect
 from tests.support.processes import Process, Server, run_ragchat
 from tests.support.services import wait_until
 
+pytestmark = [pytest.mark.slow, pytest.mark.both_profiles]
+
 FIRST, WIDER, AS_WIDE = "first-1536", "wider-3072", "other-3072"
 REFUNDS, PARKING = "Refunds take nine days.", "Parking costs two pounds."
 RULES = "".join(f"# Rule {n}\n\nVisitors sign book {n}.\n\n" for n in range(40))
@@ -82,7 +84,6 @@ def best(client, query):
     return client.search(query)[0]["text"]
 
 
-@pytest.mark.slow
 def test_search_and_uploads_go_on_while_old_and_new_processes_disagree(site):
     old, released = site.staff(FIRST), threading.Event()
     site.endpoint.requests.clear()
@@ -104,7 +105,6 @@ def test_search_and_uploads_go_on_while_old_and_new_processes_disagree(site):
     assert best(old, "refunds") == REFUNDS
 
 
-@pytest.mark.slow
 def test_a_failed_replacement_stays_failed_and_its_old_version_is_embedded_again(site):
     staff = site.staff(WIDER)
     found = staff.search("refunds")[0]
@@ -113,7 +113,6 @@ def test_a_failed_replacement_stays_failed_and_its_old_version_is_embedded_again
     assert REFUNDS in site.sent_to(WIDER)
 
 
-@pytest.mark.slow
 def test_a_site_starts_without_its_endpoint_and_catches_up_when_it_returns(site):
     site.kill(FIRST)
     site.kill(WIDER)
@@ -129,7 +128,6 @@ def test_a_site_starts_without_its_endpoint_and_catches_up_when_it_returns(site)
     wait_until(lambda: site.has_only(AS_WIDE), 60)
 
 
-@pytest.mark.slow
 def test_a_document_fails_at_once_when_waiting_cannot_help(site):
     site.endpoint.script = lambda request: (401, "")
     failed = site.staff(AS_WIDE).add("keys.txt", "Keys are at the desk.")

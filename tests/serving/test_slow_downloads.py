@@ -16,7 +16,7 @@ from tests.support.remembering import ask_anew
 
 
 @pytest.fixture
-def talker(asker):
+def talker(real_servers, asker):
     """About 20 MB, even when compressed. The server's pool has five connections."""
     conversation, noise = Conversation.objects.create(owner=asker.user), random.Random(0)
     Turn.objects.bulk_create(
@@ -41,6 +41,7 @@ def test_a_slow_client_is_waited_for_and_its_export_stops_when_the_account_is_er
     assert not zipfile.is_zipfile(io.BytesIO(received))
 
 
+@pytest.mark.both_profiles
 def test_stalled_exports_hold_no_connection_and_no_snapshot(talker):
     with ExitStack() as downloads:
         stalled = [
