@@ -55,6 +55,7 @@ if EMBEDDED:
         "default": {
             "ENGINE": "ragchat.base.sqlite",
             "NAME": DATA_DIR / "ragchat.sqlite3",
+            "CONN_MAX_AGE": None,  # opening one costs ten queries' time, and nobody waits for it
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,

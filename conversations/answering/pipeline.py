@@ -30,9 +30,11 @@ from knowledge.search.ranking import Found
 from ragchat.base.threads import compute, in_thread
 from ragchat.inference.chat_errors import ChatError
 from ragchat.inference.configured import chat_model, chat_model_named
+from ragchat.inference.queries import share_embeddings
 
 
 async def answer(exchange: Exchange, draft: Draft) -> None:
+    share_embeddings()
     if command := command_in(exchange.question.content):
         reply = await compute(obey, exchange, command) if exchange.is_stored else replies.NOT_STORED
         return await _say(exchange, reply, draft)

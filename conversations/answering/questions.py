@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from conversations.answering.exchange import Exchange
@@ -20,7 +20,6 @@ from ragchat.accounts.models import User
 from ragchat.base.errors import Busy, Conflict, NotFound, RateLimited, Refusal
 from ragchat.base.jobs import new_lease
 from ragchat.base.notices import conversation_group, notify_on_commit
-from ragchat.base.prepared import prepared
 from ragchat.base.rates import spend
 from ragchat.base.text import clean_text
 
@@ -34,8 +33,8 @@ def store_question(
     key = hashlib.sha256(client_id.encode(errors="replace")).hexdigest() if client_id else ""
     with transaction.atomic():
         conversation = find_conversation(user, conversation_id, lock=True)
-        if key and (sent_before := _with_key(conversation, key)):
-            return _replay(user, sent_before[0])
+        if key and (sent_before := conversation.turns.filter(client_key=key).first()):
+            return _replay(user, sent_before)
         number = _admit(user, conversation)
         question = Turn.objects.create(
             conversation=conversation,
@@ -96,7 +95,7 @@ def _admit(user: User, conversation: Conversation) -> int:
         raise Busy("An answer is still being written here. Wait for it, or stop it.")
     check_room(len(busy))
     spend(settings.QUESTION_RATE, "questions", user.pk)
-    return max(_last_number(conversation), default=0) + 1
+    return int(conversation.turns.aggregate(last=Max("number", default=0))["last"]) + 1
 
 
 def _open_answer(user: User, conversation: Conversation, question: Turn, number: int) -> Exchange:
@@ -118,21 +117,9 @@ def _open_answer(user: User, conversation: Conversation, question: Turn, number:
     return Exchange(user, question, conversation.head, persona=persona)
 
 
-@prepared
-def _with_key(conversation: Conversation, key: str) -> QuerySet[Turn]:
-    return Turn.objects.filter(conversation=conversation, client_key=key)
-
-
-@prepared
 def _being_answered(user: User) -> QuerySet[Turn, UUID]:
     streaming = Turn.objects.filter(owner=user, status=Turn.Status.STREAMING)
     return streaming.values_list("conversation", flat=True)
-
-
-@prepared
-def _last_number(conversation: Conversation) -> QuerySet[Turn, int]:
-    turns = Turn.objects.filter(conversation=conversation)
-    return turns.order_by("-number").values_list("number", flat=True)[:1]
 
 
 def question_to_repeat(conversation: Conversation, answer_id: UUID) -> Turn:

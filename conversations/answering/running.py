@@ -1,4 +1,4 @@
-"""Runs answers. Each is a task of its own, so it outlives whoever asked for it."""
+"""Runs and follows answers. Each is a task of its own, so it outlives whoever asked for it."""
 
 import asyncio
 import logging
@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import DatabaseError, OperationalError
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations.answering import pipeline, store
@@ -19,10 +18,8 @@ from conversations.answering.questions import store_edit, store_question, store_
 from conversations.answering.store import fail_abandoned
 from conversations.models import Turn
 from ragchat.accounts.models import User
-from ragchat.base.errands import Errand, current_errand, join_errand
 from ragchat.base.errors import NotFound, SignedOut, as_outage
 from ragchat.base.notices import conversation_group, notify
-from ragchat.base.prepared import prepared
 from ragchat.base.requests import bare_context, log_activity, request_id
 from ragchat.base.threads import in_thread
 
@@ -46,31 +43,27 @@ _tasks: set[asyncio.Task[Any]] = set()  # the event loop holds its tasks only we
 
 
 async def ask(user: User, conversation_id: UUID, content: object, client_id: str = "") -> UUID:
-    """Returns the answer's id once the question is stored."""
-    store = partial(store_question, user, conversation_id, content, client_id)
-    return await asyncio.shield(_spawn(_begin(store), Errand()))
+    return await begin(partial(store_question, user, conversation_id, content, client_id))
 
 
 async def retry(user: User, conversation_id: UUID, answer_id: UUID) -> UUID:
-    store = partial(store_retry, user, conversation_id, answer_id)
-    return await asyncio.shield(_spawn(_begin(store), Errand()))
+    return await begin(partial(store_retry, user, conversation_id, answer_id))
 
 
 async def edit(
     user: User, conversation_id: UUID, question_id: UUID, content: object, client_id: str = ""
 ) -> UUID:
-    store = partial(store_edit, user, conversation_id, question_id, content, client_id)
-    return await asyncio.shield(_spawn(_begin(store), Errand()))
+    return await begin(partial(store_edit, user, conversation_id, question_id, content, client_id))
 
 
 async def begin(store: Callable[[], Exchange]) -> UUID:
-    """For a door that stores more together with its question."""
-    return await asyncio.shield(_spawn(_begin(store), Errand()))
+    """Returns the answer's id once the question is stored."""
+    return await asyncio.shield(_spawn(_begin(store)))
 
 
 def begin_unstored(exchange: Exchange, draft: Draft) -> asyncio.Task[None]:
     """Nothing looks after this one but its caller."""
-    return _spawn(pipeline.answer(exchange, draft), Errand())
+    return _spawn(pipeline.answer(exchange, draft))
 
 
 async def stop(conversation_id: UUID) -> None:
@@ -107,12 +100,9 @@ def draft_of(answer_id: UUID) -> Draft | None:
     return _runs[answer_id].draft if answer_id in _runs else None
 
 
-def _spawn(work: Coroutine[Any, Any, T], errand: Errand | None = None) -> asyncio.Task[T]:
+def _spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     # A bare context, or the task would lean on the thread of a request that may have ended.
-    context = bare_context()
-    if errand:
-        context.run(join_errand, errand)
-    task = asyncio.create_task(work, context=context)
+    task = asyncio.create_task(work, context=bare_context())
     _tasks.add(task)
     task.add_done_callback(_tasks.discard)
     return task
@@ -124,7 +114,7 @@ async def _begin(store: Callable[[], Exchange]) -> UUID:
         exchange = await in_thread(store)
     answer = exchange.answer
     if not exchange.is_replay:
-        run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft), current_errand()))
+        run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft)))
         _runs[answer.pk] = run
         _spawn(_look_after(answer, run))
         group = conversation_group(answer.conversation_id)
@@ -187,19 +177,13 @@ def _final_status(answer: Turn, run: _Run) -> str:
 
 
 def load_answer(conversation_id: UUID, answer_id: UUID) -> Turn:
-    if not (found := _answer(conversation_id, answer_id)):
+    found = Turn.objects.filter(pk=answer_id, conversation=conversation_id, role="assistant")
+    if not (answer := found.select_related("rating").first()):
         raise NotFound("This answer does not exist, or was deleted.")
-    (answer,) = found
     has_lapsed = answer.lease_until and answer.lease_until < timezone.now()
     if has_lapsed and fail_abandoned(Turn.objects.filter(pk=answer_id)):
         return load_answer(conversation_id, answer_id)
     return answer
-
-
-@prepared
-def _answer(conversation_id: UUID, answer_id: UUID) -> QuerySet[Turn]:
-    found = Turn.objects.filter(pk=answer_id, conversation=conversation_id, role="assistant")
-    return found.select_related("rating")
 
 
 async def follow(conversation_id: UUID, answer_id: UUID) -> AsyncIterator[str | Turn]:

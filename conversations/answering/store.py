@@ -1,17 +1,19 @@
 """Stores an answer as it is written. Each write first checks that the answer is still wanted."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import reduce
+from operator import or_
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from conversations.answering.exchange import Draft, Exchange
 from conversations.governance.erasure.redaction import FORGOTTEN, REDACTED
 from conversations.governance.erasure.sources import without_quotes
 from conversations.history.citations import cited_numbers, without_citations
+from conversations.history.conversations import lock_conversations
 from conversations.memory.models import MemoryState, RecallEntry, UsedMemory
 from conversations.memory.recall.search import TURN, Memory
 from conversations.memory.state import allow_learning, lock_memory, request_work, state_of
@@ -21,7 +23,6 @@ from knowledge.search.ranking import Hit
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.jobs import new_lease
-from ragchat.base.prepared import prepared
 from ragchat.base.threads import in_thread
 
 INTERRUPTED = "The server stopped before this answer was finished."
@@ -48,12 +49,15 @@ def _replace_evidence(
 ) -> None:
     if memories:
         lock_memory(answer.owner_id)
-    if not _lock_if_streaming(answer):
+    if not lock_if_streaming(answer):
         raise NotFound("This answer was deleted.")
-    if _with_evidence(answer.pk):
-        for model in (Source, UsedTurn, UsedMemory):
+    links = (Source, UsedTurn, UsedMemory)
+    earlier = reduce(or_, (Exists(model.objects.filter(answer=answer)) for model in links))
+    if Turn.objects.filter(earlier, pk=answer.pk).exists():
+        for model in links:
             model.objects.filter(answer=answer).delete()
-    passage_ids = set(_stored_passages([hit.passage_id for hit in hits]))
+    stored = Passage.objects.filter(pk__in=[hit.passage_id for hit in hits])
+    passage_ids = set(stored.values_list("pk", flat=True))
     Source.objects.bulk_create(
         Source(
             answer=answer,
@@ -104,7 +108,7 @@ def store_answer(answer: Turn, draft: Draft, status: str) -> None:
         state = state_of(answer.owner_id)
         if state.is_active:
             state = lock_memory(answer.owner_id)
-        if not _lock_if_streaming(answer):
+        if not lock_if_streaming(answer):
             return
         _queue_memory_work(state, answer)
         Turn.objects.filter(pk=answer.pk).update(
@@ -159,34 +163,10 @@ def _still_quotable(answer: Turn, draft: Draft) -> str:
     return without_quotes(draft.text, gone) if gone else draft.text
 
 
-def _lock_if_streaming(answer: Turn) -> bool:
+def lock_if_streaming(answer: Turn) -> bool:
     """The conversation first, as erasure does, or the two could deadlock."""
-    return bool(_locked_conversation(answer.conversation_id) and _locked_answer(answer.pk))
-
-
-@prepared
-def _locked_conversation(pk: UUID) -> QuerySet[Conversation, Any]:
-    return Conversation.objects.filter(pk=pk).select_for_update(no_key=True).values_list("pk")
-
-
-@prepared
-def _locked_answer(pk: UUID) -> QuerySet[Turn, Any]:
-    streaming = Turn.objects.filter(pk=pk, status=Turn.Status.STREAMING)
-    return streaming.select_for_update(no_key=True).values_list("pk")
-
-
-@prepared
-def _with_evidence(answer_id: UUID) -> QuerySet[Turn, Any]:
-    sources, turns, memories = (
-        Exists(model.objects.filter(answer=OuterRef("pk")))
-        for model in (Source, UsedTurn, UsedMemory)
-    )
-    return Turn.objects.filter(sources | turns | memories, pk=answer_id).values_list("pk")
-
-
-@prepared
-def _stored_passages(ids: list[int]) -> QuerySet[Passage, int]:
-    return Passage.objects.filter(pk__in=ids).values_list("pk", flat=True)
+    lock_conversations(Conversation.objects.filter(pk=answer.conversation_id))
+    return bool(_streaming(answer).select_for_update(no_key=True).values_list("pk"))
 
 
 def _streaming(answer: Turn) -> QuerySet[Turn]:

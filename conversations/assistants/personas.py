@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Assistant, Tool
 from knowledge.search.scope import EVERYTHING, Scope
 from ragchat.base.errors import NotFound
-from ragchat.base.prepared import prepared
 
 _NO_COLLECTION = UUID(int=0)
 
@@ -26,15 +23,10 @@ class Persona:
 
 
 def find_assistant(assistant_id: UUID | None) -> Assistant:
-    found = _assistant(assistant_id or DEFAULT_ASSISTANT_ID)
-    if not found:
+    found = Assistant.objects.filter(pk=assistant_id or DEFAULT_ASSISTANT_ID).first()
+    if found is None:
         raise NotFound("This assistant does not exist, or was deleted.")
-    return found[0]
-
-
-@prepared
-def _assistant(assistant_id: UUID) -> QuerySet[Assistant]:
-    return Assistant.objects.filter(pk=assistant_id)
+    return found
 
 
 def persona_of(assistant: Assistant) -> Persona:

@@ -7,8 +7,6 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Step
 from conversations.history.markdown import render_answer
 from conversations.history.sources import readable_sources
@@ -17,7 +15,6 @@ from conversations.memory.models import FactSource, UsedMemory
 from conversations.memory.state import state_of
 from conversations.models import Conversation, Rating, SentQuestion, Source, Turn
 from ragchat.accounts.models import User
-from ragchat.base.prepared import prepared
 
 
 def describe_conversation(conversation: Conversation) -> dict[str, Any]:
@@ -45,7 +42,9 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[dict[str, 
     """Turns of one person, loaded together with their ratings."""
     sources = readable_sources(turns)
     questions = [turn.parent_id for turn in turns if turn.role == Turn.Role.ASSISTANT]
-    sent = set(_sent_to_team(list(filter(None, questions))))
+    sent = set(
+        SentQuestion.objects.filter(question__in=questions).values_list("question", flat=True)
+    )
     memories, steps = _memories_used(turns), steps_of(turns)
     return [
         _describe_turn(turn, sources[turn.pk], turn.parent_id in sent, html)
@@ -60,11 +59,10 @@ def describe_sources(answer: Turn) -> list[dict[str, Any]]:
 
 def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[dict[str, Any]]]:
     """Read from the facts and turns themselves, so that no copy outlives them."""
-    used = _used_memories([turn.pk for turn in turns])
-    fact_ids = [each.fact_id for each in used if each.fact_id]
-    latest = {
-        source.fact_id: source.turn for source in (_fact_sources(fact_ids) if fact_ids else [])
-    }
+    used = UsedMemory.objects.filter(answer__in=turns).select_related("fact", "turn")
+    sources = FactSource.objects.filter(fact__in=[each.fact_id for each in used if each.fact_id])
+    in_order = sources.select_related("turn").order_by("turn__created_at")
+    latest = {source.fact_id: source.turn for source in in_order}
     memories = defaultdict(list)
     for each in used:
         origin = latest.get(each.fact_id) if each.fact_id else each.turn
@@ -126,22 +124,6 @@ def _describe_source(source: Source) -> dict[str, Any]:
         "text": source.text,
         "cited": source.cited,
     }
-
-
-@prepared
-def _sent_to_team(question_ids: list[UUID]) -> QuerySet[SentQuestion, UUID]:
-    return SentQuestion.objects.filter(question__in=question_ids).values_list("question", flat=True)
-
-
-@prepared
-def _used_memories(answer_ids: list[UUID]) -> QuerySet[UsedMemory]:
-    return UsedMemory.objects.filter(answer__in=answer_ids).select_related("fact", "turn")
-
-
-@prepared
-def _fact_sources(fact_ids: list[UUID]) -> QuerySet[FactSource]:
-    sources = FactSource.objects.filter(fact__in=fact_ids).select_related("turn")
-    return sources.order_by("turn__created_at")
 
 
 def describe_facts(user: User, fact_ids: Collection[UUID]) -> list[dict[str, Any]]:

@@ -10,7 +10,6 @@ from conversations.models import Conversation, Project
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut
-from ragchat.base.prepared import prepared
 from ragchat.base.text import clean_line
 
 MAX_TITLE_LENGTH = 200
@@ -37,25 +36,15 @@ def start_conversation(
 
 
 def find_conversation(user: User, conversation_id: UUID, *, lock: bool = False) -> Conversation:
-    """Whoever adds or removes turns locks their conversation first."""
-    found = (_locked if lock else _unlocked)(user, conversation_id)
-    if not found:
-        raise NotFound("This conversation does not exist, or was deleted.")
-    return found[0]
+    visible = Conversation.objects.visible_to(user).filter(pk=conversation_id)
+    for conversation in lock_conversations(visible) if lock else visible:
+        return conversation
+    raise NotFound("This conversation does not exist, or was deleted.")
 
 
-@prepared
-def _unlocked(user: User, conversation_id: UUID) -> QuerySet[Conversation]:
-    return Conversation.objects.visible_to(user).filter(pk=conversation_id)
-
-
-@prepared
-def _locked(user: User, conversation_id: UUID) -> QuerySet[Conversation]:
-    return (
-        Conversation.objects.visible_to(user)
-        .filter(pk=conversation_id)
-        .select_for_update(no_key=True)
-    )
+def lock_conversations(conversations: QuerySet[Conversation]) -> list[Conversation]:
+    """Whoever adds to or takes from a conversation locks it first, after its owner's memory."""
+    return list(conversations.select_for_update(no_key=True).order_by("pk"))
 
 
 def rename_conversation(conversation: Conversation, title: str) -> None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -13,7 +12,6 @@ from conversations.history.tree import branch_ids
 from conversations.models import Conversation, Source, Turn, without_forgotten
 from knowledge.search.scope import EVERYTHING, documents_within
 from ragchat.accounts.models import User
-from ragchat.base.prepared import prepared
 
 # Summaries keep a window far shorter. This is for when they lag, as just after an import.
 MOST_TURNS = 80
@@ -42,14 +40,18 @@ def load_window(user: User, question: Turn) -> Window:
     ids = branch_ids(question.parent_id, MOST_TURNS)
     if not ids:
         return Window()
-    found = _summary(question.conversation_id)
-    summary, covered = found[0] if found else ("", 0)
+    summarised = Conversation.objects.filter(pk=question.conversation_id, summary__isnull=False)
+    found = summarised.values_list("summary__text", "summary__last_turn__number").first()
+    summary, covered = found or ("", 0)
     if (readable := documents_within(user, EVERYTHING)) is not None:
         # An answer may hold the words of a document that has been closed to this person since.
         sources = Source.objects.filter(answer__in=ids, attachment=None)
         closed = sources.exclude(document__in=readable)
         ids = list(set(ids) - set(closed.values_list("answer", flat=True)))
-    read = _turns(ids, covered)
+    rows = Turn.objects.filter(pk__in=ids, number__gt=covered).exclude(status=Turn.Status.FAILED)
+    read = rows.order_by("number").values_list(
+        "pk", "role", "content", "forgotten", "declined", "mode", "has_steps"
+    )
     # The steps of a forgotten answer are forgotten with it.
     with_steps = [pk for pk, _, _, spans, *_, has_steps in read if has_steps and not spans]
     results: dict[UUID, str] = {}
@@ -72,19 +74,6 @@ def load_window(user: User, question: Turn) -> Window:
         if (text := without_forgotten(said, spans))
     )
     return Window(turns, summary, covered + 1 if found else 0)
-
-
-@prepared
-def _summary(conversation_id: UUID) -> QuerySet[Conversation, Any]:
-    summarised = Conversation.objects.filter(pk=conversation_id, summary__isnull=False)
-    return summarised.values_list("summary__text", "summary__last_turn__number")
-
-
-@prepared
-def _turns(ids: list[UUID], after: int) -> QuerySet[Turn, Any]:
-    rows = Turn.objects.filter(pk__in=ids, number__gt=after).exclude(status=Turn.Status.FAILED)
-    columns = ("pk", "role", "content", "forgotten", "declined", "mode", "has_steps")
-    return rows.order_by("number").values_list(*columns)
 
 
 def _tool_results(steps: QuerySet[Step]) -> dict[UUID, str]:

@@ -16,7 +16,6 @@ from conversations.models import Conversation
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import new_lease, renewing, stopping
-from ragchat.base.threads import give_way
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
@@ -31,7 +30,6 @@ def due_jobs() -> QuerySet[MemoryJob]:
 
 def work_on_next() -> bool:
     """One step for the conversation that has waited longest. False if none is left to claim."""
-    give_way()
     job = None if stopping.is_set() else _claim()
     if job is None:
         return False

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 
 from knowledge.models import Document, Passage
 from knowledge.search.index import passage_index
-from ragchat.base.prepared import prepared
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -42,27 +41,15 @@ def find_candidates(
     index, limit = passage_index(), max(k, _LEAST_FROM_EACH)
     ids = index.propose(vectors, list(filter(None, term_sets)), embedder, within, limit)
     stored = index.vectors(list(ids), embedder) if len(vectors()) else {}
-    return [
-        Candidate(*row[:7], Counter(row[7].split()), stored.get(row[0]))
-        for row in _live_passages(list(ids))
-    ]
-
-
-@prepared
-def _live_passages(
-    ids: list[int],
-) -> QuerySet[Passage, tuple[int, UUID, str, str, int | None, str, str, str]]:
-    return (
-        Passage.objects.filter(pk__in=ids, edition__live=True)
-        .order_by("pk")
-        .values_list(
-            "pk",
-            "edition__document",
-            "edition__document__filename",
-            "edition__title",
-            "page",
-            "heading",
-            "text",
-            "terms",
-        )
+    live = Passage.objects.filter(pk__in=list(ids), edition__live=True).order_by("pk")
+    rows = live.values_list(
+        "pk",
+        "edition__document",
+        "edition__document__filename",
+        "edition__title",
+        "page",
+        "heading",
+        "text",
+        "terms",
     )
+    return [Candidate(*row[:7], Counter(row[7].split()), stored.get(row[0])) for row in rows]

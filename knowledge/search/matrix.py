@@ -12,7 +12,6 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from knowledge.models import Document, Edition, IndexState, Passage
-from ragchat.base.prepared import prepared
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -48,7 +47,7 @@ class MatrixCache:
         self._matrices: dict[str, Matrix] = {}
 
     def current(self, embedder: Embedder) -> Matrix:
-        (version,) = _version()
+        version = IndexState.objects.values_list("version", flat=True).get()
         with self._lock:
             name = embedder.id  # read first, as an endpoint may be learning it just now
             matrix = self._matrices.get(name) or _empty(embedder.dimensions)
@@ -56,11 +55,6 @@ class MatrixCache:
                 matrix = _with_new(_without_retired(matrix), name, version)
                 self._matrices = {name: matrix}
             return matrix
-
-
-@prepared
-def _version() -> QuerySet[IndexState, int]:
-    return IndexState.objects.values_list("version", flat=True)
 
 
 def _empty(dimensions: int) -> Matrix:

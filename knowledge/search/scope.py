@@ -1,14 +1,12 @@
 """Which documents a search may find: those that the person can read, narrowed as they ask."""
 
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from knowledge.models import Collection, Document
 from ragchat.accounts.models import User
-from ragchat.base.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -36,10 +34,6 @@ def documents_within(user: User, scope: Scope) -> QuerySet[Document] | None:
 
 
 def reads_everything(user: User) -> bool:
-    return user.is_active and (user.is_staff or not _a_closed_collection(user))
-
-
-@prepared
-def _a_closed_collection(member: User) -> QuerySet[Collection, Any]:
-    closed = Collection.objects.exclude(pk__in=Collection.objects.open_to_member(member))
-    return closed.values_list("pk")[:1]
+    if user.is_staff or not user.is_active:
+        return user.is_active
+    return not Collection.objects.exclude(pk__in=Collection.objects.open_to_member(user)).exists()

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 
 from knowledge.models import Document, Passage
 from knowledge.search.matrix import Matrix, MatrixCache
-from ragchat.base.prepared import prepared
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -78,12 +76,8 @@ class SqliteIndex:
         return found.union(nearest.result())
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
-        return dict(_vectors(list(ids), embedder.id))
-
-
-@prepared
-def _vectors(ids: list[int], embedder_id: str) -> QuerySet[Passage, tuple[int, Any]]:
-    return Passage.objects.filter(pk__in=ids, embedder=embedder_id).values_list("pk", "vector")
+        passages = Passage.objects.filter(pk__in=ids, embedder=embedder.id)
+        return dict(passages.values_list("pk", "vector"))
 
 
 def _nearest(matrix: Matrix, vectors: Floats, usable: NDArray[np.bool_], limit: int) -> list[int]:

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from django.db.models import QuerySet
 
 from knowledge.models import IndexState, Term
-from ragchat.base.prepared import prepared
 from ragchat.inference.encoder import Floats
 
 _SATURATION = 0.9
@@ -29,10 +27,10 @@ class WordStatistics:
 
     @classmethod
     def of(cls, terms: Iterable[str]) -> Self:
-        (state,) = _state()
-        known = _holders(list(dict.fromkeys(terms))[:_MAX_TERMS])
+        state = IndexState.objects.get()
+        known = Term.objects.filter(pk__in=list(dict.fromkeys(terms))[:_MAX_TERMS])
         average = state.terms / state.passages if state.terms else 1
-        return cls(state.passages, average, dict(known))
+        return cls(state.passages, average, dict(known.values_list("text", "passages")))
 
     def including(self, terms: Iterable[str], passages: Sequence[Counter[str]]) -> Self:
         """As if these passages were in the index too."""
@@ -74,13 +72,3 @@ class WordStatistics:
         weights = {term: self.rarity(term) for term in terms}
         held = sum(weight for term, weight in weights.items() if term in passage)
         return held / sum(weights.values()) if weights else 0
-
-
-@prepared
-def _state() -> QuerySet[IndexState]:
-    return IndexState.objects.all()
-
-
-@prepared
-def _holders(terms: list[str]) -> QuerySet[Term, tuple[str, int]]:
-    return Term.objects.filter(pk__in=terms).values_list("text", "passages")

@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from ragchat.base.errands import someone_waits
-from ragchat.base.threads import give_way
 from ragchat.inference.model_files import converted_model, description
 
 Floats = NDArray[np.float32]
@@ -64,13 +62,9 @@ class Encoder:
             )
             return np.array(output.last_hidden_state)
 
-        def forward_later(batch: list[int]) -> Floats:
-            give_way()
-            return forward(batch)
-
         batches = list(_batches([len(encoding) for encoding in encodings]))
-        can_wait = in_bulk and not someone_waits()
-        outputs = _bulk_threads.map(forward_later, batches) if can_wait else map(forward, batches)
+        can_wait = in_bulk and len(inputs) > 1  # a lone text may be a fact that is being told
+        outputs = _bulk_threads.map(forward, batches) if can_wait else map(forward, batches)
         for batch, output in zip(batches, outputs, strict=True):
             for i, states in zip(batch, output, strict=True):
                 yield i, states[: len(encodings[i])]

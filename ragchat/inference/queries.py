@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 
 import numpy as np
 
-from ragchat.base.errands import current_errand
 from ragchat.inference.encoder import CORES, Floats
 
 Embed = Callable[[Sequence[str]], Floats]
@@ -14,10 +14,17 @@ Wanted = list[tuple[str, Future[Floats]]]
 
 _SHORT = 200  # characters; a longer text gains nothing from a batch, and would hold one up
 
+_embedded = ContextVar[dict[str, Future[Floats]]]("embedded")
+
+
+def share_embeddings() -> None:
+    """Among all that the calling task does from here on, in whichever threads."""
+    _embedded.set({})
+
 
 def once_each(texts: Sequence[str], start: Callable[[Wanted], None]) -> Callable[[], Floats]:
     """Search, recall and the search for a rewrite all ask for some of the same texts."""
-    known = current_errand().vectors
+    known = _embedded.get({})
     offered: Wanted = [(text, Future()) for text in texts]
     if wanted := [(text, own) for text, own in offered if known.setdefault(text, own) is own]:
         start(wanted)

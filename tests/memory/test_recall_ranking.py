@@ -4,13 +4,12 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from django.db import transaction
-from django.test import override_settings
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from conversations.history.conversations import start_conversation
 from conversations.memory.models import RecallEntry
-from conversations.memory.recall import blocks
+from conversations.memory.recall import blocks, cache
 from conversations.memory.recall import cache as recall_cache
 from conversations.memory.recall import index as recall_index
 from conversations.memory.recall.cache import drop, index_of
@@ -185,8 +184,8 @@ def test_a_removed_turn_is_never_served(past):
     assert past.recall("dog") == [CAR]
 
 
-@override_settings(MEMORY_CACHE_MB=0)
-def test_a_full_cache_keeps_only_the_index_in_use(past, make_user):
+def test_a_full_cache_keeps_only_the_index_in_use(past, make_user, monkeypatch):
+    monkeypatch.setattr(cache, "_slots", cache._new_slots(1))
     past.add(DOG)
     first = past.index()
     assert past.index() is first

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.db import transaction
 
+from conversations.answering.store import lock_if_streaming
 from conversations.assistants.models import Step
 from conversations.models import Conversation, Turn
 from ragchat.accounts.encryption import seal
@@ -14,10 +15,9 @@ from ragchat.base.notices import conversation_group, notify_on_commit
 
 @transaction.atomic
 def open_step(answer: Turn, step: Step) -> None:
-    # The conversation first, as erasure does.
-    list(Conversation.objects.filter(pk=answer.conversation_id).select_for_update(no_key=True))
-    if not Turn.objects.filter(pk=answer.pk, status=Turn.Status.STREAMING).update(has_steps=True):
+    if not lock_if_streaming(answer):
         raise NotFound("This answer was deleted.")
+    Turn.objects.filter(pk=answer.pk).update(has_steps=True)
     step.save(force_insert=True)
     announce(answer)
 

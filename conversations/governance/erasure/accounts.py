@@ -5,7 +5,6 @@ from uuid import UUID
 from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models import QuerySet
 
 from conversations.governance.erasure.removal import Removal
 from conversations.governance.models import HeldRow, Hold
@@ -19,7 +18,7 @@ from ragchat.base.notices import recheck_access
 
 def close_account(removal: Removal, user_id: UUID) -> None:
     """From here on nothing of theirs is shown, used or sent to a model."""
-    _lock(removal, Conversation.objects.filter(owner=user_id))
+    removal.lock(Conversation.objects.filter(owner=user_id))
     removal.delete(Session.objects.filter(signin__user=user_id))
     removal.delete(ApiToken.objects.filter(user=user_id))
     removal.delete(Invitation.objects.filter(invited_by=user_id))
@@ -61,16 +60,10 @@ def rows_of(user_id: UUID) -> int:
     )
 
 
-def _lock(removal: Removal, conversations: QuerySet[Conversation]) -> None:
-    """Before their turns and jobs, as an answer that is being stored does."""
-    if not removal.is_preview:
-        list(conversations.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-
-
 def _erase_rows(removal: Removal, user_id: UUID) -> None:
     conversations = Conversation.objects.filter(owner=user_id)
     for batch in removal.batches(Turn.objects.filter(owner=user_id)):
-        _lock(removal, Conversation.objects.filter(pk__in=batch.values("conversation")))
+        removal.lock(Conversation.objects.filter(pk__in=batch.values("conversation")))
         if not removal.is_preview:
             Turn.objects.filter(parent__in=batch).update(parent=None)
         removal.delete(batch)

@@ -7,18 +7,11 @@ from django.db.models import Min, QuerySet
 from conversations.governance.erasure.removal import Removal
 from conversations.memory.models import Consent, Learning, RecallEntry, Summary
 from conversations.memory.state import note_change, request_work
-from conversations.models import Conversation, Trace, Turn
+from conversations.models import Trace, Turn
 from ragchat.accounts.encryption import seal
 from ragchat.base.notices import conversation_group, notify_on_commit
 
 INTERRUPTED = "Something that this answer drew on has just been erased."
-
-
-def lock_conversation(removal: Removal, conversation_id: UUID) -> None:
-    """An answer in flight takes this lock too, so it cannot add rows to a turn that is going."""
-    if not removal.is_preview:
-        found = Conversation.objects.filter(pk=conversation_id).select_for_update(no_key=True)
-        list(found.values_list("pk"))
 
 
 def tell_sockets(removal: Removal, conversation_id: UUID) -> None:

@@ -18,7 +18,7 @@ from conversations.governance.erasure.repeats import Erased
 from conversations.history.citations import without_citations
 from conversations.history.tree import branch_ids
 from conversations.memory.models import Fact, Learning, UsedMemory
-from conversations.models import Turn
+from conversations.models import Conversation, Turn
 from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
 from ragchat.accounts.encryption import seal
@@ -70,7 +70,7 @@ class Redactor:
             self._read(*self._due.popitem())
 
     def _read(self, conversation_id: UUID, exposure: _Exposure) -> None:
-        lineage.lock_conversation(self._removal, conversation_id)
+        self._removal.lock(Conversation.objects.filter(pk=conversation_id))
         carried: set[Erased] = set()
         last = max([*exposure.at, *exposure.after])
         for answer in self._answers(conversation_id, min([*exposure.at, *exposure.after])):

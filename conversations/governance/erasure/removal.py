@@ -19,8 +19,9 @@ from django.db.models.functions import Substr
 
 from conversations.governance.models import HeldRow, Hold
 from conversations.governance.policies import POLICIES
+from conversations.history.conversations import lock_conversations
 from conversations.memory.models import RecallEntry
-from conversations.models import AttachmentPassage
+from conversations.models import AttachmentPassage, Conversation
 from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 
 M = TypeVar("M", bound=models.Model)
@@ -62,6 +63,11 @@ class Removal:
     def commit(self) -> None:
         if self._commit:
             self._commit()
+
+    def lock(self, conversations: QuerySet[Conversation]) -> None:
+        """An answer in flight takes this lock too, so it cannot add to a turn that is going."""
+        if not self.is_preview:
+            lock_conversations(conversations.only("pk"))
 
     def delete(self, rows: QuerySet[Any]) -> None:
         if self.is_preview:

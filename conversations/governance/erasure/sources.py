@@ -63,7 +63,7 @@ def erase_attachment(removal: Removal, attachment_id: UUID) -> None:
     conversation_id = found.values_list("conversation", flat=True).first()
     if conversation_id is None:
         return
-    lineage.lock_conversation(removal, conversation_id)
+    removal.lock(Conversation.objects.filter(pk=conversation_id))
     sources = Source.objects.filter(attachment=attachment_id)
     lineage.erase_digests(removal, Turn.objects.filter(pk__in=sources.values("answer")))
     erase_sources(removal, sources)

@@ -33,7 +33,7 @@ def erase_turn(removal: Removal, turn_id: UUID) -> None:
     conversation_id = Turn.objects.filter(pk=turn_id).values_list("conversation", flat=True).first()
     if conversation_id is None:
         return
-    lineage.lock_conversation(removal, conversation_id)
+    removal.lock(Conversation.objects.filter(pk=conversation_id))
     turn = Turn.objects.get(pk=turn_id)
     answers = Q(parent=turn, role=Turn.Role.ASSISTANT) if turn.role == Turn.Role.USER else Q()
     ids = list(Turn.objects.filter(Q(pk=turn_id) | answers).values_list("pk", flat=True))
@@ -61,13 +61,13 @@ def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool 
         erase_attachments_in(removal, conversations)
         return
     for done, (pk, owner_id) in enumerate(list(conversations.values_list("pk", "owner")), 1):
-        lineage.lock_conversation(removal, pk)
+        removal.lock(Conversation.objects.filter(pk=pk))
         if not conversations.filter(pk=pk).exists():  # retention's, and used a moment ago
             continue
         # Newest first, so that what is left at each commit is a whole, shorter conversation.
         turns = Turn.objects.filter(conversation=pk).order_by("-number")
         for batch in removal.batches(turns):
-            lineage.lock_conversation(removal, pk)
+            removal.lock(Conversation.objects.filter(pk=pk))
             _clear_batch(removal, owner_id, batch, everything, redact)
             show_branch_through(pk, owner_id, None)
         erase_attachments_in(removal, Conversation.objects.filter(pk=pk))
@@ -81,7 +81,7 @@ def erase_conversations(
     clear(removal, conversations, redact)
     if not removal.is_preview:
         for pk in conversations.values_list("pk", flat=True):
-            lineage.lock_conversation(removal, pk)
+            removal.lock(Conversation.objects.filter(pk=pk))
             lineage.tell_sockets(removal, pk)
         clear(removal, conversations.filter(head__isnull=False), redact)  # asked in meanwhile
     removal.delete(conversations)

@@ -2,7 +2,7 @@
 is current. Nothing records that, so erasing a later fact makes the one before it current again."""
 
 import threading
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -10,6 +10,7 @@ from enum import StrEnum
 from uuid import UUID
 
 import numpy as np
+from cachetools import LRUCache
 from django.utils import timezone
 
 from conversations.memory.models import Fact, FactSource, MemoryState
@@ -67,7 +68,7 @@ class KnownFact:
 
 
 _lock = threading.Lock()
-_cache: OrderedDict[UUID, tuple[int, list[KnownFact]]] = OrderedDict()
+_cache = LRUCache[UUID, tuple[int, list[KnownFact]]](_PEOPLE_CACHED)
 
 
 def scope_of(project: Project | None) -> Scope:
@@ -152,11 +153,8 @@ def _cached(state: MemoryState) -> list[KnownFact]:
         version, facts = _cache.get(state.pk, (-1, []))
     if version != state.facts_version:
         facts = load_facts(state.pk) if state.facts_version else []
-    with _lock:
-        _cache[state.pk] = (state.facts_version, facts)
-        _cache.move_to_end(state.pk)
-        if len(_cache) > _PEOPLE_CACHED:
-            _cache.popitem(last=False)
+        with _lock:
+            _cache[state.pk] = (state.facts_version, facts)
     return facts
 
 

@@ -90,7 +90,7 @@ def warm_memory(user: User) -> None:
     if state.is_active:
         with suppress(SignedOut):
             facts_in(state, None)
-            cache.warm(state)
+            cache.index_of(state)
 
 
 def _standing(facts: list[KnownFact]) -> tuple[Memory, ...]:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from conversations.history.citations import without_citations
 from conversations.memory.facts.timeline import KnownFact, Scope, Status, facts_in
 from conversations.memory.models import Consent, MemoryState
@@ -19,7 +17,6 @@ from knowledge.search.scope import reads_everything
 from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import asked_terms, terms_of
 from ragchat.accounts.models import User
-from ragchat.base.prepared import prepared
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 from ragchat.inference.encoder import Floats
@@ -87,16 +84,10 @@ def reach_of(state: MemoryState, scope: Scope) -> Reach:
 def stored_reach(state: MemoryState, scope: Scope) -> Reach:
     if not state.additions:
         return Reach(shared=False)
+    conversations = Conversation.objects.filter(owner=state.pk).values_list("pk", flat=True)
     if scope:
-        conversations = Conversation.objects.filter(owner=state.pk).values_list("pk", flat=True)
         return Reach(shared=True, only=frozenset(conversations.filter(project=scope)))
-    return Reach(shared=True, without=frozenset(_kept_apart(state.pk)))
-
-
-@prepared
-def _kept_apart(owner_id: UUID) -> QuerySet[Conversation, UUID]:
-    apart = Conversation.objects.filter(owner=owner_id, project__own_memory=True)
-    return apart.values_list("pk", flat=True)
+    return Reach(shared=True, without=frozenset(conversations.filter(project__own_memory=True)))
 
 
 def as_memory(fact: KnownFact, *why: str) -> Memory:
@@ -146,8 +137,10 @@ def recall_turns(
     if not ranked:
         return []
     turn_ids = [each.turn_id for each in ranked]
-    by_id = {turn.pk: turn for turn in _turns(user, turn_ids)}
-    resting = set(_with_sources(turn_ids))
+    by_id = {
+        turn.pk: turn for turn in user.turns.filter(pk__in=turn_ids).select_related("imported")
+    }
+    resting = set(Source.objects.filter(answer__in=turn_ids).values_list("answer", flat=True))
     unreadable = _unreadable(user, resting)
     outdated = _outdated_quotes(facts)
     ceiling = max(score_of(each.meaning, each.coverage) for each in ranked)
@@ -182,17 +175,6 @@ def recall_turns(
                 )
             )
     return memories[:k]
-
-
-@prepared
-def _turns(user: User, ids: list[UUID]) -> QuerySet[Turn]:
-    return Turn.objects.filter(owner=user, pk__in=ids).select_related("imported")
-
-
-@prepared
-def _with_sources(turn_ids: list[UUID]) -> QuerySet[Source, UUID]:
-    sources = Source.objects.filter(answer__in=turn_ids)
-    return sources.order_by().values_list("answer", flat=True).distinct()
 
 
 def _unreadable(user: User, answer_ids: set[UUID]) -> set[UUID]:

@@ -7,8 +7,10 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from django.db import OperationalError
+from django.core.signals import request_finished
+from django.db import OperationalError, connections
 from django.db.backends.sqlite3 import base
+from django.dispatch import receiver
 
 _WRITES = ("BEGIN", "INSERT", "UPDATE", "DELETE")
 _write_locks: dict[str, threading.Lock] = {}
@@ -58,3 +60,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self._has_lock:
             self._has_lock = False
             self._lock.release()
+
+
+@receiver(request_finished)
+def _close_connections(**signal: object) -> None:
+    """A thread keeps its connection, but a request's thread ends with the request."""
+    connections.close_all()
