@@ -50,7 +50,7 @@ def main():
     with opened_store(asked.profile, RAGCHAT_EMBEDDER=asked.embedder):
         from django.core.files.base import ContentFile
 
-        from knowledge.ingestion.uploads import due_documents, ingest_next
+        from knowledge.ingestion.uploads import ingest_next, pending_documents
         from knowledge.library.documents import add_document
         from ragchat.accounts.users import add_user, new_user
 
@@ -58,7 +58,7 @@ def main():
         outcomes = defaultdict(list)
         for number, (_, text, *_) in enumerate(CASES):
             add_document(f"{number}.txt", ContentFile(text.encode()), None)
-            ingest_next(due_documents())
+            ingest_next(pending_documents())
         for language, text, same, across in CASES:
             english = language == "en"
             outcomes["English" if english else "another language"].append(ask(user, same, text))

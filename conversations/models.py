@@ -1,5 +1,6 @@
 import re
 import uuid
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -150,6 +151,10 @@ class Job(models.Model):
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def pending(cls) -> models.QuerySet[Self]:
+        return cls._default_manager.filter(status=cls.Status.PENDING).order_by("created_at")
 
 
 class Attachment(Job):

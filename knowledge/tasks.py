@@ -4,15 +4,19 @@ from celery import shared_task
 from django.conf import settings
 
 from knowledge.ingestion.reembedding import follow_embedder, is_chosen
-from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS, due_documents, ingest_next
+from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS, ingest_next, pending_documents
 from knowledge.library.files import delete_loose_files
 from knowledge.search.indexing import remove_discarded
-from ragchat.base.jobs import stopping
+from ragchat.base.jobs import (
+    due,
+    if_free,
+    work_through,
+)
 from ragchat.inference.configured import embedder
 
 # One of a worker's threads is always left for the short jobs, and half of the rest for memory.
 _ingesting = threading.BoundedSemaphore(settings.WORKER_THREADS // 2)
-_reembedding = threading.Lock()
+_reembedding = threading.Semaphore()
 
 
 @shared_task(name=WORK_ON_DOCUMENTS)
@@ -20,14 +24,9 @@ def work_on_documents() -> None:
     """Sent for each upload, and by the sweep. Any run takes whatever is due."""
     if embedder().id:
         is_chosen(embedder().id)  # renews the choice, however busy the other threads are
-    while _ingesting.acquire(blocking=False):
-        try:
-            _work()
-        finally:
-            _ingesting.release()
-        # An upload's own run may have found no thread free a moment ago.
-        if stopping.is_set() or not due_documents().exists():
-            return
+    if not due(pending_documents()).exists():
+        if_free(_ingesting, _tidy_index)
+    work_through(pending_documents(), lambda: ingest_next(pending_documents()), _ingesting)
 
 
 @shared_task
@@ -35,12 +34,6 @@ def sweep_files() -> None:
     delete_loose_files()
 
 
-def _work() -> None:
-    if ingest_next(due_documents()):
-        return
+def _tidy_index() -> None:
     remove_discarded()
-    if _reembedding.acquire(blocking=False):
-        try:
-            follow_embedder()
-        finally:
-            _reembedding.release()
+    if_free(_reembedding, follow_embedder)

@@ -19,7 +19,7 @@ from benchmarks.load import handbook
 from benchmarks.load.people import Person
 from conversations.governance.consent import set_consent
 from conversations.memory.models import Consent, MemoryJob
-from knowledge.ingestion.uploads import due_documents, ingest_next
+from knowledge.ingestion.uploads import ingest_next, pending_documents
 from knowledge.library.documents import add_document
 from knowledge.models import Document, Passage
 from ragchat import startup
@@ -38,7 +38,7 @@ def running_site():
     startup.load_search()
     for name, text in handbook.documents().items():
         add_document(name, File(io.BytesIO(text.encode()), name), None)
-    while ingest_next(due_documents()):
+    while ingest_next(pending_documents()):
         pass
     with ExitStack() as running:
         yield Site(running)

@@ -8,13 +8,6 @@ import numpy as np
 from django.db import transaction
 
 from conversations.attachments.attaching import content_of
-from conversations.history.claims import (
-    MAX_ATTEMPTS,
-    claim_next,
-    claimed,
-    keeping_claim,
-    save_progress,
-)
 from conversations.models import Attachment, AttachmentPassage
 from knowledge.ingestion.passages import passage_batches, split_to_fit
 from knowledge.models import Edition
@@ -22,7 +15,14 @@ from knowledge.parsers.isolation import parse_isolated
 from knowledge.parsers.types import Section, Unreadable
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
-from ragchat.base.jobs import stopping
+from ragchat.base.jobs import (
+    MAX_ATTEMPTS,
+    Abandoned,
+    Claim,
+    claim_next,
+    stopping,
+    uncounted,
+)
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
@@ -35,20 +35,22 @@ _TOO_LONG = f"The file's text is longer than {MAX_PASSAGES:,} passages. Attach a
 
 
 def read_next() -> None:
-    attachment = claim_next(Attachment)
-    if attachment is None:
+    claim = claim_next(Attachment.pending())
+    if claim is None:
         return
     try:
-        with keeping_claim(attachment):
-            _read(attachment)
+        with claim.renewing():
+            _read(claim)
+    except (Abandoned, SignedOut):
+        claim.release(**uncounted())
     except EmbedderUnavailable as cause:
-        if not cause.may_pass or attachment.attempts >= MAX_ATTEMPTS:
-            _fail(attachment, str(cause))
+        if not cause.may_pass or claim.job.attempts >= MAX_ATTEMPTS:
+            _fail(claim, str(cause))
     except Unreadable as cause:
-        _fail(attachment, str(cause))
+        _fail(claim, str(cause))
     except Exception:
         # It may pass, like a full disk. The lease runs out, and the sweep tries again.
-        logger.exception("Attachment %s could not be read.", attachment.pk)
+        logger.exception("Attachment %s could not be read.", claim.job.pk)
 
 
 def embed_attachments_again() -> None:
@@ -67,7 +69,8 @@ def embed_attachments_again() -> None:
                     AttachmentPassage.objects.bulk_create(passages, 100)
 
 
-def _read(attachment: Attachment) -> None:
+def _read(claim: Claim[Attachment]) -> None:
+    attachment = claim.job
     if attachment.attempts > MAX_ATTEMPTS:
         raise Unreadable(f"Reading was interrupted {MAX_ATTEMPTS} times. Attach the file again.")
     content = content_of(attachment.pk)
@@ -83,10 +86,9 @@ def _read(attachment: Attachment) -> None:
     passages: list[AttachmentPassage] = []
     for batch in _embedded(attachment, sections):
         passages += batch
-        save_progress(attachment, progress=99 * len(passages) // len(sections))
+        claim.save(progress=99 * len(passages) // len(sections))
     with transaction.atomic():
-        save_progress(
-            attachment,
+        claim.save(
             status=Attachment.Status.READY,
             progress=100,
             lease_until=None,
@@ -123,7 +125,6 @@ def _embedded(
         release_connection()
 
 
-def _fail(attachment: Attachment, cause: str) -> None:
+def _fail(claim: Claim[Attachment], cause: str) -> None:
     with suppress(SignedOut):
-        error = seal(attachment.owner_id, cause)
-        claimed(attachment).update(status=Attachment.Status.FAILED, error=error, lease_until=None)
+        claim.release(status=Attachment.Status.FAILED, error=seal(claim.job.owner_id, cause))

@@ -3,7 +3,6 @@
 import logging
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from conversations.memory.facts.changes import vector_of
@@ -15,39 +14,36 @@ from conversations.memory.summaries import extend_summary
 from conversations.models import Conversation
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
-from ragchat.base.jobs import new_lease, renewing, stopping
+from ragchat.base.jobs import (
+    MAX_ATTEMPTS,
+    claim_next,
+)
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
 logger = logging.getLogger(__name__)
 
-MAX_ATTEMPTS = 3
-
-
-def due_jobs() -> QuerySet[MemoryJob]:
-    return MemoryJob.objects.filter(Q(lease_until=None) | Q(lease_until__lt=timezone.now()))
-
 
 def work_on_next() -> bool:
     """One step for the conversation that has waited longest. False if none is left to claim."""
-    job = None if stopping.is_set() else _claim()
-    if job is None:
+    claim = claim_next(MemoryJob.objects.order_by("requested_at"))
+    if claim is None:
         return False
-    claimed = MemoryJob.objects.filter(pk=job.pk)
+    job = claim.job
     try:
-        with renewing(lambda: claimed.exclude(lease_until=None).update(lease_until=new_lease())):
-            has_more = job.attempts < MAX_ATTEMPTS and _step(job)
+        with claim.renewing():
+            has_more = job.attempts <= MAX_ATTEMPTS and _step(job)
     except SignedOut:  # the account went, and the job with it
         return True
     except EmbedderUnavailable:  # no fault of this conversation's; it waits for its lease
-        claimed.update(attempts=0)
+        claim.row.update(attempts=0)
         return True
     except Exception:
         logger.exception("Memory work failed for conversation %s.", job.pk)
         return True
     # A request made meanwhile has a later time, so it is not deleted.
-    if has_more or not claimed.filter(requested_at=job.requested_at).delete()[0]:
-        claimed.update(lease_until=None, attempts=0, requested_at=timezone.now())
+    if has_more or not claim.row.filter(requested_at=job.requested_at).delete()[0]:
+        claim.release(attempts=0, requested_at=timezone.now())
     return True
 
 
@@ -66,14 +62,6 @@ def follow_embedder() -> None:
             changed = {"vector": seal(fact.owner_id, vector), "embedder": embedder_id}
             Fact.objects.filter(pk=fact.pk).update(**changed)
             note_change(fact.owner_id, "facts_version")
-
-
-def _claim() -> MemoryJob | None:
-    while job := due_jobs().order_by("requested_at").first():
-        unchanged = due_jobs().filter(pk=job.pk, attempts=job.attempts)
-        if unchanged.update(lease_until=new_lease(), attempts=F("attempts") + 1):
-            return job
-    return None
 
 
 def _step(job: MemoryJob) -> bool:

@@ -13,13 +13,16 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from knowledge.ingestion.editions import Abandoned, build_edition, give_up, keeping_claim, unclaimed
-from knowledge.ingestion.uploads import due_documents, ingest_next
+from knowledge.ingestion.editions import build_edition, give_up
+from knowledge.ingestion.uploads import ingest_next, pending_documents
 from knowledge.models import Document, Edition, Passage
 from knowledge.parsers.types import Parsed, Section
 from knowledge.search.index import passage_index
 from knowledge.search.indexing import remove_discarded
-from ragchat.base.jobs import new_lease, stopping
+from ragchat.base.jobs import (
+    Abandoned,
+    claim_next,
+)
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
@@ -53,36 +56,25 @@ def follow_embedder() -> None:
 
 def reembed_next() -> bool:
     """False if nothing is left to claim, or if going on is unlikely to help."""
-    document = None if stopping.is_set() else _claim()
-    if document is None:
+    stale = Document.objects.filter(pk__in=stale_editions().values("document"))
+    # Those that were tried before come last, so that they cannot hold up the rest.
+    waiting = stale.exclude(status="pending").order_by(F("lease_until").asc(nulls_first=True))
+    claim = claim_next(waiting, is_attempt=False, claim=uuid.uuid4())
+    if claim is None:
         return False
     try:
-        with keeping_claim(document):
-            for _ in build_edition(document, _as_stored(document), logger.warning):
+        with claim.renewing():
+            for _ in build_edition(claim, _as_stored(claim.job), logger.warning):
                 _let_uploads_pass()
     except Abandoned:
-        give_up(document)
+        give_up(claim)
     except EmbedderUnavailable as cause:
-        logger.warning("Document %s could not be embedded again. %s", document.pk, cause)
-        give_up(document, lease_until=timezone.now() + _SET_ASIDE)
+        logger.warning("Document %s could not be embedded again. %s", claim.job.pk, cause)
+        give_up(claim, lease_until=timezone.now() + _SET_ASIDE)
         return False
     finally:
         remove_discarded()
     return True
-
-
-def _claim() -> Document | None:
-    waiting = (
-        unclaimed()
-        .exclude(status=Document.Status.PENDING)
-        .filter(pk__in=stale_editions().values("document"))
-    )
-    # Those that were tried before come last, so that they cannot hold up the rest.
-    while document := waiting.order_by(F("lease_until").asc(nulls_first=True)).first():
-        document.claim = uuid.uuid4()
-        if waiting.filter(pk=document.pk).update(claim=document.claim, lease_until=new_lease()):
-            return document
-    return None
 
 
 def _as_stored(document: Document) -> Parsed:
@@ -95,7 +87,7 @@ def _as_stored(document: Document) -> Parsed:
 
 
 def _let_uploads_pass() -> None:
-    while ingest_next(due_documents()):
+    while ingest_next(pending_documents()):
         pass
 
 

@@ -4,52 +4,51 @@ import logging
 import uuid
 
 from django.core.files.storage import default_storage
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
-from knowledge.ingestion.editions import (
-    Abandoned,
-    build_edition,
-    claimed,
-    give_up,
-    keeping_claim,
-    unclaimed,
-)
+from knowledge.ingestion.editions import build_edition, give_up
 from knowledge.models import Document
 from knowledge.parsers.isolation import parse_isolated
 from knowledge.parsers.types import Parsed, Unreadable
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.errors import is_disk_full
-from ragchat.base.jobs import new_lease, send_on_commit, stopping
+from ragchat.base.jobs import (
+    MAX_ATTEMPTS,
+    Abandoned,
+    Claim,
+    claim_next,
+    send_on_commit,
+    uncounted,
+)
 from ragchat.base.threads import release_connection
 from ragchat.inference.embedder import EmbedderUnavailable
 
 logger = logging.getLogger(__name__)
 
-MAX_ATTEMPTS = 3
 WORK_ON_DOCUMENTS = "knowledge.tasks.work_on_documents"
 
 
-def due_documents() -> QuerySet[Document]:
-    return unclaimed().filter(status=Document.Status.PENDING)
+def pending_documents() -> QuerySet[Document]:
+    return Document.objects.filter(status=Document.Status.PENDING).order_by("updated_at")
 
 
 def ingest_next(among: QuerySet[Document]) -> bool:
-    """Works on the document that has waited longest. False if none is left to claim."""
-    document = None if stopping.is_set() else _claim(among)
-    if document is None:
+    """Works on the first of these pending documents. False if none is left to claim."""
+    claim = claim_next(among, claim=uuid.uuid4())
+    if claim is None:
         return False
     try:
-        with keeping_claim(document):
-            _ingest(document)
+        with claim.renewing():
+            _ingest(claim)
     except Abandoned:
-        give_up(document, attempts=document.attempts - 1)
+        give_up(claim, **uncounted())
     except (Unreadable, EmbedderUnavailable) as cause:
-        give_up(document, status=Document.Status.FAILED, error=str(cause))
+        give_up(claim, status=Document.Status.FAILED, error=str(cause))
     except Exception as error:
         # It may pass. The lease runs out, and the sweep tries again.
-        logger.exception("Document %s could not be indexed.", document.pk)
-        if is_disk_full(error):  # no fault of this document's, however long it lasts
-            claimed(document).update(attempts=document.attempts - 1)
+        logger.exception("Document %s could not be indexed.", claim.job.pk)
+        if is_disk_full(error):
+            claim.row.update(**uncounted())
     remove_discarded()
     return True
 
@@ -59,33 +58,20 @@ def reembed_stale_documents() -> None:
     send_on_commit(WORK_ON_DOCUMENTS)
 
 
-def _claim(among: QuerySet[Document]) -> Document | None:
-    while document := among.order_by("updated_at").first():
-        claim = uuid.uuid4()
-        unchanged = due_documents().filter(
-            pk=document.pk, file=document.file, attempts=document.attempts
-        )
-        if unchanged.update(claim=claim, lease_until=new_lease(), attempts=F("attempts") + 1):
-            document.claim = claim
-            document.attempts += 1
-            return document
-    return None
-
-
-def _ingest(document: Document) -> None:
-    if document.attempts > MAX_ATTEMPTS:
+def _ingest(claim: Claim[Document]) -> None:
+    if claim.job.attempts > MAX_ATTEMPTS:
         raise Unreadable(
             f"Indexing was interrupted {MAX_ATTEMPTS} times. Check the server's log, then retry."
         )
     release_connection()
-    parsed = _parse(document)
+    parsed = _parse(claim.job)
 
     def say_why(cause: str) -> None:
-        claimed(document).update(error=f"{cause} Waiting to try again.")
+        claim.row.update(error=f"{cause} Waiting to try again.")
 
     ready = {"status": Document.Status.READY, "progress": 100, "warning": parsed.warning}
-    for percent in build_edition(document, parsed, say_why, error="", **ready):
-        claimed(document).update(progress=percent, error="")
+    for percent in build_edition(claim, parsed, say_why, error="", **ready):
+        claim.row.update(progress=percent, error="")
 
 
 def _parse(document: Document) -> Parsed:

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from conversations.governance.erasure.sources import REMOVED
-from knowledge.ingestion.uploads import MAX_ATTEMPTS
 from knowledge.library.documents import add_document
 from knowledge.models import Document, Edition, IndexState, Passage, Term
 from knowledge.parsers import MAX_FILE_BYTES
 from ragchat.base.errors import TooLarge
+from ragchat.base.jobs import MAX_ATTEMPTS
 from ragchat.inference.configured import embedder
 from tests.sample_files import make_pdf
 from tests.support.clients import expect

@@ -15,7 +15,7 @@ from conversations.evaluation.dialogue.suite import Case, Outcome, Result, Run, 
 from conversations.evaluation.progress import AT_ONCE, progress_bar, work_through
 from conversations.history.conversations import start_conversation
 from conversations.models import Conversation, Trace, Turn
-from knowledge.ingestion.uploads import due_documents, ingest_next
+from knowledge.ingestion.uploads import ingest_next, pending_documents
 from knowledge.library.documents import add_document
 from knowledge.models import Document
 from ragchat.accounts.models import Role, User
@@ -117,7 +117,7 @@ def _ingest(filename: str, text: Text) -> Document:
     content = f"{text.title}\n\n{text.text}".lstrip("\n").encode(errors="replace")
     document, _ = add_document(filename, ContentFile(content), None)
     while document.status == Document.Status.PENDING:
-        if not ingest_next(due_documents().filter(pk=document.pk)):
+        if not ingest_next(pending_documents().filter(pk=document.pk)):
             time.sleep(0.1)  # an attempt broke off, and its lease has to run out
         document.refresh_from_db()
     if document.status == Document.Status.FAILED:

@@ -16,7 +16,6 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from conversations.governance.erasure import admission, ledger
@@ -43,7 +42,11 @@ from conversations.memory.state import lock_memory, note_change
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
-from ragchat.base.jobs import new_lease
+from ragchat.base.jobs import (
+    claim_next,
+    due,
+    new_lease,
+)
 
 
 def erase(
@@ -59,17 +62,14 @@ def erase(
     return receipt_of(erasure, *carry_out(erasure, asked_in))
 
 
-def interrupted() -> QuerySet[Erasure]:
-    return Erasure.objects.filter(Q(lease_until=None) | Q(lease_until__lt=timezone.now()))
-
-
 def finish_interrupted() -> None:
-    for erasure in interrupted().order_by("requested_at"):
-        if interrupted().filter(pk=erasure.pk).update(lease_until=new_lease()):
-            if erasure.audit_entry:
-                clear_bytes_of(erasure)
+    for erasure in due(Erasure.objects.order_by("requested_at")):
+        # Each of its transactions renews the lease.
+        if claim := claim_next(Erasure.objects.filter(pk=erasure.pk), is_attempt=False):
+            if claim.job.audit_entry:
+                clear_bytes_of(claim.job)
             else:
-                receipt_of(erasure, *carry_out(erasure))
+                receipt_of(claim.job, *carry_out(claim.job))
 
 
 def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, int]:

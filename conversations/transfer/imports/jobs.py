@@ -1,4 +1,4 @@
-"""Runs an import, a batch of conversations at a time.
+"""Imports an export of ChatGPT's or Claude's in the background, a batch at a time.
 
 The counts commit together with their batch, so after a crash it goes on where it was, and they
 are still true.
@@ -19,13 +19,6 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from conversations.history.claims import (
-    MAX_ATTEMPTS,
-    claim_next,
-    claimed,
-    keeping_claim,
-    save_progress,
-)
 from conversations.memory.state import lock_memory
 from conversations.models import PIECE_BYTES, Import, ImportPiece
 from conversations.transfer.imports.archive import UNREADABLE
@@ -37,7 +30,15 @@ from conversations.transfer.imports.uploads import Listing, listings_in, stored_
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Busy, Conflict, Refusal
-from ragchat.base.jobs import new_lease, send_on_commit
+from ragchat.base.jobs import (
+    MAX_ATTEMPTS,
+    Abandoned,
+    Claim,
+    claim_next,
+    new_lease,
+    send_on_commit,
+    uncounted,
+)
 
 RUN_IMPORTS = "conversations.tasks.run_imports"
 INTERRUPTED = "The import was interrupted. Import the file again to add the rest."
@@ -60,15 +61,16 @@ def start_import(user: User, file: IO[bytes], size: int) -> Import:
         if user.imports.filter(status=Import.Status.PENDING).exists():
             raise Busy("An import of yours is still running. Wait for it to end.")
         job = user.imports.create(size=size, lease_until=new_lease())
+    claim = Claim(job, Import.pending().filter(pk=job.pk, attempts=0))
     file.seek(0)
     try:
         for number, content in enumerate(iter(lambda: file.read(PIECE_BYTES), b"")):
             job.pieces.create(owner=user, number=number, content=content)
             if number % _PIECES_AT_ONCE == 0:
-                claimed(job).update(lease_until=new_lease())
+                claim.renew()
     except IntegrityError:
         raise Conflict(INTERRUPTED) from None
-    claimed(job).update(lease_until=None)
+    claim.release()
     send_on_commit(RUN_IMPORTS)
     return job
 
@@ -83,8 +85,7 @@ def drop_uploads(jobs: QuerySet[Import]) -> None:
 def abandon_imports() -> None:
     """For a restored store, where one could bring back what has been erased since."""
     drop_uploads(Import.objects.all())
-    pending = Import.objects.filter(status=Import.Status.PENDING)
-    pending.update(status=Import.Status.FAILED, error=INTERRUPTED, lease_until=None)
+    Import.pending().update(status=Import.Status.FAILED, error=INTERRUPTED, lease_until=None)
 
 
 def forget_old_imports() -> None:
@@ -102,28 +103,31 @@ class _Item:
 
 
 def run_next() -> None:
-    job = claim_next(Import)
-    if job is None:
+    claim = claim_next(Import.pending())
+    if claim is None:
         return
     try:
-        with keeping_claim(job):
+        with claim.renewing():
             try:
-                _run(job)
+                _run(claim)
             except Refusal as refusal:
-                _end(job, refusal.detail)
+                _end(claim, refusal.detail)
             else:
-                _end(job, "")
+                _end(claim, "")
+    except Abandoned:
+        claim.release(**uncounted())
     except Exception:
         # It may pass, like a full disk. The lease runs out, and the sweep tries again.
-        logger.exception("Import %s failed.", job.pk)
+        logger.exception("Import %s failed.", claim.job.pk)
 
 
-def _run(job: Import) -> None:
+def _run(claim: Claim[Import]) -> None:
+    job = claim.job
     if job.attempts > MAX_ATTEMPTS or job.pieces.count() < math.ceil(job.size / PIECE_BYTES):
         raise Refusal(INTERRUPTED)
     items = _items(listings_in(stored_upload(job)))
     for batch in _batches(islice(items, job.items_done, MAX_CONVERSATIONS)):
-        _store(job, batch)
+        _store(claim, batch)
         time.sleep(_PAUSE_SECONDS)
     if next(items, None):
         raise Refusal(f"Only the first {MAX_CONVERSATIONS:,} conversations of a file are read.")
@@ -170,7 +174,8 @@ def _batches(items: Iterator[_Item]) -> Iterator[list[_Item]]:
 
 
 @transaction.atomic
-def _store(job: Import, batch: list[_Item]) -> None:
+def _store(claim: Claim[Import], batch: list[_Item]) -> None:
+    job = claim.job
     if not User.objects.filter(pk=job.owner_id, is_active=True).exists():
         raise Refusal("The account was closed.")
     state, counts = lock_memory(job.owner_id), Counter(job.counts)
@@ -187,8 +192,7 @@ def _store(job: Import, batch: list[_Item]) -> None:
     problems = [f"{item.place}: {item.problem}." for item in batch if item.problem]
     job.counts, job.problems = dict(counts), [*job.problems, *problems][:MAX_PROBLEMS]
     job.items_done += len(batch)
-    save_progress(
-        job,
+    claim.save(
         counts=job.counts,
         problems=job.problems,
         items_done=job.items_done,
@@ -196,10 +200,11 @@ def _store(job: Import, batch: list[_Item]) -> None:
     )
 
 
-def _end(job: Import, error: str) -> None:
-    drop_uploads(claimed(job))
+def _end(claim: Claim[Import], error: str) -> None:
+    job = claim.job
+    drop_uploads(claim.row)
     outcome = {"status": Import.Status.FAILED} if error else {"status": "ready", "progress": 100}
     added = {kind: job.counts.get(f"added.{kind}", 0) for kind in ("conversations", "turns")}
     with transaction.atomic():
-        if claimed(job).update(error=error, lease_until=None, **outcome):
+        if claim.release(error=error, **outcome):
             record("conversations.imported", job.owner_id, job.owner_id, **added)

@@ -12,8 +12,8 @@ from typing import IO, Any
 
 from conversations.models import PIECE_BYTES, Import
 from conversations.transfer.imports.archive import UNREADABLE
-from knowledge.ingestion.editions import Abandoned
 from ragchat.base.errors import Refusal, TooLarge
+from ragchat.base.jobs import Abandoned
 
 MAX_UNPACKED_MEGABYTES = 2000
 # data/conversations.json is ragchat's own.

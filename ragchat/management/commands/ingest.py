@@ -12,7 +12,7 @@ from django.db import connection
 from rich.console import Console
 from rich.progress import Progress
 
-from knowledge.ingestion.uploads import due_documents, ingest_next
+from knowledge.ingestion.uploads import ingest_next, pending_documents
 from knowledge.library.documents import add_document, retry_document
 from knowledge.library.tags import add_tags, checked_tags
 from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
@@ -116,7 +116,7 @@ def _see_through(document_id: UUID) -> Document | None:
     document = Document.objects.filter(pk=document_id)
     try:
         while document.filter(status=Document.Status.PENDING) and not jobs.stopping.is_set():
-            if not ingest_next(due_documents().filter(pk=document_id)):
+            if not ingest_next(pending_documents().filter(pk=document_id)):
                 time.sleep(0.1)
         return document.first()
     finally:
