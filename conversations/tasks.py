@@ -20,11 +20,7 @@ from conversations.models import Attachment, Import, Turn
 from conversations.operations.counting import count_answers, note_backlog
 from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
 from ragchat.accounts.models import Invitation
-from ragchat.base.jobs import (
-    if_free,
-    stopping,
-    work_through,
-)
+from ragchat.base.jobs import if_free, stopping, work_through
 
 _BETWEEN_PURGES = timedelta(hours=1)
 

@@ -7,11 +7,7 @@ from knowledge.ingestion.reembedding import follow_embedder, is_chosen
 from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS, ingest_next, pending_documents
 from knowledge.library.files import delete_loose_files
 from knowledge.search.indexing import remove_discarded
-from ragchat.base.jobs import (
-    due,
-    if_free,
-    work_through,
-)
+from ragchat.base.jobs import if_free, work_through
 from ragchat.inference.configured import embedder
 
 # One of a worker's threads is always left for the short jobs, and half of the rest for memory.
@@ -24,9 +20,8 @@ def work_on_documents() -> None:
     """Sent for each upload, and by the sweep. Any run takes whatever is due."""
     if embedder().id:
         is_chosen(embedder().id)  # renews the choice, however busy the other threads are
-    if not due(pending_documents()).exists():
-        if_free(_ingesting, _tidy_index)
     work_through(pending_documents(), lambda: ingest_next(pending_documents()), _ingesting)
+    if_free(_ingesting, _tidy_index)
 
 
 @shared_task

@@ -15,14 +15,7 @@ from knowledge.parsers.isolation import parse_isolated
 from knowledge.parsers.types import Section, Unreadable
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
-from ragchat.base.jobs import (
-    MAX_ATTEMPTS,
-    Abandoned,
-    Claim,
-    claim_next,
-    stopping,
-    uncounted,
-)
+from ragchat.base.jobs import MAX_ATTEMPTS, Abandoned, Claim, claim_next, stopping, uncounted
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable

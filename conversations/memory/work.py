@@ -14,10 +14,7 @@ from conversations.memory.summaries import extend_summary
 from conversations.models import Conversation
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
-from ragchat.base.jobs import (
-    MAX_ATTEMPTS,
-    claim_next,
-)
+from ragchat.base.jobs import MAX_ATTEMPTS, claim_next
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 

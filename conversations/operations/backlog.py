@@ -11,9 +11,7 @@ from conversations.models import Attachment, Import
 from knowledge.ingestion.reembedding import stale_editions
 from knowledge.ingestion.uploads import pending_documents
 from knowledge.models import Document, Edition
-from ragchat.base.jobs import (
-    due,
-)
+from ragchat.base.jobs import due
 
 
 def waiting_jobs() -> dict[str, int]:

@@ -13,11 +13,7 @@ from knowledge.ingestion.passages import passage_batches, split_to_fit
 from knowledge.models import Document, Edition
 from knowledge.parsers.types import Parsed
 from knowledge.search.indexing import add_passages, lock_index, publish
-from ragchat.base.jobs import (
-    Abandoned,
-    Claim,
-    stopping,
-)
+from ragchat.base.jobs import Abandoned, Claim, stopping
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
@@ -66,7 +62,7 @@ def give_up(claim: Claim[Document], **outcome: object) -> None:
     lock_index()
     unfinished = Edition.objects.filter(document=claim.job.pk, live=False)
     if not claim.release(claim=None, **outcome):
-        unfinished = unfinished.filter(pk=claim.job.claim)
+        unfinished = unfinished.filter(pk__in=[claim.job.claim])
     unfinished.update(document=None)
 
 

@@ -19,10 +19,7 @@ from knowledge.models import Document, Edition, Passage
 from knowledge.parsers.types import Parsed, Section
 from knowledge.search.index import passage_index
 from knowledge.search.indexing import remove_discarded
-from ragchat.base.jobs import (
-    Abandoned,
-    claim_next,
-)
+from ragchat.base.jobs import Abandoned, claim_next
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 

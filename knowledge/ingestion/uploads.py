@@ -12,14 +12,7 @@ from knowledge.parsers.isolation import parse_isolated
 from knowledge.parsers.types import Parsed, Unreadable
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.errors import is_disk_full
-from ragchat.base.jobs import (
-    MAX_ATTEMPTS,
-    Abandoned,
-    Claim,
-    claim_next,
-    send_on_commit,
-    uncounted,
-)
+from ragchat.base.jobs import MAX_ATTEMPTS, Abandoned, Claim, claim_next, send_on_commit, uncounted
 from ragchat.base.threads import release_connection
 from ragchat.inference.embedder import EmbedderUnavailable
 

@@ -16,11 +16,7 @@ from ragchat.inference.chat_config import (
     only_model,
 )
 from ragchat.inference.chat_errors import ChatError, error_from_exception, retry_wait
-from ragchat.inference.chat_replies import (
-    AnswerReader,
-    Finish,
-    shows_progress,
-)
+from ragchat.inference.chat_replies import AnswerReader, Finish, shows_progress
 from ragchat.inference.chat_requests import Asked, Dialect, Message, alternating
 from ragchat.inference.openai_client import host_of, import_sdk, new_client
 from ragchat.inference.reasoning import ReasoningFilter, Retract

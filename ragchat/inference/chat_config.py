@@ -7,11 +7,7 @@ from dataclasses import dataclass, field
 
 from ragchat.base.text import clean_text
 from ragchat.inference.chat_errors import ChatError
-from ragchat.inference.chat_replies import (
-    as_count,
-    as_text,
-    value_at,
-)
+from ragchat.inference.chat_replies import as_count, as_text, value_at
 
 OPENAI_URL = "https://api.openai.com/v1"
 # Small, and reasons only when asked to, so the length limit is spent on the answer.

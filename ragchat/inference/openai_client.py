@@ -8,9 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from ragchat.inference.chat_config import (
-    ChatConfig,
-)
+from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.chat_errors import ChatError
 
 _CONNECT_SECONDS = 5

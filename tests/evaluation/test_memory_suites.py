@@ -4,9 +4,7 @@ import pytest
 
 from conversations.evaluation.files import BadSuite
 from conversations.evaluation.kinds import evaluation_of
-from conversations.evaluation.memory.asking import Answer
-from conversations.evaluation.memory.asking import Result
-from conversations.evaluation.memory.asking import to_json
+from conversations.evaluation.memory.asking import Answer, Result, to_json
 from tests.evaluation.suites import evaluate_here
 
 SAID = {"id": "m1", "role": "user", "content": "I live in Leeds."}

@@ -12,12 +12,7 @@ from tests.scripted_model import Reply
 from tests.support.clients import expect
 from tests.support.erasing import address_of_turn, decrypted_holding, erased, parrot, said
 from tests.support.remembering import ask_anew, consent, facts, settle, tell, texts, unqueued
-from tests.support.traces import (
-    files_holding,
-    new_marker,
-    tables_holding,
-    watching_redis,
-)
+from tests.support.traces import files_holding, new_marker, tables_holding, watching_redis
 
 pytestmark = pytest.mark.both_profiles
 

@@ -4,9 +4,9 @@ import tracemalloc
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from conversations.history.claims import claimed
 from django.utils import timezone
 
-from conversations.history.claims import claimed
 from conversations.models import Import, ImportPiece
 from conversations.transfer.imports import jobs
 from ragchat.audit.models import AuditEntry

@@ -1,7 +1,5 @@
 """Through the official client."""
 
-from conversations.history.window import MOST_TURNS
-
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -11,9 +9,8 @@ import pytest
 
 from conversations.answering.questions import MAX_ANSWERS_AT_ONCE
 from conversations.assistants.models import Assistant
-from conversations.doors.completions.messages import MAX_HISTORY_LENGTH
-from conversations.doors.completions.messages import Content
-from conversations.doors.completions.messages import read_messages
+from conversations.doors.completions.messages import MAX_HISTORY_LENGTH, Content, read_messages
+from conversations.history.window import MOST_TURNS
 from ragchat.base.rates import Rate
 from tests.knowledge.test_access import QUESTION as BONUS
 from tests.scripted_model import Reply, error_reply

@@ -8,8 +8,6 @@ from django.utils import timezone
 from conversations.doors.admin.periods import PERIODS, slots_of
 from conversations.memory.models import MemoryJob
 from conversations.models import Conversation
-from conversations.doors.admin.periods import PERIODS
-from conversations.doors.admin.periods import slots_of
 from ragchat.inference.chat import ChatConfig
 from tests.support.jobs import sweep
 from tests.support.processes import run_ragchat

@@ -30,11 +30,7 @@ from conversations.governance.erasure.receipts import (
     receipt_of,
 )
 from conversations.governance.erasure.removal import Removal
-from conversations.governance.erasure.targets import (
-    Kind,
-    Target,
-    as_erasure,
-)
+from conversations.governance.erasure.targets import Kind, Target, as_erasure
 from conversations.governance.models import Erasure, LedgerMark
 from conversations.memory.facts.timeline import drop_facts
 from conversations.memory.recall import cache
@@ -42,11 +38,7 @@ from conversations.memory.state import lock_memory, note_change
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
-from ragchat.base.jobs import (
-    claim_next,
-    due,
-    new_lease,
-)
+from ragchat.base.jobs import claim_next, due, new_lease
 
 
 def erase(

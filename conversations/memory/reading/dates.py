@@ -6,14 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from conversations.memory.reading.vocabulary import (
-    COUNT,
-    MONTH,
-    MONTHS,
-    NUMBERS,
-    WEEKDAY,
-    WEEKDAYS,
-)
+from conversations.memory.reading.vocabulary import COUNT, MONTH, MONTHS, NUMBERS, WEEKDAY, WEEKDAYS
 
 
 class _Period(NamedTuple):
