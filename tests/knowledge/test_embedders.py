@@ -5,6 +5,7 @@ import pytest
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from knowledge.ingestion.passages import labelled_to_fit, split_to_fit
 from knowledge.ingestion.reembedding import is_chosen
 from knowledge.models import Passage
 from knowledge.parsers.types import Parsed, Section

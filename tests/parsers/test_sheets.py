@@ -5,7 +5,7 @@ import pytest
 from openpyxl import Workbook
 
 from knowledge.parsers import as_text, parse
-from knowledge.parsers.sheets.number_formats import show_number
+from knowledge.parsers.number_formats import show_number
 from knowledge.parsers.types import Section, Unreadable
 from tests.sample_files import make_office, make_open_document
 

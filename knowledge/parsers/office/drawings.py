@@ -6,10 +6,10 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import attribute
+from knowledge.parsers.number_formats import show_number
 from knowledge.parsers.office.package import Package
 from knowledge.parsers.outline import Block
 from knowledge.parsers.prose import with_address
-from knowledge.parsers.sheets.number_formats import show_number
 
 
 def drawing_blocks(body: Element, targets: Mapping[str, str] | None = None) -> list[Block]:

@@ -4,8 +4,8 @@ import io
 
 import xlrd
 
+from knowledge.parsers.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.rows import to_row
-from knowledge.parsers.sheets.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.sheets.workbook import Merge, sheet_section
 from knowledge.parsers.types import Parsed, protected
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import MAX_UNPACKED_BYTES, attribute, stream_xml
+from knowledge.parsers.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.office.drawings import drawing_blocks
 from knowledge.parsers.office.package import Package
 from knowledge.parsers.rows import Row, check_cell_count
-from knowledge.parsers.sheets.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.sheets.workbook import Merge, sheet_section
 from knowledge.parsers.types import Parsed, Section, Unreadable
 
