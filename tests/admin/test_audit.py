@@ -56,7 +56,8 @@ def test_the_csv_streams_every_matching_entry_and_its_cells_stay_text(
     browser = visitor(quoting_server)
     browser.cookies["ragchat_session"] = office.cookies["ragchat_session"].value
     response = browser.get(f"/admin/audit/export/?person={subject}")
-    assert response.headers["Transfer-Encoding"] == "chunked"
+    assert "Content-Length" in browser.get("/admin/audit/").headers
+    assert "Content-Length" not in response.headers  # so it was sent as it was made
 
     rows = list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
     assert [int(row["number"]) for row in rows] == numbers

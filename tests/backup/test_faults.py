@@ -9,7 +9,7 @@ from tests.backup.stores import altered, contents
 NAMES = "sorted(each.username for each in User.objects.all())"
 ADD_DOCUMENT = """
         from django.core.files.base import ContentFile
-        from knowledge.documents import add_document
+        from knowledge.library.documents import add_document
         from ragchat.startup import open_store
         open_store()
         add_document("notes.txt", ContentFile(b"{}"), None)
@@ -155,7 +155,7 @@ def test_writes_during_a_backup_do_not_tear_it(new_store, tmp_path):
         from concurrent.futures import ThreadPoolExecutor
         from django.core.files.base import ContentFile
         from django.core.management import call_command
-        from knowledge.documents import add_document
+        from knowledge.library.documents import add_document
         from ragchat.accounts.users import add_user, new_user
         from ragchat.backup import saving, tables
 

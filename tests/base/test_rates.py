@@ -21,7 +21,7 @@ def test_a_senseless_rate_is_refused(text):
         Rate.parse(text)
 
 
-def test_a_new_period_starts_afresh_even_if_the_old_count_outlives_it():
+def test_a_new_period_starts_afresh_even_if_the_old_count_outlives_it(store):
     who = uuid.uuid4()
     spend(ONE_A_MINUTE, "tries", who)
     with pytest.raises(RateLimited, match="Too many tries"):

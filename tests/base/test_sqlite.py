@@ -8,13 +8,14 @@ from django.db.utils import ConnectionHandler
 
 
 @pytest.fixture
-def databases(tmp_path):
+def databases(tmp_path, django_db_blocker):
     """A connection for each thread, in which SQLite itself never waits."""
     options = {"timeout": 5, "init_command": "PRAGMA busy_timeout=0; PRAGMA journal_mode=WAL"}
     settings = {"ENGINE": "ragchat.base.sqlite", "NAME": tmp_path / "db", "OPTIONS": options}
     databases = ConnectionHandler({"default": settings})
-    run(databases, "CREATE TABLE numbers (n UNIQUE)")
-    return databases
+    with django_db_blocker.unblock():
+        run(databases, "CREATE TABLE numbers (n UNIQUE)")
+        yield databases
 
 
 def run(databases, sql):

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 from django.db import connection
 
@@ -164,12 +167,11 @@ def test_the_check_finds_bytes_that_a_reader_keeps_and_the_sweep_clears_them(mem
     from conversations.governance.models import Erasure
 
     conversation = tell(member, "Hello")
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN DEFERRED")
-        cursor.execute("SELECT content FROM conversations_turn ORDER BY created_at DESC LIMIT 1")
-        sealed = cursor.fetchone()[0]
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
+        reader.execute("BEGIN")
+        latest = "SELECT content FROM conversations_turn ORDER BY created_at DESC LIMIT 1"
+        (sealed,) = reader.execute(latest).fetchone()
         receipt = expect(member.delete(f"conversations/{conversation}/"))
-        cursor.execute("COMMIT")
     assert receipt["leftovers"]["bytes"] > 0 and "reader" in receipt["note"]
     assert files_holding(sealed)
     Erasure.objects.update(lease_until=None)

@@ -126,8 +126,8 @@ def test_configured_options_are_sent(server):
     ],
 )
 def test_the_request_suits_the_host(server, monkeypatch, url, expected):
-    loopback_client = openai_client._new_client(ChatConfig(server.url))
-    monkeypatch.setattr(chat, "_new_client", lambda config: loopback_client)
+    loopback_client = openai_client.new_client(ChatConfig(server.url))
+    monkeypatch.setattr(chat, "new_client", lambda config: loopback_client)
     ask(model_at(server, base_url=url))
     [request] = server.requests
     assert {key: request[key] for key in request if key.startswith(("max", "store"))} == expected
@@ -375,7 +375,7 @@ def test_a_named_model_is_described_without_a_request(server, options, info):
 
 
 def test_openai_has_a_default_model(monkeypatch):
-    monkeypatch.delattr(chat, "_new_client")
+    monkeypatch.delattr(chat, "new_client")
     assert describe(ChatModel(ChatConfig(OPENAI_URL))).name == DEFAULT_OPENAI_MODEL
 
 

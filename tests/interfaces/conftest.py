@@ -1,6 +1,5 @@
 import pytest
 
-from tests.accounts.conftest import browse  # noqa: F401
 from tests.support.clients import expect
 
 

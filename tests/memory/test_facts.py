@@ -142,6 +142,8 @@ def test_a_fact_can_be_added_pinned_corrected_and_deleted(person, model_server, 
 def test_a_socket_is_told_of_what_was_learned(person):
     with person.socket(person.start()) as socket:
         socket.send("ask", content="I live in Leeds")
+        socket.until("done")
+        settle(person)
         (fact,) = socket.until("memory_updated")[-1]["memories"]
     assert fact == facts(person)[0]
 

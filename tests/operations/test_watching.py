@@ -104,7 +104,7 @@ def test_a_proxys_id_is_kept(member):
     assert member.get("me/", headers={"X-Request-ID": given}).headers["X-Request-ID"] == given
 
 
-def test_a_thread_works_under_the_id_of_its_request_and_then_under_none():
+def test_a_thread_works_under_the_id_of_its_request_and_then_under_none(store):
     with working_for("abc"):
         assert asyncio.run(in_thread(request_id.get)) == "abc"
     assert asyncio.run(in_thread(request_id.get)) == ""

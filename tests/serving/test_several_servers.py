@@ -5,7 +5,6 @@ import itertools
 import pytest
 
 from conversations.operations.models import Experiment
-from tests.accounts.conftest import browse  # noqa: F401
 from tests.conversations.test_streaming import NUMBERS, QUESTION, held
 from tests.operations.test_experiments import start, trace_of
 from tests.operations.test_watching import METRICS_TOKEN, logged, samples
@@ -82,7 +81,7 @@ def test_one_server_reports_the_answers_of_all_and_logs_json(member, asker):
         assert wait_until(lambda: logged(watched, message="answer"))[0]["answer"] == answer
 
 
-def test_what_an_admin_sets_reaches_every_process(browse, admin, member, model):  # noqa: F811
+def test_what_an_admin_sets_reaches_every_process(browse, admin, member, model):
     def mode_and_arm():
         answer = member.ask(conversation := member.start(), QUESTION)
         return answer["mode"], "arm" in trace_of(member, conversation, answer)

@@ -12,6 +12,7 @@ import time_machine
 from celery import current_app
 from django.core.cache import cache
 from django.core.files import File
+from django.db import connection
 
 from tests.scripted_model import ScriptedModel
 from tests.support import in_process, jobs, local_models
@@ -53,14 +54,16 @@ def store(request, template, shared_processes, django_db_blocker, settings, log)
     if "real_servers" not in request.fixturenames:
         shared_processes.stop()  # or they would take this test's jobs
         cache.clear()
-        # The real hasher is slow on purpose.
-        settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+        # The real hasher is slow on purpose, so it only checks what a command has hashed.
+        quick = "django.contrib.auth.hashers.MD5PasswordHasher"
+        settings.PASSWORD_HASHERS = [quick, *settings.PASSWORD_HASHERS]
     with django_db_blocker.unblock():
         template.restore()
         live.refresh()
         yield
         in_process.shut_down()
         jobs.forget()
+        connection.close()  # a failed test may have left a transaction open
 
 
 @pytest.fixture

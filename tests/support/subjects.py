@@ -1,8 +1,9 @@
-"""An admin, and a member for them to look at."""
+"""An admin, their browser, and a member for them to look at."""
 
 from types import SimpleNamespace
 
 import pytest
+from django.test import Client
 
 from tests.support.clients import expect
 from tests.support.traces import new_marker
@@ -46,3 +47,25 @@ def subject(make_subject):
 @pytest.fixture
 def admin(make_user):
     return make_user("admin")
+
+
+@pytest.fixture
+def browse(store):
+    """A browser inside this process, signed in as `user` if there is one."""
+
+    def open_browser(user=None, **options):
+        browser = Client(headers={"host": "localhost"}, **options)
+        if user:
+            browser.force_login(user)
+        return browser
+
+    return open_browser
+
+
+@pytest.fixture
+def office(browse, admin):
+    """The admin's browser. Whatever is done in it, Django's own log stays empty."""
+    from django.contrib.admin.models import LogEntry
+
+    yield browse(admin)
+    assert not LogEntry.objects.exists()
