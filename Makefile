@@ -5,11 +5,10 @@
 #
 # Each sets up what it needs. PYTHON=/path/to/python3 chooses the interpreter for a new .venv.
 
-.PHONY: run test test-embedded test-server lint constraints
+.PHONY: run test lint constraints
 
 PYTHON ?= python3 python3.13 python3.12 python3.11 python3.14 python
 BIN := .venv/bin
-LOGS := .pytest_cache
 PIP_INSTALL := -m pip install --disable-pip-version-check --constraint constraints.txt
 
 # Only from make's command line: some shells, and conda, export a HOST that means something else.
@@ -18,39 +17,22 @@ host := $(if $(findstring command line,$(origin HOST)),$(HOST))
 run: .venv/installed-runtime
 	@exec $(BIN)/ragchat serve $(if $(host),--host $(host)) $(if $(PORT),--port $(PORT)) $(ARGS)
 
-# Side by side through make, because a shell's background jobs would ignore Ctrl-C.
-# Status 5 means that PYTEST_ARGS chose no test of that profile, which is fine for one of the two.
-test: .venv/installed-dev
-	@mkdir -p $(LOGS) && rm -f $(LOGS)/*.status
-	@echo "Testing both profiles. The embedded one is shown first."
-	@$(MAKE) --no-print-directory -j2 test-embedded test-server
-	@printf '\nThe server profile:\n' && cat $(LOGS)/server.log && echo
-	@for profile in embedded server; do \
-	    echo "$$profile: $$(tail -n 1 $(LOGS)/$$profile.log | sed 's/^=* //; s/ =*$$//; s/^Exit: //')"; \
-	    grep -E '^(FAILED|ERROR|SKIPPED) ' $(LOGS)/$$profile.log | sed 's/^/    /'; \
-	done
-	@grep -q SKIPPED $(LOGS)/embedded.log $(LOGS)/server.log || echo "Nothing was skipped."
-	@$(if $(SLOW),,echo "The tests marked slow were left out. To run them too: make test SLOW=1")
-	@case $$(cat $(LOGS)/embedded.status)-$$(cat $(LOGS)/server.status) in \
-	    0-0 | 0-5 | 5-0) ;; *) exit 1 ;; esac
-
 # Debian keeps PostgreSQL's programs off the PATH, in a folder for each version.
 debian_pgvector := $(lastword $(sort $(wildcard /usr/share/postgresql/*/extension/vector.control)))
 debian_postgres := $(or \
     $(debian_pgvector:/usr/share/%/extension/vector.control=/usr/lib/%/bin), \
     $(lastword $(sort $(wildcard /usr/lib/postgresql/*/bin))))
 
-pytest = { PATH="$$PATH$(addprefix :,$(debian_postgres))" \
-    $(BIN)/pytest --profile $(1) -o cache_dir=$(LOGS)/$(1) \
-    $(if $(SLOW),,-m 'not slow') $(PYTEST_ARGS) 2>&1; \
-    echo $$? > $(LOGS)/$(1).status; }
+pytest = PATH="$$PATH$(addprefix :,$(debian_postgres))" $(BIN)/pytest --numprocesses auto
 
-# The two halves of `test`, which alone judges their results.
-test-embedded:
-	@$(call pytest,embedded) | tee -i $(LOGS)/embedded.log
-
-test-server:
-	@$(call pytest,server) > $(LOGS)/server.log
+# SLOW=1 adds the tests that need real processes, and then the server profile.
+test: .venv/installed-dev
+ifdef SLOW
+	$(pytest) $(PYTEST_ARGS)
+	$(pytest) $(PYTEST_ARGS) --profile server
+else
+	$(pytest) $(PYTEST_ARGS) -m 'not slow'
+endif
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
