@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from knowledge.parsers.decoding import decode
+from knowledge.parsers.types import Unreadable
 from ragchat.base.errors import Refusal
 
 _SHIPPED = Path(__file__).parent / "suites"
@@ -68,13 +70,11 @@ def read_json_lines(file: Path) -> list[Record]:
 
 def _read(file: Path) -> str:
     try:
-        content = file.read_bytes()
-        return content.decode(json.detect_encoding(content))  # PowerShell writes UTF-16
+        return decode(file.read_bytes())
     except OSError as error:
         raise BadSuite(file, f"{error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BadSuite(f"{file}, line {line}", "This is not UTF-8. Save it as UTF-8.") from None
+    except Unreadable as cause:
+        raise BadSuite(file, str(cause)) from None
 
 
 def _parse(text: str, file: Path, first_line: int) -> object:

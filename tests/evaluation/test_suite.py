@@ -30,7 +30,7 @@ def test_a_bad_case_is_named(tmp_path, case, complaint):
         (b'{"id": "x", "text": ', "line 6, column 21: This is not valid JSON"),
         (b'{"text": "x"}', 'line 6: "id" is missing'),
         (b'{"id": "late.txt", "text": "x"}', 'line 6: The id "late.txt" is used twice'),
-        (b'{"id": "x", "text": "caf\xe9"}', "line 6: This is not UTF-8"),
+        (bytes(range(32)) * 9, "This file is not text"),
     ],
 )
 def test_a_bad_corpus_line_is_named(tmp_path, line, complaint):

@@ -1,15 +1,14 @@
 import io
 import json
 import tracemalloc
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
-from conversations.history.claims import claimed
-from django.utils import timezone
 
 from conversations.models import Import, ImportPiece
 from conversations.transfer.imports import jobs
 from ragchat.audit.models import AuditEntry
+from ragchat.base.jobs import claim_next
 from tests.support.clients import expect
 from tests.support.erasing import erased, said
 from tests.support.foreign_exports import (
@@ -36,17 +35,8 @@ def by_title(client):
     return {each["title"]: each for each in expect(client.get("conversations/"))["results"]}
 
 
-@pytest.fixture
-def held_import(monkeypatch):
-    """Stored as a request stores it, but under a lease that keeps every worker off."""
-
-    def start(user, content):
-        with monkeypatch.context() as patch:
-            patch.setattr(jobs, "claimed", lambda job: Import.objects.none())
-            patch.setattr(jobs, "new_lease", lambda: timezone.now() + timedelta(hours=1))
-            return jobs.start_import(user, io.BytesIO(content), len(content))
-
-    return start
+def waiting_import(user, content):
+    return jobs.start_import(user, io.BytesIO(content), len(content))
 
 
 def test_a_split_export_with_a_hidden_node_and_a_broken_chat_loads_the_rest(member):
@@ -164,9 +154,9 @@ def test_a_list_of_something_else_fails_and_says_so(member, content):
     assert not member.user.conversations.exists()
 
 
-def test_an_upload_waits_encrypted_and_counts_as_pending(member, make_client, held_import):
+def test_an_upload_waits_encrypted_and_counts_as_pending(member, make_client):
     marker = new_marker()
-    job = held_import(member.user, json.dumps([plain_chat("a", marker)]).encode())
+    job = waiting_import(member.user, json.dumps([plain_chat("a", marker)]).encode())
     assert marker.encode() in job.pieces.get().content
     assert not tables_holding(marker) and not files_holding(marker)
     assert expect(make_client("admin").get("status/"))["pending_jobs"] >= 1
@@ -176,35 +166,34 @@ def test_an_upload_waits_encrypted_and_counts_as_pending(member, make_client, he
     assert "interrupted" in member.ended(f"me/imports/{job.pk}/")["error"]
 
 
-def test_an_import_goes_on_after_a_crash_with_true_counts(member, held_import):
+def test_an_import_goes_on_after_a_crash_with_true_counts(member, pass_time):
     chats = [plain_chat(str(number), "Question", "Answer") for number in range(100)]
-    job = held_import(member.user, json.dumps(chats).encode())
-    items = jobs._items(jobs.listings_in(jobs.stored_upload(job)))
-    jobs._store(job, next(jobs._batches(items)))
+    job = waiting_import(member.user, json.dumps(chats).encode())
+    items = jobs._items(jobs.listings_in(jobs.stored_upload(job)), job.owner_id)
+    jobs._store(claim_next(Import.pending()), next(jobs._batches(items)))
     part = expect(member.get(f"me/imports/{job.pk}/"))
     assert 0 < part["added"]["conversations"] == member.user.conversations.count() < 100
-    claimed(job).update(attempts=1, lease_until=timezone.now())
+    pass_time(minutes=10)
     sweep()
     assert counts(member.ended(f"me/imports/{job.pk}/"))[:2] == [(100, 200), (0, 0)]
 
 
-def test_an_upload_that_was_not_stored_whole_is_cleared_up(member, held_import):
-    job = held_import(member.user, b"[" + b" " * 300_000 + b"]")
+def test_an_upload_that_was_not_stored_whole_is_cleared_up(member):
+    job = waiting_import(member.user, b"[" + b" " * 300_000 + b"]")
     job.pieces.filter(number=1).delete()
-    claimed(job).update(lease_until=timezone.now())
     sweep()
     assert "interrupted" in member.ended(f"me/imports/{job.pk}/")["error"]
     assert not job.pieces.exists()
 
 
-def test_memory_does_not_grow_with_the_export(make_user, held_import):
+def test_memory_does_not_grow_with_the_export(make_user):
     chats = [plain_chat(str(n), "Hello") | {"unused": "x" * 300_000} for n in range(100)]
-    job = held_import(make_user(), json.dumps(chats).encode())
+    job = waiting_import(make_user(), json.dumps(chats).encode())
     tracemalloc.start()
-    jobs._run(job)
+    jobs.run_next()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    jobs._end(job, "")
+    job.refresh_from_db()
     assert job.counts["added.conversations"] == 100
     assert peak < job.size / 5
 

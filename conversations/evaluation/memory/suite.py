@@ -49,10 +49,10 @@ def load_suite(file: Path) -> Suite:
 def _person(record: Record, number: int) -> Person:
     name, conversations = record.text("id", str(number)), record.fields.get("conversations")
     try:
-        transcripts = read_transcripts(conversations)
+        transcripts, _ = read_transcripts(conversations)
     except Refusal as refusal:
         raise BadSuite(record.place, refusal.detail) from None
-    ids = {message.external_id for each in transcripts for message in each.messages}
+    ids = {m.labels["external_id"] for each in transcripts for m in each.messages if m.labels}
     return Person(
         name, conversations, [_case(c, name, ids) for c in record.records("cases", "case")]
     )

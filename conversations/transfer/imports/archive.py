@@ -21,7 +21,7 @@ from conversations.history.conversations import MAX_TITLE_LENGTH
 from conversations.memory.models import Consent, Learning
 from conversations.models import Turn
 from conversations.transfer.export.files import FORMAT, MANIFEST, VERSION, data_file
-from conversations.transfer.imports.plain_json import MAX_LABEL_LENGTH, MAX_MESSAGE_LENGTH
+from conversations.transfer.imports.storing import MAX_LABEL_LENGTH, MAX_MESSAGE_LENGTH
 from ragchat.base.errors import Refusal, TooLarge
 from ragchat.base.text import clean_line, clean_text
 
@@ -45,7 +45,7 @@ Moment = Annotated[
 class Manifest(BaseModel):
     format: str
     version: int
-    counts: dict[str, int] = {}
+    counts: dict[str, int]
 
 
 class Record(BaseModel):
@@ -64,8 +64,8 @@ class ConversationRecord(Record):
     head: UUID | None
     project: UUID | None
     temporary: bool
-    pinned: bool = False
-    had_attachments: bool = False
+    pinned: bool
+    had_attachments: bool
     updated_at: Moment
 
 
@@ -93,7 +93,7 @@ class TurnRecord(Record):
     status: Turn.Status
     mode: Turn.Mode | Literal[""]
     declined: bool
-    general_knowledge: bool = False
+    general_knowledge: bool
     imported: Labels | None
     learning: Learned | None
     used_turns: list[Used] = Field(max_length=2000)

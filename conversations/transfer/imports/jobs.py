@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 from typing import IO
+from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
@@ -24,7 +25,7 @@ from conversations.models import PIECE_BYTES, Import, ImportPiece
 from conversations.transfer.imports.archive import UNREADABLE
 from conversations.transfer.imports.json_list import Damaged, items_in
 from conversations.transfer.imports.other_products import Broken, read_chat
-from conversations.transfer.imports.storing import store_tree
+from conversations.transfer.imports.storing import BATCH, PAUSE_SECONDS, store_transcripts
 from conversations.transfer.imports.trees import Tree, tree_of
 from conversations.transfer.imports.uploads import Listing, listings_in, stored_upload
 from ragchat.accounts.models import User
@@ -48,9 +49,7 @@ logger = logging.getLogger(__name__)
 
 MAX_CONVERSATIONS = 50_000
 MAX_PROBLEMS = 20
-_BATCH_ROWS = 250
 _BATCH_CHARACTERS = 2_000_000
-_PAUSE_SECONDS = 0.03  # SQLite has one writer, and keeps no queue for the others
 _NOTHING = "No conversation of ChatGPT's or Claude's could be read from this file."
 
 
@@ -125,17 +124,17 @@ def _run(claim: Claim[Import]) -> None:
     job = claim.job
     if job.attempts > MAX_ATTEMPTS or job.pieces.count() < math.ceil(job.size / PIECE_BYTES):
         raise Refusal(INTERRUPTED)
-    items = _items(listings_in(stored_upload(job)))
+    items = _items(listings_in(stored_upload(job)), job.owner_id)
     for batch in _batches(islice(items, job.items_done, MAX_CONVERSATIONS)):
         _store(claim, batch)
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(PAUSE_SECONDS)
     if next(items, None):
         raise Refusal(f"Only the first {MAX_CONVERSATIONS:,} conversations of a file are read.")
     if not any(job.counts.get(f"{how}.conversations") for how in ("added", "here", "skipped")):
         raise Refusal(_NOTHING)
 
 
-def _items(listings: list[Listing]) -> Iterator[_Item]:
+def _items(listings: list[Listing], owner_id: UUID) -> Iterator[_Item]:
     total, before = sum(listing.size for listing in listings) or 1, 0
     for listing in listings:
         number, progress = 0, 99 * before // total
@@ -143,7 +142,7 @@ def _items(listings: list[Listing]) -> Iterator[_Item]:
             with io.TextIOWrapper(listing.open(), "utf-8-sig", errors="replace") as text:
                 for number, value in enumerate(items_in(text), 1):
                     progress = 99 * (before + text.buffer.tell()) // total
-                    yield _item(f"{listing.name}, conversation {number}", progress, value)
+                    yield _item(f"{listing.name}, conversation {number}", progress, value, owner_id)
         except (Damaged, *UNREADABLE) as error:
             cause = error if isinstance(error, Damaged) else "it cannot be unpacked"
             place = f"{listing.name}, after conversation {number}" if number else listing.name
@@ -151,9 +150,9 @@ def _items(listings: list[Listing]) -> Iterator[_Item]:
         before += listing.size
 
 
-def _item(place: str, progress: int, value: object) -> _Item:
+def _item(place: str, progress: int, value: object, owner_id: UUID) -> _Item:
     try:
-        tree = tree_of(read_chat(value))
+        tree = tree_of(read_chat(value), owner_id)
     except Broken as cause:
         return _Item(place, progress, problem=str(cause))
     return _Item(place, progress, tree, "an overlong message was cut" * bool(tree.shortened))
@@ -162,11 +161,11 @@ def _item(place: str, progress: int, value: object) -> _Item:
 def _batches(items: Iterator[_Item]) -> Iterator[list[_Item]]:
     batch, rows, characters = [], 0, 0
     for item in items:
-        messages = item.tree.messages if item.tree else []
+        messages = item.tree.transcript.messages if item.tree else []
         batch.append(item)
         rows += len(messages) + 5  # a conversation costs as much as several turns
-        characters += sum(len(message.content) for message in messages)
-        if rows >= _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+        characters += sum(len(message.turn.content) for message in messages)
+        if rows >= BATCH or characters >= _BATCH_CHARACTERS:
             yield batch
             batch, rows, characters = [], 0, 0
     if batch:
@@ -178,17 +177,20 @@ def _store(claim: Claim[Import], batch: list[_Item]) -> None:
     job = claim.job
     if not User.objects.filter(pk=job.owner_id, is_active=True).exists():
         raise Refusal("The account was closed.")
-    state, counts = lock_memory(job.owner_id), Counter(job.counts)
-    for item in batch:
-        if (tree := item.tree) is None:
-            counts["broken.conversations" if item.is_conversation else "broken.files"] += 1
-            continue
-        is_new, added = store_tree(state, tree)
-        outcome = "added" if is_new else "here" if tree.messages else "skipped"
-        counts[f"{outcome}.conversations"] += 1
-        counts["added.turns"] += added
-        counts["here.turns"] += len(tree.messages) - added
-        counts["skipped.turns"] += tree.skipped
+    trees, counts = [item.tree for item in batch if item.tree], Counter(job.counts)
+    transcripts = [tree.transcript for tree in trees if tree.transcript.messages]
+    added = store_transcripts(lock_memory(job.owner_id), transcripts)
+    counts.update(
+        "broken.conversations" if item.is_conversation else "broken.files"
+        for item in batch
+        if item.tree is None
+    )
+    counts["added.conversations"] += len(added.conversations)
+    counts["here.conversations"] += len(transcripts) - len(added.conversations)
+    counts["skipped.conversations"] += len(trees) - len(transcripts)
+    counts["added.turns"] += len(added.turns)
+    counts["here.turns"] += sum(len(each.messages) for each in transcripts) - len(added.turns)
+    counts["skipped.turns"] += sum(tree.skipped for tree in trees)
     problems = [f"{item.place}: {item.problem}." for item in batch if item.problem]
     job.counts, job.problems = dict(counts), [*job.problems, *problems][:MAX_PROBLEMS]
     job.items_done += len(batch)

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError, WrapValidator
 
 from conversations.models import Turn
-from conversations.transfer.imports.plain_json import MAX_LABEL_LENGTH
+from conversations.transfer.imports.storing import MAX_LABEL_LENGTH
 
 # Marks that ChatGPT's own page turns into links, and a name that it wraps in the same way.
 _CITATION = re.compile(

@@ -5,22 +5,21 @@ first one added. That is also how an interrupted import is finished.
 """
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from uuid import UUID, uuid5
 
 from django.db import IntegrityError, transaction
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from conversations.memory.branches import show_branch_through
 from conversations.memory.facts.changes import vector_of
 from conversations.memory.models import Consent, Fact, FactSource, Learning, MemoryState, UsedMemory
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.state import lock_memory, note_change, request_work, state_of
-from conversations.models import Conversation, ImportedTurn, Project, Turn, UsedTurn
+from conversations.models import Conversation, Project, Turn, UsedTurn
 from conversations.transfer.export.paging import in_batches
 from conversations.transfer.imports.archive import (
     Archive,
@@ -30,15 +29,20 @@ from conversations.transfer.imports.archive import (
     Record,
     TurnRecord,
 )
+from conversations.transfer.imports.storing import (
+    BATCH,
+    PAUSE_SECONDS,
+    Message,
+    Transcript,
+    add_transcripts,
+    settle_branches,
+)
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict
 
 R = TypeVar("R", bound=Record)
 KINDS = ("projects", "conversations", "turns", "facts")
-
-_BATCH = 250
-_PAUSE_SECONDS = 0.03  # SQLite has one writer, and keeps no queue for the others
 
 
 @dataclass(frozen=True)
@@ -64,10 +68,9 @@ class _Import:
         # For each kind, from the ids in the export to those of the rows that are now here.
         self.ids: dict[str, dict[UUID | None, UUID]] = {kind: {} for kind in KINDS}
         self.conversations: dict[UUID, ConversationRecord] = {}
-        self.conversation_of: dict[UUID | None, UUID] = {}  # by a turn's id here
+        self.turns_there: dict[UUID, set[UUID]] = defaultdict(set)  # by their ids here
         self.last_turn: dict[UUID, UUID] = {}
         self.new_turns: set[UUID] = set()
-        self.grown: set[UUID] = set()  # the conversations that those are in
 
     def run(self) -> None:
         for projects in self._batches(ProjectRecord):
@@ -76,9 +79,12 @@ class _Import:
             self._add_conversations(conversations)
         for turns in self._batches(TurnRecord):
             self._add_turns(turns)
+        # Before the facts arrive, so that one from another branch never holds for a moment.
         for conversation_ids in in_batches(self.last_turn):
-            self._show_branches(conversation_ids)
-            time.sleep(_PAUSE_SECONDS)
+            with transaction.atomic():
+                lock_memory(self.user.pk)
+                settle_branches(conversation_ids)
+            time.sleep(PAUSE_SECONDS)
         if state_of(self.user.pk).is_active:
             for facts in self._batches(FactRecord):
                 self._add_facts(facts, {row.id: vector_of(row.text) for row in facts})
@@ -89,9 +95,9 @@ class _Import:
             self._request_work(conversation_ids)
 
     def _batches(self, kind: type[R]) -> Iterator[list[R]]:
-        for batch in in_batches(self.archive.rows(kind), _BATCH):
+        for batch in in_batches(self.archive.rows(kind), BATCH):
             yield batch
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
 
     def _missing(self, kind: str, rows: Sequence[R], table: QuerySet[Any]) -> dict[UUID, R]:
         """The rows that are not here yet, by their ids to be. The export may be this store's."""
@@ -120,101 +126,54 @@ class _Import:
 
     @transaction.atomic
     def _add_conversations(self, rows: list[ConversationRecord]) -> None:
-        lock_memory(self.user.pk)
-        for pk, row in self._missing("conversations", rows, Conversation.objects.all()).items():
-            Conversation.objects.create(
-                pk=pk,
-                owner=self.user,
-                project_id=self.ids["projects"].get(row.project),
-                **row.model_dump(
-                    include={
-                        "title",
-                        "temporary",
-                        "pinned",
-                        "had_attachments",
-                        "created_at",
-                        "updated_at",
-                    }
-                ),
-            )
+        state = lock_memory(self.user.pk)
+        missing = self._missing("conversations", rows, Conversation.objects.all())
+        add_transcripts(state, [Transcript(self._conversation(*each)) for each in missing.items()])
+        for pk, row in missing.items():
             self._note_added("conversations", pk, row)
         self.conversations |= {self.ids["conversations"][row.id]: row for row in rows}
+
+    def _conversation(self, pk: UUID, row: ConversationRecord) -> Conversation:
+        fields = row.model_dump(exclude={"id", "titled_from", "head", "project"})
+        return Conversation(pk=pk, project_id=self.ids["projects"].get(row.project), **fields)
 
     @transaction.atomic
     def _add_turns(self, rows: list[TurnRecord]) -> None:
         state, places = lock_memory(self.user.pk), self.ids["conversations"]
-        wanted = {places[row.conversation] for row in rows if row.conversation in places}
-        locked = Conversation.objects.select_for_update(no_key=True).filter(pk__in=wanted)
-        conversations: dict[UUID | None, Conversation] = {c.pk: c for c in locked.order_by("pk")}
-        numbered = Turn.objects.filter(conversation__in=wanted).values_list("conversation")
-        numbers = Counter(dict(numbered.annotate(Max("number"))))
-        rows = [row for row in rows if places.get(row.conversation) in conversations]
-        missing = {
-            row.id: pk for pk, row in self._missing("turns", rows, Turn.objects.all()).items()
-        }
-        new: list[tuple[Turn, TurnRecord]] = []
+        rows = [row for row in rows if row.conversation in places]
+        for pk, row in self._missing("turns", rows, Turn.objects.all()).items():
+            self._note_added("turns", pk, row)
+        parts = defaultdict(list)
         for row in rows:
-            conversation = conversations[places[row.conversation]]
-            if row.id in missing:
-                numbers[conversation.pk] += 1
-                new.append((self._turn(missing[row.id], row, conversation, numbers), row))
-                self._note_added("turns", missing[row.id], row)
-            self.conversation_of[self.ids["turns"][row.id]] = conversation.pk
-            self.last_turn[conversation.pk] = self.ids["turns"][row.id]
-            if row.id in missing:
-                self._follow(conversation, row)
-        Turn.objects.bulk_create(turn for turn, _ in new)
-        ImportedTurn.objects.bulk_create(
-            ImportedTurn(turn=turn, owner=self.user, **row.imported.model_dump())
-            for turn, row in new
-            if row.imported
-        )
-        Learning.objects.bulk_create(filter(None, (_learning(*each, state) for each in new)))
-        for conversation in {turn.conversation for turn, _ in new}:
-            conversation.save(update_fields=["head", "titled_from", "updated_at"])
+            parts[places[row.conversation]].append(self._message(row, places[row.conversation]))
+        added = add_transcripts(state, [self._transcript(*each) for each in parts.items()])
+        self.new_turns.update(turn.pk for turn in added.turns)
 
-    def _turn(
-        self, pk: UUID, row: TurnRecord, conversation: Conversation, numbers: Counter[UUID]
-    ) -> Turn:
-        parent = self.ids["turns"].get(row.parent)
-        if row.parent and self.conversation_of.get(parent) != conversation.pk:
-            parent = self.last_turn.get(conversation.pk)  # its own was deleted during the export
-        return Turn(
+    def _message(self, row: TurnRecord, conversation_id: UUID) -> Message:
+        pk, parent = self.ids["turns"][row.id], self.ids["turns"].get(row.parent)
+        if row.parent and parent not in self.turns_there[conversation_id]:
+            parent = self.last_turn.get(conversation_id)  # its own was deleted during the export
+        self.turns_there[conversation_id].add(pk)
+        self.last_turn[conversation_id] = pk
+        turn = Turn(
             pk=pk,
-            owner=self.user,
-            conversation=conversation,
             parent_id=parent,
-            number=numbers[conversation.pk],
             forgotten=row.forgotten,
             general_knowledge=row.general_knowledge,
             status=Turn.Status.STOPPED if row.status == Turn.Status.STREAMING else row.status,
             **row.model_dump(include={"role", "content", "mode", "declined", "created_at"}),
         )
+        labels = row.imported.model_dump() if row.imported else None
+        if row.learning is None:
+            return Message(turn, labels, Consent.OFF)
+        was_forgotten = row.learning.state == Learning.State.FORGOTTEN
+        return Message(turn, labels, row.learning.consent, was_forgotten)
 
-    def _follow(self, conversation: Conversation, turn: TurnRecord) -> None:
-        """Shows the branch that was shown there, unless the person has since carried on here."""
-        there, pk = self.conversations[conversation.pk], self.ids["turns"][turn.id]
-        head = conversation.head_id
-        has_arrived = head == self.ids["turns"].get(there.head) and there.head != turn.id
-        if head is None or (head in self.conversation_of and not has_arrived):
-            conversation.head_id = pk
-        if there.titled_from == turn.id and there.title == conversation.title:
-            conversation.titled_from_id = pk
-        conversation.updated_at = max(conversation.updated_at, there.updated_at)
-        self.new_turns.add(pk)
-        self.grown.add(conversation.pk)
-
-    @transaction.atomic
-    def _show_branches(self, conversation_ids: list[UUID]) -> None:
-        """Before the facts arrive, so that one from another branch never holds for a moment."""
-        lock_memory(self.user.pk)
-        locked = Conversation.objects.select_for_update(no_key=True).filter(pk__in=conversation_ids)
-        for pk, head in list(locked.order_by("pk").values_list("pk", "head")):
-            there = self.ids["turns"].get(self.conversations[pk].head)
-            follows = pk in self.grown and head in self.conversation_of
-            if follows and Turn.objects.filter(pk=there or head, conversation=pk).exists():
-                head = there or head
-            show_branch_through(pk, self.user.pk, head)
+    def _transcript(self, pk: UUID, messages: list[Message]) -> Transcript:
+        there, ids, so_far = self.conversations[pk], self.ids["turns"], self.turns_there[pk]
+        head = ids[there.head] if ids.get(there.head) in so_far else self.last_turn[pk]
+        conversation = self._conversation(pk, there)
+        return Transcript(conversation, messages, head, ids.get(there.titled_from), so_far)
 
     @transaction.atomic
     def _add_facts(self, rows: list[FactRecord], vectors: dict[UUID, tuple[bytes, str]]) -> None:
@@ -279,7 +238,7 @@ class _Import:
         }
         seen -= set(UsedTurn.objects.filter(answer__in=answers).values_list("answer", "turn"))
         UsedTurn.objects.bulk_create(
-            (UsedTurn(answer_id=answer, turn_id=turn) for answer, turn in seen), _BATCH
+            (UsedTurn(answer_id=answer, turn_id=turn) for answer, turn in seen), BATCH
         )
         linked = UsedMemory.objects.filter(answer__in=answers)
         recalled = set(linked.values_list("answer", "fact", "turn"))
@@ -290,23 +249,13 @@ class _Import:
             for fact, turn in [(facts.get(used.fact), turns.get(used.turn))]
             if (fact or turn) and (answer, fact, turn) not in recalled
         ]
-        UsedMemory.objects.bulk_create(links, _BATCH)
+        UsedMemory.objects.bulk_create(links, BATCH)
 
     @transaction.atomic
     def _request_work(self, conversation_ids: list[UUID]) -> None:
         lock_memory(self.user.pk)
         remaining = Conversation.objects.filter(pk__in=conversation_ids)
         request_work(list(remaining.values_list("pk", flat=True)))
-
-
-def _learning(turn: Turn, row: TurnRecord, state: MemoryState) -> Learning | None:
-    """The more guarded of the consent given there and the consent given here."""
-    if row.learning and row.learning.state == Learning.State.FORGOTTEN:
-        return Learning(turn=turn, owner_id=state.pk, consent=Consent.OFF, state=row.learning.state)
-    if not row.learning or not state.is_active or turn.conversation.temporary:
-        return None
-    consent = state.consent if row.learning.consent == Consent.ON else Consent.REVIEW
-    return Learning(turn=turn, owner_id=state.pk, consent=consent)
 
 
 def _may_keep(fact: FactRecord) -> bool:

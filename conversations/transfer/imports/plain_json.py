@@ -1,17 +1,24 @@
 """Brings in conversations from elsewhere: all of them, or none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from conversations.history.conversations import MAX_TITLE_LENGTH, title_from
-from conversations.memory.state import allow_learning, lock_memory, request_work
-from conversations.models import Conversation, ImportedTurn, Turn
+from conversations.memory.state import lock_memory
+from conversations.models import Turn
+from conversations.transfer.imports.storing import (
+    MAX_LABEL_LENGTH,
+    MAX_MESSAGE_LENGTH,
+    Message,
+    Transcript,
+    store_transcripts,
+    transcript_of,
+)
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Refusal, SignedOut, TooLarge
@@ -20,28 +27,9 @@ from ragchat.base.text import clean_line, clean_text
 MAX_MEGABYTES = 50
 MAX_CONVERSATIONS = 20_000
 MAX_MESSAGES = 50_000  # SQLite has one writer, and the others wait only so long
-MAX_MESSAGE_LENGTH = 200_000
-MAX_LABEL_LENGTH = 500  # of an id or a name
 
 _YEARS = range(1900, 3000)
-_BATCH = 500
 _IN_PARTS = "Send them in several requests."
-
-
-@dataclass(frozen=True)
-class Message:
-    external_id: str
-    role: str
-    name: str
-    content: str
-    created_at: datetime
-
-
-@dataclass(frozen=True)
-class Transcript:
-    title: str
-    messages: list[Message]
-    skipped: int  # empty and system messages
 
 
 @dataclass(frozen=True)
@@ -53,42 +41,43 @@ class Imported:
 
 def import_conversations(user: User, conversations: object) -> Imported:
     """Takes the list as the route does, and checks all of it before anything is stored."""
-    transcripts = read_transcripts(conversations)
+    transcripts, skipped = read_transcripts(conversations)
+    ids = [transcript.conversation.pk for transcript in transcripts]
     try:
-        return _store(user, transcripts)
+        with transaction.atomic():
+            turns = len(store_transcripts(lock_memory(user.pk), transcripts).turns)
+            record("conversations.imported", user.pk, user.pk, conversations=len(ids), turns=turns)
     except IntegrityError:
         raise SignedOut("This account was deleted.") from None
+    return Imported(ids, turns, skipped)
 
 
-def read_transcripts(conversations: object) -> list[Transcript]:
+def read_transcripts(conversations: object) -> tuple[list[Transcript], int]:
+    """With the number of empty and system messages, which are left out."""
     if not isinstance(conversations, list):
         raise Refusal('"conversations" must be a list.')
     if len(conversations) > MAX_CONVERSATIONS:
         raise TooLarge(f"There are over {MAX_CONVERSATIONS:,} conversations. {_IN_PARTS}")
-    transcripts, room = [], MAX_MESSAGES
+    transcripts, total = [], 0
     for number, conversation in enumerate(conversations, 1):
-        transcripts.append(_transcript(conversation, f"Conversation {number}", room))
-        room -= len(transcripts[-1].messages) + transcripts[-1].skipped
-    return transcripts
+        place = f"Conversation {number}"
+        given = _object(conversation, place).get("messages")
+        if not isinstance(given, list):
+            raise Refusal(f'{place}: "messages" must be a list.')
+        if (total := total + len(given)) > MAX_MESSAGES:
+            raise TooLarge(f"There are over {MAX_MESSAGES:,} messages. {_IN_PARTS}")
+        messages: list[Message] = []
+        last = None
+        for count, each in enumerate(given, 1):
+            if message := _message(each, f"{place}, message {count}", last):
+                messages.append(message)
+                last = message.turn
+        title = _text(conversation, "title", place, MAX_MESSAGE_LENGTH)
+        transcripts.append(transcript_of(uuid4(), title, messages, last.pk if last else None))
+    return transcripts, total - sum(len(each.messages) for each in transcripts)
 
 
-def _transcript(value: object, place: str, room: int) -> Transcript:
-    fields = _object(value, place)
-    given = fields.get("messages")
-    if not isinstance(given, list):
-        raise Refusal(f'{place}: "messages" must be a list.')
-    if len(given) > room:
-        raise TooLarge(f"There are over {MAX_MESSAGES:,} messages. {_IN_PARTS}")
-    messages: list[Message] = []
-    for number, each in enumerate(given, 1):
-        undated = messages[-1].created_at if messages else timezone.now()
-        if message := _message(each, f"{place}, message {number}", undated):
-            messages.append(message)
-    title = clean_line(_text(fields, "title", place, MAX_MESSAGE_LENGTH))[:MAX_TITLE_LENGTH]
-    return Transcript(title, messages, len(given) - len(messages))
-
-
-def _message(value: object, place: str, undated: datetime) -> Message | None:
+def _message(value: object, place: str, previous: Turn | None) -> Message | None:
     fields = _object(value, place)
     role = fields.get("role")
     if role == "system":
@@ -101,15 +90,12 @@ def _message(value: object, place: str, undated: datetime) -> Message | None:
     if not content:
         return None
     time = _text(fields, "created_at", place).strip()
-    return Message(
-        external_id=str(fields["id"])
-        if type(fields.get("id")) is int
-        else _text(fields, "id", place),
-        role=role,
-        name=clean_line(_text(fields, "name", place)),
-        content=content,
-        created_at=_time(time, place) if time else undated,
-    )
+    undated = previous.created_at if previous else timezone.now()
+    turn = Turn(role=role, content=content, created_at=_time(time, place) if time else undated)
+    turn.parent_id = previous.pk if previous else None
+    its_id = str(fields["id"]) if type(fields.get("id")) is int else _text(fields, "id", place)
+    speaker = clean_line(_text(fields, "name", place))
+    return Message(turn, {"external_id": its_id, "speaker": speaker})
 
 
 def _object(value: object, place: str) -> dict[str, Any]:
@@ -137,49 +123,3 @@ def _time(text: str, place: str) -> datetime:
     if time is None or time.year not in _YEARS:
         raise Refusal(f'{place}: "created_at" must be a time such as 2025-03-14T09:30:00Z.')
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-
-
-def _store(user: User, transcripts: Sequence[Transcript]) -> Imported:
-    built = [_rows(user, transcript) for transcript in transcripts]
-    turns = [turn for _, its_turns in built for turn in its_turns]
-    messages = (message for transcript in transcripts for message in transcript.messages)
-    labels = [
-        ImportedTurn(turn_id=turn.pk, owner_id=user.pk, external_id=m.external_id, speaker=m.name)
-        for turn, m in zip(turns, messages, strict=True)
-    ]
-    with transaction.atomic():
-        state = lock_memory(user.pk)
-        # Conversations and turns point at each other, which is checked only at the commit.
-        Conversation.objects.bulk_create([conversation for conversation, _ in built], _BATCH)
-        Turn.objects.bulk_create(turns, _BATCH)
-        ImportedTurn.objects.bulk_create(labels, _BATCH)
-        allow_learning(state, [turn.pk for turn in turns])
-        request_work([conversation.pk for conversation, its_turns in built if its_turns])
-        record(
-            "conversations.imported", user.pk, user.pk, conversations=len(built), turns=len(turns)
-        )
-    skipped = sum(transcript.skipped for transcript in transcripts)
-    return Imported([conversation.pk for conversation, _ in built], len(turns), skipped)
-
-
-def _rows(user: User, transcript: Transcript) -> tuple[Conversation, list[Turn]]:
-    conversation, turns = Conversation(owner_id=user.pk, title=transcript.title), []
-    for number, message in enumerate(transcript.messages, 1):
-        turn = Turn(
-            conversation_id=conversation.pk,
-            owner_id=user.pk,
-            parent_id=conversation.head_id,
-            number=number,
-            role=message.role,
-            content=message.content,
-            created_at=message.created_at,
-        )
-        turns.append(turn)
-        conversation.head_id = turn.pk
-    if turns:
-        conversation.created_at = min(turn.created_at for turn in turns)
-        conversation.updated_at = max(turn.created_at for turn in turns)
-        if not conversation.title:
-            conversation.title = title_from(turns[0].content)
-            conversation.titled_from_id = turns[0].pk
-    return conversation, turns

@@ -1,90 +1,142 @@
-"""Stores a conversation from elsewhere. Each id here follows from the id there and the importer,
-so a second import finds what the first one added."""
+"""The one way to store imported conversations. The caller holds the person's memory lock.
 
-from collections.abc import Mapping
-from uuid import UUID, uuid5
+A reader gives each row its id. What is here already under that id is left as it is, so a second
+import adds only what is new.
+"""
 
-from conversations.history.conversations import title_from
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Max
+
+from conversations.history.conversations import MAX_TITLE_LENGTH, lock_conversations, title_from
 from conversations.memory.branches import show_branch_through
-from conversations.memory.models import MemoryState
-from conversations.memory.state import allow_learning, request_work
+from conversations.memory.models import Consent, Learning, MemoryState
+from conversations.memory.state import request_work
 from conversations.models import Conversation, ImportedTurn, Turn
-from conversations.transfer.imports.trees import Tree
 from ragchat.base.notices import conversation_group, notify_on_commit
-from ragchat.base.text import clean_text
+from ragchat.base.text import clean_line
 
-_BATCH = 250
+MAX_MESSAGE_LENGTH = 200_000
+MAX_LABEL_LENGTH = 500  # of an id or a name
+BATCH = 250
+PAUSE_SECONDS = 0.03  # between batches: SQLite has one writer, and keeps no queue for the others
 
 
-def store_tree(state: MemoryState, tree: Tree) -> tuple[bool, int]:
-    """Whether the conversation is new, and how many turns are. The caller holds the memory lock."""
-    pk = _id_within(state.pk, tree.id)
-    known = Conversation.objects.select_for_update(no_key=True).filter(pk=pk).first()
-    rows = list(known.turns.values_list("pk", "parent", "number")) if known else []
-    parents: dict[UUID, UUID | None] = {turn_id: parent for turn_id, parent, _ in rows}
-    messages = [each for each in tree.messages if _id_within(pk, each.id) not in parents]
-    if not messages:
-        return False, 0
-    turns = [
-        Turn(
-            pk=_id_within(pk, message.id),
-            owner_id=state.pk,
-            conversation_id=pk,
-            parent_id=_id_within(pk, message.parent) if message.parent else None,
-            number=number,
-            role=message.role,
-            content=message.content,
-            created_at=message.created_at,
-        )
-        for number, message in enumerate(messages, max((row[2] for row in rows), default=0) + 1)
-    ]
-    conversation = known or _new_conversation(pk, tree, turns)
-    conversation.updated_at = max(conversation.updated_at, *(turn.created_at for turn in turns))
-    parents |= {turn.pk: turn.parent_id for turn in turns}
-    _show_branch(conversation, _id_within(pk, tree.head or ""), parents, turns)
-    # Conversations and turns point at each other, which is checked only at the commit.
-    conversation.save(force_insert=not known)
-    Turn.objects.bulk_create(turns, _BATCH)
-    if known or any(turn.off_branch for turn in turns):
-        # The branch must end at a leaf, or no arrow would lead to what lies below it.
-        show_branch_through(pk, state.pk, conversation.head_id)
-    labels = (
-        ImportedTurn(turn=turn, owner_id=state.pk, external_id=clean_text(message.id))
-        for turn, message in zip(turns, messages, strict=True)
-    )
-    ImportedTurn.objects.bulk_create(labels, _BATCH)
-    allow_learning(state, [turn.pk for turn in turns])
-    request_work([pk])
-    if known:
+@dataclass(frozen=True)
+class Message:
+    turn: Turn  # with no owner, conversation or number yet
+    labels: Mapping[str, str] | None  # the fields of its ImportedTurn
+    consent: str = Consent.ON  # under which memory could read it there
+    was_forgotten: bool = False
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """A conversation, or the next part of one. A message comes after its parent."""
+
+    conversation: Conversation  # as it is to be stored if it is new, but for its owner
+    messages: Sequence[Message] = ()
+    head: UUID | None = None
+    titled_from: UUID | None = None
+    # Where the branch shown here ends in another turn, the person has carried on, and it stays.
+    turns_there: Container[UUID] = ()
+
+
+@dataclass
+class Added:
+    conversations: set[UUID] = field(default_factory=set)
+    turns: list[Turn] = field(default_factory=list)
+    forked: set[UUID] = field(default_factory=set)  # those that `settle_branches` must see
+
+
+def transcript_of(pk: UUID, title: str, messages: list[Message], head: UUID | None) -> Transcript:
+    """For a format in which only the messages have dates."""
+    conversation = Conversation(pk=pk, title=clean_line(title)[:MAX_TITLE_LENGTH])
+    turns, titled_from = [message.turn for message in messages], None
+    if turns:
+        conversation.created_at = min(turn.created_at for turn in turns)
+        conversation.updated_at = max(turn.created_at for turn in turns)
+        if not conversation.title:
+            conversation.title, titled_from = title_from(turns[0].content), turns[0].pk
+    return Transcript(conversation, messages, head, titled_from, {turn.pk for turn in turns})
+
+
+def store_transcripts(state: MemoryState, transcripts: Sequence[Transcript]) -> Added:
+    added = add_transcripts(state, transcripts)
+    settle_branches(list(added.forked))
+    grown = {turn.conversation_id for turn in added.turns}
+    request_work(list(grown))
+    for pk in grown - added.conversations:
         notify_on_commit(conversation_group(pk), "turns.erased")
-    return not known, len(turns)
+    return added
 
 
-def _id_within(parent: UUID, external_id: str) -> UUID:
-    return uuid5(parent, ascii(external_id))
+def add_transcripts(state: MemoryState, transcripts: Sequence[Transcript]) -> Added:
+    named = Conversation.objects.filter(pk__in=[each.conversation.pk for each in transcripts])
+    known = {each.pk: each for each in lock_conversations(named.filter(owner=state.pk))}
+    stored = Turn.objects.filter(conversation__in=known)
+    numbers = Counter(dict(stored.values_list("conversation").annotate(Max("number"))))
+    offered = [m.turn.pk for t in transcripts if t.conversation.pk in known for m in t.messages]
+    here = set(stored.filter(pk__in=offered).values_list("conversation", "pk"))
 
+    added, conversations, messages = Added(), dict(known), []
+    for transcript in transcripts:
+        pk = transcript.conversation.pk
+        conversation = conversations.setdefault(pk, transcript.conversation)
+        conversation.owner_id = state.pk
+        new = [each for each in transcript.messages if (pk, each.turn.pk) not in here]
+        for turn in (each.turn for each in new):
+            numbers[pk] += 1
+            turn.owner_id, turn.conversation, turn.number = state.pk, conversation, numbers[pk]
+            here.add((pk, turn.pk))
+            added.turns.append(turn)
+        if new and not _carry_on(conversation, transcript, [each.turn for each in new]):
+            added.forked.add(pk)
+        messages += new
+    added.conversations = conversations.keys() - known.keys()
 
-def _new_conversation(pk: UUID, tree: Tree, turns: list[Turn]) -> Conversation:
-    began = min(turn.created_at for turn in turns)
-    return Conversation(
-        pk=pk,
-        owner_id=turns[0].owner_id,
-        title=tree.title or title_from(turns[0].content),
-        titled_from_id=None if tree.title else turns[0].pk,
-        created_at=began,
-        updated_at=began,
+    # Conversations and turns point at each other, which is checked only at the commit.
+    Conversation.objects.bulk_create(
+        (c for c in conversations.values() if c.pk not in known), BATCH
     )
+    for pk in {turn.conversation_id for turn in added.turns} - added.conversations:
+        known[pk].save(update_fields=["head", "titled_from", "updated_at"])
+    Turn.objects.bulk_create(added.turns, BATCH)
+    ImportedTurn.objects.bulk_create(
+        (ImportedTurn(turn=m.turn, owner_id=state.pk, **m.labels) for m in messages if m.labels),
+        BATCH,
+    )
+    Learning.objects.bulk_create(filter(None, (_learning(m, state) for m in messages)), BATCH)
+    return added
 
 
-def _show_branch(
-    conversation: Conversation, head: UUID, parents: Mapping[UUID, UUID | None], new: list[Turn]
-) -> None:
-    """The one that was shown there, if it carries on from the one that is shown here."""
-    branch = [head]
-    while parent := parents[branch[-1]]:
-        branch.append(parent)
-    shown: set[UUID] = set()
-    if conversation.head_id is None or conversation.head_id in branch:
-        conversation.head_id, shown = head, set(branch)
-    for turn in new:
-        turn.off_branch = turn.pk not in shown
+def settle_branches(conversation_ids: Sequence[UUID]) -> None:
+    """The branch must end at a leaf, or no arrow would lead to what lies below it."""
+    for each in lock_conversations(Conversation.objects.filter(pk__in=conversation_ids)):
+        show_branch_through(each.pk, each.owner_id, each.head_id)
+
+
+def _carry_on(conversation: Conversation, there: Transcript, new: list[Turn]) -> bool:
+    """Whether the new turns simply lengthen the branch that is shown."""
+    line = [conversation.head_id, *(turn.pk for turn in new)]
+    if conversation.head_id is None or conversation.head_id in there.turns_there:
+        conversation.head_id = there.head
+    if there.titled_from in line[1:] and there.conversation.title == conversation.title:
+        conversation.titled_from_id = there.titled_from
+    conversation.updated_at = max(conversation.updated_at, there.conversation.updated_at)
+    return line == [*(turn.parent_id for turn in new), conversation.head_id]
+
+
+def _learning(message: Message, state: MemoryState) -> Learning | None:
+    """The more guarded of the consent given there and the consent given here."""
+    turn = message.turn
+    if message.was_forgotten:
+        forgotten = Learning.State.FORGOTTEN
+        return Learning(turn=turn, owner_id=state.pk, consent=Consent.OFF, state=forgotten)
+    if message.consent == Consent.OFF or not state.is_active or turn.conversation.temporary:
+        return None
+    consent = state.consent if message.consent == Consent.ON else Consent.REVIEW
+    return Learning(turn=turn, owner_id=state.pk, consent=consent)

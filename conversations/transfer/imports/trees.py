@@ -4,56 +4,50 @@ import heapq
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID, uuid5
 
 from django.utils import timezone
 
-from conversations.history.conversations import MAX_TITLE_LENGTH
+from conversations.models import Turn
 from conversations.transfer.imports.other_products import Broken, Chat
-from conversations.transfer.imports.plain_json import MAX_MESSAGE_LENGTH
-from ragchat.base.text import clean_line, clean_text
+from conversations.transfer.imports.storing import (
+    MAX_MESSAGE_LENGTH,
+    Message,
+    Transcript,
+    transcript_of,
+)
+from ragchat.base.text import clean_text
 
 MAX_MESSAGES = 10_000  # a conversation is stored in one transaction
 
 
 @dataclass(frozen=True)
-class Message:
-    id: str
-    parent: str | None
-    role: str
-    content: str
-    created_at: datetime
-
-
-@dataclass(frozen=True)
 class Tree:
-    id: str
-    title: str
-    messages: list[Message]
-    head: str | None
+    transcript: Transcript
     skipped: int  # hidden, empty, system and tool messages
     shortened: int
 
 
-def tree_of(chat: Chat) -> Tree:
+def tree_of(chat: Chat, owner_id: UUID) -> Tree:
     """What followed a message that is left out follows the one before it."""
+    pk, shortened = uuid5(owner_id, ascii(chat.id)), 0
     messages: list[Message] = []
-    nearest: dict[str | None, str | None] = {}  # the message that stands for each node
-    shortened = 0
+    nearest: dict[str | None, UUID | None] = {}  # the turn that stands for each node
     for key, at in _in_order(chat):
         node = chat.nodes[key]
         nearest[key] = parent = nearest.get(node.parent)
         if text := clean_text(node.text).strip():
-            messages.append(Message(key, parent, node.role, text[:MAX_MESSAGE_LENGTH], at))
-            nearest[key] = key
-            shortened += len(text) > MAX_MESSAGE_LENGTH
+            nearest[key], kept = uuid5(pk, ascii(key)), text[:MAX_MESSAGE_LENGTH]
+            turn = Turn(nearest[key], parent_id=parent, role=node.role, content=kept, created_at=at)
+            messages.append(Message(turn, {"external_id": clean_text(key)}))
+            shortened += kept != text
+            if len(messages) > MAX_MESSAGES:
+                raise Broken(f"it has over {MAX_MESSAGES:,} messages")
     if len(nearest) < len(chat.nodes):
         raise Broken("its messages follow each other in a circle")
-    if len(messages) > MAX_MESSAGES:
-        raise Broken(f"it has over {MAX_MESSAGES:,} messages")
-    head = nearest.get(chat.shown) or (messages[-1].id if messages else None)
+    head = nearest.get(chat.shown) or (messages[-1].turn.pk if messages else None)
     skipped = sum(bool(node.role) for node in chat.nodes.values()) - len(messages)
-    title = clean_line(chat.title)[:MAX_TITLE_LENGTH]
-    return Tree(chat.id, title, messages, head, skipped, shortened)
+    return Tree(transcript_of(pk, chat.title, messages, head), skipped, shortened)
 
 
 def _in_order(chat: Chat) -> list[tuple[str, datetime]]:
