@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from conversations.evaluation.dialogue.suite import load_suite
@@ -30,7 +32,6 @@ def test_a_bad_case_is_named(tmp_path, case, complaint):
         (b'{"id": "x", "text": ', "line 6, column 21: This is not valid JSON"),
         (b'{"text": "x"}', 'line 6: "id" is missing'),
         (b'{"id": "late.txt", "text": "x"}', 'line 6: The id "late.txt" is used twice'),
-        (bytes(range(32)) * 9, "This file is not text"),
     ],
 )
 def test_a_bad_corpus_line_is_named(tmp_path, line, complaint):
@@ -71,3 +72,11 @@ def test_a_list_of_turns_is_the_same_as_cases_with_histories(tmp_path):
     turns = [POLICY | {"reference": REFUNDS["history"][1]["content"]}, REFUNDS | {"history": None}]
     conversations = [{"name": "returns", "turns": turns}]
     assert load_suite(write_suite(tmp_path, [], conversations=conversations)) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_suite_is_read_however_it_was_saved(tmp_path, encoding):
+    question = "Où est le café, et à quelle heure est-il fermé ?"
+    suite = write_suite(tmp_path, [POLICY | {"question": question}])
+    suite.write_text(json.dumps(json.loads(suite.read_bytes()), ensure_ascii=False), encoding)
+    assert load_suite(suite).cases[0].question == question

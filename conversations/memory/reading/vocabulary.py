@@ -1,18 +1,15 @@
 """Kinds of word that several patterns share, as parts of regular expressions."""
 
+from conversations.memory.dates import MONTHS, NUMBERS, WEEKDAYS
+
 
 def one_of(words: str) -> str:
     """Takes words apart by spaces, with an underscore for a space or hyphen inside one."""
     return "(?:" + "|".join(words.split()).replace("_", "[ -]?") + ")"
 
 
-NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 COUNT = rf"(?:\d{{1,3}}|an?|{'|'.join(NUMBERS)})"
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 WEEKDAY = one_of(" ".join(WEEKDAYS))
-MONTHS = (  # noqa: SIM905
-    "january february march april may june july august september october november december"
-).split()
 MONTH = one_of(" ".join(MONTHS))
 DIETS = one_of("vegetarian vegan pesc[ae]tarian veggie plant_based")
 LANGUAGE = one_of(
