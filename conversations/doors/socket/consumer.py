@@ -119,15 +119,15 @@ class ConversationSocket(AsyncWebsocketConsumer):
     async def _act(self, user: User, frame: Frame) -> None:
         conversation_id = self.conversation_id
         match frame:
-            case Ask(content, client_id):
-                await self._started(await running.ask(user, conversation_id, content, client_id))
-            case Retry(turn):
+            case Ask(content=content, key=key):
+                await self._started(await running.ask(user, conversation_id, content, key))
+            case Retry(turn=turn):
                 await self._started(await running.retry(user, conversation_id, turn))
-            case Edit(turn, content, key):
+            case Edit(turn=turn, content=content, key=key):
                 await self._started(await running.edit(user, conversation_id, turn, content, key))
-            case Show(turn):
+            case Show(turn=turn):
                 await in_thread(show_turn, user, conversation_id, turn)
-            case Resume(turn, offset):
+            case Resume(turn=turn, offset=offset):
                 if (await in_thread(load_answer, conversation_id, turn)).has_steps:
                     await self._send_steps(turn)
                 self._start_relay(turn, offset)

@@ -1,86 +1,74 @@
 """Reads what a client sends."""
 
 import json
-from dataclasses import dataclass
+from typing import Annotated, Literal
 from uuid import UUID
 
+from pydantic import BaseModel, Field, StrictInt, TypeAdapter, ValidationError
+
 from ragchat.base.errors import Refusal
+
+# Our own words, by field: pydantic's can quote what was sent.
+_PROBLEMS: dict[object, str] = {
+    "client_id": "client_id must be text.",
+    "offset": "offset must be a whole number, 0 or more.",
+    "turn": "turn must be the id of a turn.",
+}
+_NO_SUCH_TYPE = "A frame's type must be ask, stop, resume, retry, edit or show."
 
 
 class BadFrame(Refusal):
     code = "bad_frame"
 
 
-@dataclass(frozen=True)
-class Ask:
-    content: object
-    client_id: str
+class _Question(BaseModel):
+    content: object = None  # `store_question` judges it, the same for every door
+    client_id: str | StrictInt | None = None
+
+    @property
+    def key(self) -> str:
+        return "" if self.client_id is None else str(self.client_id)
 
 
-@dataclass(frozen=True)
-class Stop:
-    pass
+class Ask(_Question):
+    type: Literal["ask"]
 
 
-@dataclass(frozen=True)
-class Resume:
-    turn: UUID
-    offset: int
-
-
-@dataclass(frozen=True)
-class Retry:
+class Edit(_Question):
+    type: Literal["edit"]
     turn: UUID
 
 
-@dataclass(frozen=True)
-class Edit:
+class Stop(BaseModel):
+    type: Literal["stop"]
+
+
+class Resume(BaseModel):
+    type: Literal["resume"]
     turn: UUID
-    content: object
-    client_id: str
+    offset: StrictInt = Field(0, ge=0)
 
 
-@dataclass(frozen=True)
-class Show:
+class Retry(BaseModel):
+    type: Literal["retry"]
     turn: UUID
 
 
-Frame = Ask | Stop | Resume | Retry | Edit | Show
+class Show(BaseModel):
+    type: Literal["show"]
+    turn: UUID
+
+
+Frame = Ask | Edit | Stop | Resume | Retry | Show
+_FRAME = TypeAdapter[Frame](Annotated[Frame, Field(discriminator="type")])
 
 
 def read_frame(text: str | None) -> Frame:
     try:
-        frame = json.loads(text or "")
+        # pydantic's own reader refuses half a surrogate pair, which a question is cleaned of.
+        return _FRAME.validate_python(json.loads(text or ""))
+    except ValidationError as error:
+        place = error.errors()[0]["loc"]  # the type, and then the field
+        raise BadFrame(_PROBLEMS[place[1]] if place else _NO_SUCH_TYPE) from None
     except (ValueError, RecursionError):
         raise BadFrame("A frame must be JSON, sent as text.") from None
-    match frame:
-        case {"type": "ask"}:
-            return Ask(frame.get("content"), _client_id(frame.get("client_id")))
-        case {"type": "stop"}:
-            return Stop()
-        case {"type": "resume"}:
-            offset = frame.get("offset", 0)
-            if type(offset) is not int or offset < 0:
-                raise BadFrame("offset must be a whole number, 0 or more.")
-            return Resume(_turn_id(frame.get("turn")), offset)
-        case {"type": "retry"}:
-            return Retry(_turn_id(frame.get("turn")))
-        case {"type": "edit"}:
-            client_id = _client_id(frame.get("client_id"))
-            return Edit(_turn_id(frame.get("turn")), frame.get("content"), client_id)
-        case {"type": "show"}:
-            return Show(_turn_id(frame.get("turn")))
-    raise BadFrame("A frame's type must be ask, stop, resume, retry, edit or show.")
-
-
-def _client_id(value: object) -> str:
-    if not isinstance(value, str | int | None):
-        raise BadFrame("client_id must be text.")
-    return "" if value is None else str(value)
-
-
-def _turn_id(value: object) -> UUID:
-    try:
-        return UUID(str(value))
-    except ValueError:
-        raise BadFrame("turn must be the id of a turn.") from None
