@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from conversations.assistants.models import Tool, ToolServer
+from ragchat.accounts.models import User
+from ragchat.audit.log import record
 from ragchat.base.keys import master_key, unwrap, wrap
 from ragchat.inference.tool_calls import ToolSpec
 
@@ -35,3 +38,10 @@ def store_tools(server: ToolServer, offered: Sequence[ToolSpec], has_moved: bool
         if has_moved or (tool.description, tool.parameters) != (spec.description, spec.parameters):
             tool.description, tool.parameters, tool.safe = spec.description, spec.parameters, False
             tool.save()
+
+
+def mark_tools(tools: QuerySet[Tool], safe: bool, actor: User) -> None:
+    for pk in tools.values_list("pk", flat=True):
+        with transaction.atomic():
+            Tool.objects.filter(pk=pk).update(safe=safe)
+            record("tool.marked", actor.pk, pk, safe=safe)

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from conversations.doors.admin import erasing
-from conversations.doors.admin.access_reasons import start_look
+from conversations.governance.access_reasons import start_look
 from conversations.governance.models import Hold
 from conversations.memory.models import Fact
 from conversations.models import Conversation, Turn

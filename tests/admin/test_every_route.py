@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 
 from conversations.assistants.models import Assistant, Tool, ToolServer
-from conversations.doors.admin.access_reasons import start_look
+from conversations.governance.access_reasons import start_look
 from conversations.governance.models import Hold, Purge, Wording
 from conversations.governance.policies import POLICIES
 from conversations.models import Attachment, Import

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from conversations.doors.admin.access_reasons import start_look
 from conversations.doors.admin.person import TURNS_A_PAGE
+from conversations.governance.access_reasons import start_look
 from ragchat.audit.models import AuditEntry
 from tests.support.remembering import unqueued
 from tests.support.traces import new_marker, tables_holding

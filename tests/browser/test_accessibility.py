@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from conversations.doors.admin.access_reasons import start_look
+from conversations.governance.access_reasons import start_look
 from tests.admin.test_every_route import addresses
 from tests.browser.chat_page import QUESTION, ChatPage
 from tests.scripted_model import Reply

@@ -2,7 +2,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from conversations.doors.admin.access_reasons import start_look
+from conversations.governance.access_reasons import start_look
 from ragchat.accounts.models import User
 from tests.admin.test_every_route import addresses
 from tests.support.remembering import imported

@@ -5,9 +5,9 @@ from django.core.checks import run_checks
 from django.test import override_settings
 from django.utils import timezone
 
-from conversations.doors.admin.periods import PERIODS, slots_of
 from conversations.memory.models import MemoryJob
 from conversations.models import Conversation
+from conversations.operations.periods import PERIODS, slots_of
 from ragchat.inference.chat import ChatConfig
 from tests.support.jobs import sweep
 from tests.support.processes import run_ragchat

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversations.doors.admin.charts import Chart, Series
-from conversations.doors.admin.periods import PERIODS, slots_of
 from conversations.models import Trace
 from conversations.operations.counting import count_answers, totals, uncounted
 from conversations.operations.histograms import LATENCY
+from conversations.operations.periods import PERIODS, slots_of
 from tests.browser.chat_page import QUESTION, hold_reply
 from tests.scripted_model import USAGE, error_reply
 from tests.support.in_process import finish_answers

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from conversations.doors.admin.access_reasons import start_look
+from conversations.governance.access_reasons import start_look
 from conversations.governance.holds import lift_hold, place_hold
 from conversations.models import Rating
 from tests.browser.chat_page import QUESTION, hold_reply

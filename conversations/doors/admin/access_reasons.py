@@ -1,27 +1,19 @@
-"""Content stays hidden until the admin gives a reason, which its owner is shown."""
+"""Asks an admin for the reason to read a person's content."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
-from uuid import UUID
 
 from django import forms
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from conversations.doors.admin.site import page
-from conversations.governance.models import Look
+from conversations.governance.access_reasons import LOOK_MINUTES, start_look
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User
-from ragchat.audit.log import record
 from ragchat.base.errors import NotFound
 from ragchat.base.text import clean_line
-
-LOOK_MINUTES = 30
-_LOOK_LASTS = timedelta(minutes=LOOK_MINUTES)
 
 
 class ReasonForm(forms.Form):
@@ -40,26 +32,6 @@ class ReasonForm(forms.Form):
 
 class PeopleForm(forms.Form):
     person = forms.ModelMultipleChoiceField(User.objects.order_by("username"))
-
-
-@transaction.atomic
-def start_look(owner: User, admin: User, reason: str) -> None:
-    Look.objects.create(owner=owner, admin=admin, reason=reason)
-    record("content.opened", admin.pk, owner.pk)
-
-
-def open_until(owner_id: UUID, admin: User) -> datetime | None:
-    looks = Look.objects.filter(owner=owner_id, admin=admin, at__gt=timezone.now() - _LOOK_LASTS)
-    started = looks.order_by("at").values_list("at", flat=True).last()
-    return started + _LOOK_LASTS if started else None
-
-
-def claim_reading(owner_id: UUID, admin: User, what: str, **details: int | str) -> bool:
-    """Whether the admin may read this person's content. If so, it is logged that they did."""
-    if not open_until(owner_id, admin):
-        return False
-    record("content.read", admin.pk, owner_id, what=what, **details)
-    return True
 
 
 def ask_for_reason(

@@ -6,13 +6,12 @@ from urllib.parse import urlsplit
 from asgiref.sync import async_to_sync
 from django import forms
 from django.contrib import admin
-from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from conversations.answering.tools.mcp_client import ToolFailed, list_tools
 from conversations.assistants.models import Tool, ToolServer
-from conversations.assistants.servers import store_tools, token_of, wrapped
+from conversations.assistants.servers import mark_tools, store_tools, token_of, wrapped
 from conversations.doors.admin.base import BaseAdmin
 from conversations.doors.rest.assistants import MOST_STARTERS
 from knowledge.models import Collection
@@ -189,15 +188,8 @@ class ToolAdmin(BaseAdmin):
 
     @admin.action(description="Mark as safe")
     def mark_safe(self, request: HttpRequest, tools: QuerySet[Tool]) -> None:
-        _mark(request, tools, True)
+        mark_tools(tools, True, caller(request))
 
     @admin.action(description="Require approval")
     def require_approval(self, request: HttpRequest, tools: QuerySet[Tool]) -> None:
-        _mark(request, tools, False)
-
-
-def _mark(request: HttpRequest, tools: QuerySet[Tool], safe: bool) -> None:
-    for pk in tools.values_list("pk", flat=True):
-        with transaction.atomic():
-            Tool.objects.filter(pk=pk).update(safe=safe)
-            record("tool.marked", caller(request).pk, pk, safe=safe)
+        mark_tools(tools, False, caller(request))

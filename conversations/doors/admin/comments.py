@@ -6,8 +6,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from conversations.doors.admin.access_reasons import ask_for_reason, claim_reading
+from conversations.doors.admin.access_reasons import ask_for_reason
 from conversations.doors.admin.site import page, paged
+from conversations.governance.access_reasons import claim_reading
 from conversations.models import Rating
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User

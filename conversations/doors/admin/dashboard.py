@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 
 from conversations.doors.admin.charts import Chart, Series, duration, percent, short, whole
 from conversations.doors.admin.experiments import results_of
-from conversations.doors.admin.periods import PERIODS, Period, Slot, slots_of
 from conversations.doors.admin.site import page
 from conversations.models import SentQuestion, Trace
 from conversations.operations import backlog, checks
 from conversations.operations.counting import BATCH, catch_up
 from conversations.operations.histograms import AGES, LATENCY, MEMORY_DAYS, STAGES
 from conversations.operations.models import Experiment
+from conversations.operations.periods import PERIODS, Period, Slot, slots_of
 from ragchat.base.errors import Refusal
 from ragchat.inference.chat_errors import REASONS
 

@@ -1,21 +1,21 @@
-"""One person's page, their conversations, and their export."""
+"""One person's page, their conversations, their export, and a legal hold on them."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from conversations.doors.admin.access_reasons import (
-    ReasonForm,
-    ask_for_reason,
-    claim_reading,
-    open_until,
-)
+from conversations.doors.admin.access_reasons import ReasonForm, ask_for_reason
+from conversations.doors.admin.receipts import Job, preview_then_erase
 from conversations.doors.admin.site import page, paged
+from conversations.governance.access_reasons import claim_reading, open_until
+from conversations.governance.holds import lift_hold, place_hold
 from conversations.governance.models import Hold
 from conversations.history.tree import branch_ids
 from conversations.memory.facts.timeline import all_facts
@@ -88,3 +88,22 @@ def export(request: HttpRequest, user_id: UUID) -> HttpResponseBase:
     if not claim_reading(owner.pk, admin, "export"):
         return ask_for_reason(request, [owner], reverse("admin:person", args=[owner.pk]))
     return export_response(owner, admin)
+
+
+@require_POST
+def hold(request: HttpRequest, user_id: UUID) -> HttpResponse:
+    place_hold(get_object_or_404(User, pk=user_id), caller(request))
+    messages.success(request, "The hold is in place.")
+    return redirect("admin:person", user_id)
+
+
+def end_hold(request: HttpRequest, user_id: UUID) -> HttpResponse:
+    owner = get_object_or_404(User, pk=user_id)
+    if Hold.objects.filter(owner=owner, erase_account=True).exists():
+        what = "The account, deleted under the hold"
+        back = reverse("admin:accounts_user_changelist")
+    else:
+        what = "What was deleted under the hold"
+        back = reverse("admin:person", args=[user_id])
+    job = Job(what, owner, partial(lift_hold, owner))
+    return preview_then_erase(request, "Lift the hold?", [job], back, "Lift the hold")

@@ -8,8 +8,8 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from conversations.doors.admin.access_reasons import claim_reading
 from conversations.doors.admin.site import page
+from conversations.governance.access_reasons import claim_reading
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.receipts import Receipt
 from conversations.governance.erasure.targets import Target

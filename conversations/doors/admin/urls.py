@@ -9,7 +9,6 @@ from conversations.doors.admin import (
     dashboard,
     erasing,
     experiments,
-    holds,
     overview,
     person,
     retention,
@@ -31,8 +30,8 @@ site.add_page("", overview.overview, "index", "Overview", "chart")
 site.add_model(User, PeopleAdmin, "People’s data", "people")
 site.add_page(_PERSON, person.person, "person")
 site.add_page(_PERSON + "export/", person.export, "export")
-site.add_page(_PERSON + "hold/", holds.place, "place-hold")
-site.add_page(_PERSON + "hold/lift/", holds.lift, "lift-hold")
+site.add_page(_PERSON + "hold/", person.hold, "place-hold")
+site.add_page(_PERSON + "hold/lift/", person.end_hold, "lift-hold")
 site.add_page(_PERSON + "memory/delete/", erasing.all_memory, "erase-memory")
 site.add_page(_CONVERSATION, person.conversation, "conversation")
 site.add_page(_CONVERSATION + "delete/", erasing.conversation, "erase-conversation")

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from conversations.answering.exchange import unstored_exchange
 from conversations.answering.memory_commands import obey
 from conversations.governance.erasure.erasing import erase
-from conversations.governance.erasure.targets import Memories
+from conversations.governance.erasure.targets import find_memory
 from conversations.history.window import Window
 from conversations.memory.facts.changes import MAX_FACT_LENGTH, add_by_program
 from conversations.memory.reading.commands import Forget
@@ -21,7 +21,7 @@ from conversations.models import Conversation
 from knowledge.search.query import MAX_QUESTION_LENGTH, build_query
 from knowledge.search.ranking import Hit, search
 from ragchat.accounts.models import User
-from ragchat.base.errors import Conflict, NotFound, Refusal
+from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.text import clean_line
 
 
@@ -101,11 +101,7 @@ class ForgetTool(Tool):
             return {"outcome": f"{reply.text} {reply.notice}".strip()}
         if self.about or not self.id:
             raise Refusal("Give either id or about.")
-        facts = tuple(user.facts.filter(pk=self.id).values_list("pk", flat=True))
-        turns = tuple(user.turns.filter(pk=self.id).values_list("pk", flat=True))
-        if not facts and not turns:
-            raise NotFound("This memory does not exist, or was deleted.")
-        receipt = erase(Memories(user, facts, turns), user)
+        receipt = erase(find_memory(user, self.id), user)
         return {"outcome": f"It is forgotten. {receipt.note * receipt.held}".strip()}
 
 

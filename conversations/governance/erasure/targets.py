@@ -9,6 +9,7 @@ from conversations.governance.models import Erasure, Hold
 from conversations.models import Attachment, Conversation, Project, Rating, SentQuestion, Turn
 from knowledge.models import Document
 from ragchat.accounts.models import User
+from ragchat.base.errors import NotFound
 
 
 class Kind(StrEnum):
@@ -124,3 +125,12 @@ def _of(kind: Kind, owner_id: UUID | None, subject_id: UUID, **parts: object) ->
 
 def _ids(ids: tuple[UUID, ...]) -> list[str]:
     return list(map(str, ids))
+
+
+def find_memory(user: User, memory_id: UUID) -> Memories:
+    """A fact or a past turn, by the id that recall gave it."""
+    facts = tuple(user.facts.filter(pk=memory_id).values_list("pk", flat=True))
+    turns = tuple(user.turns.filter(pk=memory_id).values_list("pk", flat=True))
+    if not facts and not turns:
+        raise NotFound("This memory does not exist, or was deleted.")
+    return Memories(user, facts, turns)
