@@ -1,5 +1,8 @@
 from django.urls import include, path
 
+import conversations.urls
+import knowledge.urls
+from ragchat.accounts.routes import paths_of
 from ragchat.server import health
 
 urlpatterns = [
@@ -7,6 +10,7 @@ urlpatterns = [
     path("", include("ragchat.accounts.urls")),
     path("", include("knowledge.urls")),
     path("", include("conversations.urls")),
+    *paths_of(*conversations.urls.sections, *knowledge.urls.sections),
 ]
 
 handler400 = "ragchat.server.error_pages.bad_request"

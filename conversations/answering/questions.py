@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from conversations.answering.exchange import Exchange
 from conversations.answering.store import fail_abandoned
+from conversations.assistants.models import Assistant
 from conversations.assistants.personas import find_assistant, persona_of
-from conversations.history.conversations import find_conversation, title_from
+from conversations.history.conversations import find_conversation, switch_assistant, title_from
 from conversations.memory.branches import end_branch_at, lock_tree, show_branch_through
 from conversations.memory.reading.commands import Forget, command_in
 from conversations.models import Conversation, Trace, Turn
@@ -48,6 +49,15 @@ def store_question(
         if not conversation.title:
             conversation.title, conversation.titled_from = title_from(text), question
         return _open_answer(user, conversation, question, number + 1)
+
+
+@transaction.atomic
+def store_question_for(
+    assistant: Assistant, user: User, conversation_id: UUID, content: object
+) -> Exchange:
+    """A question that is refused leaves the conversation with the assistant that it had."""
+    switch_assistant(find_conversation(user, conversation_id, lock=True), assistant)
+    return store_question(user, conversation_id, content)
 
 
 @transaction.atomic
@@ -88,9 +98,9 @@ def _replay(user: User, question: Turn) -> Exchange:
 
 def _admit(user: User, conversation: Conversation) -> int:
     """Returns the next turn's number, if another answer may start."""
-    busy = _being_answered(user)
+    busy = being_answered(user)
     if busy and fail_abandoned(Turn.objects.filter(owner=user)):
-        busy = _being_answered(user)
+        busy = being_answered(user)
     if conversation.pk in busy:
         raise Busy("An answer is still being written here. Wait for it, or stop it.")
     check_room(len(busy))
@@ -117,7 +127,7 @@ def _open_answer(user: User, conversation: Conversation, question: Turn, number:
     return Exchange(user, question, conversation.head, persona=persona)
 
 
-def _being_answered(user: User) -> QuerySet[Turn, UUID]:
+def being_answered(user: User) -> QuerySet[Turn, UUID]:
     streaming = Turn.objects.filter(owner=user, status=Turn.Status.STREAMING)
     return streaming.values_list("conversation", flat=True)
 

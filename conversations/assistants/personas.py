@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Assistant, Tool
+from knowledge.models import Document
 from knowledge.search.scope import EVERYTHING, Scope
+from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound
 
 _NO_COLLECTION = UUID(int=0)
@@ -27,6 +29,23 @@ def find_assistant(assistant_id: UUID | None) -> Assistant:
     if found is None:
         raise NotFound("This assistant does not exist, or was deleted.")
     return found
+
+
+def all_assistants() -> list[Assistant]:
+    return sorted(Assistant.objects.all(), key=lambda each: not each.is_default)
+
+
+def starters_for(user: User, assistant: Assistant) -> list[str]:
+    """The admin's, or else some made from the titles of the newest documents."""
+    if assistant.starters:
+        return assistant.starters.splitlines()
+    documents = Document.objects.visible_to(user).filter(
+        editions__live=True, editions__title__gt=""
+    )
+    if assistant.is_narrowed:
+        documents = documents.filter(collection__in=assistant.collections.all())
+    titles = documents.order_by("-created_at").values_list("editions__title", flat=True)[:12]
+    return [f"Tell me about “{title}”" for title in dict.fromkeys(titles) if len(title) < 80][:4]
 
 
 def persona_of(assistant: Assistant) -> Persona:

@@ -38,6 +38,10 @@ def unlearned_turns(state: MemoryState) -> QuerySet[Turn]:
     return turns.exclude(status=Turn.Status.STREAMING)
 
 
+def count_unlearned_conversations(state: MemoryState) -> int:
+    return unlearned_turns(state).values("conversation").distinct().count()
+
+
 @transaction.atomic
 def learn_from_earlier(user: User) -> int:
     """Returns the number of conversations that will be read."""

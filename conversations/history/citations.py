@@ -1,6 +1,7 @@
 """Checks an answer's citations against its sources. The answer's own text is never changed."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from conversations.history.markdown import CITATION, citations_in
@@ -8,8 +9,10 @@ from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
 
 _CODE_OR_CITATION = re.compile(rf"(```.*?(?:```|$)|`[^`\n]*`)| ?{CITATION.pattern}", re.DOTALL)
+_CITATIONS = re.compile(rf"(?:{CITATION.pattern}[ ,]*)+")
 _LEAST_SHARED_TERMS = 2
 _LEAST_SHARE = 0.4
+_LEAST_SHARE_TO_MARK = 0.3
 
 
 def cited_numbers(answer: str, sources: Sequence[str]) -> set[int]:
@@ -36,3 +39,32 @@ def cited_numbers(answer: str, sources: Sequence[str]) -> set[int]:
 
 def without_citations(answer: str) -> str:
     return _CODE_OR_CITATION.sub(lambda match: match[1] or "", answer)
+
+
+def supporting_sentences(answer: str, number: int, passage: str) -> list[str]:
+    """For each thing that the answer says on this source's word, the sentence most like it."""
+    held = {sentence: set(terms_of(sentence)) for sentence in split_sentences(passage)}
+    spread = Counter(term for terms in held.values() for term in terms)
+    found = set()
+    for claim in _claims(answer, number) if held else ():
+        said = set(terms_of(claim))
+        weights = {each: sum(1 / spread[t] for t in sorted(said & held[each])) for each in held}
+        best = max(weights, key=weights.__getitem__)
+        shorter = min(len(said), len(held[best]))
+        enough = max(min(_LEAST_SHARED_TERMS, shorter), _LEAST_SHARE_TO_MARK * shorter, 1)
+        if len(said & held[best]) >= enough:
+            found.add(best)
+    return [sentence for sentence in held if sentence in found]
+
+
+def _claims(answer: str, number: int) -> list[str]:
+    """What leads up to each citation of it in a paragraph, or failing that the whole answer."""
+    leads = []
+    for paragraph in answer.split("\n\n"):
+        start = 0
+        for citations in _CITATIONS.finditer(paragraph):
+            if number in map(int, re.findall(r"\d+", citations[0])):
+                leads.append(paragraph[start : citations.start()])
+            start = citations.end()
+    text = "\n".join(lead for lead in leads if len(terms_of(lead)) >= _LEAST_SHARED_TERMS)
+    return split_sentences(text or without_citations(answer))

@@ -7,9 +7,13 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from conversations.models import Source, Turn
-from knowledge.models import Document
+from knowledge.library.documents import live_passages
+from knowledge.models import Document, Passage
 from knowledge.search.scope import reads_everything
 from ragchat.accounts.models import User
+from ragchat.base.errors import NotFound
+
+_PASSAGES_EACH_SIDE = 6
 
 
 def readable_sources(turns: Sequence[Turn]) -> dict[UUID, list[Source]]:
@@ -22,6 +26,31 @@ def readable_sources(turns: Sequence[Turn]) -> dict[UUID, list[Source]]:
         if source.attachment_id or source.document_id in readable:
             sources[source.answer_id].append(source)
     return sources
+
+
+def find_source(answer: Turn, number: int) -> Source:
+    for source in readable_sources([answer])[answer.pk]:
+        if source.number == number:
+            return source
+    raise NotFound("This source was deleted, or you may no longer read it.")
+
+
+def passages_around(source: Source) -> tuple[Passage | None, list[Passage]]:
+    """A document that was replaced or indexed again may still have the very same passage."""
+    if source.document is None:
+        return None, []
+    live = live_passages(source.document)
+    same = live.filter(text=source.text)
+    cited = (
+        live.filter(pk=source.passage_id or 0).first()
+        or same.filter(page=source.page, heading=source.heading).first()
+        or same.first()
+    )
+    if cited is None:
+        return None, []
+    before = live.filter(position__range=(cited.position - _PASSAGES_EACH_SIDE, cited.position - 1))
+    after = live.filter(position__gt=cited.position)[:_PASSAGES_EACH_SIDE]
+    return cited, [*before, cited, *after]
 
 
 def _readable_documents(owner_id: UUID, sources: QuerySet[Source]) -> set[UUID]:

@@ -27,6 +27,11 @@ def branch_ids(last: UUID | None, limit: int = 2**31 - 1) -> list[UUID]:
         return [key.to_python(row[0]) for row in cursor.fetchall()]
 
 
+def turns_among(conversation: Conversation, ids: Sequence[UUID]) -> list[Turn]:
+    """Oldest first, with their ratings."""
+    return list(conversation.turns.filter(pk__in=ids).select_related("rating").order_by("number"))
+
+
 def versions_of(conversation: Conversation, shown: Sequence[Turn]) -> dict[UUID, list[UUID]]:
     """For each of these turns where the tree forks: it and its siblings, oldest first."""
     others: dict[UUID | None, list[tuple[int, UUID]]] = defaultdict(list)

@@ -4,7 +4,12 @@ from django.db import IntegrityError, transaction
 
 from conversations.memory.state import lock_memory, note_change
 from conversations.models import Conversation, Project
+from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound
+
+
+def create_project(user: User, name: str, own_memory: bool = False) -> Project:
+    return user.projects.create(name=name, own_memory=own_memory)
 
 
 @transaction.atomic

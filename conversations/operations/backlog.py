@@ -26,6 +26,11 @@ def waiting_jobs() -> dict[str, int]:
     }
 
 
+def pending_jobs() -> int:
+    """Without erasures: one whose rows are gone may wait a day for the file to be rebuilt."""
+    return sum(count for kind, count in waiting_jobs().items() if kind != "erasures")
+
+
 def failed_jobs() -> dict[str, int]:
     return {
         "documents": Document.objects.filter(status=Document.Status.FAILED).count(),

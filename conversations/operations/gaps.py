@@ -1,8 +1,8 @@
 """How many questions were asked and declined. It reads no text, and nothing of who asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -71,6 +71,13 @@ def find_sent(user: User, conversation_id: UUID, answer_id: UUID) -> SentQuestio
     return sent
 
 
+def sent_to_team(turns: Sequence[Turn]) -> set[UUID]:
+    """Which of the questions that these turns answer are with the team."""
+    questions = [turn.parent_id for turn in turns if turn.role == Turn.Role.ASSISTANT]
+    sent = SentQuestion.objects.filter(question__in=questions)
+    return set(sent.values_list("question", flat=True))
+
+
 def sent_questions() -> QuerySet[SentQuestion]:
     return SentQuestion.objects.select_related("question").order_by("-created_at")
 
@@ -80,13 +87,3 @@ def mark_handled(sent: SentQuestion, handled: bool, actor: User) -> None:
     sent.handled = handled
     if SentQuestion.objects.filter(pk=sent.pk, handled=not handled).update(handled=handled):
         record("question.handled" if handled else "question.reopened", actor.pk, sent.pk)
-
-
-def describe_sent(sent: SentQuestion) -> dict[str, Any]:
-    """All that staff may see. The time of day is left out, since it could tell who asked."""
-    return {
-        "id": sent.pk,
-        "text": sent.question.content,
-        "sent_on": timezone.localdate(sent.created_at),
-        "handled": sent.handled,
-    }

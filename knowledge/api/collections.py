@@ -5,23 +5,18 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from knowledge.library import collections
-from knowledge.models import Collection
-from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import Group, Role, User
-from ragchat.base.api import CleanText, list_response, read
-from ragchat.base.errors import Refusal
+from ragchat.accounts.routes import Section
+from ragchat.base.api import CleanText, Created, Form, Page, Pager, Shape, optional
+
+api = Section("Collections")
 
 
-class ChangeForm(serializers.Serializer[Any]):
+class ChangeForm(Form):
     name = CleanText(max_length=100, required=False)
     restricted = serializers.BooleanField(required=False)
     groups = serializers.PrimaryKeyRelatedField(
@@ -33,74 +28,68 @@ class CreateForm(ChangeForm):
     name = CleanText(max_length=100)
 
 
-class CollectionsView(APIView):
-    def get(self, request: Request) -> Response:
-        user = caller(request)
-        return list_response(request, collections_of(user), "name", partial(_describe, user))
-
-    def post(self, request: Request) -> Response:
-        user, form = caller(request, Role.STAFF), read(CreateForm, request.data)
-        with transaction.atomic():
-            collection = collections.create_collection(form["name"], user)
-            _change_readers(collection, form, user)
-        return Response(_describe(user, _find(user, collection.pk)), 201)
+class CollectionShape(Shape):
+    id: UUID
+    name: str
+    default: bool
+    restricted: bool
+    documents: int
+    groups: list[UUID] = optional()
+    """For staff only"""
 
 
-class CollectionView(APIView):
-    def get(self, request: Request, collection_id: UUID) -> Response:
-        user = caller(request)
-        return Response(_describe(user, _find(user, collection_id)))
-
-    def patch(self, request: Request, collection_id: UUID) -> Response:
-        user, form = caller(request, Role.STAFF), read(ChangeForm, request.data)
-        with transaction.atomic():
-            collection = collections.lock_collection(collection_id)
-            if "name" in form:
-                collections.rename_collection(collection, form["name"], user)
-            _change_readers(collection, form, user)
-        return self.get(request, collection_id)
-
-    def delete(self, request: Request, collection_id: UUID) -> Response:
-        user = caller(request, Role.STAFF)
-        collections.delete_collection(_find(user, collection_id), user)
-        return Response(status=204)
+class GroupShape(Shape):
+    id: UUID
+    name: str
 
 
-@api_view(["GET"])
-def groups(request: Request) -> Response:
-    caller(request, Role.STAFF)
-    return list_response(
-        request, Group.objects.all(), "name", lambda group: {"id": group.pk, "name": group.name}
-    )
+@api.route("GET", "collections/")
+def list_collections(user: User, pager: Pager) -> Page[CollectionShape]:
+    """List the collections that you may read."""
+    return pager.page(collections.collections_of(user), "name", partial(_describe, user))
 
 
-def collections_of(user: User) -> QuerySet[Any]:
-    visible = Collection.objects.visible_to(user).annotate(size=Count("documents"))
-    return visible.prefetch_related("groups").order_by("name")
+@api.route("POST", "collections/", Role.STAFF)
+def create_collection(user: User, body: CreateForm) -> Created[CollectionShape]:
+    """Create a collection. Naming groups restricts it."""
+    form = body.read()
+    with transaction.atomic():
+        collection = collections.create_collection(form.pop("name"), user)
+        collections.change_collection(collection.pk, user, **form)
+    return get_collection(user, collection.pk), 201
+
+
+@api.route("GET", "collections/<uuid:collection_id>/")
+def get_collection(user: User, collection_id: UUID) -> CollectionShape:
+    """Read a collection."""
+    return _describe(user, _find(user, collection_id))
+
+
+@api.route("PATCH", "collections/<uuid:collection_id>/", Role.STAFF)
+def change_collection(user: User, collection_id: UUID, body: ChangeForm) -> CollectionShape:
+    """Change a collection. Only restricted: false opens it."""
+    collections.change_collection(collection_id, user, **body.read())
+    return get_collection(user, collection_id)
+
+
+@api.route("DELETE", "collections/<uuid:collection_id>/", Role.STAFF)
+def delete_collection(user: User, collection_id: UUID) -> None:
+    """Delete an empty collection."""
+    collections.delete_collection(_find(user, collection_id), user)
+
+
+@api.route("GET", "groups/", Role.STAFF)
+def list_groups(pager: Pager) -> Page[GroupShape]:
+    """List the groups."""
+    return pager.page(Group.objects.all(), "name", GroupShape.of)
 
 
 def _find(user: User, collection_id: UUID) -> Any:
-    return get_object_or_404(collections_of(user), pk=collection_id)
+    return get_object_or_404(collections.collections_of(user), pk=collection_id)
 
 
-def _change_readers(collection: Collection, form: dict[str, Any], user: User) -> None:
-    """Naming groups restricts. Only `restricted: false` opens, never an empty list."""
-    restricted = form.get("restricted", collection.restricted or bool(form.get("groups")))
-    if form.get("groups") and not restricted:
-        raise Refusal("Only a restricted collection has groups.")
-    chosen = form.get("groups", list(collection.groups.all()))
-    collections.set_readers(collection, chosen if restricted else None, user)
-
-
-def _describe(user: User, collection: Any) -> dict[str, Any]:
-    """Load the collection with `collections_of`."""
-    described = {
-        "id": collection.pk,
-        "name": collection.name,
-        "default": collection.is_default,
-        "restricted": collection.restricted,
-        "documents": collection.size,
-    }
+def _describe(user: User, collection: Any) -> CollectionShape:
+    shape = CollectionShape.of(collection, default=collection.is_default, documents=collection.size)
     if user.is_staff:
-        described["groups"] = [group.pk for group in collection.groups.all()]
-    return described
+        shape.groups = [group.pk for group in collection.groups.all()]
+    return shape

@@ -1,51 +1,43 @@
 """The REST routes for documents, their passages and their tags."""
 
-import unicodedata
 from collections.abc import AsyncIterator
+from datetime import datetime
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO, Annotated, Any, Literal
 from uuid import UUID
 
 from asgiref.sync import sync_to_async
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from rest_framework import serializers
-from rest_framework.decorators import api_view, parser_classes
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from knowledge.library.documents import (
-    add_document,
-    move_document,
-    overall_progress,
-    replace_document,
-    retry_document,
-)
+from knowledge.library import documents
 from knowledge.library.tags import add_tags, checked_tags, set_tags, tag_counts
-from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document, Edition, Passage
-from ragchat.accounts.authentication import caller
+from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
 from ragchat.accounts.models import Role, User
-from ragchat.base.api import PAGE_SIZE, CleanText, DownloadView, list_response, read
+from ragchat.accounts.routes import Section
+from ragchat.base.api import PAGE_SIZE, Accepted, CleanText, Form, Page, Pager, Shape, one_of
 from ragchat.base.errors import NotFound
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
 
+api = Section("Documents")
+_ONE = "documents/<uuid:document_id>/"
 _PDF = b"%PDF-"
 _CHUNK_BYTES = 256 * 1024
 
 
-class FileForm(serializers.Serializer[Any]):
+class FileForm(Form):
+    parser = MultiPartParser
     file = serializers.FileField(allow_empty_file=True)
     filename = CleanText(required=False)  # may hold folders, which multipart's own name cannot
 
 
-class FilingForm(serializers.Serializer[Any]):
+class FilingForm(Form):
     collection = serializers.PrimaryKeyRelatedField(
         queryset=Collection.objects.all(), pk_field=serializers.UUIDField(), default=None
     )
@@ -56,7 +48,7 @@ class UploadForm(FileForm, FilingForm):
     pass
 
 
-class FilterForm(serializers.Serializer[Any]):
+class FilterForm(Form):
     id = serializers.ListField(child=serializers.UUIDField(), max_length=PAGE_SIZE, default=list)
     name = CleanText(allow_blank=True, default="")
     status = serializers.ChoiceField(Document.Status.values, allow_blank=True, default="")
@@ -64,135 +56,161 @@ class FilterForm(serializers.Serializer[Any]):
     tag = CleanText(allow_blank=True, default="")
 
 
-class DocumentsView(APIView):
-    parser_classes = [MultiPartParser]
-
-    def get(self, request: Request) -> Response:
-        documents = _filtered(caller(request), read(FilterForm, request.query_params))
-        return list_response(request, _with_details(documents), "-created_at", _describe)
-
-    def post(self, request: Request) -> Response:
-        user = caller(request, Role.STAFF)
-        form = read(UploadForm, request.data)
-        collection_id = form["collection"].pk if form["collection"] else DEFAULT_COLLECTION_ID
-        filename = form.get("filename") or form["file"].name
-        tags = checked_tags(form.get("tags", ()))
-        document, changed = add_document(filename, form["file"], user, collection_id)
-        if tags:
-            add_tags(document, tags)
-        return _document_response(user, document.pk, 202 if changed else 200)
+class DocumentShape(Shape):
+    id: UUID
+    filename: str
+    status: Annotated[str, one_of(Document.Status)]
+    """That of the latest upload"""
+    error: str
+    warning: str
+    progress: int
+    """In percent"""
+    size: int
+    updated_at: datetime
+    collection: UUID
+    tags: list[str]
+    searchable: bool
+    reembedding: bool
 
 
-class DocumentView(APIView):
-    """Deleting is erasure, which is added where conversations are known."""
-
-    def get(self, request: Request, document_id: UUID) -> Response:
-        return _document_response(caller(request), document_id)
-
-    def patch(self, request: Request, document_id: UUID) -> Response:
-        user = caller(request, Role.STAFF)
-        document, form = find_document(user, document_id), read(FilingForm, request.data)
-        with transaction.atomic():
-            if "tags" in form:
-                set_tags(document, form["tags"])
-            if form["collection"]:
-                move_document(document, form["collection"].pk, user)
-        return _document_response(user, document_id)
+class PassageShape(Shape):
+    position: int
+    page: int | None
+    heading: str
+    text: str
 
 
-@api_view(["POST"])
-@parser_classes([MultiPartParser])
-def replace(request: Request, document_id: UUID) -> Response:
-    user = caller(request, Role.STAFF)
-    document, form = find_document(user, document_id), read(FileForm, request.data)
+class ReembeddingShape(Shape):
+    done: int
+    total: int
+
+
+class ProgressShape(Shape):
+    pending: int
+    ready: int
+    failed: int
+    reembedding: ReembeddingShape | None
+
+
+class TagShape(Shape):
+    name: str
+    documents: int
+
+
+Uploaded = tuple[DocumentShape, Literal[200, 202]]
+
+
+@api.route("GET", "documents/")
+def list_documents(user: User, query: FilterForm, pager: Pager) -> Page[DocumentShape]:
+    """List the documents that you may read."""
+    form = query.read()
+    found = documents.documents_of(user, form.pop("id"), **form)
+    return pager.page(found, "-created_at", _describe)
+
+
+@api.route("POST", "documents/", Role.STAFF)
+def add_document(user: User, body: UploadForm) -> Uploaded:
+    """Add a file, or replace that of the same name. 200 if it is unchanged."""
+    form = body.read()
+    collection_id = form["collection"].pk if form["collection"] else DEFAULT_COLLECTION_ID
     filename = form.get("filename") or form["file"].name
-    changed = replace_document(document, filename, form["file"], user)
-    return _document_response(user, document_id, 202 if changed else 200)
+    tags = checked_tags(form.get("tags", ()))
+    document, changed = documents.add_document(filename, form["file"], user, collection_id)
+    if tags:
+        add_tags(document, tags)
+    return get_document(user, document.pk), 202 if changed else 200
 
 
-@api_view(["POST"])
-def retry(request: Request, document_id: UUID) -> Response:
-    user = caller(request, Role.STAFF)
+@api.route("GET", _ONE)
+def get_document(user: User, document_id: UUID) -> DocumentShape:
+    """Read a document's status."""
+    return _describe(get_object_or_404(documents.documents_of(user), pk=document_id))
+
+
+@api.route("PATCH", _ONE, Role.STAFF)
+def file_document(user: User, document_id: UUID, body: FilingForm) -> DocumentShape:
+    """Move or tag a document."""
+    document, form = find_document(user, document_id), body.read()
+    with transaction.atomic():
+        if "tags" in form:
+            set_tags(document, form["tags"])
+        if form["collection"]:
+            documents.move_document(document, form["collection"].pk, user)
+    return get_document(user, document_id)
+
+
+@api.route("POST", _ONE + "replace/", Role.STAFF)
+def replace_document(user: User, document_id: UUID, body: FileForm) -> Uploaded:
+    """Replace a document's file. 200 if it is unchanged."""
+    document, form = find_document(user, document_id), body.read()
+    filename = form.get("filename") or form["file"].name
+    changed = documents.replace_document(document, filename, form["file"], user)
+    return get_document(user, document_id), 202 if changed else 200
+
+
+@api.route("POST", _ONE + "retry/", Role.STAFF)
+def retry_document(user: User, document_id: UUID) -> Accepted[DocumentShape]:
+    """Read a failed document again."""
     with transaction.atomic():  # or a quick worker could have failed it again before the reply
-        retry_document(find_document(user, document_id), user)
-        return _document_response(user, document_id, 202)
+        documents.retry_document(find_document(user, document_id), user)
+        return get_document(user, document_id), 202
 
 
-@api_view(["GET"])
-def passages(request: Request, document_id: UUID) -> Response:
-    document = find_document(caller(request), document_id)
-    fields = ("position", "page", "heading", "text")
-    live = Passage.objects.filter(edition__document=document, edition__live=True).only(*fields)
-    return list_response(
-        request, live, "position", lambda passage: {name: getattr(passage, name) for name in fields}
-    )
+@api.route("GET", _ONE + "passages/")
+def list_passages(user: User, document_id: UUID, pager: Pager) -> Page[PassageShape]:
+    """List the passages of the version that serves."""
+    live = documents.live_passages(find_document(user, document_id))
+    return pager.page(live, "position", PassageShape.of)
 
 
-@api_view(["GET"])
-def progress(request: Request) -> Response:
-    return Response(overall_progress(caller(request, Role.STAFF)))
+@api.route("GET", _ONE + "file/")
+def download_document(
+    user: User, document_id: UUID
+) -> Annotated[StreamingHttpResponse, "application/pdf", "application/octet-stream"]:
+    """Download a document's file."""
+    document = find_document(user, document_id)
+    release_connection()
+    try:
+        file = default_storage.open(document.file)
+    except FileNotFoundError:
+        raise NotFound("This file was just replaced or deleted.") from None
+    name = PurePosixPath(document.filename).name
+    # Only a PDF is shown. Anything else could be a page, which would run as this site.
+    is_pdf = name.lower().endswith(".pdf") and file.read(len(_PDF)) == _PDF
+    file.seek(0)
+    kind = "application/pdf" if is_pdf else "application/octet-stream"
+    response = StreamingHttpResponse(_chunks(file), content_type=kind)
+    response["Content-Disposition"] = content_disposition_header(not is_pdf, name) or ""
+    response["Content-Length"] = document.size
+    return response
 
 
-@api_view(["GET"])
-def tags(request: Request) -> Response:
-    counts = tag_counts(caller(request)).items()
-    return Response({"results": [{"name": t, "documents": n} for t, n in counts], "next": None})
+@api.route("GET", "documents/progress/", Role.STAFF)
+def get_progress(user: User) -> ProgressShape:
+    """Count the documents by status."""
+    return ProgressShape(**documents.overall_progress(user))
+
+
+@api.route("GET", "tags/")
+def list_tags(user: User) -> Page[TagShape]:
+    """List the tags."""
+    counts = tag_counts(user).items()
+    return Page(results=[TagShape(name=name, documents=n) for name, n in counts], next=None)
 
 
 def find_document(user: User, document_id: UUID) -> Document:
     return get_object_or_404(Document.objects.visible_to(user), pk=document_id)
 
 
-def _filtered(user: User, form: dict[str, Any]) -> QuerySet[Document]:
-    lookups = {
-        "pk__in": form["id"],
-        "filename__icontains": unicodedata.normalize("NFC", form["name"]),
-        "status": form["status"],
-        "collection": form["collection"],
-    }
-    given = {lookup: value for lookup, value in lookups.items() if value}
-    documents = Document.objects.visible_to(user).filter(**given)
-    return documents.tagged([form["tag"]]) if form["tag"] else documents
-
-
-def _with_details(documents: QuerySet[Document]) -> QuerySet[Any]:
-    live = Edition.objects.filter(document=OuterRef("pk"), live=True).values("embedder")
-    return documents.annotate(live_embedder=Subquery(live)).prefetch_related("tags")
-
-
-def _document_response(user: User, document_id: UUID, status: int = 200) -> Response:
-    documents = _with_details(Document.objects.visible_to(user))
-    return Response(_describe(get_object_or_404(documents, pk=document_id)), status)
-
-
-def _describe(document: Any) -> dict[str, Any]:
-    """Load the document with `_with_details`."""
-    fields = ("id", "filename", "status", "error", "warning", "progress", "size", "updated_at")
-    return {name: getattr(document, name) for name in fields} | {
-        "collection": document.collection_id,
-        "tags": [tag.name for tag in document.tags.all()],
-        "searchable": document.live_embedder is not None,
-        "reembedding": document.live_embedder not in (None, embedder().id),
-    }
-
-
-class OriginalView(DownloadView):
-    def get(self, request: Request, document_id: UUID) -> StreamingHttpResponse:
-        """Only a PDF is shown. Anything else could be a page, which would run as this site."""
-        document = find_document(caller(request), document_id)
-        release_connection()
-        try:
-            file = default_storage.open(document.file)
-        except FileNotFoundError:
-            raise NotFound("This file was just replaced or deleted.") from None
-        name = PurePosixPath(document.filename).name
-        is_pdf = name.lower().endswith(".pdf") and file.read(len(_PDF)) == _PDF
-        file.seek(0)
-        kind = "application/pdf" if is_pdf else "application/octet-stream"
-        response = StreamingHttpResponse(_chunks(file), content_type=kind)
-        response["Content-Disposition"] = content_disposition_header(not is_pdf, name) or ""
-        response["Content-Length"] = document.size
-        return response
+def _describe(document: Any) -> DocumentShape:
+    """Load the document with `documents_of`."""
+    return DocumentShape.of(
+        document,
+        collection=document.collection_id,
+        tags=[tag.name for tag in document.tags.all()],
+        searchable=document.live_embedder is not None,
+        reembedding=document.live_embedder not in (None, embedder().id),
+    )
 
 
 async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from knowledge.api.collections import collections_of
+from knowledge.library.collections import collections_of
 from knowledge.library.tags import tag_counts
 from knowledge.parsers import EXTENSIONS, MAX_FILE_BYTES
 from knowledge.sources.folders import CLUTTER

@@ -1,28 +1,28 @@
 """The REST route for search."""
 
 from typing import Any
+from uuid import UUID
 
 from rest_framework import serializers
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from knowledge.search.query import MAX_QUESTION_LENGTH, build_query
 from knowledge.search.ranking import search
 from knowledge.search.scope import Scope
-from ragchat.accounts.authentication import caller
-from ragchat.base.api import CleanText, read
+from ragchat.accounts.models import User
+from ragchat.accounts.routes import Section
+from ragchat.base.api import CleanText, Form, Shape
 from ragchat.inference.chat_requests import Message
 
+api = Section("Documents")
 _A_FILTER: dict[str, Any] = {"max_length": 500, "allow_null": True, "default": None}
 
 
-class HistoryForm(serializers.Serializer[Any]):
+class HistoryForm(Form):
     role = serializers.ChoiceField(["user", "assistant", "system"])
     content = CleanText(allow_blank=True)
 
 
-class SearchForm(serializers.Serializer[Any]):
+class SearchForm(Form):
     query = CleanText(max_length=MAX_QUESTION_LENGTH)
     # Not many=True, which would let each message be null as well.
     history = serializers.ListField(child=HistoryForm(), required=False, allow_null=True)
@@ -32,11 +32,24 @@ class SearchForm(serializers.Serializer[Any]):
     tags = serializers.ListField(child=CleanText(), **_A_FILTER)
 
 
-@api_view(["POST"])
-def search_passages(request: Request) -> Response:
-    form = read(SearchForm, request.data)
+class HitShape(Shape):
+    document_id: UUID
+    filename: str
+    page: int | None
+    heading: str
+    text: str
+    score: float
+
+
+class HitsShape(Shape):
+    results: list[HitShape]
+
+
+@api.route("POST", "search/")
+def search_passages(user: User, body: SearchForm) -> HitsShape:
+    """Rank passages as a turn does, before any cut-off."""
+    form = body.read()
     history = [Message(**message) for message in form.get("history") or []]
     scope = Scope(*(tuple(form[name] or ()) for name in ("collections", "documents", "tags")))
-    hits = search(caller(request), build_query(form["query"], history), form["k"], scope).hits
-    fields = ("document_id", "filename", "text", "page", "heading", "score")
-    return Response({"results": [{name: getattr(hit, name) for name in fields} for hit in hits]})
+    hits = search(user, build_query(form["query"], history), form["k"], scope).hits
+    return HitsShape(results=[HitShape.of(hit) for hit in hits])

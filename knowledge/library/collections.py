@@ -1,9 +1,11 @@
 """Making collections, and saying who may read them."""
 
 from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Count, QuerySet
 
 from knowledge.models import Collection
 from knowledge.search.indexing import lock_index
@@ -11,6 +13,12 @@ from ragchat.accounts.models import Group, User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, NotFound, Refusal
 from ragchat.base.text import clean_line
+
+
+def collections_of(user: User) -> QuerySet[Any]:
+    """Each with its `size`."""
+    visible = Collection.objects.visible_to(user).annotate(size=Count("documents"))
+    return visible.prefetch_related("groups").order_by("name")
 
 
 def lock_collection(collection_id: UUID) -> Collection:
@@ -53,6 +61,26 @@ def set_readers(collection: Collection, groups: Sequence[Group] | None, actor: U
     collection.groups.set(chosen)
     ids = " ".join(sorted(str(group.pk) for group in chosen))
     record("collection.access_changed", actor.pk, collection.pk, restricted=restricted, groups=ids)
+
+
+@transaction.atomic
+def change_collection(
+    collection_id: UUID,
+    actor: User,
+    name: str | None = None,
+    restricted: bool | None = None,
+    groups: Sequence[Group] | None = None,
+) -> None:
+    """Naming groups restricts. Only `restricted=False` opens, never an empty list."""
+    collection = lock_collection(collection_id)
+    if name is not None:
+        rename_collection(collection, name, actor)
+    if restricted is None:
+        restricted = collection.restricted or bool(groups)
+    if groups and not restricted:
+        raise Refusal("Only a restricted collection has groups.")
+    chosen = list(collection.groups.all()) if groups is None else groups
+    set_readers(collection, chosen if restricted else None, actor)
 
 
 @transaction.atomic

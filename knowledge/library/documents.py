@@ -3,19 +3,19 @@
 import hashlib
 import unicodedata
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS
 from knowledge.library.collections import lock_collection
 from knowledge.library.files import discard_file, storing
-from knowledge.models import DEFAULT_COLLECTION_ID, Document, Edition
+from knowledge.models import DEFAULT_COLLECTION_ID, Document, Edition, Passage
 from knowledge.parsers import MAX_FILE_BYTES, check_supported
 from knowledge.parsers.types import Unreadable
 from knowledge.search.index import passage_index
@@ -28,6 +28,34 @@ from ragchat.base.text import clean_line
 from ragchat.inference.configured import embedder
 
 MAX_FILENAME_LENGTH = 500
+
+
+def documents_of(
+    user: User,
+    ids: Sequence[uuid.UUID] = (),
+    name: str = "",
+    status: str = "",
+    collection: uuid.UUID | None = None,
+    tag: str = "",
+) -> QuerySet[Any]:
+    """Those that meet every filter given, each with its `live_embedder`."""
+    lookups = {
+        "pk__in": ids,
+        "filename__icontains": unicodedata.normalize("NFC", name),
+        "status": status,
+        "collection": collection,
+    }
+    given = {lookup: value for lookup, value in lookups.items() if value}
+    documents = Document.objects.visible_to(user).filter(**given)
+    if tag:
+        documents = documents.tagged([tag])
+    live = Edition.objects.filter(document=OuterRef("pk"), live=True).values("embedder")
+    return documents.annotate(live_embedder=Subquery(live)).prefetch_related("tags")
+
+
+def live_passages(document: Document) -> QuerySet[Passage]:
+    live = Passage.objects.filter(edition__document=document, edition__live=True)
+    return live.only("position", "page", "heading", "text").order_by("position")
 
 
 def add_document(

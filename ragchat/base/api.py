@@ -1,24 +1,40 @@
-"""What every REST route shares: the shape of lists and errors, and how input is read."""
+"""What every REST route shares: forms for input, shapes for replies, lists and errors."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.db.models import Model, QuerySet
 from django.http import Http404
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, WithJsonSchema
 from rest_framework import exceptions, serializers
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import CursorPagination
-from rest_framework.renderers import BaseRenderer
+from rest_framework.parsers import BaseParser, JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import exception_handler
 
 from ragchat.base.errors import NotFound, RateLimited, Refusal, TooLarge, as_outage
 from ragchat.base.text import clean_text
 
 M = TypeVar("M", bound=Model)
+S = TypeVar("S", bound="Shape")
+T = TypeVar("T")
 PAGE_SIZE = 100
+_ONE_FILE = "Send one file, as a multipart field named file."
+
+Created = tuple[S, Literal[201]]
+Accepted = tuple[S, Literal[202]]
+# Written with +00:00. A plain datetime is written with Z.
+Moment = Annotated[
+    datetime,
+    PlainSerializer(datetime.isoformat, when_used="json"),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
 
 
 class CleanText(serializers.CharField):
@@ -33,38 +49,94 @@ class CleanText(serializers.CharField):
         return text
 
 
-def read(form: type[serializers.Serializer[Any]], data: object) -> dict[str, Any]:
-    serializer = form(data=data)
-    if not serializer.is_valid():
-        raise Refusal(" ".join(_problems(serializer.errors)))
-    return dict(serializer.validated_data)
+class Form(serializers.Serializer[Any]):
+    """A body or a query. Its view reads it after finding the object, so a 404 comes first."""
+
+    parser: type[BaseParser] = JSONParser
+
+    def read(self) -> dict[str, Any]:
+        if not self.is_valid():
+            raise Refusal(" ".join(_problems(self.errors)))
+        return dict(self.validated_data)
 
 
-def query_flag(request: Request, name: str) -> bool:
-    """Refuses a misspelt value: `?preview=ture` must not delete anything."""
-    value = request.query_params.get(name, "false").lower()
-    if value not in {"true", "1", "false", "0"}:
-        raise Refusal(f"{name} must be true or false.")
-    return value in {"true", "1"}
+class OneFileForm(Form):
+    parser = MultiPartParser
+    file = serializers.FileField(
+        allow_empty_file=True, error_messages={"required": _ONE_FILE, "invalid": _ONE_FILE}
+    )
+
+    def validate_file(self, file: T) -> T:
+        if len(self.initial_data.getlist("file")) > 1:
+            raise serializers.ValidationError(_ONE_FILE)
+        return file
 
 
-def list_response(
-    request: Request, rows: QuerySet[M], ordering: str, describe: Callable[[M], dict[str, Any]]
-) -> Response:
-    paginator = CursorPagination()
-    paginator.page_size = PAGE_SIZE
-    paginator.ordering = ordering
-    try:
-        page = paginator.paginate_queryset(rows, request) or []
-    except (exceptions.NotFound, ValidationError):
-        raise Refusal("The cursor is not valid. Follow `next` as it was given.") from None
-    return Response({"results": [describe(row) for row in page], "next": paginator.get_next_link()})
+# A reply, or a part of one. Its docstring and those of its fields are published in the schema.
+class Shape(BaseModel):
+    model_config = ConfigDict(
+        from_attributes=True, use_attribute_docstrings=True, hide_input_in_errors=True
+    )
+
+    @classmethod
+    def of(cls, row: object, **given: object) -> Self:
+        """A required field that is not given is the row's attribute of that name."""
+        taken = {name: getattr(row, name) for name in cls._required() if name not in given}
+        return cls(**taken, **given)
+
+    @classmethod
+    @cache
+    def _required(cls) -> list[str]:
+        return [name for name, field in cls.model_fields.items() if field.is_required()]
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_unset=True)
+
+
+def optional() -> Any:
+    """For a field that is left out of the reply unless it is set."""
+    return Field(default_factory=lambda: None)
+
+
+def one_of(values: Iterable[str]) -> WithJsonSchema:
+    """For `Annotated[str, one_of(Turn.Status)]`, so that the choices are listed only once."""
+    return WithJsonSchema({"type": "string", "enum": [str(value) for value in values]})
+
+
+class ErrorShape(Shape):
+    detail: str
+    code: str = optional()
+
+
+class Page(Shape, Generic[S]):
+    results: list[S]
+    next: str | None
+    """The address of the next page"""
+
+
+@dataclass(frozen=True)
+class Pager:
+    request: Request
+
+    def page(self, rows: QuerySet[M], ordering: str, describe: Callable[[M], S]) -> Page[S]:
+        paginator = CursorPagination()
+        paginator.page_size = PAGE_SIZE
+        paginator.ordering = ordering
+        try:
+            page = paginator.paginate_queryset(rows, self.request) or []
+        except (exceptions.NotFound, ValidationError):
+            raise Refusal("The cursor is not valid. Follow `next` as it was given.") from None
+        return Page(results=[describe(row) for row in page], next=paginator.get_next_link())
+
+
+def page_from(request: Request, items: Sequence[T], start: int) -> tuple[Sequence[T], str | None]:
+    """For a list that no cursor can walk: one page of it, and the address of the next."""
+    end = start + PAGE_SIZE
+    after = replace_query_param(request.build_absolute_uri(), "start", end)
+    return items[start:end], after if end < len(items) else None
 
 
 def describe_error(error: Exception, context: dict[str, Any]) -> Response | None:
-    # Importing DRF's views reads the settings that name this module.
-    from rest_framework.views import exception_handler
-
     if isinstance(error, Http404):
         error = NotFound("There is no such thing here, or it is not yours.")
     elif isinstance(error, RequestDataTooBig):
@@ -73,7 +145,7 @@ def describe_error(error: Exception, context: dict[str, Any]) -> Response | None
         error = Refusal("The JSON is nested too deeply.")
     error = as_outage(error) or error
     if isinstance(error, Refusal):
-        response = Response({"detail": error.detail, "code": error.code}, error.status)
+        response = Response(ErrorShape.of(error, code=error.code).plain(), error.status)
         if isinstance(error, RateLimited):
             response["Retry-After"] = str(error.retry_after)
         return response
@@ -92,19 +164,3 @@ def _problems(errors: object, field: str = "") -> Iterator[str]:
             yield from _problems(inner, field)
     else:
         yield f"{field}: {errors}" if field else str(errors)
-
-
-class DownloadView(APIView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """A client may accept only the file's own type, and errors are JSON all the same."""
-        return super().perform_content_negotiation(request, force=True)
-
-
-class WhateverIsAccepted(DefaultContentNegotiation):
-    """Other programs ask for types of their own, such as an event stream, and can read JSON."""
-
-    def select_renderer(
-        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
-        renderer = next(iter(renderers))
-        return renderer, renderer.media_type

@@ -1,6 +1,6 @@
 import pytest
 
-from conversations.doors.rest.citations import supporting_sentences
+from conversations.history.citations import supporting_sentences
 from tests.support.clients import expect
 from tests.support.handbook import PAGE, QUESTION, SENTENCE, handbook
 

@@ -12,8 +12,7 @@ from django.urls import resolve
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
-from conversations.doors.rest.openapi.generator import key_of, openapi_schema
-from conversations.doors.rest.openapi.operations import SECTIONS
+from conversations.doors.rest.openapi import openapi_schema
 from ragchat.accounts import groups
 from tests.accounts.test_roles import LEAST_ROLE
 from tests.support.clients import expect
@@ -26,30 +25,35 @@ QUESTION = "How long do refunds take?"
 AN_ID = "00000000-0000-4000-8000-000000000000"
 
 
+def key_of(method, path):
+    return f"{method} {re.sub('[{<].*?[>}]', 'ID', path).lstrip('/')}"
+
+
 def operations():
     for path, methods in openapi_schema()["paths"].items():
         yield from ((method.upper(), path, each) for method, each in methods.items())
 
 
 def test_every_route_and_method_of_the_api_is_in_the_schema(store):
-    """Describe a new one in conversations/doors/rest/openapi/operations.py."""
     served = set()
     for route in all_routes():
         if route.startswith(("api/", "v1/")):
             view = resolve("/" + re.sub("<.*?>", AN_ID, route)).func.cls()
             methods = set(view.allowed_methods) - {"HEAD", "OPTIONS"}
-            served |= {key_of(method, "/" + re.sub("<.*?>", "ID", route)) for method in methods}
+            served |= {key_of(method, route) for method in methods}
     assert served == {key_of(method, path) for method, path, _ in operations()}
-    assert served == {key for section in SECTIONS.values() for key in section}
+    assert all(each["summary"] for _, _, each in operations())
 
 
 def test_the_schema_is_valid_and_names_the_roles_that_are_enforced(store):
     validate_schema(openapi_schema())
     assert not GENERATOR_STATS  # its warnings, such as of two shapes with one name
-    declared = {key: op.role for section in SECTIONS.values() for key, op in section.items()}
-    for request, role in LEAST_ROLE.items():
-        key = key_of(*request.partition("?")[0].replace(" ", " /").split(" "))
-        assert declared.get(key, role) == role, request
+    enforced = {request.partition("?")[0]: role for request, role in LEAST_ROLE.items()}
+    for method, path, each in operations():
+        role = {"For staff.": "staff", "For admins.": "admin"}.get(
+            each.get("description"), "member"
+        )
+        assert enforced[key_of(method, path)] == ("nobody" if each["security"] == [{}] else role)
 
 
 def test_the_schema_needs_no_token_and_the_page_shows_all_of_it(browse, make_user):

@@ -13,12 +13,12 @@ from conversations.answering.tools.mcp_client import ToolFailed, list_tools
 from conversations.assistants.models import Tool, ToolServer
 from conversations.assistants.servers import mark_tools, store_tools, token_of, wrapped
 from conversations.doors.admin.base import BaseAdmin
-from conversations.doors.rest.assistants import MOST_STARTERS
 from knowledge.models import Collection
 from ragchat.accounts.authentication import caller
 from ragchat.audit.log import record
 from ragchat.base.text import clean_line
 
+MOST_STARTERS = 6
 MAX_INSTRUCTIONS_LENGTH = 8000
 MOST_TOOLS = 30
 

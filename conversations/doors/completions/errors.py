@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework.response import Response
 
-from ragchat.base.api import describe_error
+from ragchat.base.api import Shape, describe_error
 from ragchat.base.errors import NotFound
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
@@ -15,14 +15,26 @@ class NoSuchModel(NotFound):
     code = "model_not_found"
 
 
+class OpenAIProblemShape(Shape):
+    message: str
+    type: str
+    param: str | None
+    code: str | None
+
+
+class OpenAIErrorShape(Shape):
+    error: OpenAIProblemShape
+    detail: str
+
+
 def error_body(status: int, detail: str, code: str | None = None) -> dict[str, Any]:
-    error = {
-        "message": detail,
-        "type": _TYPES.get(status, "invalid_request_error" if status < 500 else "server_error"),
-        "param": "model" if code == NoSuchModel.code else None,
-        "code": _CODES.get(status, code),
-    }
-    return {"error": error, "detail": detail}
+    error = OpenAIProblemShape(
+        message=detail,
+        type=_TYPES.get(status, "invalid_request_error" if status < 500 else "server_error"),
+        param="model" if code == NoSuchModel.code else None,
+        code=_CODES.get(status, code),
+    )
+    return OpenAIErrorShape(error=error, detail=detail).plain()
 
 
 def describe_as_openai(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from conversations.answering import replies
@@ -13,7 +14,7 @@ from conversations.answering.questions import checked_question
 from conversations.history.citations import without_citations
 from conversations.history.window import MOST_TURNS, PastTurn, Window
 from knowledge.search.query import MAX_QUESTION_LENGTH
-from ragchat.base.api import CleanText
+from ragchat.base.api import CleanText, Form
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_text
 
@@ -39,6 +40,14 @@ class Content:
     has_more_than_text: bool = False
 
 
+_PART = {
+    "type": "object",
+    "properties": {"type": {"type": "string"}, "text": {"type": "string"}},
+    "required": ["type"],
+}
+
+
+@extend_schema_field({"anyOf": [{"type": "string"}, {"type": "array", "items": _PART}]})
 class ContentField(serializers.Field[Content, Any, Any, Any]):
     def to_internal_value(self, data: Any) -> Content:
         parts = data if isinstance(data, list) else [data]
@@ -46,16 +55,16 @@ class ContentField(serializers.Field[Content, Any, Any, Any]):
         return Content("\n".join(filter(None, texts)), None in texts)
 
 
-class MessageForm(serializers.Serializer[Any]):
+class MessageForm(Form):
     role = serializers.ChoiceField([*_INSTRUCTING, "user", "assistant", "tool", "function"])
     content = ContentField(allow_null=True, default=None)
 
 
-class StreamOptionsForm(serializers.Serializer[Any]):
+class StreamOptionsForm(Form):
     include_usage = serializers.BooleanField(allow_null=True, default=False)
 
 
-class CompletionForm(serializers.Serializer[Any]):
+class CompletionForm(Form):
     model = CleanText(help_text="An assistant's name for programs. ragchat always exists.")
     messages = MessageForm(many=True, allow_empty=False)
     stream = serializers.BooleanField(allow_null=True, default=False)

@@ -8,21 +8,16 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django.http import HttpResponse
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import ValidationError
-from rest_framework.request import Request
-from rest_framework.views import APIView
 
 from conversations.doors.mcp.tools import TOOLS
-from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User
-from ragchat.base.api import WhateverIsAccepted
 from ragchat.base.errors import Refusal, as_outage
-from ragchat.base.threads import compute, release_connection
+from ragchat.base.threads import compute
 
 logger = logging.getLogger(__name__)
 
@@ -98,15 +93,3 @@ def _failure(detail: str) -> types.CallToolResult:
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=detail)], is_error=True
     )
-
-
-class McpView(APIView):
-    content_negotiation_class = WhateverIsAccepted
-
-    def post(self, request: Request) -> HttpResponse:
-        user, body = caller(request), request.body
-        release_connection()
-        # The library is slow to import, and most sites never need it.
-        from conversations.doors.mcp.server import respond
-
-        return async_to_sync(respond)(user, request.headers, body)

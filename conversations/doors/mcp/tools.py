@@ -18,8 +18,9 @@ from conversations.memory.recall.recollection import recollect
 from conversations.memory.recall.search import Memory
 from conversations.memory.state import state_of
 from conversations.models import Conversation
+from knowledge.api.search import HitShape
 from knowledge.search.query import MAX_QUESTION_LENGTH, build_query
-from knowledge.search.ranking import Hit, search
+from knowledge.search.ranking import search
 from ragchat.accounts.models import User
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.text import clean_line
@@ -53,7 +54,7 @@ class SearchTool(Tool):
 
     def run(self, user: User) -> dict[str, Any]:
         hits = search(user, build_query(self.query, []), self.k).hits
-        return {"results": [_describe_hit(hit) for hit in hits]}
+        return {"results": [HitShape.of(hit).plain() for hit in hits]}
 
 
 class RecallTool(Tool):
@@ -111,11 +112,6 @@ TOOLS: dict[str, type[Tool]] = {
     "remember": RememberTool,
     "forget": ForgetTool,
 }
-
-
-def _describe_hit(hit: Hit) -> dict[str, Any]:
-    fields = ("filename", "page", "heading", "text", "score")
-    return {"document_id": str(hit.document_id)} | {name: getattr(hit, name) for name in fields}
 
 
 def _describe_memory(memory: Memory) -> dict[str, Any]:

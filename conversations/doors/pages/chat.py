@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from conversations.attachments.attaching import MAX_MEGABYTES
-from conversations.doors.rest.assistants import list_assistants
+from conversations.doors.rest.conversations import list_assistants
 from conversations.governance.retention import days_kept
 from conversations.governance.wording import current_wording
 from conversations.history.conversations import MAX_TITLE_LENGTH
@@ -29,7 +29,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "has_chosen_memory": state_of(user.pk).chosen_at is not None,
         "wording": current_wording(),
         "temporary_ends": _when_temporary_ends(user),
-        "assistants": list_assistants(user),
+        "assistants": list_assistants(user).plain()["results"],
         "max_question_length": MAX_QUESTION_LENGTH,
         "max_comment_length": MAX_COMMENT_LENGTH,
         "attachment_megabytes": MAX_MEGABYTES,

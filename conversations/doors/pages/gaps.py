@@ -10,7 +10,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from conversations.operations.gaps import count_gaps, describe_sent, mark_handled, sent_questions
+from conversations.doors.rest.gaps import describe_sent
+from conversations.operations.gaps import count_gaps, mark_handled, sent_questions
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
 

@@ -1,62 +1,55 @@
 """The REST routes for the files attached to a conversation."""
 
-from typing import Any
 from uuid import UUID
 
-from django.core.files.uploadedfile import UploadedFile
 from django.shortcuts import get_object_or_404
-from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from conversations.attachments.attaching import attach
-from conversations.doors.rest.erasure import erasure_response
+from conversations.doors.rest.erasure import Erased, Preview, erased
+from conversations.doors.shapes import JobShape
 from conversations.history.conversations import find_conversation
 from conversations.models import Attachment
-from ragchat.accounts.authentication import caller
-from ragchat.base.api import list_response
-from ragchat.base.errors import Refusal
+from ragchat.accounts.models import User
+from ragchat.accounts.routes import Section
+from ragchat.base.api import Accepted, OneFileForm, Page, Pager
+
+api = Section("Conversations", "api/v1/conversations/<uuid:conversation_id>/")
 
 
-class AttachmentsView(APIView):
-    parser_classes = [MultiPartParser]
-
-    def get(self, request: Request, conversation_id: UUID) -> Response:
-        attachments = find_conversation(caller(request), conversation_id).attachments.all()
-        return list_response(request, attachments, "created_at", describe_attachment)
-
-    def post(self, request: Request, conversation_id: UUID) -> Response:
-        user = caller(request)
-        find_conversation(user, conversation_id)
-        uploads = request.FILES.getlist("file")
-        if len(uploads) != 1 or not isinstance(upload := uploads[0], UploadedFile):
-            raise Refusal("Send one file, as a multipart field named file.")
-        attachment = attach(user, conversation_id, upload.name or "", upload)
-        return Response(describe_attachment(attachment), 202)
+class AttachmentShape(JobShape):
+    filename: str
+    size: int
+    warning: str
 
 
-class AttachmentView(APIView):
-    def get(self, request: Request, conversation_id: UUID, attachment_id: UUID) -> Response:
-        return Response(describe_attachment(_find(request, conversation_id, attachment_id)))
-
-    def delete(self, request: Request, conversation_id: UUID, attachment_id: UUID) -> Response:
-        return erasure_response(request, _find(request, conversation_id, attachment_id))
-
-
-def describe_attachment(attachment: Attachment) -> dict[str, Any]:
-    return {
-        "id": str(attachment.pk),
-        "filename": attachment.filename,
-        "size": attachment.size,
-        "status": attachment.status,
-        "progress": attachment.progress,
-        "error": attachment.error,
-        "warning": attachment.warning,
-        "created_at": attachment.created_at.isoformat(),
-    }
+@api.route("POST", "attachments/")
+def attach_file(user: User, conversation_id: UUID, body: OneFileForm) -> Accepted[AttachmentShape]:
+    """Attach a file, private to this conversation."""
+    find_conversation(user, conversation_id)
+    upload = body.read()["file"]
+    return AttachmentShape.of(attach(user, conversation_id, upload.name, upload)), 202
 
 
-def _find(request: Request, conversation_id: UUID, attachment_id: UUID) -> Attachment:
-    conversation = find_conversation(caller(request), conversation_id)
-    return get_object_or_404(conversation.attachments, pk=attachment_id)
+@api.route("GET", "attachments/")
+def list_attachments(user: User, conversation_id: UUID, pager: Pager) -> Page[AttachmentShape]:
+    """List the attached files."""
+    attachments = find_conversation(user, conversation_id).attachments.all()
+    return pager.page(attachments, "created_at", AttachmentShape.of)
+
+
+@api.route("GET", "attachments/<uuid:attachment_id>/")
+def get_attachment(user: User, conversation_id: UUID, attachment_id: UUID) -> AttachmentShape:
+    """Read an attached file's status."""
+    return AttachmentShape.of(_find(user, conversation_id, attachment_id))
+
+
+@api.route("DELETE", "attachments/<uuid:attachment_id>/")
+def erase_attachment(
+    user: User, conversation_id: UUID, attachment_id: UUID, preview: Preview
+) -> Erased:
+    """Erase an attached file."""
+    return erased(_find(user, conversation_id, attachment_id), user, preview)
+
+
+def _find(user: User, conversation_id: UUID, attachment_id: UUID) -> Attachment:
+    return get_object_or_404(find_conversation(user, conversation_id).attachments, pk=attachment_id)

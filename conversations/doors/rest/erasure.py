@@ -1,47 +1,54 @@
-"""The REST routes that erase."""
+"""The receipt that every route which erases gives."""
 
+from typing import Annotated, Literal
 from uuid import UUID
-
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import Target
-from knowledge.api.documents import DocumentView, find_document
-from ragchat.accounts.authentication import caller
-from ragchat.accounts.models import Role
-from ragchat.base.api import query_flag
+from knowledge.api.documents import find_document
+from ragchat.accounts.models import Role, User
+from ragchat.accounts.routes import Section
+from ragchat.base.api import Shape
+
+api = Section("Documents")
 
 
-def erasure_response(request: Request, target: Target) -> Response:
-    preview = query_flag(request, "preview")
-    receipt = erase(target, caller(request), preview=preview)
+class RedactionShape(Shape):
+    conversation: UUID
+    turn: UUID
+    sentences: list[str]
+
+
+class ReceiptShape(Shape):
+    """What an erasure took. It comes with 202 under a legal hold."""
+
+    erased: dict[str, int]
+    """Counts by kind"""
+    preview: bool
+    audit_entry: int | None
+    held: bool
+    """Whether a legal hold kept a copy"""
+    redactions: list[RedactionShape]
+    leftovers: dict[str, int] | None
+    note: str
+
+
+Preview = Annotated[bool, "Only report what would be erased"]
+Erased = tuple[ReceiptShape, Literal[200, 202]]
+
+
+def erased(target: Target, user: User, preview: bool) -> Erased:
+    receipt = erase(target, user, preview=preview)
     redactions = [
-        {"conversation": each.conversation_id, "turn": each.turn_id, "sentences": each.sentences}
+        RedactionShape.of(each, conversation=each.conversation_id, turn=each.turn_id)
         for each in receipt.redactions
     ]
-    body = {
-        "erased": receipt.erased,
-        "preview": preview,
-        "audit_entry": receipt.audit_entry,
-        "held": receipt.held,
-        "redactions": redactions,
-        "leftovers": receipt.leftovers,
-        "note": receipt.note,
-    }
-    return Response(body, 202 if receipt.held and not preview else 200)
+    shape = ReceiptShape.of(receipt, preview=preview, redactions=redactions)
+    return shape, 202 if receipt.held and not preview else 200
 
 
-class MeView(APIView):
-    def get(self, request: Request) -> Response:
-        user = caller(request)
-        return Response({"id": user.pk, "username": user.username, "role": user.role})
-
-    def delete(self, request: Request) -> Response:
-        return erasure_response(request, caller(request))
-
-
-class ErasableDocumentView(DocumentView):
-    def delete(self, request: Request, document_id: UUID) -> Response:
-        return erasure_response(request, find_document(caller(request, Role.STAFF), document_id))
+# The other routes for documents are in knowledge, which knows nothing of conversations.
+@api.route("DELETE", "documents/<uuid:document_id>/", Role.STAFF)
+def erase_document(user: User, document_id: UUID, preview: Preview) -> Erased:
+    """Erase a document."""
+    return erased(find_document(user, document_id), user, preview)

@@ -1,60 +1,89 @@
 """The REST routes for coverage gaps."""
 
-from dataclasses import asdict
-from typing import Any
+from datetime import date
+from typing import Annotated
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 from rest_framework import serializers
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from conversations.doors.rest.erasure import erasure_response
+from conversations.doors.rest.erasure import Erased, Preview, erased
+from conversations.models import SentQuestion
 from conversations.operations import gaps
-from conversations.operations.gaps import LENGTHS, count_gaps
-from ragchat.accounts.authentication import caller
-from ragchat.accounts.models import Role
-from ragchat.base.api import list_response, query_flag, read
+from ragchat.accounts.models import Role, User
+from ragchat.accounts.routes import Section
+from ragchat.base.api import Form, Page, Pager, Shape
+
+api = Section("Gaps")
+_SEND = "conversations/<uuid:conversation_id>/turns/<uuid:turn_id>/send/"
 
 
-class CountsForm(serializers.Serializer[Any]):
-    by = serializers.ChoiceField(list(LENGTHS), default="week")
+class CountsForm(Form):
+    by = serializers.ChoiceField(list(gaps.LENGTHS), default="week")
 
 
-class MarkForm(serializers.Serializer[Any]):
+class MarkForm(Form):
     handled = serializers.BooleanField()
 
 
-class SendView(APIView):
-    def post(self, request: Request, conversation_id: UUID, turn_id: UUID) -> Response:
-        gaps.send_question(caller(request), conversation_id, turn_id)
-        return Response({"sent_to_team": True})
-
-    def delete(self, request: Request, conversation_id: UUID, turn_id: UUID) -> Response:
-        sent = gaps.find_sent(caller(request), conversation_id, turn_id)
-        return erasure_response(request, sent)
+class SentShape(Shape):
+    sent_to_team: bool
 
 
-@api_view(["GET"])
-def counts(request: Request) -> Response:
-    caller(request, Role.STAFF)
-    periods = count_gaps(read(CountsForm, request.query_params.dict())["by"])
-    return Response({"results": [asdict(period) for period in periods], "next": None})
+class GapCountShape(Shape):
+    start: date
+    questions: int
+    declined: int
 
 
-@api_view(["GET"])
-def questions(request: Request) -> Response:
-    caller(request, Role.STAFF)
-    sent = gaps.sent_questions().filter(handled=query_flag(request, "handled"))
+class SentQuestionShape(Shape):
+    id: UUID
+    text: str
+    sent_on: date
+    handled: bool
+
+
+@api.route("POST", _SEND)
+def send_question(user: User, conversation_id: UUID, turn_id: UUID) -> SentShape:
+    """Let staff read the question of a declined answer."""
+    gaps.send_question(user, conversation_id, turn_id)
+    return SentShape(sent_to_team=True)
+
+
+@api.route("DELETE", _SEND)
+def take_question_back(
+    user: User, conversation_id: UUID, turn_id: UUID, preview: Preview
+) -> Erased:
+    """Erase a question from staff's list."""
+    return erased(gaps.find_sent(user, conversation_id, turn_id), user, preview)
+
+
+@api.route("GET", "gaps/", Role.STAFF)
+def count_gaps(query: CountsForm) -> Page[GapCountShape]:
+    """Count questions and declines in the last 12 days or weeks."""
+    periods = gaps.count_gaps(query.read()["by"])
+    return Page(results=[GapCountShape.of(period) for period in periods], next=None)
+
+
+@api.route("GET", "gaps/questions/", Role.STAFF)
+def list_sent_questions(
+    handled: Annotated[bool, "List the handled ones"], pager: Pager
+) -> Page[SentQuestionShape]:
+    """List the questions that were sent to staff."""
     # A cursor spells out the field that it is ordered by, so that must not be the time.
-    return list_response(request, sent, "id", gaps.describe_sent)
+    return pager.page(gaps.sent_questions().filter(handled=handled), "id", describe_sent)
 
 
-@api_view(["PATCH"])
-def mark(request: Request, sent_id: UUID) -> Response:
-    user = caller(request, Role.STAFF)
+@api.route("PATCH", "gaps/questions/<uuid:sent_id>/", Role.STAFF)
+def mark_question(user: User, sent_id: UUID, body: MarkForm) -> SentQuestionShape:
+    """Mark a question as handled, or reopen it."""
     sent = get_object_or_404(gaps.sent_questions(), pk=sent_id)
-    gaps.mark_handled(sent, read(MarkForm, request.data)["handled"], user)
-    return Response(gaps.describe_sent(sent))
+    gaps.mark_handled(sent, body.read()["handled"], user)
+    return describe_sent(sent)
+
+
+def describe_sent(sent: SentQuestion) -> SentQuestionShape:
+    """All that staff may see. The time of day is left out, since it could tell who asked."""
+    day = timezone.localdate(sent.created_at)
+    return SentQuestionShape.of(sent, text=sent.question.content, sent_on=day)

@@ -1,51 +1,49 @@
 """The REST routes for facts, and for searching memory."""
 
-from typing import Any
+from datetime import datetime
 from uuid import UUID
 
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
-from rest_framework.views import APIView
 
-from conversations.doors.rest.erasure import erasure_response
-from conversations.doors.shapes import describe_fact
+from conversations.doors.rest.erasure import Erased, Preview, erased
+from conversations.doors.shapes import FactShape, RememberedShape, describe_fact
 from conversations.governance.erasure.targets import AllMemory, Memories
 from conversations.history.conversations import find_project
-from conversations.memory.facts.changes import MAX_FACT_LENGTH, add_by_hand, correct_fact, mark_fact
-from conversations.memory.facts.timeline import KnownFact, Status, all_facts
-from conversations.memory.recall.search import FACT, TURN, rank_facts, search_memory, vector_for
+from conversations.memory.facts import changes
+from conversations.memory.facts.changes import MAX_FACT_LENGTH, add_by_hand
+from conversations.memory.facts.timeline import Status, all_facts, fact_with_history
+from conversations.memory.recall import search
+from conversations.memory.recall.search import FACT, TURN, matching_facts
 from conversations.memory.state import state_of
 from knowledge.search.query import MAX_QUESTION_LENGTH
-from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User
-from ragchat.base.api import PAGE_SIZE, CleanText, read
-from ragchat.base.errors import NotFound, Refusal
+from ragchat.accounts.routes import Section
+from ragchat.base.api import CleanText, Created, Form, Page, Shape, page_from
+from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_line
 
-_CLOSE_ENOUGH_TO_LIST = 0.3
+api = Section("Memory")
 
 
-class ListForm(serializers.Serializer[Any]):
+class ListForm(Form):
     status = serializers.ChoiceField(list(Status), required=False)
     q = CleanText(max_length=MAX_FACT_LENGTH, allow_blank=True, default="")
     start = serializers.IntegerField(min_value=0, default=0)
 
 
-class AddForm(serializers.Serializer[Any]):
+class AddForm(Form):
     text = CleanText(max_length=MAX_FACT_LENGTH)
     project = serializers.UUIDField(allow_null=True, default=None)
 
 
-class ChangeForm(serializers.Serializer[Any]):
+class ChangeForm(Form):
     text = CleanText(max_length=MAX_FACT_LENGTH, required=False)
     pinned = serializers.BooleanField(required=False)
     approved = serializers.BooleanField(required=False)
 
 
-class SearchForm(serializers.Serializer[Any]):
+class SearchForm(Form):
     query = CleanText(max_length=MAX_QUESTION_LENGTH)
     k = serializers.IntegerField(min_value=1, max_value=100, default=10)
     kinds = serializers.ListField(
@@ -53,79 +51,73 @@ class SearchForm(serializers.Serializer[Any]):
     )
 
 
-class FactsView(APIView):
-    def get(self, request: Request) -> Response:
-        form = read(ListForm, request.query_params.dict())
-        facts = all_facts(state_of(caller(request).pk))
-        wanted = {form["status"]} if "status" in form else set(Status) - {Status.WITHDRAWN}
-        facts = [fact for fact in facts if fact.status in wanted]
-        if form["q"]:
-            facts = _matching(facts, form["q"])
-        end = form["start"] + PAGE_SIZE
-        after = replace_query_param(request.build_absolute_uri(), "start", end)
-        results = [describe_fact(fact) for fact in facts[form["start"] : end]]
-        return Response({"results": results, "next": after if end < len(facts) else None})
-
-    def post(self, request: Request) -> Response:
-        user, form = caller(request), read(AddForm, request.data)
-        fact = add_by_hand(user, clean_line(form["text"]), find_project(user, form["project"]))
-        return Response(_with_history(user, fact.pk), 201)
-
-    def delete(self, request: Request) -> Response:
-        return erasure_response(request, AllMemory(caller(request)))
+class FactWithHistoryShape(FactShape):
+    history: list[FactShape]
 
 
-class FactView(APIView):
-    def get(self, request: Request, fact_id: UUID) -> Response:
-        return Response(_with_history(caller(request), fact_id))
-
-    def patch(self, request: Request, fact_id: UUID) -> Response:
-        user, changes = caller(request), read(ChangeForm, request.data)
-        fact = _with_history(user, fact_id)
-        if not changes:
-            raise Refusal("Send text, pinned or approved.")
-        if changes.get("pinned") and fact["sensitive"]:
-            raise Refusal("A sensitive memory cannot be pinned: it would go with every question.")
-        if (text := clean_line(changes.pop("text", fact["text"]))) != fact["text"]:
-            fact_id = correct_fact(user, fact_id, text).pk
-        if changes:
-            mark_fact(user, fact_id, **changes)
-        return Response(_with_history(user, fact_id))
-
-    def delete(self, request: Request, fact_id: UUID) -> Response:
-        user = caller(request)
-        _with_history(user, fact_id)
-        return erasure_response(request, Memories(user, (fact_id,)))
+class RecalledShape(RememberedShape):
+    external_id: str | None
+    score: float
+    said_at: datetime
+    why: list[str]
 
 
-@api_view(["POST"])
-def search(request: Request) -> Response:
-    form = read(SearchForm, request.data)
-    found = search_memory(caller(request), form["query"], form["k"], form["kinds"] or (FACT, TURN))
-    fields = ("kind", "id", "external_id", "text", "score", "said_at", "why")
-    return Response({"results": [{name: getattr(each, name) for name in fields} for each in found]})
+class RecollectionShape(Shape):
+    results: list[RecalledShape]
 
 
-def _matching(facts: list[KnownFact], query: str) -> list[KnownFact]:
-    by_id = {fact.row.pk: fact for fact in facts}
-    return [
-        by_id[each.id]
-        for each in rank_facts(facts, query, vector_for(query))
-        if each.coverage
-        or each.meaning > _CLOSE_ENOUGH_TO_LIST
-        or query.casefold() in each.text.casefold()
-    ]
+@api.route("GET", "memories/")
+def list_facts(request: Request, user: User, query: ListForm) -> Page[FactShape]:
+    """List the facts about you, newest first."""
+    form = query.read()
+    wanted = {form["status"]} if "status" in form else set(Status) - {Status.WITHDRAWN}
+    facts = [fact for fact in all_facts(state_of(user.pk)) if fact.status in wanted]
+    if form["q"]:
+        facts = matching_facts(facts, form["q"])
+    page, after = page_from(request, facts, form["start"])
+    return Page(results=[describe_fact(fact) for fact in page], next=after)
 
 
-def _with_history(user: User, fact_id: UUID) -> dict[str, Any]:
-    facts = all_facts(state_of(user.pk))
-    fact = next((each for each in facts if each.row.pk == fact_id), None)
-    if fact is None:
-        raise NotFound("This memory does not exist, or was deleted.")
-    history = [
-        describe_fact(other)
-        for other in reversed(facts)
-        if other is not fact and other.row.topic == fact.row.topic and other.scopes & fact.scopes
-        if not other.is_withdrawn
-    ]
-    return describe_fact(fact) | {"history": history}
+@api.route("POST", "memories/")
+def add_fact(user: User, body: AddForm) -> Created[FactWithHistoryShape]:
+    """Add a fact. 409 unless memory is on or in review."""
+    form = body.read()
+    fact = add_by_hand(user, clean_line(form["text"]), find_project(user, form["project"]))
+    return get_fact(user, fact.pk), 201
+
+
+@api.route("DELETE", "memories/")
+def erase_memory(user: User, preview: Preview) -> Erased:
+    """Erase all that is remembered of you."""
+    return erased(AllMemory(user), user, preview)
+
+
+@api.route("GET", "memories/<uuid:fact_id>/")
+def get_fact(user: User, fact_id: UUID) -> FactWithHistoryShape:
+    """Read a fact."""
+    fact, history = fact_with_history(state_of(user.pk), fact_id)
+    return FactWithHistoryShape.of(describe_fact(fact), history=list(map(describe_fact, history)))
+
+
+@api.route("PATCH", "memories/<uuid:fact_id>/")
+def change_fact(user: User, fact_id: UUID, body: ChangeForm) -> FactWithHistoryShape:
+    """Pin, approve or correct a fact. New text makes a new fact."""
+    form = body.read()
+    fact, _ = fact_with_history(state_of(user.pk), fact_id)
+    if not form:
+        raise Refusal("Send text, pinned or approved.")
+    return get_fact(user, changes.change_fact(user, fact.row, **form))
+
+
+@api.route("DELETE", "memories/<uuid:fact_id>/")
+def erase_fact(user: User, fact_id: UUID, preview: Preview) -> Erased:
+    """Erase a fact."""
+    return erased(Memories(user, (get_fact(user, fact_id).id,)), user, preview)
+
+
+@api.route("POST", "memories/search/")
+def search_memory(user: User, body: SearchForm) -> RecollectionShape:
+    """Rank facts and past turns as a turn does, before any cut-off."""
+    form = body.read()
+    found = search.search_memory(user, form["query"], form["k"], form["kinds"] or (FACT, TURN))
+    return RecollectionShape(results=[RecalledShape.of(each) for each in found])

@@ -1,23 +1,21 @@
 """The REST routes for projects."""
 
-from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from conversations.doors.rest.erasure import erasure_response
+from conversations.doors.rest.erasure import Erased, Preview, erased
 from conversations.history.conversations import MAX_TITLE_LENGTH
-from conversations.memory.projects import change_project
-from conversations.models import Project
-from ragchat.accounts.authentication import caller
-from ragchat.base.api import CleanText, list_response, read
+from conversations.memory import projects
+from ragchat.accounts.models import User
+from ragchat.accounts.routes import Section
+from ragchat.base.api import CleanText, Created, Form, Page, Pager, Shape
+
+api = Section("Projects")
 
 
-class ProjectForm(serializers.Serializer[Any]):
+class ProjectForm(Form):
     name = CleanText(max_length=MAX_TITLE_LENGTH)
     own_memory = serializers.BooleanField(required=False)
 
@@ -26,31 +24,39 @@ class ChangeForm(ProjectForm):
     name = CleanText(max_length=MAX_TITLE_LENGTH, required=False)
 
 
-class ProjectsView(APIView):
-    def get(self, request: Request) -> Response:
-        return list_response(request, caller(request).projects.all(), "created_at", _describe)
-
-    def post(self, request: Request) -> Response:
-        project = caller(request).projects.create(**read(ProjectForm, request.data))
-        return Response(_describe(project), 201)
+class ProjectShape(Shape):
+    id: UUID
+    name: str
+    own_memory: bool
 
 
-class ProjectView(APIView):
-    def get(self, request: Request, project_id: UUID) -> Response:
-        return Response(_describe(_own(request, project_id)))
-
-    def patch(self, request: Request, project_id: UUID) -> Response:
-        project = _own(request, project_id)
-        change_project(project, **read(ChangeForm, request.data))
-        return Response(_describe(project))
-
-    def delete(self, request: Request, project_id: UUID) -> Response:
-        return erasure_response(request, _own(request, project_id))
+@api.route("GET", "projects/")
+def list_projects(user: User, pager: Pager) -> Page[ProjectShape]:
+    """List your projects."""
+    return pager.page(user.projects.all(), "created_at", ProjectShape.of)
 
 
-def _own(request: Request, project_id: UUID) -> Project:
-    return get_object_or_404(caller(request).projects, pk=project_id)
+@api.route("POST", "projects/")
+def create_project(user: User, body: ProjectForm) -> Created[ProjectShape]:
+    """Create a project."""
+    return ProjectShape.of(projects.create_project(user, **body.read())), 201
 
 
-def _describe(project: Project) -> dict[str, Any]:
-    return {"id": project.pk, "name": project.name, "own_memory": project.own_memory}
+@api.route("GET", "projects/<uuid:project_id>/")
+def get_project(user: User, project_id: UUID) -> ProjectShape:
+    """Read a project."""
+    return ProjectShape.of(get_object_or_404(user.projects, pk=project_id))
+
+
+@api.route("PATCH", "projects/<uuid:project_id>/")
+def change_project(user: User, project_id: UUID, body: ChangeForm) -> ProjectShape:
+    """Change a project."""
+    project = get_object_or_404(user.projects, pk=project_id)
+    projects.change_project(project, **body.read())
+    return ProjectShape.of(project)
+
+
+@api.route("DELETE", "projects/<uuid:project_id>/")
+def erase_project(user: User, project_id: UUID, preview: Preview) -> Erased:
+    """Erase a project with its conversations."""
+    return erased(get_object_or_404(user.projects, pk=project_id), user, preview)

@@ -2,104 +2,50 @@
 
 import json
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import IO, Annotated, Any, Literal
 from uuid import UUID
 
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
-from rest_framework.decorators import api_view, parser_classes
-from rest_framework.parsers import BaseParser, MultiPartParser
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.exceptions import MethodNotAllowed
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
+from conversations.doors.shapes import JobShape
 from conversations.history.conversations import find_conversation
+from conversations.memory.models import Consent
 from conversations.memory.state import state_of
 from conversations.models import Import
 from conversations.transfer.download import markdown_of
 from conversations.transfer.export.streaming import export_response
+from conversations.transfer.imports import plain_json
 from conversations.transfer.imports.archive import Archive, check_size
 from conversations.transfer.imports.jobs import start_import
 from conversations.transfer.imports.own_export import KINDS, import_archive
-from conversations.transfer.imports.plain_json import (
-    _IN_PARTS,
-    MAX_MEGABYTES,
-    _object,
-    import_conversations,
-)
+from conversations.transfer.imports.plain_json import _IN_PARTS, MAX_MEGABYTES, _object
 from conversations.transfer.imports.uploads import listings_in
-from ragchat.accounts.authentication import caller
-from ragchat.base.api import DownloadView, list_response
+from ragchat.accounts.models import User
+from ragchat.accounts.routes import Section
+from ragchat.base.api import (
+    Accepted,
+    CleanText,
+    Created,
+    Form,
+    OneFileForm,
+    Page,
+    Pager,
+    Shape,
+    one_of,
+)
 from ragchat.base.errors import Refusal, TooLarge
 from ragchat.base.rates import Rate, spend
 
+api = Section("Import and export")
 RATE = Rate(20, 3600)
-
-
-class ExportView(APIView):
-    http_method_names = ["get", "options"]  # a HEAD would be logged as an export
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """A client may accept only a zip, and errors are JSON all the same."""
-        return super().perform_content_negotiation(request, force=True)
-
-    def get(self, request: Request) -> StreamingHttpResponse:
-        user = caller(request)
-        spend(RATE, "exports", user.pk)
-        return export_response(user, user)
-
-
-class ImportView(APIView):
-    parser_classes = [MultiPartParser]
-
-    def post(self, request: Request) -> Response:
-        user, upload = caller(request), request.FILES.get("file")
-        if not isinstance(upload, UploadedFile) or upload.file is None:
-            raise Refusal("Send the export as a multipart field named file.")
-        spend(RATE, "imports", user.pk)
-        check_size(size := upload.size or 0)
-        if listings_in(upload.file):
-            return Response(describe_import(start_import(user, upload.file, size)), 202)
-        archive = Archive(upload.file)
-        outcome = import_archive(user, archive)
-        added, here = outcome.added, outcome.already_here
-        counts = {
-            "added": {kind: added[kind] for kind in KINDS},
-            "already_here": {kind: here[kind] for kind in KINDS},
-            "skipped": {kind: archive.counts[kind] - added[kind] - here[kind] for kind in KINDS},
-        }
-        return Response(counts | {"memory": state_of(user.pk).consent}, 201 if added else 200)
-
-
-@api_view(["GET"])
-def list_imports(request: Request) -> Response:
-    return list_response(request, caller(request).imports.all(), "-created_at", describe_import)
-
-
-@api_view(["GET"])
-def show_import(request: Request, import_id: UUID) -> Response:
-    return Response(describe_import(get_object_or_404(caller(request).imports, pk=import_id)))
-
-
-def describe_import(job: Import) -> dict[str, Any]:
-    def counts(how: str, *kinds: str) -> dict[str, int]:
-        return {kind: job.counts.get(f"{how}.{kind}", 0) for kind in kinds}
-
-    return {
-        "id": str(job.pk),
-        "status": job.status,
-        "progress": job.progress,
-        "added": counts("added", "conversations", "turns"),
-        "already_here": counts("here", "conversations", "turns"),
-        "skipped": counts("skipped", "conversations", "turns"),
-        "broken": counts("broken", "conversations", "files"),
-        "problems": job.problems,
-        "error": job.error,
-        "created_at": job.created_at.isoformat(),
-    }
 
 
 class LargeJson(BaseParser):
@@ -122,21 +68,142 @@ class LargeJson(BaseParser):
             raise Refusal(f"This is not valid JSON: {error}") from None
 
 
-@api_view(["POST"])
-@parser_classes([LargeJson])
-def import_view(request: Request) -> Response:
-    body = _object(request.data, "The request")
-    done = import_conversations(caller(request), body.get("conversations"))
-    ids = [{"id": pk} for pk in done.conversation_ids]
-    return Response({"conversations": ids, "messages": done.messages, "skipped": done.skipped}, 201)
+@extend_schema_field({"anyOf": [{"type": "string"}, {"type": "integer"}]})
+class _TextOrNumber(serializers.CharField):
+    pass
 
 
-class MarkdownView(DownloadView):
-    def get(self, request: Request, conversation_id: UUID) -> HttpResponse:
-        conversation = find_conversation(caller(request), conversation_id)
-        name = slugify(conversation.title, allow_unicode=True)[:60] or "conversation"
-        response = HttpResponse(
-            markdown_of(conversation), content_type="text/markdown; charset=utf-8"
-        )
-        response["Content-Disposition"] = content_disposition_header(True, f"{name}.md") or ""
-        return response
+class TranscriptMessageForm(Form):
+    role = serializers.ChoiceField(["user", "assistant", "system"])
+    content = CleanText(allow_null=True, allow_blank=True)
+    id = _TextOrNumber(allow_null=True, required=False)
+    name = CleanText(allow_null=True, allow_blank=True, required=False)
+    created_at = serializers.DateTimeField(allow_null=True, required=False)
+
+
+class TranscriptForm(Form):
+    title = CleanText(allow_null=True, allow_blank=True, required=False)
+    messages = TranscriptMessageForm(many=True)
+
+
+# It is never read: the importer checks the body itself, and names the place of each fault.
+class TranscriptsForm(Form):
+    parser = LargeJson
+    conversations = TranscriptForm(many=True)
+
+
+class CreatedShape(Shape):
+    id: UUID
+
+
+class ImportedShape(Shape):
+    conversations: list[CreatedShape]
+    messages: int
+    skipped: int
+
+
+class ChatCountsShape(Shape):
+    conversations: int
+    turns: int
+
+
+class ImportCountsShape(ChatCountsShape):
+    projects: int
+    facts: int
+
+
+class BrokenCountsShape(Shape):
+    conversations: int
+    files: int
+
+
+class ImportReportShape(Shape):
+    added: ImportCountsShape
+    already_here: ImportCountsShape
+    skipped: ImportCountsShape
+    memory: Annotated[str, one_of(Consent)]
+
+
+class ImportJobShape(JobShape):
+    added: ChatCountsShape
+    already_here: ChatCountsShape
+    skipped: ChatCountsShape
+    broken: BrokenCountsShape
+    problems: list[str]
+
+
+@api.route("GET", "me/export/")
+def export_me(request: Request, user: User) -> Annotated[StreamingHttpResponse, "application/zip"]:
+    """Download all that is held on you."""
+    if request.method == "HEAD":  # it would be logged as an export
+        raise MethodNotAllowed("HEAD")
+    spend(RATE, "exports", user.pk)
+    return export_response(user, user)
+
+
+@api.route("POST", "me/import/")
+def import_export(
+    user: User, body: OneFileForm
+) -> tuple[ImportReportShape, Literal[200, 201]] | Accepted[ImportJobShape]:
+    """Import such a download: 200 if nothing in it was new. 202 for ChatGPT's or Claude's."""
+    upload = body.read()["file"]
+    spend(RATE, "imports", user.pk)
+    check_size(upload.size)
+    if listings_in(upload.file):
+        return _describe(start_import(user, upload.file, upload.size)), 202
+    archive = Archive(upload.file)
+    outcome = import_archive(user, archive)
+    added, here = outcome.added, outcome.already_here
+    report = ImportReportShape(
+        added=ImportCountsShape(**{kind: added[kind] for kind in KINDS}),
+        already_here=ImportCountsShape(**{kind: here[kind] for kind in KINDS}),
+        skipped=ImportCountsShape(**{k: archive.counts[k] - added[k] - here[k] for k in KINDS}),
+        memory=state_of(user.pk).consent,
+    )
+    return report, 201 if added else 200
+
+
+@api.route("GET", "me/imports/")
+def list_imports(user: User, pager: Pager) -> Page[ImportJobShape]:
+    """List the last day's imports from ChatGPT or Claude."""
+    return pager.page(user.imports.all(), "-created_at", _describe)
+
+
+@api.route("GET", "me/imports/<uuid:import_id>/")
+def get_import(user: User, import_id: UUID) -> ImportJobShape:
+    """Read an import's progress."""
+    return _describe(get_object_or_404(user.imports, pk=import_id))
+
+
+@api.route("POST", "conversations/import/")
+def import_conversations(user: User, body: TranscriptsForm) -> Created[ImportedShape]:
+    """Import conversations: all of them, or none."""
+    given = _object(body.initial_data, "The request").get("conversations")
+    done = plain_json.import_conversations(user, given)
+    ids = [CreatedShape(id=pk) for pk in done.conversation_ids]
+    return ImportedShape.of(done, conversations=ids), 201
+
+
+@api.route("GET", "conversations/<uuid:conversation_id>/markdown/")
+def download_conversation(
+    user: User, conversation_id: UUID
+) -> Annotated[HttpResponse, "text/markdown"]:
+    """Download the branch that is shown."""
+    conversation = find_conversation(user, conversation_id)
+    name = slugify(conversation.title, allow_unicode=True)[:60] or "conversation"
+    response = HttpResponse(markdown_of(conversation), content_type="text/markdown; charset=utf-8")
+    response["Content-Disposition"] = content_disposition_header(True, f"{name}.md") or ""
+    return response
+
+
+def _describe(job: Import) -> ImportJobShape:
+    def counts(how: str, shape: type[Shape] = ChatCountsShape) -> dict[str, int]:
+        return {kind: job.counts.get(f"{how}.{kind}", 0) for kind in shape.model_fields}
+
+    return ImportJobShape.of(
+        job,
+        added=counts("added"),
+        already_here=counts("here"),
+        skipped=counts("skipped"),
+        broken=counts("broken", BrokenCountsShape),
+    )

@@ -29,6 +29,7 @@ from conversations.doors.socket.relay import answer_events
 from conversations.memory.recall.recollection import warm_memory
 from conversations.models import Turn
 from ragchat.accounts.models import User
+from ragchat.base.api import Shape
 from ragchat.base.errors import RateLimited, Refusal, as_outage
 from ragchat.base.notices import conversation_group, deliver_on, user_group
 from ragchat.base.threads import compute, in_thread
@@ -176,4 +177,4 @@ class ConversationSocket(AsyncWebsocketConsumer):
         await self._send(type="error", code=refusal.code, detail=refusal.detail, **wait)
 
     async def _send(self, **event: Any) -> None:
-        await self.send(json.dumps(event, ensure_ascii=False))
+        await self.send(json.dumps(event, ensure_ascii=False, default=Shape.plain))

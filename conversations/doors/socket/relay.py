@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from conversations.answering.running import answers_under_way, draft_of, follow, load_answer
-from conversations.doors.shapes import describe_sources, describe_turn
+from conversations.doors.shapes import SourceShape, describe_turn, sources_of
 from conversations.history.markdown import render_answer
 from conversations.models import Turn
 from ragchat.base.threads import in_thread
@@ -23,7 +23,7 @@ async def answer_events(
     conversation_id: UUID, answer_id: UUID, offset: int, html: bool
 ) -> AsyncIterator[dict[str, Any]]:
     turn, seen = str(answer_id), ""
-    sources: list[dict[str, Any]] | None = None
+    sources: list[SourceShape] | None = None
     async for state in follow(conversation_id, answer_id):
         if isinstance(state, Turn):
             yield {"type": "done", "turn": await in_thread(describe_turn, state, html)}
@@ -41,15 +41,15 @@ async def answer_events(
         if html:
             draft = draft_of(answer_id)  # a step may have found more
             if sources is None or (draft and len(draft.sources) > len(sources)):
-                sources = await in_thread(_sources_of, conversation_id, answer_id)
+                sources = await in_thread(_load_sources, conversation_id, answer_id)
                 yield {"type": "sources", "turn": turn, "sources": sources}
             started = time.perf_counter()
-            rendered = await in_thread(render_answer, state, [s["number"] for s in sources])
+            rendered = await in_thread(render_answer, state, [s.number for s in sources])
             cost = time.perf_counter() - started
             pause = min(max(_RENDERING_PAUSE_SECONDS, cost * _IDLE_PER_RENDERING), 1)
             yield {"type": "rendered", "turn": turn, "html": rendered}
         await asyncio.sleep(max(pause, min(answers_under_way() / _UPDATES_A_SECOND, 0.5)))
 
 
-def _sources_of(conversation_id: UUID, answer_id: UUID) -> list[dict[str, Any]]:
-    return describe_sources(load_answer(conversation_id, answer_id))
+def _load_sources(conversation_id: UUID, answer_id: UUID) -> list[SourceShape]:
+    return sources_of(load_answer(conversation_id, answer_id))

@@ -19,6 +19,7 @@ from conversations.models import Project, Turn
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, NotFound, Refusal
+from ragchat.base.text import clean_line
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
@@ -105,6 +106,17 @@ def add_by_program(user: User, text: str) -> Fact:
         (fact,) = store_facts(state, None, [new])
         record("memory.added", user.pk, fact.pk)
     return fact
+
+
+def change_fact(user: User, fact: Fact, text: str | None = None, **marks: bool) -> UUID:
+    """Returns its id, which is a new one if the text is new."""
+    if marks.get("pinned") and fact.sensitive:
+        raise Refusal("A sensitive memory cannot be pinned: it would go with every question.")
+    if text is not None and clean_line(text) != fact.text:
+        fact = correct_fact(user, fact.pk, clean_line(text))
+    if marks:
+        mark_fact(user, fact.pk, **marks)
+    return fact.pk
 
 
 def correct_fact(user: User, fact_id: UUID, text: str) -> Fact:

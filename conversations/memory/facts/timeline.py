@@ -17,6 +17,7 @@ from conversations.memory.models import Fact, FactSource, MemoryState
 from conversations.memory.reading.claims import can_replace
 from conversations.models import Conversation, Project
 from knowledge.search.terms import terms_of
+from ragchat.base.errors import NotFound
 
 _PEOPLE_CACHED = 500
 
@@ -109,6 +110,20 @@ def all_facts(state: MemoryState) -> list[KnownFact]:
         for fact in facts
     ]
     return sorted(merged, key=lambda fact: (fact.times[-1], fact.row.created_at), reverse=True)
+
+
+def fact_with_history(state: MemoryState, fact_id: UUID) -> tuple[KnownFact, list[KnownFact]]:
+    """Its history is the others on its topic, oldest first."""
+    facts = all_facts(state)
+    fact = next((each for each in facts if each.row.pk == fact_id), None)
+    if fact is None:
+        raise NotFound("This memory does not exist, or was deleted.")
+    return fact, [
+        other
+        for other in reversed(facts)
+        if other is not fact and other.row.topic == fact.row.topic and other.scopes & fact.scopes
+        if not other.is_withdrawn
+    ]
 
 
 def load_facts(owner_id: UUID) -> list[KnownFact]:

@@ -26,6 +26,7 @@ _ASKING_BACK = frozenset(
     terms_of("remember remind recall know say said told mention mentioned earlier ago")
 )
 _MEANING_FROM_WORDS = 0.6
+_CLOSE_ENOUGH_TO_LIST = 0.3
 _SPARE = 10  # asked for beyond k, since some turns are dropped once they are read
 
 
@@ -62,6 +63,18 @@ def search_memory(
     if TURN in kinds:
         found += recall_turns(user, state, question, vector, reach_of(state, None), facts, k)
     return sorted(found, key=lambda memory: -memory.score)[:k]
+
+
+def matching_facts(facts: list[KnownFact], query: str) -> list[KnownFact]:
+    """For a person who looks through their own, best first."""
+    by_id = {fact.row.pk: fact for fact in facts}
+    return [
+        by_id[each.id]
+        for each in rank_facts(facts, query, vector_for(query))
+        if each.coverage
+        or each.meaning > _CLOSE_ENOUGH_TO_LIST
+        or query.casefold() in each.text.casefold()
+    ]
 
 
 def vector_for(question: str) -> Floats | None:

@@ -3,19 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
-from typing import Any
-
-from rest_framework import serializers
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
-from rest_framework.response import Response
+from uuid import UUID
 
 from conversations.history.citations import without_citations
 from conversations.models import Conversation, Turn
-from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User
-from ragchat.base.api import CleanText, read
 from ragchat.base.text import clean_line
 
 _MOST_RESULTS = 50
@@ -24,18 +19,22 @@ _BEFORE, _AFTER = 50, 130
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
-class SearchForm(serializers.Serializer[Any]):
-    q = CleanText(max_length=200)
+@dataclass(frozen=True)
+class Match:
+    conversation: UUID
+    title: str
+    turn: UUID
+    role: str
+    off_branch: bool
+    snippet: str
+    created_at: datetime
 
 
-@api_view(["GET"])
-def search_own_chats(request: Request) -> Response:
-    words = _folded(read(SearchForm, request.query_params.dict())["q"]).split()
-    results = list(islice(_matches(caller(request), words), _MOST_RESULTS))
-    return Response({"results": results, "next": None})
+def search_own_chats(user: User, query: str) -> list[Match]:
+    return list(islice(_matches(user, _folded(query).split()), _MOST_RESULTS))
 
 
-def _matches(user: User, words: list[str]) -> Iterator[dict[str, Any]]:
+def _matches(user: User, words: list[str]) -> Iterator[Match]:
     for conversation in Conversation.objects.visible_to(user).order_by("-updated_at"):
         title = _folded(conversation.title)
         rows = conversation.turns.order_by("off_branch", "number").values_list(
@@ -47,15 +46,10 @@ def _matches(user: User, words: list[str]) -> Iterator[dict[str, Any]]:
             found = list(rows)[:1]
         for pk, role, content, created_at, off_branch in found:
             text = content if role == Turn.Role.USER else without_citations(content)
-            yield {
-                "conversation": conversation.pk,
-                "title": conversation.title,
-                "turn": pk,
-                "off_branch": off_branch,
-                "role": role,
-                "snippet": _snippet(clean_line(text), words),
-                "created_at": created_at,
-            }
+            snippet = _snippet(clean_line(text), words)
+            yield Match(
+                conversation.pk, conversation.title, pk, role, off_branch, snippet, created_at
+            )
 
 
 def _folded(text: str) -> str:

@@ -1,10 +1,16 @@
-"""Lays an OpenAPI schema out for a template."""
+"""The page that shows the OpenAPI schema to people."""
 
 import json
 from typing import Any
 
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+
+from conversations.doors.rest.server import schema_for
+from ragchat.accounts.authentication import page_for
+from ragchat.accounts.models import Role, User
 
 Schema = dict[str, Any]
 
@@ -16,7 +22,12 @@ _LIMITS = {
 }
 
 
-def outline(schema: Schema) -> dict[str, Any]:
+@page_for(Role.MEMBER)
+def developers(request: HttpRequest, user: User) -> HttpResponse:
+    return render(request, "interfaces/docs.html", _outline(schema_for(request)))
+
+
+def _outline(schema: Schema) -> dict[str, Any]:
     shapes = schema["components"]["schemas"]
     sections: dict[str, list[dict[str, Any]]] = {tag["name"]: [] for tag in schema["tags"]}
     bodies = set()
@@ -36,6 +47,7 @@ def outline(schema: Schema) -> dict[str, Any]:
             sections[operation["tags"][0]].append(operation | described)
     return {
         "about": schema["info"]["description"],
+        "site": schema["servers"][0]["url"],
         "sections": sections,
         "shapes": [
             {"name": name, "description": shape.get("description", ""), "fields": _fields(shape)}
