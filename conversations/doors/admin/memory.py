@@ -14,9 +14,8 @@ from django.utils.formats import date_format
 
 from conversations.doors.admin.access_reasons import ask_for_reason
 from conversations.doors.admin.base import NamedFilter
-from conversations.doors.admin.erasing import ErasingAdmin, selected
+from conversations.doors.admin.erasing import ErasingAdmin, Job, selected
 from conversations.doors.admin.people import link_to
-from conversations.doors.admin.receipts import Job
 from conversations.governance.access_reasons import claim_reading
 from conversations.governance.erasure.targets import Memories
 from conversations.memory.facts.timeline import all_facts

@@ -11,8 +11,7 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 
 from conversations.doors.admin.base import NamedFilter
-from conversations.doors.admin.erasing import ErasingAdmin
-from conversations.doors.admin.receipts import Job
+from conversations.doors.admin.erasing import ErasingAdmin, Job
 from conversations.governance.models import Hold
 from conversations.memory.models import Consent, MemoryState
 from ragchat.accounts.models import User

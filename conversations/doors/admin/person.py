@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from conversations.doors.admin.access_reasons import ReasonForm, ask_for_reason
-from conversations.doors.admin.receipts import Job, preview_then_erase
+from conversations.doors.admin.erasing import Job, preview_then_erase
 from conversations.doors.admin.site import page, paged
 from conversations.governance.access_reasons import claim_reading, open_until
 from conversations.governance.holds import lift_hold, place_hold
