@@ -23,6 +23,7 @@ from conversations.doors.rest import (
 )
 
 sections = [
+    erasure.api,
     conversations.api,
     attachments.api,
     turns.api,
@@ -31,10 +32,10 @@ sections = [
     memories.api,
     account.api,
     transfer.api,
+    transfer.conversations_api,
     gaps.api,
     completions.api,
     server.api,
-    erasure.api,
 ]
 
 urlpatterns = [

@@ -10,7 +10,7 @@ urlpatterns = [
     path("", include("ragchat.accounts.urls")),
     path("", include("knowledge.urls")),
     path("", include("conversations.urls")),
-    *paths_of(*conversations.urls.sections, *knowledge.urls.sections),
+    *paths_of(*knowledge.urls.sections, *conversations.urls.sections),
 ]
 
 handler400 = "ragchat.server.error_pages.bad_request"

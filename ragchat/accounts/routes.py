@@ -123,11 +123,11 @@ def paths_of(*sections: Section) -> list[URLPattern]:
 def _input(request: Request, name: str, hint: Any) -> object:
     query = request.query_params
     if name == "body":
-        return hint(data=request.data)
+        return hint(context={"given": lambda: request.data})
     if name == "query":
         # DRF reads a QueryDict as a page's form, where a boolean that is missing is false.
         has_list = any(isinstance(each, ListField) for each in hint._declared_fields.values())
-        return hint(data=query if has_list else query.dict())
+        return hint(context={"given": query.copy if has_list else query.dict})
     # A misspelt value is refused: `?preview=ture` must not delete anything.
     if (value := query.get(name, "false").lower()) not in {"true", "1", "false", "0"}:
         raise Refusal(f"{name} must be true or false.")

@@ -49,12 +49,12 @@ class CleanText(serializers.CharField):
         return text
 
 
+# A body or a query. It is parsed only when it is read, so that a route can give its 404 first.
 class Form(serializers.Serializer[Any]):
-    """A body or a query. Its view reads it after finding the object, so a 404 comes first."""
-
     parser: type[BaseParser] = JSONParser
 
     def read(self) -> dict[str, Any]:
+        self.initial_data = self.context["given"]()
         if not self.is_valid():
             raise Refusal(" ".join(_problems(self.errors)))
         return dict(self.validated_data)

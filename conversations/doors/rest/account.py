@@ -1,4 +1,4 @@
-"""The REST routes for a person's own account: who they are, their consent and their retention."""
+"""The REST routes for a person's own account, and how long their data is kept."""
 
 from typing import Annotated, Any
 from uuid import UUID
@@ -6,14 +6,11 @@ from uuid import UUID
 from rest_framework import serializers
 
 from conversations.doors.rest.erasure import Erased, Preview, erased
-from conversations.governance import consent, retention
+from conversations.governance import retention
 from conversations.governance.retention import OWN_KINDS
-from conversations.governance.wording import current_wording
-from conversations.memory.models import Consent
-from conversations.memory.state import state_of
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.routes import Section
-from ragchat.base.api import Accepted, Form, Shape, one_of
+from ragchat.base.api import Form, Shape, one_of
 from ragchat.base.errors import Refusal
 
 api = Section("Account")
@@ -26,34 +23,10 @@ class RetentionForm(Form):
         }
 
 
-class ConsentForm(Form):
-    memory = serializers.ChoiceField(
-        Consent.values, error_messages={"invalid_choice": "Choose off, paused, review or on."}
-    )
-    wording = serializers.IntegerField(default=None)
-
-
 class MeShape(Shape):
     id: UUID
     username: str
     role: Annotated[str, one_of(Role)]
-
-
-class WordingShape(Shape):
-    id: int
-    text: str
-
-
-class ConsentShape(Shape):
-    memory: Annotated[str, one_of(Consent)]
-    chosen: bool
-    earlier_conversations: int
-    """How many have not been learned from"""
-    wording: WordingShape
-
-
-class LearningShape(Shape):
-    conversations: int
 
 
 class PeriodsShape(Shape):
@@ -79,32 +52,6 @@ def get_me(user: User) -> MeShape:
 def erase_me(user: User, preview: Preview) -> Erased:
     """Erase your account, and all that it holds."""
     return erased(user, user, preview)
-
-
-@api.route("GET", "me/consent/")
-def get_consent(user: User) -> ConsentShape:
-    """Read your choice about memory."""
-    state = state_of(user.pk)
-    return ConsentShape(
-        memory=state.consent,
-        chosen=state.chosen_at is not None,
-        earlier_conversations=consent.count_unlearned_conversations(state),
-        wording=WordingShape.of(current_wording()),
-    )
-
-
-@api.route("PUT", "me/consent/")
-def set_consent(user: User, body: ConsentForm) -> ConsentShape:
-    """Choose whether to be remembered. Turning it off erases all memory."""
-    form = body.read()
-    consent.set_consent(user, form["memory"], form["wording"])
-    return get_consent(user)
-
-
-@api.route("POST", "me/learn/")
-def learn_from_earlier(user: User) -> Accepted[LearningShape]:
-    """Learn from the conversations held while memory was off."""
-    return LearningShape(conversations=consent.learn_from_earlier(user)), 202
 
 
 @api.route("GET", "me/retention/")

@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from rest_framework import serializers
 
-from conversations.doors.rest.erasure import Erased, Preview, erased
 from conversations.models import SentQuestion
 from conversations.operations import gaps
 from ragchat.accounts.models import Role, User
@@ -16,7 +15,6 @@ from ragchat.accounts.routes import Section
 from ragchat.base.api import Form, Page, Pager, Shape
 
 api = Section("Gaps")
-_SEND = "conversations/<uuid:conversation_id>/turns/<uuid:turn_id>/send/"
 
 
 class CountsForm(Form):
@@ -25,10 +23,6 @@ class CountsForm(Form):
 
 class MarkForm(Form):
     handled = serializers.BooleanField()
-
-
-class SentShape(Shape):
-    sent_to_team: bool
 
 
 class GapCountShape(Shape):
@@ -42,21 +36,6 @@ class SentQuestionShape(Shape):
     text: str
     sent_on: date
     handled: bool
-
-
-@api.route("POST", _SEND)
-def send_question(user: User, conversation_id: UUID, turn_id: UUID) -> SentShape:
-    """Let staff read the question of a declined answer."""
-    gaps.send_question(user, conversation_id, turn_id)
-    return SentShape(sent_to_team=True)
-
-
-@api.route("DELETE", _SEND)
-def take_question_back(
-    user: User, conversation_id: UUID, turn_id: UUID, preview: Preview
-) -> Erased:
-    """Erase a question from staff's list."""
-    return erased(gaps.find_sent(user, conversation_id, turn_id), user, preview)
 
 
 @api.route("GET", "gaps/", Role.STAFF)

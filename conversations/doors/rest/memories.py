@@ -1,6 +1,7 @@
-"""The REST routes for facts, and for searching memory."""
+"""The REST routes for facts, for searching memory, and for consent to it."""
 
 from datetime import datetime
+from typing import Annotated
 from uuid import UUID
 
 from rest_framework import serializers
@@ -8,18 +9,21 @@ from rest_framework.request import Request
 
 from conversations.doors.rest.erasure import Erased, Preview, erased
 from conversations.doors.shapes import FactShape, RememberedShape, describe_fact
+from conversations.governance import consent
 from conversations.governance.erasure.targets import AllMemory, Memories
+from conversations.governance.wording import current_wording
 from conversations.history.conversations import find_project
 from conversations.memory.facts import changes
 from conversations.memory.facts.changes import MAX_FACT_LENGTH, add_by_hand
 from conversations.memory.facts.timeline import Status, all_facts, fact_with_history
+from conversations.memory.models import Consent
 from conversations.memory.recall import search
 from conversations.memory.recall.search import FACT, TURN, matching_facts
 from conversations.memory.state import state_of
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.models import User
 from ragchat.accounts.routes import Section
-from ragchat.base.api import CleanText, Created, Form, Page, Shape, page_from
+from ragchat.base.api import Accepted, CleanText, Created, Form, Page, Shape, one_of, page_from
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_line
 
@@ -64,6 +68,30 @@ class RecalledShape(RememberedShape):
 
 class RecollectionShape(Shape):
     results: list[RecalledShape]
+
+
+class ConsentForm(Form):
+    memory = serializers.ChoiceField(
+        Consent.values, error_messages={"invalid_choice": "Choose off, paused, review or on."}
+    )
+    wording = serializers.IntegerField(default=None)
+
+
+class WordingShape(Shape):
+    id: int
+    text: str
+
+
+class ConsentShape(Shape):
+    memory: Annotated[str, one_of(Consent)]
+    chosen: bool
+    earlier_conversations: int
+    """How many have not been learned from"""
+    wording: WordingShape
+
+
+class LearningShape(Shape):
+    conversations: int
 
 
 @api.route("GET", "memories/")
@@ -121,3 +149,29 @@ def search_memory(user: User, body: SearchForm) -> RecollectionShape:
     form = body.read()
     found = search.search_memory(user, form["query"], form["k"], form["kinds"] or (FACT, TURN))
     return RecollectionShape(results=[RecalledShape.of(each) for each in found])
+
+
+@api.route("GET", "me/consent/")
+def get_consent(user: User) -> ConsentShape:
+    """Read your choice about memory."""
+    state = state_of(user.pk)
+    return ConsentShape(
+        memory=state.consent,
+        chosen=state.chosen_at is not None,
+        earlier_conversations=consent.count_unlearned_conversations(state),
+        wording=WordingShape.of(current_wording()),
+    )
+
+
+@api.route("PUT", "me/consent/")
+def set_consent(user: User, body: ConsentForm) -> ConsentShape:
+    """Choose whether to be remembered. Turning it off erases all memory."""
+    form = body.read()
+    consent.set_consent(user, form["memory"], form["wording"])
+    return get_consent(user)
+
+
+@api.route("POST", "me/learn/")
+def learn_from_earlier(user: User) -> Accepted[LearningShape]:
+    """Learn from the conversations held while memory was off."""
+    return LearningShape(conversations=consent.learn_from_earlier(user)), 202

@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from typing import IO, Annotated, Any, Literal
 from uuid import UUID
 
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import MethodNotAllowed
@@ -16,11 +14,9 @@ from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
 from conversations.doors.shapes import JobShape
-from conversations.history.conversations import find_conversation
 from conversations.memory.models import Consent
 from conversations.memory.state import state_of
 from conversations.models import Import
-from conversations.transfer.download import markdown_of
 from conversations.transfer.export.streaming import export_response
 from conversations.transfer.imports import plain_json
 from conversations.transfer.imports.archive import Archive, check_size
@@ -44,7 +40,8 @@ from ragchat.base.api import (
 from ragchat.base.errors import Refusal, TooLarge
 from ragchat.base.rates import Rate, spend
 
-api = Section("Import and export")
+api = Section("Account")
+conversations_api = Section("Conversations")
 RATE = Rate(20, 3600)
 
 
@@ -175,25 +172,15 @@ def get_import(user: User, import_id: UUID) -> ImportJobShape:
     return _describe(get_object_or_404(user.imports, pk=import_id))
 
 
-@api.route("POST", "conversations/import/")
-def import_conversations(user: User, body: TranscriptsForm) -> Created[ImportedShape]:
+@conversations_api.route("POST", "conversations/import/")
+def import_conversations(
+    request: Request, user: User, body: TranscriptsForm
+) -> Created[ImportedShape]:
     """Import conversations: all of them, or none."""
-    given = _object(body.initial_data, "The request").get("conversations")
+    given = _object(request.data, "The request").get("conversations")
     done = plain_json.import_conversations(user, given)
     ids = [CreatedShape(id=pk) for pk in done.conversation_ids]
     return ImportedShape.of(done, conversations=ids), 201
-
-
-@api.route("GET", "conversations/<uuid:conversation_id>/markdown/")
-def download_conversation(
-    user: User, conversation_id: UUID
-) -> Annotated[HttpResponse, "text/markdown"]:
-    """Download the branch that is shown."""
-    conversation = find_conversation(user, conversation_id)
-    name = slugify(conversation.title, allow_unicode=True)[:60] or "conversation"
-    response = HttpResponse(markdown_of(conversation), content_type="text/markdown; charset=utf-8")
-    response["Content-Disposition"] = content_disposition_header(True, f"{name}.md") or ""
-    return response
 
 
 def _describe(job: Import) -> ImportJobShape:
