@@ -22,15 +22,6 @@ pytest_plugins = ["tests.support.fixtures", "tests.support.assisting", "tests.su
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
-# Marks for every test under a path.
-MARKS = {
-    "backup/": ["slow", "both_profiles"],
-    "commands/test_serve": ["slow", "both_profiles"],
-    "faults/test_cluster": ["server_profile"],
-    "packaging/": ["both_profiles"],
-    "promises/": ["slow", "both_profiles"],
-}
-
 
 def pytest_addoption(parser):
     parser.addoption("--profile", choices=["embedded", "server"], default="embedded")
@@ -86,15 +77,18 @@ def _set_up_django(config, cleanup):
 @pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        for path, marks in MARKS.items():
-            for mark in marks if item.nodeid.startswith(f"tests/{path}") else ():
-                item.add_marker(mark)
-        if "real_servers" in item.fixturenames:
+        if "real_servers" in item.fixturenames and not item.get_closest_marker("smoke"):
             item.add_marker("slow")
     chosen = {item: config.option.profile in _profiles_of(item) for item in items}
     config.hook.pytest_deselected(items=[item for item in items if not chosen[item]])
-    # The long ones first, so that the workers end together.
-    items[:] = sorted(filter(chosen.get, items), key=lambda it: not it.get_closest_marker("slow"))
+    items[:] = sorted(filter(chosen.get, items), key=_place_of)
+
+
+def _place_of(item):
+    """The long ones first, so that the workers end together, and those that share servers next."""
+    if "real_servers" in item.fixturenames:
+        return 1
+    return 0 if item.get_closest_marker("slow") else 2
 
 
 def _profiles_of(item):

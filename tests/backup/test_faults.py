@@ -6,6 +6,8 @@ import pytest
 
 from tests.backup.stores import altered, contents
 
+pytestmark = pytest.mark.slow
+
 NAMES = "sorted(each.username for each in User.objects.all())"
 ADD_DOCUMENT = """
         from django.core.files.base import ContentFile
@@ -68,7 +70,6 @@ def with_manifest(backup, target, **changes):
     )
 
 
-@pytest.mark.slow
 def test_a_bad_file_or_key_is_refused_by_name(site, backup, tmp_path):
     whole = altered(backup, tmp_path / "plain.zip", None, None).read_bytes()
     (tmp_path / "cut.zip").write_bytes(whole[: len(whole) // 2])
@@ -86,7 +87,7 @@ def test_a_bad_file_or_key_is_refused_by_name(site, backup, tmp_path):
     check_it_is_untouched(site)
 
 
-@pytest.mark.slow
+@pytest.mark.both_profiles
 def test_a_restore_that_fails_or_dies_midway_loses_nothing(site, backup, tmp_path):
     twice = altered(backup, tmp_path / "a.zip", "tables/accounts.User.jsonl", lambda old: old * 2)
     assert "the store is as it was" in site.refusal("restore", twice)
@@ -101,7 +102,6 @@ def test_a_restore_that_fails_or_dies_midway_loses_nothing(site, backup, tmp_pat
     check_it_is_untouched(site)
 
 
-@pytest.mark.slow
 def test_a_failed_backup_leaves_the_last_one_and_the_store_alone(site, backup, tmp_path):
     before = backup.read_bytes()
     full = site.python(f"""
@@ -121,7 +121,7 @@ def test_a_failed_backup_leaves_the_last_one_and_the_store_alone(site, backup, t
     assert "Choose another name" in site.refusal("backup", site.data / "ledger" / "audit-head")
 
 
-@pytest.mark.slow
+@pytest.mark.both_profiles
 def test_a_later_release_restores_this_ones_backup_but_not_the_reverse(
     site, backup, new_store, tmp_path
 ):
@@ -148,6 +148,7 @@ def test_a_later_release_restores_this_ones_backup_but_not_the_reverse(
     assert store.read(NAMES) == ["early"]
 
 
+@pytest.mark.both_profiles
 def test_writes_during_a_backup_do_not_tear_it(new_store, tmp_path):
     store = new_store()
     store.python(ADD_DOCUMENT.format("Early notes."))
@@ -181,7 +182,6 @@ def test_writes_during_a_backup_do_not_tear_it(new_store, tmp_path):
     assert "files that are missing" in store.run("backup", tmp_path / "raced.zip").stderr
 
 
-@pytest.mark.slow
 def test_an_embedded_store_that_is_absent_or_ruined_is_named(site, backup, new_store, tmp_path):
     store = new_store(embedded=True)
     assert "There is no store" in store.refusal("backup", tmp_path / "empty.zip")

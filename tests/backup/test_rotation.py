@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.processes import RAGCHAT
 
+pytestmark = pytest.mark.slow
+
 TITLES = "[each.title for each in Conversation.objects.all()]"
 MODEL_KEY = (
     "__import__('conversations.operations.connection', fromlist=['key_of'])"
@@ -46,7 +48,7 @@ def rotate(store, folder):
     store.settings["RAGCHAT_MASTER_KEY"] = key
 
 
-@pytest.mark.slow
+@pytest.mark.both_profiles
 def test_after_two_changes_of_key_everything_opens_and_an_old_backup_restores(new_store, tmp_path):
     store, backup = with_a_conversation(new_store()), tmp_path / "old.zip"
     first = store.key
@@ -67,6 +69,7 @@ def test_after_two_changes_of_key_everything_opens_and_an_old_backup_restores(ne
     assert "The key of the entries up to 1000 was altered" in store.refusal("audit", "verify")
 
 
+@pytest.mark.both_profiles
 def test_a_process_with_the_old_key_cannot_write(new_store, tmp_path):
     store, key = new_store(secrets.token_hex(32)), secrets.token_hex(32)
     assert "--new-key" in store.refusal("rotatekey")
@@ -82,7 +85,6 @@ def test_a_process_with_the_old_key_cannot_write(new_store, tmp_path):
     assert store.read("UserKey.objects.count()", RAGCHAT_MASTER_KEY=key) == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("step", "changed"), [("record", False), ("settle_key_file", True)])
 def test_a_crash_leaves_the_key_file_that_fits(new_store, step, changed):
     store = with_a_conversation(new_store(embedded=True))

@@ -13,7 +13,7 @@ from tests.support.fixtures import PASSWORD
 from tests.support.remembering import consent, facts, texts
 from tests.support.services import wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.both_profiles]
 
 RETURNS = b"Kettles may be returned within 45 days. The form for that is RX-2041."
 PARKING = b"Visitors park on level three of the garage."
@@ -138,9 +138,8 @@ def test_a_restore_that_dies_before_the_replay_is_finished_by_the_next_start(pas
     assert not list(store.data.glob("restoring-*"))
 
 
-def test_each_profile_restores_the_others_backup(past, new_store, pytestconfig, tmp_path):
-    if not pytestconfig.services:
-        pytest.skip("it needs both databases, which --profile server has")
+@pytest.mark.server_profile  # it needs both databases
+def test_each_profile_restores_the_others_backup(past, new_store, tmp_path):
     backup = past.backup
     for embedded in (True, False):
         store = new_store(past.store.key, embedded)

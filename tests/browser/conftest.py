@@ -16,7 +16,9 @@ def browser(find_program):
     """Ends with this package, since its event loop upsets asyncio.run and the ORM elsewhere."""
     from django.db import connections
 
-    program = find_program("chromium", "chromium-browser", "google-chrome")
+    # The first opens a page in a fraction of the others' time.
+    names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+    program = find_program(*names)
     expect.set_options(timeout=15_000)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")

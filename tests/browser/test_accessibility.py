@@ -1,7 +1,6 @@
 """axe, on every page that a GET shows, found from the URL conf."""
 
-import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from conversations.governance.access_reasons import start_look
@@ -10,15 +9,19 @@ from tests.browser.chat_page import QUESTION, ChatPage
 from tests.scripted_model import Reply
 from tests.support.assisting import calling
 
+# Only the violations come back: the whole report takes longer to carry than to make.
+VIOLATIONS = "axe.run({resultTypes: ['violations']}).then((report) => report.violations)"
+
 
 def serious_faults(page):
     faults = set()
+    page.evaluate(f"() => {{ {AXE_SCRIPT} }}")
     for scheme, width in [("light", 1280), ("dark", 390)]:
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         page.set_viewport_size({"width": width, "height": 800})
         faults |= {
             f"{page.url} {scheme}: {fault['id']} at {node['target']}"
-            for fault in Axe().run(page).response["violations"]
+            for fault in page.evaluate(VIOLATIONS)
             for node in fault["nodes"]
             if fault["impact"] in ("serious", "critical")
         }
@@ -27,7 +30,6 @@ def serious_faults(page):
     return faults
 
 
-@pytest.mark.slow
 def test_no_page_has_a_serious_fault(visit, subject, admin, refunds):
     server = subject.client.server
     subject.client.ask(subject.conversation, QUESTION)
@@ -71,5 +73,5 @@ def test_nor_have_versions_an_edit_a_cited_document_or_the_shortcuts(chat, model
     chat.button("Close").click()
     chat.button("Source 1").click()  # at a phone's width by now, so it stays open as a sheet
     expect(chat.passage.locator("mark")).to_be_visible()
-    found = Axe().run(chat.page).response["violations"]
+    found = chat.page.evaluate(VIOLATIONS)
     assert not [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")]

@@ -58,7 +58,6 @@ def test_from_an_upload_to_a_streamed_answer(sign_in, proxy, make_user, model, c
     assert cookies == {(f"{proxy.prefix}/", True)}
 
 
-@pytest.mark.slow
 def test_every_page_links_only_inside_the_prefix(sign_in, proxy, make_user):
     page = sign_in("/", make_user("admin", PASSWORD))
     addresses = """() => [...document.querySelectorAll("*")].flatMap((element) =>

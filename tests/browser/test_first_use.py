@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import ChatPage, choose_files
@@ -12,6 +13,7 @@ PAGES = [
 ]
 
 
+@pytest.mark.smoke
 def test_a_newcomer_joins_adds_a_pdf_and_opens_the_cited_page(visit, quoting_server):
     from ragchat.accounts.invitations import invite
 

@@ -12,6 +12,8 @@ from tests.support.fixtures import PASSWORD
 from tests.support.processes import Process, Server, run_ragchat
 from tests.support.services import free_port, wait_until
 
+pytestmark = pytest.mark.slow
+
 RULES = 320
 
 
@@ -61,12 +63,14 @@ def refusal(*arguments, **settings):
     return result.stderr
 
 
+@pytest.mark.both_profiles
 def test_the_printed_link_makes_the_first_admin_once(site, link, admin):
     assert link.startswith(site.server.url)
     assert expect(admin.get("me/"))["role"] == "admin"
     assert visitor(site.server).get(link).status_code == 404
 
 
+@pytest.mark.both_profiles
 def test_only_the_owner_can_read_the_data_folder(site, admin):
     expect(admin.upload("secret.txt", "Ours."), 202)
     paths = [site.data, *site.data.rglob("*")]
@@ -79,6 +83,7 @@ def test_an_unknown_host_name_is_told_what_to_set(admin):
     assert "RAGCHAT_ALLOWED_HOSTS" in expect(response, 400)["detail"]
 
 
+@pytest.mark.both_profiles
 def test_a_restart_after_a_kill_keeps_conversations_and_finishes_each_document_once(site, admin):
     conversation = admin.start(title="Before")
     admin.ask(conversation, "Hello")
@@ -100,6 +105,7 @@ def test_a_restart_after_a_kill_keeps_conversations_and_finishes_each_document_o
     assert site.server.output.count("/join/") == 1
 
 
+@pytest.mark.both_profiles
 def test_sigterm_ends_every_process_cleanly(site):
     """The last test of this site."""
     for worker in site.workers:

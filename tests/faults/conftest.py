@@ -29,9 +29,7 @@ class Cluster(SimpleNamespace):
 
 
 @pytest.fixture(scope="package")
-def running_cluster(pytestconfig, tmp_path_factory):
-    if not pytestconfig.services:
-        pytest.skip("several processes need the server profile")
+def running_cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     with ExitStack() as running:
         services, model = Services().start(), ScriptedModel().start()

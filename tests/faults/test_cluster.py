@@ -25,7 +25,7 @@ from tests.support.clients import expect, joined
 from tests.support.processes import run_ragchat
 from tests.support.services import wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.server_profile]
 
 RULES = 320
 
@@ -234,11 +234,11 @@ def test_an_answer_and_a_job_outlast_a_restart_of_postgresql(cluster):
         _, release = begin_answer(socket, cluster.model)
         with cluster.services.without("postgres"):
             release.set()
-            time.sleep(1)
+            text = socket.read_until("40 ", "1 2 3 ")  # so it tries to store it during the outage
         with within(5):
             expect(here.get("me/"))
             expect(there.get("me/"))
-        assert joined(socket.until("done"), "1 2 3 ") == WHOLE
+        assert joined(socket.until("done"), text) == WHOLE
     assert said(there, conversation) == [(QUESTION, "complete"), (WHOLE, "complete")]
     assert here.settled(document)["status"] == "ready"
     check_settled(here)

@@ -1,12 +1,12 @@
 """An embedded store on a small file system of its own."""
 
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
 import pytest
 
+from ragchat.base.jobs import MAX_ATTEMPTS
 from tests.faults.checks import (
     QUESTION,
     REFUNDS,
@@ -28,9 +28,7 @@ LEASE_SECONDS = 4
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, scripted_model, pytestconfig):
-    if pytestconfig.services:
-        pytest.skip("in the server profile the disk is PostgreSQL's")
+def site(tmp_path_factory, scripted_model):
     disk = tmp_path_factory.mktemp("disk")
     mount = ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", disk]
     if subprocess.run(mount, capture_output=True).returncode:
@@ -95,8 +93,7 @@ def test_a_document_waits_for_room_however_many_tries_that_takes(site):
     admin = site.admin
     with full(site, spare_bytes=400_000):
         document = expect(admin.upload("rules.md", rules(320)), 202)["id"]
-        wait_until(lambda: "could not be indexed" in admin.server.output, 60)
-        time.sleep(LEASE_SECONDS * 4)
+        wait_until(lambda: admin.server.output.count("could not be indexed") > MAX_ATTEMPTS, 90)
         assert expect(admin.get(f"documents/{document}/"))["status"] == "pending"
     assert admin.settled(document)["status"] == "ready"
     check_settled(admin)

@@ -2,6 +2,7 @@ import asyncio
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
@@ -35,8 +36,11 @@ def job():
         yield lambda request: thread.submit(between_answers, request)
 
 
-def test_a_request_is_withdrawn_when_an_answer_begins_and_made_again_after_it(answer, job):
-    events = []
+def test_a_request_is_withdrawn_when_an_answer_begins_and_made_again_after_it(
+    answer, job, monkeypatch
+):
+    events, looks = [], Mock(wraps=yielding._is_answering)
+    monkeypatch.setattr(yielding, "_is_answering", looks)
 
     async def request():
         events.append("made")
@@ -51,7 +55,8 @@ def test_a_request_is_withdrawn_when_an_answer_begins_and_made_again_after_it(an
     wait_until(lambda: events)
     end = answer()
     wait_until(lambda: "withdrawn" in events)
-    time.sleep(0.6)
+    looks.reset_mock()
+    wait_until(lambda: looks.call_count > 2)
     assert events == ["made", "withdrawn"]
     end()
     assert (result.result(20), events) == ("a summary", ["made", "withdrawn", "made"])

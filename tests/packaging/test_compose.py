@@ -58,11 +58,6 @@ def containers(configure):
     return read
 
 
-@pytest.fixture
-def services(pytestconfig):
-    return pytestconfig.services
-
-
 def test_only_the_web_port_is_published_and_on_loopback(containers):
     found = containers()
     assert set(found) == {"web", "worker", "beat", "database", "redis"}
@@ -102,8 +97,9 @@ def test_ollama_gets_the_context_that_ragchat_budgets_for(containers):
 
 
 @pytest.mark.slow
-def test_the_commands_take_an_upload_to_a_cited_answer(containers, services, tmp_path):
-    port = free_port()
+@pytest.mark.server_profile
+def test_the_commands_take_an_upload_to_a_cited_answer(containers, pytestconfig, tmp_path):
+    port, services = free_port(), pytestconfig.services
     found = containers(RAGCHAT_PORT=port)
     settings = {name: value for name, value in found["web"]["environment"].items() if value} | {
         "DATABASE_URL": services.new_database("compose"),

@@ -26,7 +26,7 @@ from tests.support.browsing import signed_in, submit
 from tests.support.clients import Client, expect
 from tests.support.foreign_exports import import_file, split_export
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.both_profiles]
 
 TODAY = Code()
 
@@ -178,9 +178,8 @@ def test_its_backup_is_restored(past, site):
     site.store.run(TODAY, "audit", "verify")
 
 
-def test_its_backup_is_restored_in_the_embedded_profile(release, past, pytestconfig, tmp_path):
-    if not pytestconfig.services:
-        pytest.skip("it needs both databases, which --profile server has")
+@pytest.mark.server_profile  # it needs both databases
+def test_its_backup_is_restored_in_the_embedded_profile(release, past, tmp_path):
     with served(past, restored(past, tmp_path, None)) as site:
         check_it_is_whole(release, past, site)
 

@@ -3,7 +3,6 @@
 import base64
 import io
 import random
-import time
 import zipfile
 from contextlib import ExitStack
 
@@ -34,7 +33,8 @@ def talker(real_servers, asker):
 
 def test_a_slow_client_is_waited_for_and_its_export_stops_when_the_account_is_erased(talker):
     with talker.http.stream("GET", "me/export/") as response:
-        time.sleep(6)  # long enough to make all of it, if nothing waited
+        # By the end of a later one, the first would be whole too, if nothing waited.
+        assert zipfile.is_zipfile(io.BytesIO(talker.get("me/export/").content))
         expect(talker.delete("me/"))
         received = response.read()
     assert received.startswith(b"PK")

@@ -92,12 +92,12 @@ class Socket:
             events.append(self.receive())
         return events
 
-    def read_until(self, words):
+    def read_until(self, words, start=""):
         """The text of the deltas, up to the first that completes these words."""
         events = []
-        while words not in joined(events):
+        while words not in joined(events, start):
             events += self.until("delta")
-        return joined(events)
+        return joined(events, start)
 
 
 def http_client(server, path="", kind=httpx2.Client, **options):
