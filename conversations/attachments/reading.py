@@ -81,15 +81,15 @@ def _read(claim: Claim[Attachment]) -> None:
         passages += batch
         claim.save(progress=99 * len(passages) // len(sections))
     with transaction.atomic():
-        claim.save(
+        is_kept = claim.release(
             status=Attachment.Status.READY,
             progress=100,
-            lease_until=None,
             embedder=model.id,
             title=seal(attachment.owner_id, parsed.title),
             warning=seal(attachment.owner_id, parsed.warning),
         )
-        AttachmentPassage.objects.bulk_create(passages, 100)
+        if is_kept:
+            AttachmentPassage.objects.bulk_create(passages, 100)
 
 
 def _embedded(

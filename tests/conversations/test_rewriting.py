@@ -4,7 +4,7 @@ import pytest
 
 from conversations.answering import rewriting
 from conversations.answering.rewriting import fault_in
-from ragchat.inference.chat import Message
+from ragchat.inference.chat_requests import Message
 from tests.scripted_model import Reply, error_reply
 from tests.support.clients import expect
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from conversations.memory.models import MemoryJob
 from conversations.models import Conversation
 from conversations.operations.periods import PERIODS, slots_of
-from ragchat.inference.chat import ChatConfig
+from ragchat.inference.chat_config import ChatConfig
 from tests.support.jobs import sweep
 from tests.support.processes import run_ragchat
 

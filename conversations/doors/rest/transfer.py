@@ -22,7 +22,7 @@ from conversations.transfer.imports import plain_json
 from conversations.transfer.imports.archive import Archive, check_size
 from conversations.transfer.imports.jobs import start_import
 from conversations.transfer.imports.own_export import KINDS, import_archive
-from conversations.transfer.imports.plain_json import _IN_PARTS, MAX_MEGABYTES, _object
+from conversations.transfer.imports.plain_json import IN_PARTS, MAX_MEGABYTES
 from conversations.transfer.imports.uploads import listings_in
 from ragchat.accounts.models import User
 from ragchat.accounts.routes import Section
@@ -58,7 +58,7 @@ class LargeJson(BaseParser):
     ) -> Any:
         body = stream.read(MAX_MEGABYTES * 2**20 + 1)
         if len(body) > MAX_MEGABYTES * 2**20:
-            raise TooLarge(f"The conversations are over {MAX_MEGABYTES} MB. {_IN_PARTS}")
+            raise TooLarge(f"The conversations are over {MAX_MEGABYTES} MB. {IN_PARTS}")
         try:
             return json.loads(body)
         except ValueError as error:
@@ -177,8 +177,7 @@ def import_conversations(
     request: Request, user: User, body: TranscriptsForm
 ) -> Created[ImportedShape]:
     """Import conversations: all of them, or none."""
-    given = _object(request.data, "The request").get("conversations")
-    done = plain_json.import_conversations(user, given)
+    done = plain_json.import_conversations(user, plain_json.listed_in(request.data))
     ids = [CreatedShape(id=pk) for pk in done.conversation_ids]
     return ImportedShape.of(done, conversations=ids), 201
 

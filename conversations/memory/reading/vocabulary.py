@@ -1,6 +1,6 @@
 """Kinds of word that several patterns share, as parts of regular expressions."""
 
-from conversations.memory.dates import MONTHS, NUMBERS, WEEKDAYS
+from conversations.memory.dates import NUMBERS, WEEKDAYS
 
 
 def one_of(words: str) -> str:
@@ -10,7 +10,6 @@ def one_of(words: str) -> str:
 
 COUNT = rf"(?:\d{{1,3}}|an?|{'|'.join(NUMBERS)})"
 WEEKDAY = one_of(" ".join(WEEKDAYS))
-MONTH = one_of(" ".join(MONTHS))
 DIETS = one_of("vegetarian vegan pesc[ae]tarian veggie plant_based")
 LANGUAGE = one_of(
     """english french german spanish italian portuguese dutch chinese mandarin cantonese japanese

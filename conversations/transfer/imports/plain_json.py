@@ -29,7 +29,7 @@ MAX_CONVERSATIONS = 20_000
 MAX_MESSAGES = 50_000  # SQLite has one writer, and the others wait only so long
 
 _YEARS = range(1900, 3000)
-_IN_PARTS = "Send them in several requests."
+IN_PARTS = "Send them in several requests."
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,10 @@ class Imported:
     conversation_ids: list[UUID]
     messages: int
     skipped: int
+
+
+def listed_in(request: object) -> object:
+    return _object(request, "The request").get("conversations")
 
 
 def import_conversations(user: User, conversations: object) -> Imported:
@@ -57,7 +61,7 @@ def read_transcripts(conversations: object) -> tuple[list[Transcript], int]:
     if not isinstance(conversations, list):
         raise Refusal('"conversations" must be a list.')
     if len(conversations) > MAX_CONVERSATIONS:
-        raise TooLarge(f"There are over {MAX_CONVERSATIONS:,} conversations. {_IN_PARTS}")
+        raise TooLarge(f"There are over {MAX_CONVERSATIONS:,} conversations. {IN_PARTS}")
     transcripts, total = [], 0
     for number, conversation in enumerate(conversations, 1):
         place = f"Conversation {number}"
@@ -65,7 +69,7 @@ def read_transcripts(conversations: object) -> tuple[list[Transcript], int]:
         if not isinstance(given, list):
             raise Refusal(f'{place}: "messages" must be a list.')
         if (total := total + len(given)) > MAX_MESSAGES:
-            raise TooLarge(f"There are over {MAX_MESSAGES:,} messages. {_IN_PARTS}")
+            raise TooLarge(f"There are over {MAX_MESSAGES:,} messages. {IN_PARTS}")
         messages: list[Message] = []
         last = None
         for count, each in enumerate(given, 1):
