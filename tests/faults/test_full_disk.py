@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from ragchat.base.jobs import MAX_ATTEMPTS
 from tests.faults.checks import (
     QUESTION,
     REFUNDS,
@@ -89,11 +88,11 @@ def test_half_an_upload_is_not_left_on_the_disk(site):
         assert set(site.disk.glob("data/uploads/*")) == files
 
 
-def test_a_document_waits_for_room_however_many_tries_that_takes(site):
+def test_a_document_waits_for_room(site):
     admin = site.admin
     with full(site, spare_bytes=400_000):
         document = expect(admin.upload("rules.md", rules(320)), 202)["id"]
-        wait_until(lambda: admin.server.output.count("could not be indexed") > MAX_ATTEMPTS, 90)
+        wait_until(lambda: "could not be indexed" in admin.server.output)
         assert expect(admin.get(f"documents/{document}/"))["status"] == "pending"
     assert admin.settled(document)["status"] == "ready"
     check_settled(admin)

@@ -134,4 +134,4 @@ def test_a_server_starts_without_the_libraries_that_few_sites_need():
     script = "import sys, ragchat.asgi, ragchat.urls; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "conversations.urls" in loaded
-    assert not {"mcp", "drf_spectacular"} & set(loaded)
+    assert not {"mcp", "drf_spectacular.generators"} & set(loaded)

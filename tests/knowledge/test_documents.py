@@ -1,5 +1,7 @@
+import errno
 import uuid
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from django.conf import settings
@@ -78,6 +80,17 @@ def test_a_document_that_keeps_killing_workers_fails_and_can_be_retried(staff):
     assert expect(staff.post(f"documents/{document}/retry/"), 202)["status"] == "pending"
     assert (staff.settled(document)["error"], found(staff)) == ("", [NEW])
     assert staff.post(f"documents/{document}/retry/").status_code == 409
+
+
+def test_tries_that_a_full_disk_ended_are_not_counted(staff):
+    document = add_held("refunds.txt", NEW)
+    no_room = OSError(errno.ENOSPC, "No space left on device")
+    with mock.patch("knowledge.ingestion.editions.add_passages", side_effect=no_room) as adding:
+        for _ in range(MAX_ATTEMPTS + 1):
+            release()
+    assert adding.call_count == MAX_ATTEMPTS + 1
+    release()
+    assert (staff.settled(document)["status"], found(staff)) == ("ready", [NEW])
 
 
 def test_what_can_be_refused_at_once_is(staff):
