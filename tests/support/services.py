@@ -14,7 +14,10 @@ import redis
 
 
 def free_port():
+    """It is left in TIME_WAIT, so for a minute the kernel gives it only to whoever names it."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
         return listener.getsockname()[1]
 
 
@@ -48,10 +51,11 @@ class Services:
         self.database_url = f"postgresql://ragchat@127.0.0.1:{self.postgres_port}/postgres"
         self.redis_url = f"redis://127.0.0.1:{self.redis_port}/0"
         self.processes = {}
+        self._log = (self.folder / "log").open("a")
 
     def start(self):
         # PostgreSQL will not run as root.
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": self.folder}
+        quiet = {"stdout": self._log, "stderr": self._log, "cwd": self.folder}
         if os.geteuid() == 0:
             shutil.chown(self.folder, "nobody")
             quiet["user"] = "nobody"
@@ -89,9 +93,12 @@ class Services:
         for process in self.processes.values():
             process.send_signal(2)  # PostgreSQL's fast shutdown, which does not wait for clients
             process.wait(30)
+        self._log.close()
         shutil.rmtree(self.folder)
 
     def _answers(self):
+        for name, process in self.processes.items():
+            assert process.poll() is None, f"{name} ended:\n{(self.folder / 'log').read_text()}"
         try:
             psycopg.connect(self.database_url).close()
             return redis.Redis.from_url(self.redis_url).ping()
