@@ -102,6 +102,9 @@ class Turn(models.Model):
     lease_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    # Not stored: `history.standing` works them out as a turn is read.
+    outdated = withheld = False
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["conversation", "number"], name="turn_numbers_differ"),
@@ -217,6 +220,7 @@ class Source(models.Model):
     number = models.SmallIntegerField()
     document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="+")
     attachment = models.ForeignKey(Attachment, models.CASCADE, null=True, related_name="+")
+    revision = models.IntegerField(default=0)  # its document's
     passage = models.ForeignKey(Passage, models.SET_NULL, null=True, related_name="+")
     page = models.IntegerField(null=True)
     heading = EncryptedText(default="")
@@ -238,6 +242,19 @@ class Source(models.Model):
         origin = self.document or self.attachment
         assert origin is not None
         return origin.filename
+
+
+class Basis(models.Model):
+    """That an answer rests on a document as it then was, or on an attached file.
+
+    Until it has ended and can be read, an answer rests on all that it was shown.
+    """
+
+    answer = models.ForeignKey(Turn, models.CASCADE, related_name="bases")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="+")
+    attachment = models.ForeignKey(Attachment, models.CASCADE, null=True, related_name="+")
+    revision = models.IntegerField(default=0)
 
 
 class UsedTurn(models.Model):

@@ -13,7 +13,7 @@ from conversations.doors.rest import (
     attachments,
     citations,
     conversations,
-    erasure,
+    documents,
     gaps,
     memories,
     projects,
@@ -23,7 +23,7 @@ from conversations.doors.rest import (
 )
 
 sections = [
-    erasure.api,
+    documents.api,
     conversations.api,
     attachments.api,
     turns.api,

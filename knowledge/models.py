@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from knowledge.fields import VectorField
-from ragchat.accounts.models import Group, User
+from ragchat.accounts.models import Group, Role, User
 from ragchat.base.text import clean_line
 
 DEFAULT_COLLECTION_ID = uuid.UUID("00000000-0000-4000-8000-000000000001")
@@ -20,7 +20,7 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             return self.all()
         return self.open_to_member(user)
 
-    def open_to_member(self, user: User) -> "CollectionQuerySet":
+    def open_to_member(self, user: User | uuid.UUID) -> "CollectionQuerySet":
         granted = Grant.objects.filter(group__members=user).values("collection")
         return self.filter(models.Q(restricted=False) | models.Q(pk__in=granted))
 
@@ -63,6 +63,12 @@ class DocumentQuerySet(models.QuerySet["Document"]):
     def visible_to(self, user: User) -> "DocumentQuerySet":
         return self.filter(collection__in=Collection.objects.visible_to(user))
 
+    def open_to(self, user_id: uuid.UUID) -> "DocumentQuerySet":
+        """By their role and groups as they are now, whether or not they can still sign in."""
+        is_staff = models.Exists(User.objects.filter(pk=user_id).exclude(role=Role.MEMBER))
+        as_member = models.Q(collection__in=Collection.objects.open_to_member(user_id))
+        return self.filter(is_staff | as_member)
+
     def tagged(self, names: Iterable[str]) -> "DocumentQuerySet":
         """Those with any of these tags."""
         tags = Tag.objects.filter(name__in=[Tag.normalise(name) for name in names])
@@ -83,6 +89,7 @@ class Document(models.Model):
     file = models.CharField(max_length=100, db_index=True)  # its name in Django's storage
     size = models.BigIntegerField()
     sha256 = models.CharField(max_length=64)
+    revision = models.IntegerField(default=0)  # rises when other text replaces what served
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     error = models.TextField(default="")
     warning = models.TextField(default="")

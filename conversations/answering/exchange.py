@@ -9,7 +9,8 @@ from typing import Any
 from uuid import UUID
 
 from conversations.assistants.personas import Persona
-from conversations.history.window import Window
+from conversations.history.standing import Grounds, ground_of
+from conversations.history.window import PastTurn, Window
 from conversations.memory.recall.search import Memory
 from conversations.models import Conversation, Turn
 from knowledge.search.ranking import Hit
@@ -40,6 +41,7 @@ class Draft:
     general_knowledge: bool = False
     notice: str = ""
     aside: str = ""  # follows the notice, however the answer goes
+    window: Window = Window()  # noqa: RUF009 (it is frozen)
     turn_ids: Sequence[UUID] = ()
     sources: Sequence[Hit] = ()
     memories: Sequence[Memory] = ()
@@ -48,6 +50,17 @@ class Draft:
     figures: dict[str, Any] = field(default_factory=dict)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     asked_at: float = field(default_factory=time.perf_counter)
+
+    @property
+    def turns(self) -> list[PastTurn]:
+        """Those of the window that it is shown."""
+        return [turn for turn in self.window.turns if turn.id in self.turn_ids]
+
+    @property
+    def grounds(self) -> Grounds:
+        """Of all that it is shown."""
+        earlier = [turn.grounds for turn in self.turns] + [each.grounds for each in self.memories]
+        return self.window.summary_grounds.union(map(ground_of, self.sources), *earlier)
 
     def write(self, text: str) -> None:
         if not self.text:

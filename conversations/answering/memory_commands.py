@@ -147,7 +147,7 @@ def _meant(
     reach = stored_reach(state, scope_of_conversation(exchange.question.conversation))
     recalled = recall_turns(exchange.user, state, about, vector, reach, [], _MOST_TURNS_FORGOTTEN)
     unread = (recent | said.filter(learning__state=Learning.State.DUE)).order_by("-created_at")
-    texts = {each.id: each.text for each in recalled if not each.rests_on_documents}
+    texts = {each.id: each.text for each in recalled if not each.grounds}
     texts |= dict(unread.values_list("pk", "content")[:200])
     texts |= on_other_branches(exchange.user, reach)
     return fact_ids, {pk for pk, text in texts.items() if asked <= set(terms_of(text))}

@@ -14,10 +14,10 @@ from conversations.answering.evidence import (
 )
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.gate import admit, as_figures
+from conversations.answering.links import use
 from conversations.answering.memory_commands import obey
 from conversations.answering.quoting import quote
 from conversations.answering.rewriting import rewrite
-from conversations.answering.store import use
 from conversations.answering.tools.toolbox import Toolbox
 from conversations.answering.tuning import tuning_for
 from conversations.answering.writing import Writer
@@ -40,6 +40,7 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
         return await _say(exchange, reply, draft)
     with draft.timing("window"):
         window = exchange.window or await in_thread(load_window, exchange.user, exchange.question)
+    draft.window = window
     attached = await consult_attachments(exchange.question, window)
     if attached.is_lacking:
         return await _say(exchange, replies.Reply(attached.notice), draft)

@@ -14,8 +14,10 @@ from django.utils import timezone
 
 from conversations.answering import pipeline, store
 from conversations.answering.exchange import Draft, Exchange
+from conversations.answering.links import EvidenceGone
 from conversations.answering.questions import store_edit, store_question, store_retry
 from conversations.answering.store import fail_abandoned
+from conversations.history.standing import as_their_owner_reads
 from conversations.models import Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut, as_outage
@@ -58,12 +60,7 @@ async def edit(
 
 async def begin(store: Callable[[], Exchange]) -> UUID:
     """Returns the answer's id once the question is stored."""
-    return await asyncio.shield(_spawn(_begin(store)))
-
-
-def begin_unstored(exchange: Exchange, draft: Draft) -> asyncio.Task[None]:
-    """Nothing looks after this one but its caller."""
-    return _spawn(pipeline.answer(exchange, draft))
+    return await asyncio.shield(spawn(_begin(store)))
 
 
 async def stop(conversation_id: UUID) -> None:
@@ -100,7 +97,7 @@ def draft_of(answer_id: UUID) -> Draft | None:
     return _runs[answer_id].draft if answer_id in _runs else None
 
 
-def _spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     # A bare context, or the task would lean on the thread of a request that may have ended.
     task = asyncio.create_task(work, context=bare_context())
     _tasks.add(task)
@@ -114,22 +111,23 @@ async def _begin(store: Callable[[], Exchange]) -> UUID:
         exchange = await in_thread(store)
     answer = exchange.answer
     if not exchange.is_replay:
-        run = _Run(answer, draft, _spawn(pipeline.answer(exchange, draft)))
+        run = _Run(answer, draft, spawn(pipeline.answer(exchange, draft)))
         _runs[answer.pk] = run
-        _spawn(_look_after(answer, run))
+        spawn(_look_after(exchange, run))
         group = conversation_group(answer.conversation_id)
-        _spawn(notify(group, "answer.started", turn=str(answer.pk)))
+        spawn(notify(group, "answer.started", turn=str(answer.pk)))
     return answer.pk
 
 
-async def _look_after(answer: Turn, run: _Run) -> None:
+async def _look_after(exchange: Exchange, run: _Run) -> None:
+    answer = exchange.answer
     try:
         while not (await asyncio.wait([run.work], timeout=CHECKPOINT_SECONDS))[0]:
             if not await _still_wanted(answer, run.draft):
                 run.work.cancel()
         status = _final_status(answer, run)
         run.draft.note_time("total", run.draft.asked_at)
-        await _store(answer, run.draft, status)
+        await _store(exchange, run.draft, status)
         log_activity("answer", answer=answer.pk, status=status, **run.draft.summary())
     except Exception:
         logger.exception("Answer %s could not be stored; it fails with its lease.", answer.pk)
@@ -139,11 +137,11 @@ async def _look_after(answer: Turn, run: _Run) -> None:
         run.draft.wake_watchers()
 
 
-async def _store(answer: Turn, draft: Draft, status: str) -> None:
+async def _store(exchange: Exchange, draft: Draft, status: str) -> None:
     deadline = time.monotonic() + _OUTAGE_SECONDS
     while True:
         try:
-            return await in_thread(store.store_answer, answer, draft, status)
+            return await in_thread(store.store_answer, exchange, draft, status)
         except OperationalError:
             if time.monotonic() > deadline:
                 raise
@@ -166,8 +164,8 @@ def _final_status(answer: Turn, run: _Run) -> str:
     error = run.work.exception()
     if error is None:
         return Turn.Status.COMPLETE
-    if isinstance(error, store.EvidenceGone):
-        run.draft.notice = "A document or message that this answer needed has just been deleted."
+    if isinstance(error, EvidenceGone):
+        run.draft.notice = error.detail
     elif outage := as_outage(error):
         run.draft.notice = outage.detail
     elif not isinstance(error, NotFound | SignedOut):
@@ -183,7 +181,7 @@ def load_answer(conversation_id: UUID, answer_id: UUID) -> Turn:
     has_lapsed = answer.lease_until and answer.lease_until < timezone.now()
     if has_lapsed and fail_abandoned(Turn.objects.filter(pk=answer_id)):
         return load_answer(conversation_id, answer_id)
-    return answer
+    return as_their_owner_reads([answer])[0]
 
 
 async def follow(conversation_id: UUID, answer_id: UUID) -> AsyncIterator[str | Turn]:

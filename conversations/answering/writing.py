@@ -5,8 +5,8 @@ from contextlib import aclosing
 
 from conversations.answering.evidence import Evidence
 from conversations.answering.exchange import Draft, Exchange
+from conversations.answering.links import require_current, use
 from conversations.answering.prompt import Prompt, build_prompt, is_decline
-from conversations.answering.store import use
 from conversations.answering.tools.toolbox import Toolbox
 from conversations.history.citations import cited_numbers
 from conversations.memory.reading.intent import Intent
@@ -85,9 +85,7 @@ class Writer:
             self._draft.write("\n\n" if said else "")
             for call in calls:
                 messages.append(Message("tool", await self._toolbox.run(call), call_id=call.id))
-            # An approval can take minutes. This fails if any of the prompt was erased meanwhile.
-            draft = self._draft
-            await use(self._exchange, draft, draft.sources, draft.turn_ids, draft.memories)
+            await require_current(self._exchange, self._draft)
 
     async def _stream(self, messages: Sequence[Message]) -> tuple[ToolCall, ...]:
         draft, start = self._draft, len(self._draft.text)

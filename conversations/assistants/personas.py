@@ -63,3 +63,9 @@ def persona_of(assistant: Assistant) -> Persona:
         assistant.searches_again,
         tuple(assistant.tools.select_related("server")) if assistant.has_tools else (),
     )
+
+
+def still_has(persona: Persona, tool: Tool) -> bool:
+    """Whether the assistant has it now, at the same address and on terms no stricter."""
+    same = Tool.objects.filter(pk=tool.pk, server__url=tool.server.url, safe__gte=tool.safe)
+    return Assistant.objects.filter(pk=persona.id, tools__in=same).exists()

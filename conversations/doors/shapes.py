@@ -82,6 +82,10 @@ class TurnShape(AnsweredShape):
     role: TurnRole
     content: str
     assistant: UUID | None
+    outdated: bool
+    """Whether a document that it rests on has been replaced since"""
+    withheld: bool
+    """Whether it rests on one that you cannot read now. Its content then says only that."""
     sent_to_team: bool
     rating: RatingShape | None
     sources: list[SourceShape]
@@ -131,7 +135,7 @@ def describe_turn(turn: Turn, html: bool = False) -> TurnShape:
 
 
 def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[TurnShape]:
-    """Turns of one person, loaded together with their ratings."""
+    """Turns of one person, from `turns_among` or `load_answer`."""
     sources, sent = readable_sources(turns), sent_to_team(turns)
     memories, steps = _memories_used(turns), steps_of(turns)
     described = []
@@ -194,7 +198,7 @@ def _describe_sources(sources: list[Source]) -> list[SourceShape]:
 
 def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[UsedMemoryShape]]:
     described = defaultdict(list)
-    for used, origin in memories_used(turns):
+    for used, origin in memories_used([turn for turn in turns if not turn.withheld]):
         memory = used.fact or origin
         assert memory is not None
         shape = UsedMemoryShape(

@@ -9,7 +9,8 @@ from conversations.answering.running import ended_answer, follow
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import AllTurns
 from conversations.history.conversations import start_conversation
-from conversations.history.tree import branch_ids
+from conversations.history.sources import readable_sources
+from conversations.history.tree import branch_ids, turns_among
 from conversations.models import Conversation, Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, Refusal
@@ -60,11 +61,13 @@ class TerminalChat:
         return await ended_answer(conversation.pk, answer_id)
 
     def _show_history(self) -> None:
+        branch = []
         if self.conversation:
             self.conversation.refresh_from_db()
-        branch = branch_ids(self.conversation.head_id if self.conversation else None)
-        for turn in Turn.objects.filter(pk__in=branch).order_by("number"):
-            print(f"{'You' if turn.role == Turn.Role.USER else 'ragchat'}: {turn.content}")
+            branch = turns_among(self.conversation, branch_ids(self.conversation.head_id))
+        for turn in branch:
+            speaker = "You" if turn.role == Turn.Role.USER else "ragchat"
+            print(f"{speaker}{' (out of date)' * turn.outdated}: {turn.content}")
         if not branch:
             print("Nothing has been said yet.")
 
@@ -79,7 +82,7 @@ def _read() -> str | None:
 
 def _show_ending(answer: Turn) -> None:
     print("\n")
-    for source in answer.sources.all():
+    for source in readable_sources([answer])[answer.pk]:
         if source.cited:
             page = f", page {source.page}" if source.page else ""
             print(f"  [{source.number}] {source.filename}{page}")

@@ -89,6 +89,9 @@ POLICIES = {
         "owner",
         "sources",
     ),
+    "conversations.Basis": Policy(
+        "with its answer", "with its answer, or the answer's words", "as its answer", "owner"
+    ),
     "conversations.Attachment": Policy(
         "whole",
         "by itself, or when its conversation is cleared or erased",

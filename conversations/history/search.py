@@ -9,6 +9,7 @@ from itertools import islice
 from uuid import UUID
 
 from conversations.history.citations import without_citations
+from conversations.history.standing import withheld_among
 from conversations.models import Conversation, Turn
 from ragchat.accounts.models import User
 from ragchat.base.text import clean_line
@@ -40,10 +41,14 @@ def _matches(user: User, words: list[str]) -> Iterator[Match]:
         rows = conversation.turns.order_by("off_branch", "number").values_list(
             "pk", "role", "content", "created_at", "off_branch"
         )
-        matching = (row for row in rows if all(map(_folded(row[2]).__contains__, words)))
-        found = list(islice(matching, _MOST_FROM_ONE))
-        if not found and all(word in title for word in words):
-            found = list(rows)[:1]
+        found = [row for row in rows if all(map(_folded(row[2]).__contains__, words))]
+        is_titled = all(word in title for word in words)
+        if not found and not is_titled:
+            continue
+        withheld = withheld_among(user.pk, conversation.turns.all())
+        found = [row for row in found if row[0] not in withheld][:_MOST_FROM_ONE]
+        if not found and is_titled:
+            found = [row for row in rows if row[0] not in withheld][:1]
         for pk, role, content, created_at, off_branch in found:
             text = content if role == Turn.Role.USER else without_citations(content)
             snippet = _snippet(clean_line(text), words)

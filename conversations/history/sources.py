@@ -4,13 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from conversations.models import Source, Turn
 from knowledge.library.documents import live_passages
 from knowledge.models import Document, Passage
-from knowledge.search.scope import reads_everything
-from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound
 
 _PASSAGES_EACH_SIDE = 6
@@ -18,9 +14,14 @@ _PASSAGES_EACH_SIDE = 6
 
 def readable_sources(turns: Sequence[Turn]) -> dict[UUID, list[Source]]:
     """Access may have ended since an answer was given, and its sources are then left out."""
-    answers = [turn.pk for turn in turns if not turn.declined]
+    answers = [turn.pk for turn in turns if not turn.declined and not turn.withheld]
     used = Source.objects.filter(answer__in=answers).select_related("document", "attachment")
-    readable = _readable_documents(turns[0].owner_id, used) if used else set()
+    documents = Document.objects.filter(
+        pk__in={each.document_id for each in used if each.document_id}
+    )
+    readable = set(
+        documents.open_to(turns[0].owner_id).values_list("pk", flat=True) if used else ()
+    )
     sources = defaultdict(list)
     for source in used:
         if source.attachment_id or source.document_id in readable:
@@ -51,14 +52,3 @@ def passages_around(source: Source) -> tuple[Passage | None, list[Passage]]:
     before = live.filter(position__range=(cited.position - _PASSAGES_EACH_SIDE, cited.position - 1))
     after = live.filter(position__gt=cited.position)[:_PASSAGES_EACH_SIDE]
     return cited, [*before, cited, *after]
-
-
-def _readable_documents(owner_id: UUID, sources: QuerySet[Source]) -> set[UUID]:
-    used = {source.document_id for source in sources if source.document_id}
-    # The account may have been erased since the turns were read.
-    if not (owner := User.objects.filter(pk=owner_id).first()):
-        return set()
-    if reads_everything(owner):
-        return used
-    documents = Document.objects.visible_to(owner)
-    return set(documents.filter(pk__in=used).values_list("pk", flat=True))

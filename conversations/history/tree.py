@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db import connection
 
+from conversations.history.standing import as_their_owner_reads
 from conversations.models import Conversation, Turn
 
 
@@ -28,8 +29,9 @@ def branch_ids(last: UUID | None, limit: int = 2**31 - 1) -> list[UUID]:
 
 
 def turns_among(conversation: Conversation, ids: Sequence[UUID]) -> list[Turn]:
-    """Oldest first, with their ratings."""
-    return list(conversation.turns.filter(pk__in=ids).select_related("rating").order_by("number"))
+    """Oldest first, with their ratings, and as their owner may read them."""
+    turns = conversation.turns.filter(pk__in=ids).select_related("rating").order_by("number")
+    return as_their_owner_reads(list(turns))
 
 
 def versions_of(conversation: Conversation, shown: Sequence[Turn]) -> dict[UUID, list[UUID]]:

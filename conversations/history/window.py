@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 
 from conversations.assistants.models import Step
 from conversations.history.citations import without_citations
+from conversations.history.standing import NO_GROUNDS, Grounds, from_json, grounds_of, standings
 from conversations.history.tree import branch_ids
-from conversations.models import Conversation, Source, Turn, without_forgotten
-from knowledge.search.scope import EVERYTHING, documents_within
+from conversations.models import Conversation, Turn, without_forgotten
 from ragchat.accounts.models import User
 
 # Summaries keep a window far shorter. This is for when they lag, as just after an import.
@@ -26,6 +26,7 @@ class PastTurn:
     mode: str = ""
     tool_results: str = ""  # a question's: what outside tools returned for its answer
     was_served_by_a_tool: bool = False  # not if each of those calls failed or was denied
+    grounds: Grounds = NO_GROUNDS
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Window:
     turns: tuple[PastTurn, ...] = ()
     summary: str = ""
     start: int = 0  # the turns numbered below this are in it only through the summary, if at all
+    summary_grounds: Grounds = NO_GROUNDS
 
 
 def load_window(user: User, question: Turn) -> Window:
@@ -41,13 +43,13 @@ def load_window(user: User, question: Turn) -> Window:
     if not ids:
         return Window()
     summarised = Conversation.objects.filter(pk=question.conversation_id, summary__isnull=False)
-    found = summarised.values_list("summary__text", "summary__last_turn__number").first()
-    summary, covered = found or ("", 0)
-    if (readable := documents_within(user, EVERYTHING)) is not None:
-        # An answer may hold the words of a document that has been closed to this person since.
-        sources = Source.objects.filter(answer__in=ids, attachment=None)
-        closed = sources.exclude(document__in=readable)
-        ids = list(set(ids) - set(closed.values_list("answer", flat=True)))
+    columns = ("summary__text", "summary__last_turn__number", "summary__grounds")
+    summary, covered, stored = summarised.values_list(*columns).first() or ("", 0, [])
+    grounds, summary_grounds = grounds_of(ids), from_json(stored)
+    lapsed = standings(user.pk, {question.conversation_id: summary_grounds, **grounds})
+    if lapsed[question.conversation_id]:  # the turns stand in until it has been made again
+        summary, covered, summary_grounds = "", 0, NO_GROUNDS
+    ids = [pk for pk in ids if not lapsed[pk]]
     rows = Turn.objects.filter(pk__in=ids, number__gt=covered).exclude(status=Turn.Status.FAILED)
     read = rows.order_by("number").values_list(
         "pk", "role", "content", "forgotten", "declined", "mode", "has_steps"
@@ -69,11 +71,12 @@ def load_window(user: User, question: Turn) -> Window:
             mode,
             results.get(pk, ""),
             pk in served,
+            grounds.get(pk, NO_GROUNDS),
         )
         for pk, role, said, spans, declined, mode, _ in read
         if (text := without_forgotten(said, spans))
     )
-    return Window(turns, summary, covered + 1 if found else 0)
+    return Window(turns, summary, covered + 1 if covered else 0, summary_grounds)
 
 
 def _tool_results(steps: QuerySet[Step]) -> dict[UUID, str]:

@@ -5,6 +5,7 @@ The reading is slow and holds no lock, so consent and the turns are checked agai
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -84,10 +85,16 @@ def _claims(turn: Turn, reading: _Reading) -> list[Claim]:
     if model and worth_asking_model(turn.content):
         reading.model_calls += 1
         try:
-            return between_answers(lambda: claims_by_model(model, turn.content, turn.created_at))
+            request = partial(claims_by_model, model, turn.content, turn.created_at)
+            return between_answers(request, partial(_is_still_due, turn))
         except (ChatError, UnusableReply):
             reading.failed.append(turn.pk)
     return claims_in(turn.content, turn.created_at)
+
+
+def _is_still_due(turn: Turn) -> bool:
+    due = Learning.objects.filter(turn=turn, state=Learning.State.DUE)
+    return state_of(turn.owner_id).is_active and due.exists()
 
 
 def claims_asked_for(command: Remember, turn: Turn) -> list[Claim]:

@@ -86,6 +86,9 @@ class Summary(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     last_turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
     text = EncryptedText()
+    # The grounds of the answers that it drew on, and those for which it left answers out.
+    grounds = models.JSONField(default=list)
+    left_out = models.JSONField(default=list)
 
 
 class RecallEntry(models.Model):

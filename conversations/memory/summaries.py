@@ -9,6 +9,15 @@ from django.conf import settings
 from django.db import transaction
 
 from conversations.history.citations import without_citations
+from conversations.history.standing import (
+    NO_GROUNDS,
+    Grounds,
+    as_json,
+    from_json,
+    grounds_of,
+    standing_of,
+    standings,
+)
 from conversations.history.tree import branch_ids
 from conversations.history.window import MOST_TURNS
 from conversations.memory.models import Summary
@@ -42,6 +51,16 @@ _LABELS = "Summary so far: none. New messages: user, assistant."
 _LONGEST_SENTENCE = 240
 
 
+def drop_stale_summary(conversation: Conversation) -> None:
+    """It drew on an answer that no model may now be sent, or left out one that has come back."""
+    found = Summary.objects.filter(conversation=conversation)
+    for grounds, left_out in found.values_list("grounds", "left_out"):
+        owner_id, lapsed = conversation.owner_id, from_json(left_out)
+        judged = standings(owner_id, {each: frozenset([each]) for each in lapsed})
+        if standing_of(owner_id, from_json(grounds)) or not all(judged[each] for each in lapsed):
+            found.delete()
+
+
 def extend_summary(conversation: Conversation) -> bool:
     """By one piece. False if there is nothing to add, or the model could not add it."""
     removals = state_of(conversation.owner_id).removals
@@ -61,16 +80,39 @@ def extend_summary(conversation: Conversation) -> bool:
     if not due:
         return False
     so_far = summary.text if summary else ""
-    turns = _load(due[:_TURNS_AT_ONCE])
+    turns, grounds, left_out = _load_current(conversation.owner_id, due[:_TURNS_AT_ONCE])
+    if summary:
+        grounds, left_out = (
+            grounds | from_json(summary.grounds),
+            left_out | from_json(summary.left_out),
+        )
+
+    def may_send() -> bool:
+        is_whole = state_of(conversation.owner_id).removals == removals
+        return is_whole and not standing_of(conversation.owner_id, grounds)
+
     text = ""
     if model:
         turns = _one_piece(turns, budget - summary_tokens(budget) * 2)
-        text = between_answers(lambda: by_model(model, so_far, list(turns.values()), budget))
+        text = between_answers(
+            lambda: by_model(model, so_far, list(turns.values()), budget), may_send
+        )
         # The window holds the rest for now, unless the model has failed for so long that it cannot.
         if not text and len(uncovered) < MOST_TURNS - 2:
             return False
     text = text or by_picking(so_far, list(turns.values()), summary_tokens(budget))
-    return bool(turns) and _store(conversation, summary, list(turns), text, removals)
+    if not turns:
+        return False
+    extended = Summary(
+        conversation=conversation,
+        owner_id=conversation.owner_id,
+        last_turn_id=list(turns)[-1],
+        text=text,
+        grounds=as_json(grounds),
+        left_out=as_json(left_out),
+    )
+    _store(extended, summary, removals)
+    return True
 
 
 def _budget(model: ChatModel | None) -> int:
@@ -99,8 +141,20 @@ def _load(turn_ids: Sequence[UUID]) -> dict[UUID, Message]:
     return {turn.pk: Message(turn.role, _worth_keeping(turn)) for turn in turns}
 
 
+def _load_current(
+    owner_id: UUID, turn_ids: Sequence[UUID]
+) -> tuple[dict[UUID, Message], Grounds, Grounds]:
+    """With the grounds of what is in them, and those for which an answer's words are not."""
+    grounds, turns = grounds_of(turn_ids), _load(turn_ids)
+    said = {pk: grounds[pk] for pk, message in turns.items() if message.content and pk in grounds}
+    judged = standings(owner_id, {g: frozenset([g]) for its in said.values() for g in its})
+    lapsed = frozenset(ground for ground, standing in judged.items() if standing)
+    turns |= {pk: Message(Turn.Role.ASSISTANT, "") for pk, its in said.items() if its & lapsed}
+    return turns, NO_GROUNDS.union(*(its for its in said.values() if not its & lapsed)), lapsed
+
+
 def _worth_keeping(turn: Turn) -> str:
-    """Quotations stay out, since deleting their document or memory could not reach them here."""
+    """Quotations stay out, since the documents and the memories speak for themselves."""
     text = without_forgotten(turn.content, turn.forgotten)
     if turn.role == Turn.Role.USER or not turn.mode:
         return text
@@ -119,29 +173,14 @@ def _one_piece(turns: dict[UUID, Message], tokens: int) -> dict[UUID, Message]:
 
 
 @transaction.atomic
-def _store(
-    conversation: Conversation,
-    extended: Summary | None,
-    turn_ids: Sequence[UUID],
-    text: str,
-    removals: int,
-) -> bool:
+def _store(summary: Summary, before: Summary | None, removals: int) -> None:
     """Nothing is written if anything of its owner's has been erased or redacted meanwhile."""
-    if lock_memory(conversation.owner_id).removals != removals:
-        return True
-    found = Summary.objects.filter(conversation=conversation)
-    unchanged = found.values_list("last_turn", flat=True).first() == (
-        extended.last_turn_id if extended else None
-    )
-    is_still_shown = Turn.objects.filter(pk=turn_ids[-1], off_branch=False).exists()
-    if unchanged and is_still_shown:
-        Summary(
-            conversation=conversation,
-            owner_id=conversation.owner_id,
-            last_turn_id=turn_ids[-1],
-            text=text,
-        ).save()
-    return True
+    if lock_memory(summary.owner_id).removals != removals:
+        return
+    stored = Summary.objects.filter(pk=summary.pk).values_list("last_turn", flat=True).first()
+    is_still_shown = Turn.objects.filter(pk=summary.last_turn_id, off_branch=False).exists()
+    if is_still_shown and stored == (before.last_turn_id if before else None):
+        summary.save()
 
 
 def summary_tokens(budget: int) -> int:

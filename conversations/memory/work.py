@@ -10,7 +10,8 @@ from conversations.memory.learning import learn_from
 from conversations.memory.models import Fact, MemoryJob, RecallEntry, Summary
 from conversations.memory.recall.indexing import index_again, index_summarised
 from conversations.memory.state import lock_memory, note_change, request_work
-from conversations.memory.summaries import extend_summary
+from conversations.memory.summaries import drop_stale_summary, extend_summary
+from conversations.memory.yielding import Overtaken
 from conversations.models import Conversation
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
@@ -30,6 +31,8 @@ def work_on_next() -> bool:
     try:
         with claim.renewing():
             has_more = job.attempts <= MAX_ATTEMPTS and _step(job)
+    except Overtaken:
+        has_more = True
     except SignedOut:  # the account went, and the job with it
         return True
     except EmbedderUnavailable:  # no fault of this conversation's; it waits for its lease
@@ -67,6 +70,7 @@ def _step(job: MemoryJob) -> bool:
         return False
     if learn_from(conversation):
         return True
+    drop_stale_summary(conversation)
     summaries = Summary.objects.filter(conversation=conversation)
     covered = summaries.values_list("last_turn__number", flat=True).first()
     if covered and index_summarised(conversation, covered):

@@ -24,12 +24,16 @@ _LOOK_SECONDS = 0.25
 _busy_since: float | None = None
 
 
-def between_answers(request: Request[T]) -> T:
+class Overtaken(Exception):
+    """What a request holds was erased or withdrawn while it waited."""
+
+
+def between_answers(request: Request[T], may_send: Callable[[], bool]) -> T:
     """Waits for answers to end, and starts again if one begins, until its patience runs out."""
-    return run_from_job(_between_answers(request))
+    return run_from_job(_between_answers(request, may_send))
 
 
-async def _between_answers(request: Request[T]) -> T:
+async def _between_answers(request: Request[T], may_send: Callable[[], bool]) -> T:
     await in_thread(_is_answering)
     patient_until = (_busy_since or time.monotonic()) + PATIENCE_SECONDS
 
@@ -40,6 +44,8 @@ async def _between_answers(request: Request[T]) -> T:
     while True:
         while await must_yield():  # noqa: ASYNC110 (the answer may be another process's)
             await asyncio.sleep(_LOOK_SECONDS)
+        if not await in_thread(may_send):
+            raise Overtaken
         attempt = asyncio.create_task(request())
         try:
             while True:

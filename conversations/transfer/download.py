@@ -9,7 +9,7 @@ from markdown_it.token import Token
 
 from conversations.history.markdown import as_markdown
 from conversations.history.sources import readable_sources
-from conversations.history.tree import branch_ids
+from conversations.history.tree import branch_ids, turns_among
 from conversations.models import Conversation, Source, Turn
 
 _LABELS = {"quoted": "Quoted from the documents.", "recalled": "From your memory."}
@@ -55,7 +55,7 @@ def _blocks(conversation: Conversation) -> Iterator[str]:
     branch = branch_ids(conversation.head_id)
     for start in range(0, len(branch), _TURNS_AT_ONCE):
         ids = branch[start : start + _TURNS_AT_ONCE]
-        turns = list(conversation.turns.filter(pk__in=ids).order_by("number"))
+        turns = turns_among(conversation, ids)
         sources = readable_sources(turns)
         for turn in turns:
             if turn.role == Turn.Role.USER:
@@ -68,7 +68,8 @@ def _answer(turn: Turn, sources: list[Source]) -> Iterator[str]:
     yield "## ragchat (AI)"
     notes = [
         "From general knowledge, not from the documents." * turn.general_knowledge,
-        "" if turn.declined else _LABELS.get(turn.mode, ""),
+        "Out of date: a document that it rests on has been replaced." * turn.outdated,
+        "" if turn.declined or turn.withheld else _LABELS.get(turn.mode, ""),
         _ENDINGS.get(turn.status, ""),
         turn.notice,
     ]

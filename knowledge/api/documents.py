@@ -66,6 +66,8 @@ class DocumentShape(Shape):
     progress: int
     """In percent"""
     size: int
+    revision: int
+    """How many times its text has been replaced"""
     updated_at: datetime
     collection: UUID
     tags: list[str]

@@ -63,7 +63,8 @@ def _ingest(claim: Claim[Document]) -> None:
         claim.row.update(error=f"{cause} Waiting to try again.")
 
     ready = {"status": Document.Status.READY, "progress": 100, "warning": parsed.warning}
-    for percent in build_edition(claim, parsed, say_why, error="", **ready):
+    revision = claim.job.revision + claim.job.editions.filter(live=True).exists()
+    for percent in build_edition(claim, parsed, say_why, error="", revision=revision, **ready):
         claim.row.update(progress=percent, error="")
 
 

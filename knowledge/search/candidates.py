@@ -28,6 +28,7 @@ class Candidate:
     vector: Floats | None  # None while it waits to be embedded again by the current model
     attached: bool = False  # from outside the index; `document_id` is then its file's
     head_start: float = 0  # added to its score
+    revision: int = 0  # its document's
 
 
 def find_candidates(
@@ -51,5 +52,9 @@ def find_candidates(
         "heading",
         "text",
         "terms",
+        "edition__document__revision",
     )
-    return [Candidate(*row[:7], Counter(row[7].split()), stored.get(row[0])) for row in rows]
+    return [
+        Candidate(*row[:7], Counter(row[7].split()), stored.get(row[0]), revision=row[8])
+        for row in rows
+    ]

@@ -46,6 +46,7 @@ class Hit:
     meaning: float  # closeness to the question alone: 0 is unrelated, and 1 the same
     coverage: float  # the share of the question's words that it holds, by their rarity
     attached: bool = False
+    revision: int = 0  # its document's
 
 
 @dataclass(frozen=True)
@@ -171,4 +172,5 @@ def hit_of(found: Candidate, score: float, meaning: float, coverage: float) -> H
         meaning=meaning,
         coverage=coverage,
         attached=found.attached,
+        revision=found.revision,
     )

@@ -2,7 +2,7 @@ from uuid import UUID
 
 import pytest
 
-from conversations.assistants.models import Tool, ToolServer
+from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import Memories
 from conversations.memory.models import RecallEntry
@@ -10,6 +10,7 @@ from tests.scripted_model import Reply
 from tests.support.assisting import calling
 from tests.support.clients import expect
 from tests.support.erasing import address_of_turn, decrypted_holding, erased
+from tests.support.following import new_collection, replace, restrict
 from tests.support.remembering import consent, settle
 from tests.support.services import free_port
 from tests.support.tool_server import TOKEN
@@ -17,6 +18,11 @@ from tests.support.traces import new_marker, tables_holding
 
 WEATHER = "What will the weather be in Leeds?"
 FORECAST = calling("weather__forecast", {"city": "Leeds"})
+
+
+def approve(client, conversation, turn):
+    address = f"conversations/{conversation}/turns/{turn}/approval/"
+    return client.post(address, json={"step": 1, "approve": True})
 
 
 def test_a_safe_tool_runs_at_once_and_its_result_stays_for_follow_ups(asker, model, setup, weather):
@@ -123,21 +129,43 @@ def test_a_server_is_saved_only_if_it_answers_and_a_changed_tool_is_no_longer_sa
     assert [tool.name for tool in Tool.objects.filter(safe=True)] == ["broken"]
 
 
-def test_a_file_erased_while_a_call_waits_is_not_sent_to_the_model_again(
-    asker, model, setup, weather
+@pytest.mark.parametrize("change", ["deleted", "restricted", "replaced", "detached"])
+def test_a_waiting_call_is_not_made_once_its_source_has_gone(
+    staff, asker, model, setup, weather, change
 ):
-    conversation = asker.start(assistant=setup.with_tools(weather[0]))
-    file = asker.attach(conversation, "lease.md", "The rent is 950 pounds a month.")
-    model.script(FORECAST, Reply(["950 pounds."]))
+    conversation, lease = asker.start(assistant=setup.with_tools(weather[0])), "The rent is 950."
+    if change == "detached":
+        file = asker.attach(conversation, "lease.md", lease)
+    else:
+        file = staff.add("lease.md", lease, collection=new_collection(staff, "Leases"))
+    model.script(calling("weather__forecast", {"city": "950"}), Reply(["950 pounds."]))
     with asker.socket(conversation) as socket:
         socket.send("ask", content="How much is the rent?")
         turn = socket.until("steps")[-1]["turn"]
-        expect(asker.delete(f"conversations/{conversation}/attachments/{file['id']}/"))
-        address = f"conversations/{conversation}/turns/{turn}/approval/"
-        assert asker.post(address, json={"step": 1, "approve": True}).status_code == 204
+        {
+            "deleted": lambda: expect(staff.delete(f"documents/{file['id']}/")),
+            "restricted": lambda: restrict(staff, file["collection"]),
+            "replaced": lambda: replace(staff, file, "The rent is private."),
+            "detached": lambda: expect(
+                asker.delete(f"conversations/{conversation}/attachments/{file['id']}/")
+            ),
+        }[change]()
+        approve(asker, conversation, turn)
         answer = socket.until("done")[-1]["turn"]
-    assert answer["status"] == "failed" and "deleted" in answer["notice"]
-    assert ["950 pounds" in str(request) for request in model.requests] == [True]
+    assert answer["status"] == "failed" and not weather[1]
+    assert [lease in str(request) for request in model.requests] == [True]
+
+
+def test_a_waiting_call_is_not_made_once_the_tool_is_taken_away(asker, model, setup, weather):
+    conversation = asker.start(assistant=(assistant := setup.with_tools(weather[0])))
+    model.script(FORECAST, Reply(["I could not look."]))
+    with asker.socket(conversation) as socket:
+        socket.send("ask", content=WEATHER)
+        turn = socket.until("steps")[-1]["turn"]
+        Assistant.objects.get(pk=assistant).tools.remove(Tool.objects.get(name="forecast"))
+        assert approve(asker, conversation, turn).status_code == 204
+        (step,) = socket.until("done")[-1]["turn"]["steps"]
+    assert step["status"] == "denied" and "no longer" in step["result"] and not weather[1]
 
 
 def test_the_steps_of_a_forgotten_answer_reach_no_later_prompt(asker, model, setup, weather):

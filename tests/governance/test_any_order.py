@@ -6,11 +6,9 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from conversations.memory.state import request_work
-from conversations.models import Conversation
 from tests.support.clients import Client
 from tests.support.erasing import MARKER, decrypted_holding, erased, parrot
-from tests.support.remembering import consent, facts, settle, unqueued
+from tests.support.remembering import consent, facts, settle, talk_until_summarised
 from tests.support.traces import new_marker
 
 STATEMENTS = ["I live in {}.", "I like {}.", "My name is {}.", "We called the project {} today."]
@@ -86,12 +84,9 @@ def test_nothing_erased_and_nothing_of_anothers_reaches_a_prompt(make_client, mo
             self.say(self.people[who], self.conversation(self.people[who], where), question)
 
         @rule(who=people)
-        def talk_until_summarised(self, who):
+        def summarise(self, who):
             person = self.people[who]
-            row = Conversation.objects.get(pk=self.conversation(person, 0))
-            unqueued(person.client.user, *["Go on.", "Yes."] * 10, conversation=row)
-            request_work([row.pk])
-            settle(person.client)
+            talk_until_summarised(person.client, self.conversation(person, 0))
             self.ask(who, 0, QUESTIONS[0])
 
         @rule(who=people, memory=st.sampled_from(["off", "paused", "review", "on"]))

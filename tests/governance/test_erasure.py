@@ -9,11 +9,11 @@ from django.utils import timezone
 from websockets.exceptions import ConnectionClosed
 
 from conversations.answering.exchange import Draft
+from conversations.answering.links import EvidenceGone, store_evidence
 from conversations.answering.questions import store_question
-from conversations.answering.store import EvidenceGone, store_answer, store_evidence
+from conversations.answering.store import store_answer
 from conversations.assistants.models import Step
 from conversations.governance.erasure.erasing import erase
-from conversations.governance.erasure.sources import REMOVED
 from conversations.governance.models import HeldRow, Hold, Look
 from conversations.governance.policies import POLICIES
 from conversations.governance.retention import set_retention
@@ -78,6 +78,7 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         )
         conversation = client.start()
         add_member(create_group(client.user.pk.hex, client.user), client.user, client.user)
+        model.script(Reply(["Within 30 days [1]."]))
         client.ask(conversation, QUESTION)
         answer = client.ask(conversation, QUESTION)["id"]
         Turn.objects.filter(pk=answer).update(declined=True)
@@ -222,19 +223,21 @@ def test_evidence_erased_since_it_was_found_is_not_used(make_user, refunds):
     hits = search(user, build_query(QUESTION, []), 1).hits
     erase(earlier, user)
     erase(refunds, user)
-    for evidence in [(hits, []), ([], [earlier.pk])]:
+    for draft in (Draft(sources=hits), Draft(turn_ids=[earlier.pk])):
         with pytest.raises(EvidenceGone):
-            store_evidence(answer, *evidence)
+            store_evidence(answer, draft)
 
 
 def test_a_quote_is_not_stored_if_its_document_goes_meanwhile(make_user, refunds):
     user = make_user()
     hits = search(user, build_query(QUESTION, []), 1).hits
-    answer = store_question(user, start_conversation(user).pk, QUESTION).answer
-    store_evidence(answer, hits, [])
+    exchange = store_question(user, start_conversation(user).pk, QUESTION)
+    draft = Draft(text=f"{hits[0].text} [1]", mode="quoted", sources=hits)
+    store_evidence(exchange.answer, draft)
     erase(refunds, user)
-    store_answer(answer, Draft(text=f"{hits[0].text} [1]", mode="quoted", sources=hits), "complete")
-    assert Turn.objects.get(pk=answer.pk).content == REMOVED
+    store_answer(exchange, draft, "complete")
+    answer = Turn.objects.get(pk=exchange.answer.pk)
+    assert (answer.status, answer.content) == ("failed", "")
 
 
 def test_erasures_and_answers_at_the_same_moment_all_end_well(make_client, staff, refunds):

@@ -3,8 +3,9 @@
 import pytest
 
 from conversations.answering.exchange import Draft
+from conversations.answering.links import EvidenceGone, store_evidence
 from conversations.answering.questions import store_question
-from conversations.answering.store import EvidenceGone, store_answer, store_evidence
+from conversations.answering.store import store_answer
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.redaction import REDACTED
 from conversations.governance.erasure.repeats import Erased
@@ -112,31 +113,31 @@ def test_a_forgotten_answer_stays_forgotten_when_redaction_lengthens_it(make_use
     assert REDACTED in answer.content and not without_forgotten(answer.content, answer.forgotten)
 
 
-def test_an_answer_that_was_redacted_since_it_was_recalled_is_not_used(make_user):
-    user = make_user()
+def test_an_answer_that_was_redacted_since_it_was_recalled_is_not_used(member):
+    user = consent(member).user
     conversation = unqueued(user, "Ask Bob.", "Yes.", "And?", "Good. Bob knows.")
     stale = conversation.head
     erase(conversation.turns.get(number=1), user)
     fresh = Turn.objects.get(pk=stale.pk)
     write_entries(user.pk, encoded([fresh]), shared=True)
-    answer = store_question(user, start_conversation(user).pk, "Who knows?").answer
+    exchange = store_question(user, start_conversation(user).pk, "Who knows?")
 
     def use(turn):
         memory = Memory(TURN, turn.pk, turn.content, turn.created_at, ("words",), role=turn.role)
-        store_evidence(answer, [], [], [memory])
+        store_evidence(exchange.answer, Draft(memories=[memory]))
 
     use(fresh)
     with pytest.raises(EvidenceGone):
         use(stale)
-    store_answer(answer, Draft(), "failed")
+    store_answer(exchange, Draft(), "failed")
 
 
 def test_an_answer_stopped_before_its_evidence_keeps_no_borrowed_query(make_user):
     user = make_user()
     conversation = unqueued(user, "Ask Bob.", "Yes.")
-    answer = store_question(user, conversation.pk, "And?").answer
-    store_answer(answer, Draft(query="And Bob?", query_turns=[conversation.head_id]), "stopped")
-    assert Trace.objects.get(answer=answer).query == ""
+    exchange = store_question(user, conversation.pk, "And?")
+    store_answer(exchange, Draft(query="And Bob?", query_turns=[conversation.head_id]), "stopped")
+    assert Trace.objects.get(answer=exchange.answer).query == ""
 
 
 def test_a_projects_own_answers_are_not_listed_as_redacted(member):

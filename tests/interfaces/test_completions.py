@@ -292,3 +292,23 @@ def test_the_limits_are_those_of_any_question(asker, model, shop, settings):
             complete(asker, QUESTION, stream=True)
     assert refused.value.code == "rate_limit_exceeded"
     assert 0 < int(refused.value.response.headers["Retry-After"]) <= 3600
+
+
+@pytest.mark.parametrize("erasing", ["a document", "a fact", "the account"])
+def test_an_unstored_stream_ends_when_what_it_draws_on_is_erased(
+    staff, member, asker, model, shop, erasing
+):
+    tell(consent(member), "I live in Leeds.")
+    client, address = {
+        "a document": (staff, f"documents/{shop['refunds.txt'].pk}/"),
+        "a fact": (member, f"memories/{facts(member)[0]['id']}/"),
+        "the account": (member, "me/"),
+    }[erasing]
+    model.script(Reply(["Five to", " seven days."], hold=threading.Event(), hold_after=1))
+    with complete(asker, "How long do refunds take where I live?", stream=True) as stream:
+        next(chunk for chunk in stream if joined([chunk]))
+        assert "Leeds" in str(model.requests) and "5 to 7" in str(model.requests)
+        expect(client.delete(address))
+        with pytest.raises(openai.APIError, match=r"deleted|closed"):
+            list(stream)
+    model.wait_for(disconnects=1)

@@ -33,7 +33,7 @@ def answer(asker, model, shop):
 @pytest.fixture
 def job():
     with ThreadPoolExecutor(1) as thread:
-        yield lambda request: thread.submit(between_answers, request)
+        yield lambda request: thread.submit(between_answers, request, lambda: True)
 
 
 def test_a_request_is_withdrawn_when_an_answer_begins_and_made_again_after_it(

@@ -7,10 +7,15 @@ from types import SimpleNamespace
 from zipfile import ZipFile
 
 from tests.promises.offers import offered_by
+from tests.scripted_model import Reply, ScriptedModel
 from tests.support.browsing import signed_in, submit, visitor
 from tests.support.clients import Client, expect
+from tests.support.erasing import parrot
+from tests.support.exports import export_of
 from tests.support.fixtures import PASSWORD
+from tests.support.following import new_collection, replace
 from tests.support.services import wait_until
+from tests.support.traces import new_marker
 
 RETURNS = "Kettles may be returned within 45 days. The form for that is RX-2041."
 BONUS = "The yearly bonus is 12 percent of salary, and is paid in March."
@@ -26,7 +31,7 @@ def fill(store, release, folder):
     store.run(release, "ingest", folder / "returns.txt", "--tag", "shop")
     with store.serving(release) as server:
         admin, office = Client(server, token), signed_in(server, SimpleNamespace(username="admin"))
-        ada, bob, eve = (_invited(server, office, name) for name in ("ada", "bob", "eve"))
+        ada, bob, eve, kim = (_invited(server, office, n) for n in ("ada", "bob", "eve", "kim"))
         ids = _organise(admin, office)
         ids |= _talk(ada, admin, ids["assistant"])
         ids["erased"] = _erase_a_conversation(ada, admin)
@@ -34,6 +39,7 @@ def fill(store, release, folder):
         ids["bob"] = expect(bob.get("me/"))["id"]
         eve.ask(eve.start(), KETTLES)
         settle(admin)
+        ids["passwords"] = _ask_a_model(kim, admin, office)
 
         people = {"admin": admin, "ada": ada, "bob": bob}
         shown = {name: shown_to(person) for name, person in people.items()}
@@ -45,7 +51,9 @@ def fill(store, release, folder):
             **ids,
             store=store,
             backup=folder / "backup.zip",
-            tokens={name: person.token for name, person in (people | {"eve": eve}).items()},
+            tokens={
+                name: person.token for name, person in (people | {"eve": eve, "kim": kim}).items()
+            },
             shown=shown,
             export=export,
             exported=exported,
@@ -154,6 +162,33 @@ def _erase_under_a_hold(bob, admin, office):
     _saved(submit(office, page, f"{page}hold/"))
     assert expect(bob.delete(f"conversations/{conversation}/"), 202)["held"]
     return conversation
+
+
+def _ask_a_model(kim, admin, office):
+    """About three documents, until that is summarised. Then one is deleted and one replaced."""
+    model, conversation, passwords = ScriptedModel().start(), kim.start(), {}
+    model.default = parrot
+    _saved(submit(office, "/admin/model/", address=model.url))
+    for thing in ("boiler", "printer", "garage"):
+        marker, collection = new_marker(), new_collection(admin, thing)
+        text = f"The password for the {thing} is {marker}."
+        document = admin.add(f"{thing}.txt", text, collection=collection)
+        passwords[thing] = SimpleNamespace(marker=marker, document=document)
+    for thing, asked in passwords.items():
+        model.script(Reply([f"It is {asked.marker} [1]."]))
+        asked.conversation = conversation if thing == "boiler" else kim.start()
+        assert asked.marker in kim.ask(asked.conversation, f"The {thing}'s password?")["content"]
+        settle(admin)
+    for _ in range(12):
+        kim.ask(conversation, "Say that more simply")
+    settle(admin)
+    summaries = [each["summary"] for each in export_of(kim).rows("conversations")]
+    assert passwords["boiler"].marker in str(summaries)
+    submit(office, "/admin/model/", "/admin/model/disconnect/")
+    model.close()
+    replace(admin, passwords["printer"].document, "The printer has no password.")
+    expect(admin.delete(f"documents/{passwords['garage'].document['id']}/"))
+    return passwords
 
 
 def _saved(response):

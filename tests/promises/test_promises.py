@@ -24,6 +24,7 @@ from tests.scripted_model import Reply, ScriptedModel
 from tests.support.assisting import calling
 from tests.support.browsing import signed_in, submit
 from tests.support.clients import Client, expect
+from tests.support.following import restrict, ways_to
 from tests.support.foreign_exports import import_file, split_export
 
 pytestmark = [pytest.mark.slow, pytest.mark.both_profiles]
@@ -182,6 +183,23 @@ def test_its_backup_is_restored(past, site):
 def test_its_backup_is_restored_in_the_embedded_profile(release, past, tmp_path):
     with served(past, restored(past, tmp_path, None)) as site:
         check_it_is_whole(release, past, site)
+
+
+def test_its_answers_follow_their_documents(past, site, model):
+    kim, (boiler, printer, garage) = site.kim, past.passwords.values()
+    assert not ways_to(kim, garage.marker)
+    assert kim.turns(printer.conversation)[1]["outdated"]
+    assert {"page", "search", "download", "export"} <= ways_to(kim, boiler.marker)
+    restrict(site.admin, boiler.document["collection"])
+    assert not ways_to(kim, boiler.marker)
+    for asked in (boiler, printer, garage):
+        assert kim.ask(asked.conversation, filling.KETTLES)["mode"] == "model"
+        assert asked.marker not in str(model.requests)
+    restrict(site.admin, boiler.document["collection"], False)
+    assert "page" in ways_to(kim, boiler.marker)
+    assert expect(site.admin.delete(f"documents/{boiler.document['id']}/"))["erased"]["answers"] > 1
+    settle(site.admin)
+    assert not ways_to(kim, boiler.marker)
 
 
 def test_its_assistant_keeps_its_instructions(past, site, model):

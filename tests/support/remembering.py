@@ -1,7 +1,7 @@
 """A person with memory, seen from outside; and turns made directly, for work run in the test."""
 
 from conversations.memory.models import MemoryJob
-from conversations.memory.state import allow_learning, state_of
+from conversations.memory.state import allow_learning, request_work, state_of
 from conversations.models import Conversation
 from tests.support.clients import after_jobs, expect
 
@@ -51,7 +51,8 @@ def imported(client, *messages, at="2024-03-10T09:00:00Z"):
 def unqueued(user, *messages, conversation=None):
     """Alternating turns that no worker will take, as no job is asked for."""
     conversation = conversation or Conversation.objects.create(owner=user)
-    for number, text in enumerate(messages, conversation.turns.count() + 1):
+    last = max(conversation.turns.values_list("number", flat=True), default=0)
+    for number, text in enumerate(messages, last + 1):
         conversation.head = conversation.turns.create(
             owner=user,
             parent=conversation.head,
@@ -62,3 +63,10 @@ def unqueued(user, *messages, conversation=None):
         allow_learning(state_of(user.pk), [conversation.head.pk])
     conversation.save()
     return conversation
+
+
+def talk_until_summarised(client, conversation):
+    row = Conversation.objects.get(pk=conversation)
+    unqueued(client.user, *["Go on.", "Yes."] * 10, conversation=row)
+    request_work([row.pk])
+    settle(client)

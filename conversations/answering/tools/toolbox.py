@@ -8,10 +8,11 @@ import time
 from django.conf import settings
 
 from conversations.answering.exchange import Draft, Exchange
-from conversations.answering.store import use
+from conversations.answering.links import require_current, use
 from conversations.answering.tools import searches, steps
 from conversations.answering.tools.mcp_client import ToolFailed, call_tool
 from conversations.assistants.models import Step, Tool
+from conversations.assistants.personas import still_has
 from conversations.assistants.servers import token_of
 from ragchat.base.text import clean_text
 from ragchat.base.threads import compute, in_thread
@@ -106,6 +107,9 @@ class Toolbox:
             return await self._search(step.tool, arguments.get("query"))
         if step.status == Step.Status.WAITING:
             await self._approval(step)
+        await require_current(self._exchange, self._draft)
+        if not await in_thread(still_has, self._exchange.persona, tool):
+            raise _Denied("This assistant no longer has this tool, so the call was not made.")
         token = await in_thread(token_of, tool.server)
         result = await call_tool(tool.server.url, token, tool.name, arguments)
         self.has_found_something = True

@@ -2,30 +2,23 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
-
-from conversations.answering import running
+from conversations.answering import running, unstored
 from conversations.answering.exchange import Draft, unstored_exchange
-from conversations.answering.questions import being_answered, check_room, store_question_for
+from conversations.answering.questions import store_question_for
 from conversations.answering.running import follow
 from conversations.assistants.models import Assistant
-from conversations.assistants.personas import Persona, persona_of
 from conversations.doors.completions.messages import Asked
 from conversations.doors.shapes import AnsweredShape, CitationShape, RememberedShape, describe_turn
 from conversations.history.citations import cited_numbers
 from conversations.models import Trace, Turn
 from ragchat.accounts.models import User
-from ragchat.base.errors import RateLimited, Refusal
-from ragchat.base.rates import refund, spend
-from ragchat.base.requests import log_activity
+from ragchat.base.errors import Refusal
 from ragchat.base.threads import compute, in_thread
-
-_owners: dict[asyncio.Task[None], UUID] = {}  # of the unstored answers under way in this process
 
 
 class AnswerFailed(Refusal):
@@ -86,36 +79,9 @@ def _outcome(answer: Turn) -> Outcome:
 
 async def begin_unstored(user: User, assistant: Assistant, asked: Asked) -> Progress:
     """The client holds the history. Nothing is stored, so it ends when they leave."""
-    persona, stored = await in_thread(_admit, user, assistant)
-    try:
-        check_room(stored + list(_owners.values()).count(user.pk))
-    except RateLimited:
-        await in_thread(refund, "questions", user.pk)
-        raise
-    # The admin's come first, so that it is the client's that are cut to fit.
-    instructions = f"{persona.instructions}\n\n{asked.instructions}".strip()
     exchange = unstored_exchange(user, asked.question, asked.window)
-    exchange, draft = (
-        replace(exchange, persona=replace(persona, instructions=instructions)),
-        Draft(),
-    )
-
-    def end(work: asyncio.Task[None]) -> None:
-        del _owners[work]
-        draft.wake_watchers()
-        draft.note_time("total", draft.asked_at)
-        log_activity("unstored_answer", stopped=work.cancelled(), **draft.summary())
-
-    work = running.begin_unstored(exchange, draft)
-    _owners[work] = user.pk
-    work.add_done_callback(end)
+    draft, work = await unstored.begin(exchange, assistant, asked.instructions)
     return Progress(exchange.answer.pk, _unstored_states(draft, work), leave=work.cancel)
-
-
-def _admit(user: User, assistant: Assistant) -> tuple[Persona, int]:
-    """Also returns how many of the person's stored answers are under way."""
-    spend(settings.QUESTION_RATE, "questions", user.pk)
-    return persona_of(assistant), being_answered(user).count()
 
 
 async def _unstored_states(draft: Draft, work: asyncio.Task[None]) -> AsyncIterator[str | Outcome]:

@@ -5,12 +5,8 @@ from uuid import UUID
 
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import Target
-from knowledge.api.documents import find_document
-from ragchat.accounts.models import Role, User
-from ragchat.accounts.routes import Section
+from ragchat.accounts.models import User
 from ragchat.base.api import Shape
-
-api = Section("Documents")
 
 
 class RedactionShape(Shape):
@@ -45,10 +41,3 @@ def erased(target: Target, user: User, preview: bool) -> Erased:
     ]
     shape = ReceiptShape.of(receipt, preview=preview, redactions=redactions)
     return shape, 202 if receipt.held and not preview else 200
-
-
-# The other routes for documents are in knowledge, which knows nothing of conversations.
-@api.route("DELETE", "documents/<uuid:document_id>/", Role.STAFF)
-def erase_document(user: User, document_id: UUID, preview: Preview) -> Erased:
-    """Erase a document."""
-    return erased(find_document(user, document_id), user, preview)

@@ -22,8 +22,9 @@ from conversations.doors.rest.erasure import Erased, Preview, erased
 from conversations.doors.shapes import RatingShape, TurnShape, describe_turn, describe_turns
 from conversations.governance.erasure.targets import AllTurns
 from conversations.history.conversations import find_conversation
+from conversations.history.standing import withheld_among
 from conversations.history.tree import branch_ids, turns_among, versions_of
-from conversations.models import Trace, Turn
+from conversations.models import Trace, Turn, UsedTurn
 from conversations.operations import gaps
 from conversations.operations.ratings import MAX_COMMENT_LENGTH, find_rating, rate
 from conversations.transfer.download import markdown_of
@@ -139,7 +140,9 @@ def get_trace(user: User, conversation_id: UUID, turn_id: UUID) -> TraceShape:
     """See how an answer came about."""
     conversation = find_conversation(user, conversation_id)
     trace = get_object_or_404(Trace, answer=turn_id, answer__conversation=conversation)
-    return TraceShape.of(trace, **trace.figures)
+    drawn_on = [turn_id, *UsedTurn.objects.filter(answer=turn_id).values_list("turn", flat=True)]
+    query = "" if withheld_among(user.pk, drawn_on) else trace.query  # it may borrow their words
+    return TraceShape(query=query, **trace.figures)
 
 
 @api.route("POST", _ONE + "approval/")

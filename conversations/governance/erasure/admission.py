@@ -20,6 +20,7 @@ _SUBJECTS: dict[str, tuple[str, QuerySet[Any]]] = {
     Kind.CONVERSATION: ("conversation", Conversation.objects.all()),
     Kind.PROJECT: ("project", Project.objects.all()),
     Kind.DOCUMENT: ("document", Document.objects.all()),
+    Kind.OUTDATED_ANSWERS: ("document", Document.objects.all()),
     Kind.ATTACHMENT: ("file", Attachment.objects.all()),
     Kind.HOLD: ("hold", Hold.objects.all()),
 }

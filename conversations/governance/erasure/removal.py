@@ -21,7 +21,7 @@ from conversations.governance.models import HeldRow, Hold
 from conversations.governance.policies import POLICIES
 from conversations.history.conversations import lock_conversations
 from conversations.memory.models import RecallEntry
-from conversations.models import AttachmentPassage, Conversation
+from conversations.models import AttachmentPassage, Basis, Conversation
 from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 
 M = TypeVar("M", bound=models.Model)
@@ -29,6 +29,7 @@ M = TypeVar("M", bound=models.Model)
 ROWS_AT_ONCE = 500
 MARK_BYTES = 29  # a sealed value's header and nonce, which no other value shares
 _MOST_MARKS = 5000
+_NEVER_HELD = (HeldRow, RecallEntry, AttachmentPassage)
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,8 @@ class Removal:
         any_hold = Hold.objects.exists()
         for rows in going:
             columns = _encrypted_columns(rows.model)
-            if columns and any_hold and rows.model not in (HeldRow, RecallEntry, AttachmentPassage):
+            is_worth_keeping = columns or rows.model is Basis  # which says who may read the copies
+            if any_hold and is_worth_keeping and rows.model not in _NEVER_HELD:
                 _keep_copies(rows.filter(owner__hold__isnull=False))
             columns = [name for name in columns if changing is None or name in changing]
             self.has_all_marks &= len(self.marks) < _MOST_MARKS

@@ -1,28 +1,28 @@
-"""Erases a document, and its sentences in the answers that quoted it."""
+"""Erases a document or an attached file, and the answers that rest on it."""
 
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from conversations.assistants.models import Step
 from conversations.governance.erasure import lineage
-from conversations.governance.erasure.lineage import bar_from_recall
 from conversations.governance.erasure.removal import Removal
 from conversations.memory.state import lock_memory
-from conversations.models import Attachment, Conversation, Source, Turn
+from conversations.models import Attachment, Basis, Conversation, Source, Trace, Turn
 from knowledge.library.documents import remove_document
 from knowledge.models import Document, Passage
 from ragchat.accounts.encryption import seal
 
 REMOVED = "*A quotation was removed here, because its document was deleted.*"
+ERASED = "*This answer was erased, because a document that it rested on was deleted.*"
 
 
 def erase_document(removal: Removal, document_id: UUID) -> None:
     """The index lock, which every erasure holds, keeps the document from changing meanwhile."""
     found = Document.objects.filter(pk=document_id)
-    sources = Source.objects.filter(document=document_id)
-    erase_sources(removal, sources)
-    # Once the document is locked no answer can add it as a source, but one may just have.
+    erase_answers(removal, Q(document=document_id))
+    # Once the document is locked no answer can be linked to it, but one may just have been.
     document = (found if removal.is_preview else found.select_for_update()).first()
     if document is None:
         return
@@ -30,8 +30,57 @@ def erase_document(removal: Removal, document_id: UUID) -> None:
         documents=1, passages=Passage.objects.filter(edition__document=document).count()
     )
     if not removal.is_preview:
-        erase_sources(removal, sources)
+        erase_answers(removal, Q(document=document_id))
         remove_document(document)
+
+
+def erase_answers(removal: Removal, origin: Q) -> None:
+    """The answers that rest on it, and its passages in those that were only shown it."""
+    bases, sources = Basis.objects.filter(origin), Source.objects.filter(origin)
+    linked = Q(pk__in=bases.values("answer")) | Q(pk__in=sources.values("answer"))
+    for answers in removal.batches(Turn.objects.filter(linked)):
+        owner_ids = list(answers.order_by("owner").values_list("owner", flat=True).distinct())
+        if not removal.is_preview:
+            for owner_id in owner_ids:
+                lock_memory(owner_id)
+            # An answer in flight has then either ended, or will find that it was interrupted.
+            list(answers.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+        resting = answers.filter(pk__in=bases.values("answer"))
+        lineage.erase_digests(removal, resting)
+        removal.delete(Trace.objects.filter(answer__in=resting))
+        lineage.bar_from_recall(removal, resting)
+        ended = resting.exclude(status=Turn.Status.STREAMING)
+        removal.erased["answers"] += ended.count()
+        # An imported quotation has no sources to say which of its paragraphs is from where.
+        in_parts = Q(mode=Turn.Mode.QUOTED, pk__in=sources.values("answer"))
+        _remove_quotes(removal, ended.filter(in_parts), sources)
+        for owner_id in owner_ids:
+            _blank(removal, ended.exclude(in_parts), owner_id)
+        for answer in resting.filter(status=Turn.Status.STREAMING):
+            lineage.interrupt(removal, answer)
+        for model in (Step, Source, Basis):
+            removal.delete(model.objects.filter(answer__in=resting.exclude(mode=Turn.Mode.QUOTED)))
+        removal.delete(sources.filter(answer__in=answers))
+        removal.delete(bases.filter(answer__in=answers))
+
+
+def _blank(removal: Removal, answers: QuerySet[Turn], owner_id: UUID) -> None:
+    removal.rewrite(
+        answers.filter(owner=owner_id),
+        "",
+        content=seal(owner_id, ERASED),
+        mode=Turn.Mode.FIXED,
+        notice="",
+        forgotten=[],
+    )
+
+
+def _remove_quotes(removal: Removal, answers: QuerySet[Turn], sources: QuerySet[Source]) -> None:
+    for answer in answers:
+        numbers = sources.filter(answer=answer).values_list("number", flat=True)
+        if (text := without_quotes(answer.content, list(numbers))) != answer.content:
+            row = Turn.objects.filter(pk=answer.pk)
+            removal.rewrite(row, "quotes", content=seal(answer.owner_id, text))
 
 
 def without_quotes(answer: str, numbers: Collection[int]) -> str:
@@ -42,31 +91,13 @@ def without_quotes(answer: str, numbers: Collection[int]) -> str:
     return answer if kept == paragraphs else "\n\n".join(dict.fromkeys(kept))
 
 
-def erase_sources(removal: Removal, sources: QuerySet[Source]) -> None:
-    for answers in removal.batches(Turn.objects.filter(pk__in=sources.values("answer"))):
-        if not removal.is_preview:
-            for owner_id in answers.order_by("owner").values_list("owner", flat=True).distinct():
-                lock_memory(owner_id)
-            # An answer in flight then sees, as it is stored, that its source is gone.
-            list(answers.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-        for answer in answers.filter(mode=Turn.Mode.QUOTED):
-            numbers = sources.filter(answer=answer).values_list("number", flat=True)
-            if (text := without_quotes(answer.content, list(numbers))) != answer.content:
-                row = Turn.objects.filter(pk=answer.pk)
-                removal.rewrite(row, "quotes", content=seal(answer.owner_id, text))
-        bar_from_recall(removal, answers)
-        removal.delete(sources.filter(answer__in=answers))
-
-
 def erase_attachment(removal: Removal, attachment_id: UUID) -> None:
     found = Attachment.objects.filter(pk=attachment_id)
     conversation_id = found.values_list("conversation", flat=True).first()
     if conversation_id is None:
         return
     removal.lock(Conversation.objects.filter(pk=conversation_id))
-    sources = Source.objects.filter(attachment=attachment_id)
-    lineage.erase_digests(removal, Turn.objects.filter(pk__in=sources.values("answer")))
-    erase_sources(removal, sources)
+    erase_answers(removal, Q(attachment=attachment_id))
     _delete(removal, found)
     lineage.tell_sockets(removal, conversation_id)
 

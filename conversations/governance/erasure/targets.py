@@ -26,6 +26,7 @@ class Kind(StrEnum):
     CLOSED_ACCOUNT = "user.closed"  # what erasing an account comes to under a hold
     HOLD = "hold.lifted"
     DOCUMENT = "document.erased"
+    OUTDATED_ANSWERS = "document.outdated_erased"
     ATTACHMENT = "attachment.erased"
     SENT_QUESTION = "question.taken_back"
     RATING = "rating.erased"
@@ -64,6 +65,13 @@ class Expired:
     traces_before: datetime | None = None
 
 
+@dataclass(frozen=True)
+class OutdatedAnswers:
+    """Everyone's answers that rest on what a document said before it was replaced."""
+
+    document: Document
+
+
 Target = (
     Turn
     | AllTurns
@@ -75,6 +83,7 @@ Target = (
     | User
     | Hold
     | Document
+    | OutdatedAnswers
     | Attachment
     | SentQuestion
     | Rating
@@ -111,6 +120,8 @@ def as_erasure(target: Target) -> Erasure:
             return _of(Kind.HOLD, target.pk, target.pk)
         case Document():
             return _of(Kind.DOCUMENT, None, target.pk)
+        case OutdatedAnswers(document):
+            return _of(Kind.OUTDATED_ANSWERS, None, document.pk, before=document.revision)
         case Attachment():
             return _of(Kind.ATTACHMENT, target.owner_id, target.pk)
         case SentQuestion():

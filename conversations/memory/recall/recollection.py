@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from conversations.history.standing import withheld_among
 from conversations.memory.facts.timeline import KnownFact, Status, facts_in, scope_of_conversation
 from conversations.memory.models import FactSource, MemoryState, UsedMemory
 from conversations.memory.reading.sensitive import kinds_asked_about, sensitive_kinds
@@ -139,7 +140,7 @@ def _turn_bears(turn: Memory, question: str, reach: Reach) -> bool:
     )
     # An old question answers nothing, and documents speak for themselves, unless asked about.
     is_question = all(map(_ASKS.match, split_sentences(turn.text[:2000])))
-    if not bears or ((is_question or turn.rests_on_documents) and not looks_back):
+    if not bears or ((is_question or turn.grounds) and not looks_back):
         return False
     is_elsewhere = turn.conversation_id != reach.conversation
     if is_elsewhere and turn.role == Turn.Role.USER and sensitive_kinds(turn.text):
@@ -174,8 +175,10 @@ def memories_used(answers: Sequence[Turn]) -> list[tuple[UsedMemory, Turn | None
     sources = FactSource.objects.filter(fact__in=[each.fact_id for each in used if each.fact_id])
     in_order = sources.select_related("turn").order_by("turn__created_at")
     latest = {source.fact_id: source.turn for source in in_order}
+    recalled = [each.turn_id for each in used if each.turn_id]
+    withheld = withheld_among(answers[0].owner_id, recalled) if recalled else set()
     return [
         (each, latest.get(each.fact_id) if each.fact_id else each.turn)
         for each in used
-        if not (each.turn and each.turn.forgotten)
+        if not (each.turn and (each.turn.forgotten or each.turn_id in withheld))
     ]

@@ -6,14 +6,13 @@ from datetime import datetime
 from uuid import UUID
 
 from conversations.history.citations import without_citations
+from conversations.history.standing import NO_GROUNDS, Grounds, grounds_of, standings
 from conversations.memory.facts.timeline import KnownFact, Scope, Status, facts_in
 from conversations.memory.models import Consent, MemoryState
 from conversations.memory.recall.index import Reach
 from conversations.memory.recall.ranking import rank_turns
 from conversations.memory.state import state_of
-from conversations.models import Conversation, Source, Turn
-from knowledge.models import Document
-from knowledge.search.scope import reads_everything
+from conversations.models import Conversation, Turn
 from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import asked_terms, terms_of
 from ragchat.accounts.models import User
@@ -46,7 +45,7 @@ class Memory:
     conversation_id: UUID | None = None  # a turn's
     sensitive: bool = False  # a fact's
     held_until: datetime | None = None  # a fact's, if it no longer holds
-    rests_on_documents: bool = False
+    grounds: Grounds = NO_GROUNDS  # an answer's
 
 
 def search_memory(
@@ -150,22 +149,18 @@ def recall_turns(
     if not ranked:
         return []
     turn_ids = [each.turn_id for each in ranked]
+    grounds = grounds_of(turn_ids)
+    lapsed = standings(user.pk, grounds)
     by_id = {
         turn.pk: turn for turn in user.turns.filter(pk__in=turn_ids).select_related("imported")
     }
-    resting = set(Source.objects.filter(answer__in=turn_ids).values_list("answer", flat=True))
-    unreadable = _unreadable(user, resting)
     outdated = _outdated_quotes(facts)
     ceiling = max(score_of(each.meaning, each.coverage) for each in ranked)
     memories = []
     for each in ranked:
         turn = by_id.get(each.turn_id)
         # An answer to a statement tends to repeat it.
-        if (
-            turn is None
-            or turn.pk in unreadable
-            or (turn.role != "user" and turn.parent_id in outdated)
-        ):
+        if turn is None or lapsed[turn.pk] or (turn.role != "user" and turn.parent_id in outdated):
             continue
         if text := _still_true(turn, outdated.get(turn.pk, [])):
             imported = getattr(turn, "imported", None)
@@ -184,23 +179,15 @@ def recall_turns(
                     speaker=imported.speaker if imported else "",
                     external_id=(imported.external_id or None) if imported else None,
                     conversation_id=turn.conversation_id,
-                    rests_on_documents=turn.pk in resting,
+                    grounds=grounds.get(turn.pk, NO_GROUNDS),
                 )
             )
     return memories[:k]
 
 
-def _unreadable(user: User, answer_ids: set[UUID]) -> set[UUID]:
-    if not answer_ids or reads_everything(user):
-        return set()
-    sources = Source.objects.filter(answer__in=answer_ids, attachment=None)
-    hidden = sources.exclude(document__in=Document.objects.visible_to(user))
-    return set(hidden.values_list("answer", flat=True))
-
-
 def on_other_branches(user: User, reach: Reach) -> dict[UUID, str]:
     """The turns that would be within reach if their branch were shown, and rest on no document."""
-    turns = user.turns.filter(off_branch=True, recall_entry__shared=True, sources=None)
+    turns = user.turns.filter(off_branch=True, recall_entry__shared=True, bases=None)
     if reach.only is not None:
         turns = turns.filter(conversation__in=reach.only)
     return dict(turns.exclude(conversation__in=reach.without).values_list("pk", "content"))

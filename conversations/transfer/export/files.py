@@ -10,7 +10,7 @@ from django.utils import timezone
 from conversations.attachments.attaching import content_of
 from conversations.transfer.export import pages
 from conversations.transfer.export.paging import Row, pages_of
-from conversations.transfer.export.tables import ATTACHMENTS, TABLES, TURNS, pages_of_turns
+from conversations.transfer.export.tables import ATTACHMENTS, TURNS, pages_of_turns, tables_for
 from ragchat.accounts.models import User
 
 FORMAT = "ragchat-export"
@@ -22,15 +22,15 @@ def data_file(name: str) -> str:
     return f"data/{name}.json"
 
 
-def files_of(user: User) -> Iterator[tuple[str, Iterable[str | bytes]]]:
+def files_of(user: User, actor: User) -> Iterator[tuple[str, Iterable[str | bytes]]]:
     """Read each file to its end before asking for the next: the last two need the counts."""
-    began = timezone.now()
+    began, tables = timezone.now(), tables_for(user, actor)
     counts: dict[str, int] = {}
-    for table in TABLES:
+    for table in tables:
         yield data_file(table.name), _json_list(pages_of(table, user), counts, table.name)
     turns = ([turn for _, turn in page] for page in pages_of_turns(user))
     yield data_file(TURNS.name), _json_list(turns, counts, TURNS.name)
-    for table in TABLES:
+    for table in tables:
         if counts[table.name]:
             yield f"pages/{table.name}.html", pages.table_page(table, user)
     for attachments in pages_of(ATTACHMENTS, user):

@@ -69,6 +69,8 @@ def _turn(turn: Row) -> str:
         about.append(f"follows #{turn['parent_number']}")
     if turn["off_branch"]:
         about.append("on another branch")
+    if turn["outdated"]:
+        about.append("out of date")
     if turn["status"] != "complete":
         about.append(turn["status"])
     if turn["ai_generated"]:

@@ -35,18 +35,18 @@ class _Outlet(io.BytesIO):
 
 def export_response(user: User, actor: User) -> StreamingHttpResponse:
     record("user.exported", actor.pk, user.pk)
-    response = StreamingHttpResponse(_stream(user), content_type="application/zip")
+    response = StreamingHttpResponse(_stream(user, actor), content_type="application/zip")
     filename = f"ragchat-{user.username}-{timezone.now():%Y-%m-%d}.zip"
     response["Content-Disposition"] = content_disposition_header(True, filename) or "attachment"
     response["X-Accel-Buffering"] = "no"  # or nginx would spool it to its own disk
     return response
 
 
-def zip_pieces(user: User) -> Iterator[bytes]:
+def zip_pieces(user: User, actor: User) -> Iterator[bytes]:
     """Each step reads about a page of rows, and may run on another thread than the last."""
     outlet = _Outlet()
     with zipfile.ZipFile(outlet, "w") as archive:
-        for name, texts in files_of(user):
+        for name, texts in files_of(user, actor):
             entry = zipfile.ZipInfo(name, timezone.now().timetuple()[:6])
             entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w", force_zip64=name.startswith("data/")) as file:
@@ -56,10 +56,10 @@ def zip_pieces(user: User) -> Iterator[bytes]:
     yield outlet.take()
 
 
-async def _stream(user: User) -> AsyncIterator[bytes]:
+async def _stream(user: User, actor: User) -> AsyncIterator[bytes]:
     """If the account is erased, the zip ends without its directory, so it cannot pass as whole."""
     await sync_to_async(release_connection)()  # the request's own, or it is held to the end
-    pieces = zip_pieces(user)
+    pieces = zip_pieces(user, actor)
     with suppress(SignedOut):
         while (piece := await in_thread(_next_piece, user, pieces)) is not None:
             if piece:

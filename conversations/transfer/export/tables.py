@@ -1,8 +1,9 @@
 """What an export holds. To add a table, add it to `TABLES`, or to the `parts` of the one whose
 rows it belongs inside, and describe it in docs/export.md. Its JSON and its pages follow."""
 
-import json
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 
 from conversations.assistants.models import Step
@@ -12,6 +13,7 @@ from conversations.memory.models import Fact, FactSource, Learning, MemoryState,
 from conversations.memory.state import state_of
 from conversations.models import (
     Attachment,
+    Basis,
     Conversation,
     ImportedTurn,
     Participant,
@@ -23,6 +25,7 @@ from conversations.models import (
     Turn,
     UsedTurn,
 )
+from conversations.transfer.export import withholding
 from conversations.transfer.export.paging import (
     Row,
     Table,
@@ -31,24 +34,8 @@ from conversations.transfer.export.paging import (
     keyset_pages,
     pages_of,
 )
-from knowledge.models import Document
 from ragchat.accounts.models import ApiToken, Identity, Membership, User
 from ragchat.audit.models import AuditEntry
-
-
-def _withhold_unreadable(user: User, sources: list[Row], document: str = "document") -> None:
-    """An export is no way back into a document that the person may no longer read."""
-    used = Document.objects.visible_to(user).filter(pk__in={row[document] for row in sources})
-    readable = set(map(str, used.values_list("pk", flat=True)))
-    for row in sources:
-        row["withheld"] = row[document] is not None and str(row[document]) not in readable
-        if row["withheld"]:
-            row.update(filename=None, page=None, heading=None, text=None)
-
-
-def _flag_answers(user: User, turns: list[Row]) -> None:
-    for row in turns:
-        row["ai_generated"] = row["role"] == Turn.Role.ASSISTANT
 
 
 def _add_history(user: User, facts: list[Row]) -> None:
@@ -65,13 +52,6 @@ def _add_paths(user: User, attachments: list[Row]) -> None:
         row["path"] = f"files/{row['id']}{PurePath(row['filename']).suffix.lower()}"
 
 
-def _unpack(user: User, held: list[Row]) -> None:
-    for row in held:
-        row["content"] = json.loads(row["content"])
-    sources = [row["content"] for row in held if row["table"] == Source._meta.label]
-    _withhold_unreadable(user, sources, "document_id")
-
-
 TURNS = Table(
     "turns",
     Turn,
@@ -79,7 +59,7 @@ TURNS = Table(
     "id conversation parent number role content status mode declined general_knowledge notice "
     "off_branch forgotten created_at",
     joined={"parent_number": "parent__number", "assistant": "assistant__name"},
-    finish=_flag_answers,
+    finish=withholding.withhold_answers,
     parts=(
         Table(
             "sources",
@@ -87,8 +67,9 @@ TURNS = Table(
             "answer",
             "number document attachment page heading text cited",
             joined={"filename": "document__filename"},
-            finish=_withhold_unreadable,
+            finish=withholding.withhold_sources,
         ),
+        Table("rests_on", Basis, "answer", "document attachment revision"),
         Table("steps", Step, "answer", "number server tool arguments result status created_at"),
         Table("used_turns", UsedTurn, "answer", "turn"),
         Table("used_memories", UsedMemory, "answer", "fact turn why"),
@@ -104,7 +85,15 @@ CONVERSATIONS = Table(
     Conversation,
     "owner",
     "id title titled_from head project temporary pinned had_attachments created_at updated_at",
-    parts=(Table("summary", Summary, "conversation", "text last_turn"),),
+    parts=(
+        Table(
+            "summary",
+            Summary,
+            "conversation",
+            "text last_turn grounds",
+            finish=withholding.withhold_summaries,
+        ),
+    ),
     title="Conversations",
 )
 PROJECTS = Table("projects", Project, "owner", "id name own_memory created_at", title="Projects")
@@ -132,6 +121,14 @@ ATTACHMENTS = Table(
     "filename id conversation title size status error warning created_at",
     finish=_add_paths,
     title="Attached files",
+)
+HELD = Table(
+    "held",
+    HeldRow,
+    "owner",
+    "table content deleted_at",
+    finish=withholding.unpack_held,
+    title="Deleted, but kept under the hold",
 )
 TABLES = (
     CONVERSATIONS,
@@ -177,14 +174,7 @@ TABLES = (
         title="A/B tests",
     ),
     Table("hold", Hold, "owner", "placed_at erase_account", title="Legal hold"),
-    Table(
-        "held",
-        HeldRow,
-        "owner",
-        "table content deleted_at",
-        finish=_unpack,
-        title="Deleted, but kept under the hold",
-    ),
+    HELD,
     Table(
         "audit",
         AuditEntry,
@@ -194,6 +184,13 @@ TABLES = (
         title="Audit entries",
     ),
 )
+
+
+def tables_for(user: User, actor: User) -> list[Table]:
+    if actor.is_admin:
+        return list(TABLES)
+    finish = partial(withholding.withhold_held, withholding.withheld_with_held(user))
+    return [replace(HELD, finish=finish) if table is HELD else table for table in TABLES]
 
 
 def pages_of_turns(user: User) -> Iterator[list[tuple[Row, Row]]]:

@@ -85,6 +85,12 @@ class Used(BaseModel):
     why: str = Field("", pattern="^[a-z_ ]{0,100}$")
 
 
+class Origin(BaseModel):
+    document: UUID | None
+    revision: int = Field(0, ge=0, lt=2**31)
+    cited: bool = True
+
+
 class TurnRecord(Record):
     conversation: UUID
     parent: UUID | None
@@ -96,9 +102,17 @@ class TurnRecord(Record):
     general_knowledge: bool
     imported: Labels | None
     learning: Learned | None
+    sources: list[Origin] = Field(max_length=2000)
+    rests_on: list[Origin] | None = Field(None, max_length=2000)  # the first release wrote none
     used_turns: list[Used] = Field(max_length=2000)
     used_memories: list[Used] = Field(max_length=2000)
     forgotten: list[tuple[int, int]] = Field(max_length=2000)
+
+    @property
+    def documents(self) -> dict[UUID, int]:
+        """Those that it rested on there, each with its revision."""
+        origins = self.sources if self.rests_on is None else self.rests_on
+        return {each.document: each.revision for each in origins if each.document and each.cited}
 
     @model_validator(mode="after")
     def spans_fit(self) -> Self:

@@ -15,11 +15,13 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from conversations.governance.erasure.sources import ERASED
+from conversations.governance.erasure.targets import Kind
 from conversations.memory.facts.changes import vector_of
 from conversations.memory.models import Consent, Fact, FactSource, Learning, MemoryState, UsedMemory
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.state import lock_memory, note_change, request_work, state_of
-from conversations.models import Conversation, Project, Turn, UsedTurn
+from conversations.models import Basis, Conversation, Project, Turn, UsedTurn
 from conversations.transfer.export.paging import in_batches
 from conversations.transfer.imports.archive import (
     Archive,
@@ -37,8 +39,10 @@ from conversations.transfer.imports.storing import (
     add_transcripts,
     settle_branches,
 )
+from knowledge.models import Document
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
+from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import Conflict
 
 R = TypeVar("R", bound=Record)
@@ -144,10 +148,22 @@ class _Import:
         for pk, row in self._missing("turns", rows, Turn.objects.all()).items():
             self._note_added("turns", pk, row)
         parts = defaultdict(list)
-        for row in rows:
+        for row in _without_erased(rows):
             parts[places[row.conversation]].append(self._message(row, places[row.conversation]))
         added = add_transcripts(state, [self._transcript(*each) for each in parts.items()])
         self.new_turns.update(turn.pk for turn in added.turns)
+        self._add_bases(rows, {turn.pk for turn in added.turns if turn.content != ERASED})
+
+    def _add_bases(self, rows: list[TurnRecord], new: set[UUID]) -> None:
+        """In the store that it came from, an answer goes on following its documents."""
+        named = Document.objects.filter(pk__in={pk for row in rows for pk in row.documents})
+        here, ids = set(named.values_list("pk", flat=True)), self.ids["turns"]
+        Basis.objects.bulk_create(
+            Basis(answer_id=ids[row.id], owner=self.user, document_id=pk, revision=revision)
+            for row in rows
+            for pk, revision in row.documents.items()
+            if pk in here and ids[row.id] in new
+        )
 
     def _message(self, row: TurnRecord, conversation_id: UUID) -> Message:
         pk, parent = self.ids["turns"][row.id], self.ids["turns"].get(row.parent)
@@ -256,6 +272,15 @@ class _Import:
         lock_memory(self.user.pk)
         remaining = Conversation.objects.filter(pk__in=conversation_ids)
         request_work(list(remaining.values_list("pk", flat=True)))
+
+
+def _without_erased(rows: list[TurnRecord]) -> list[TurnRecord]:
+    """An answer does not come back with the words of a document that was deleted here since."""
+    named = {pk for row in rows for pk in row.documents}
+    entries = AuditEntry.objects.filter(action=Kind.DOCUMENT, subject_id__in=named)
+    deleted = set(entries.values_list("subject_id", flat=True))
+    blank = {"content": ERASED, "mode": Turn.Mode.FIXED, "forgotten": []}
+    return [row.model_copy(update=blank) if deleted & set(row.documents) else row for row in rows]
 
 
 def _may_keep(fact: FactRecord) -> bool:

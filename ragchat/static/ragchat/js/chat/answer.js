@@ -66,10 +66,11 @@ export class Answer {
     showText(this.#part("[data-assistant]"), assistantName(turn.assistant));
     showSteps(this.#part(".steps"), turn);
     this.#part("[data-general]").hidden = !turn.general_knowledge;
-    this.#part("[data-quoted]").hidden = turn.mode !== "quoted" || turn.declined;
-    this.#part("[data-recalled]").hidden = turn.mode !== "recalled" || turn.declined;
+    this.#part("[data-quoted]").hidden = turn.mode !== "quoted" || turn.declined || turn.withheld;
+    this.#part("[data-recalled]").hidden = turn.mode !== "recalled" || turn.declined || turn.withheld;
+    this.#part("[data-outdated]").hidden = !turn.outdated;
     this.#part(".answer-foot").hidden = isStreaming;
-    this.#part("[data-copy-answer]").hidden = !turn.content;
+    this.#part("[data-copy-answer]").hidden = !turn.content || turn.withheld;
     this.#showNote(MARKS[turn.status] ?? "", turn.notice ?? "");
     showSending(this.#part(".sending"), turn);
     this.#rating.show(turn);

@@ -116,11 +116,11 @@ export class Attachments {
     const url = `${this.#api}${id}/`;
     return confirmErasure({
       url,
-      nouns: { quotes: "answer" },
+      nouns: { answers: "answer" },
       title: "Remove this file?",
-      text: (quoting) =>
+      text: (answers) =>
         status === "ready"
-          ? `It is erased${quoting && `, with the quotations of it in ${quoting}`}. What a chat model wrote about it stays.`
+          ? `It is erased${answers && `, with what it gave to ${answers}`}. Your questions stay.`
           : "It is erased from this conversation.",
       label: "Remove",
     });

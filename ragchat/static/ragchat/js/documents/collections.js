@@ -3,6 +3,7 @@
 import { request } from "../lib/api.js";
 import { confirmAction, runDialog } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
+import { showWithholding } from "./answers.js";
 
 const { api } = byId("collections").dataset;
 const dialog = byId("collection-dialog");
@@ -17,6 +18,8 @@ function edit({ id, name = "", readers = "everyone", groups = "", ...rest }) {
   form.querySelector("fieldset").hidden = isDefault;
   form.elements.readers.value = readers;
   for (const box of form.querySelectorAll("[name=groups]")) box.checked = groups.includes(box.value);
+  form.querySelector("fieldset").onchange = () => showLoss(id);
+  showLoss(null);
   return runDialog(dialog, () => {
     const restricted = form.elements.readers.value === "groups";
     return request(id ? "PATCH" : "POST", id ? `${api}${id}/` : api, {
@@ -25,6 +28,12 @@ function edit({ id, name = "", readers = "everyone", groups = "", ...rest }) {
       groups: restricted ? new FormData(form).getAll("groups") : [],
     });
   });
+}
+
+function showLoss(id) {
+  const groups = new URLSearchParams(new FormData(form).getAll("groups").map((each) => ["group", each]));
+  const restricts = id && form.elements.readers.value === "groups";
+  showWithholding(byId("withholding"), restricts ? `${api}${id}/withholding/?${groups}` : "");
 }
 
 const remove = ({ id, name }) =>

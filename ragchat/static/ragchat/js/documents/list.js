@@ -1,9 +1,9 @@
 // One page of documents at a time, so that thousands cost no more than a hundred.
 
 import { getPage, request } from "../lib/api.js";
-import { confirmAction } from "../lib/dialogs.js";
 import { byId, setChildren, showText } from "../lib/dom.js";
 import { announce, toast } from "../lib/notify.js";
+import { deleteDocument, eraseOutdated, offerToEraseOutdated } from "./answers.js";
 import { Row } from "./row.js";
 
 const POLL_MS = 700;
@@ -27,7 +27,7 @@ export class DocumentList {
    */
   constructor(onShown, actions = {}) {
     this.#onShown = onShown;
-    this.#actions = { retry: retryDocument, delete: deleteDocument, ...actions };
+    this.#actions = { retry: retryDocument, delete: deleteDocument, outdated: eraseOutdated, ...actions };
     byId("newer-documents").addEventListener("click", () => this.#turn(this.#pages.slice(0, -1)));
     byId("older-documents").addEventListener("click", () => this.#turn([...this.#pages, this.#next]));
   }
@@ -71,6 +71,7 @@ export class DocumentList {
     for (const state of documents) {
       const row = earlier.get(state.id) ?? new Row((name, current) => this.#act(name, current));
       const hasEnded = row.state?.status === "pending" && state.status !== "pending";
+      if (row.state?.revision < state.revision) offerToEraseOutdated(state, this.#addressOf(state));
       row.show(state);
       if (hasEnded) announce(row.summary);
       this.#rows.set(state.id, row);
@@ -94,9 +95,13 @@ export class DocumentList {
     this.#element.scrollIntoView();
   }
 
+  #addressOf({ id }) {
+    return `${this.#element.dataset.api}${id}/`;
+  }
+
   async #act(name, state) {
     try {
-      await this.#actions[name](state, `${this.#element.dataset.api}${state.id}/`);
+      await this.#actions[name](state, this.#addressOf(state));
     } catch (error) {
       toast(error.message);
     }
@@ -105,15 +110,3 @@ export class DocumentList {
 }
 
 const retryDocument = (state, url) => request("POST", `${url}retry/`);
-
-async function deleteDocument({ filename }, url) {
-  const isDeleted = await confirmAction({
-    title: "Delete this document?",
-    text:
-      `“${filename}” will be erased for everyone, along with the passages ` +
-      "that answers quoted from it. This cannot be undone.",
-    label: "Delete",
-    action: () => request("DELETE", url),
-  });
-  if (isDeleted) toast("The document was deleted.");
-}

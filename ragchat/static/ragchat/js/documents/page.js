@@ -4,6 +4,7 @@ import { getAll, request } from "../lib/api.js";
 import { runDialog } from "../lib/dialogs.js";
 import { byId, counted, showText } from "../lib/dom.js";
 import { toast } from "../lib/notify.js";
+import { showWithholding } from "./answers.js";
 import { DocumentList } from "./list.js";
 import { viewPassages } from "./passages.js";
 import { sendFile, Uploader } from "./uploader.js";
@@ -48,14 +49,17 @@ async function edit(state, url) {
   byId("filing-title").textContent = state.filename;
   collection.value = state.collection;
   tags.value = state.tags.join(", ");
-  showFilingReaders();
+  collection.onchange = () => showFilingReaders(url);
+  showFilingReaders(url);
   const save = () =>
     request("PATCH", url, { collection: collection.value || undefined, tags: tags.value.split(",") });
   if (await runDialog(byId("filing-dialog"), save)) await refreshTags();
 }
 
-function showFilingReaders() {
-  const readers = byId("filing-collection").selectedOptions[0]?.dataset.readers;
+function showFilingReaders(url) {
+  const { value, selectedOptions } = byId("filing-collection");
+  const readers = selectedOptions[0]?.dataset.readers;
+  showWithholding(byId("filing-withholding"), value && `${url}withholding/?collection=${value}`);
   showText(byId("filing-readers"), readers ? `${readers} can get answers from it.` : "");
 }
 
@@ -92,7 +96,6 @@ if (byId("upload-collection")) {
   byId("upload-collection").addEventListener("change", showUploadReaders);
   addEventListener("pageshow", showUploadReaders); // by then a browser has restored the choice
 }
-byId("filing-collection").addEventListener("change", showFilingReaders);
 filters.addEventListener("input", applyFilters);
 filters.addEventListener("submit", (event) => event.preventDefault());
 new Uploader(() => list.refresh());

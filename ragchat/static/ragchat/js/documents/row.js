@@ -39,6 +39,7 @@ export class Row {
     this.#part(".document-tags").replaceChildren(...state.tags.map(badge));
     Object.assign(this.#part("progress"), { hidden: !isReading, value: Math.max(progress, 3) });
     this.#part("[value=retry]").hidden = status !== "failed";
+    this.#part("[value=outdated]").hidden = !state.revision;
     for (const button of this.element.querySelectorAll("[data-label]")) {
       button.ariaLabel = `${button.dataset.label} ${filename}`;
     }

@@ -1,0 +1,57 @@
+"""Narrows an ended answer's basis, from all that it was shown to what it rests on."""
+
+from collections.abc import Collection
+
+from conversations.answering.exchange import Draft, Exchange
+from conversations.assistants.models import Step
+from conversations.history.resting import Shown, Written, rests_on
+from conversations.history.standing import NO_GROUNDS, Ground, Grounds, ground_of, grounds_of
+from conversations.models import Turn
+
+_SUMMARY = Ground(None, None, -1)  # stands in for whichever answers the summary drew on
+
+
+def grounds_kept(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Grounds:
+    if draft.mode == Turn.Mode.QUOTED:
+        return frozenset(map(ground_of, draft.sources))
+    if draft.mode == Turn.Mode.RECALLED:
+        return NO_GROUNDS.union(*(memory.grounds for memory in draft.memories))
+    if draft.mode != Turn.Mode.MODEL or not draft.grounds:
+        return NO_GROUNDS
+    written, earlier = _written(exchange, draft, cited), Shown()
+    for turn in draft.turns:
+        earlier.add(turn.grounds, turn.content)
+    for memory in draft.memories:
+        earlier.add(memory.grounds, memory.text)
+    if draft.window.summary_grounds:
+        earlier.add(frozenset([_SUMMARY]), draft.window.summary)
+    kept = rests_on(written, earlier)
+    if _SUMMARY not in kept:
+        return kept
+    del earlier.terms[frozenset([_SUMMARY])]
+    _add_summarised(earlier, exchange.answer, draft)
+    return rests_on(written, earlier)
+
+
+def _written(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Written:
+    steps = Step.objects.filter(answer=exchange.answer).values_list("arguments", flat=True)
+    own = [turn.content for turn in draft.turns if turn.role == Turn.Role.USER]
+    own += [memory.text for memory in draft.memories if memory.role == Turn.Role.USER]
+    may_reword = draft.turns and draft.text and not draft.declined
+    return Written(
+        "\n\n".join([draft.text, *(steps if draft.figures.get("steps") else ())]),
+        "\n".join([exchange.question.content, *own]),
+        [(ground_of(h), f"{h.filename}\n{h.title}\n{h.heading}\n{h.text}") for h in draft.sources],
+        cited,
+        draft.turns[-1].grounds if may_reword else NO_GROUNDS,
+    )
+
+
+def _add_summarised(earlier: Shown, answer: Turn, draft: Draft) -> None:
+    covered = Turn.objects.filter(
+        conversation=answer.conversation_id, off_branch=False, number__lt=draft.window.start
+    )
+    grounds = grounds_of(covered)
+    for pk, content in covered.filter(role=Turn.Role.ASSISTANT).values_list("pk", "content"):
+        if grounds.get(pk, NO_GROUNDS) <= draft.window.summary_grounds:
+            earlier.add(grounds.get(pk, NO_GROUNDS), content)

@@ -1,0 +1,123 @@
+"""Links an answer to all that it is shown, and checks that none of that has gone meanwhile."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists
+from django.utils import timezone
+
+from conversations.answering.exchange import Draft, Exchange
+from conversations.answering.store import lock_if_streaming
+from conversations.governance.erasure.redaction import REDACTED
+from conversations.history.citations import without_citations
+from conversations.history.standing import Standing, ground_of, standing_of
+from conversations.memory.models import Fact, RecallEntry, UsedMemory
+from conversations.memory.recall.search import FACT, TURN, Memory
+from conversations.memory.state import lock_memory, state_of
+from conversations.models import Basis, Source, Turn, UsedTurn
+from knowledge.models import Passage
+from knowledge.search.ranking import Hit
+from ragchat.base.errors import NotFound, Refusal
+from ragchat.base.threads import in_thread
+
+
+class EvidenceGone(Refusal):
+    code = "answer_failed"
+    status = 502
+
+    def __init__(self) -> None:
+        super().__init__("Something that this answer drew on has just been deleted or changed.")
+
+
+async def use(
+    exchange: Exchange,
+    draft: Draft,
+    sources: Sequence[Hit],
+    turn_ids: Sequence[UUID],
+    memories: Sequence[Memory],
+) -> None:
+    """Replaces any earlier evidence, as when the model fails and the answer is quoted instead."""
+    draft.sources, draft.memories = sources, memories
+    draft.turn_ids = list({*turn_ids, *draft.query_turns})
+    await in_thread(
+        store_evidence if exchange.is_stored else check_evidence, exchange.answer, draft
+    )
+    now = timezone.now()
+    draft.figures["memory_days"] = [max((now - each.said_at).days, 0) for each in memories]
+
+
+async def require_current(exchange: Exchange, draft: Draft) -> None:
+    """Before anything of the prompt is sent on, since an approval can take minutes."""
+    if exchange.is_stored:
+        await in_thread(store_evidence, exchange.answer, draft)
+    await in_thread(check_evidence, exchange.answer, draft, Standing.CURRENT)
+
+
+def check_evidence(answer: Turn, draft: Draft, worst: Standing = Standing.OUTDATED) -> None:
+    if standing_of(answer.owner_id, draft.grounds) > worst:
+        raise EvidenceGone
+    facts = {memory.id: memory.text for memory in draft.memories if memory.kind == FACT}
+    if facts and dict(Fact.objects.filter(pk__in=facts).values_list("pk", "text")) != facts:
+        raise EvidenceGone
+    turns = [memory for memory in draft.memories if memory.kind == TURN]
+    entries = RecallEntry.objects.filter(turn__in=[memory.id for memory in turns])
+    if entries.count() < len(turns) or any(map(_is_redacted_since, turns)):
+        raise EvidenceGone
+    needs_consent = any(each.conversation_id != answer.conversation_id for each in draft.memories)
+    if needs_consent and not state_of(answer.owner_id).is_active:
+        raise EvidenceGone
+
+
+def store_evidence(answer: Turn, draft: Draft) -> None:
+    try:
+        with transaction.atomic():
+            if draft.memories:
+                lock_memory(answer.owner_id)
+            if not lock_if_streaming(answer):
+                raise NotFound("This answer was deleted.")
+            check_evidence(answer, draft)
+            _replace_links(answer, draft)
+    except IntegrityError:  # the foreign keys are checked as it commits, so nothing slips between
+        raise EvidenceGone from None
+
+
+def _replace_links(answer: Turn, draft: Draft) -> None:
+    links = (Source, Basis, UsedTurn, UsedMemory)
+    earlier = reduce(or_, (Exists(model.objects.filter(answer=answer)) for model in links))
+    if Turn.objects.filter(earlier, pk=answer.pk).exists():
+        for model in links:
+            model.objects.filter(answer=answer).delete()
+    stored = Passage.objects.filter(pk__in=[hit.passage_id for hit in draft.sources])
+    passage_ids = set(stored.values_list("pk", flat=True))
+    Source.objects.bulk_create(
+        Source(
+            answer=answer,
+            owner_id=answer.owner_id,
+            number=number,
+            passage_id=hit.passage_id if hit.passage_id in passage_ids else None,
+            page=hit.page,
+            heading=hit.heading,
+            text=hit.text,
+            **ground_of(hit)._asdict(),
+        )
+        for number, hit in enumerate(draft.sources, 1)
+    )
+    Basis.objects.bulk_create(
+        Basis(answer=answer, owner_id=answer.owner_id, **each._asdict()) for each in draft.grounds
+    )
+    UsedTurn.objects.bulk_create(UsedTurn(answer=answer, turn_id=pk) for pk in draft.turn_ids)
+    UsedMemory.objects.bulk_create(
+        UsedMemory(answer=answer, why=" ".join(memory.why), **{f"{memory.kind}_id": memory.id})
+        for memory in draft.memories
+    )
+
+
+def _is_redacted_since(memory: Memory) -> bool:
+    if memory.role != Turn.Role.ASSISTANT:
+        return False
+    content = Turn.objects.values_list("content", flat=True).get(pk=memory.id)
+    recalled, now = ("".join(without_citations(text).split()) for text in (memory.text, content))
+    return REDACTED in content and recalled.strip("…") not in now

@@ -1,0 +1,110 @@
+"""Who may read an answer, and where it may go, once a document that it rests on has changed.
+
+The page, search, downloads, exports, summaries, recall and prompts all ask `standings`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple, TypeVar
+from uuid import UUID
+
+from django.db.models import Count, QuerySet
+
+from conversations.models import Basis, Turn
+from knowledge.models import Collection, Document
+from knowledge.search.ranking import Hit
+from ragchat.accounts.models import Group, Role, User
+
+K = TypeVar("K")
+
+WITHHELD = "*This answer is withheld, because it rests on a document that you cannot read now.*"
+
+
+class Standing(IntEnum):
+    CURRENT = 0
+    OUTDATED = 1  # its owner reads it as it was, and no model does
+    WITHHELD = 2  # nobody does
+
+
+class Ground(NamedTuple):
+    """A document as it was at one revision, or an attached file. With neither, it is long gone."""
+
+    document_id: UUID | None
+    attachment_id: UUID | None = None
+    revision: int = 0
+
+
+Grounds = frozenset[Ground]
+NO_GROUNDS: Grounds = frozenset()
+
+
+def standings(reader_id: UUID, grounds: Mapping[K, Grounds]) -> defaultdict[K, Standing]:
+    """Nothing is stored, so when access comes back the answers do."""
+    wanted = {each.document_id for its in grounds.values() for each in its if each.document_id}
+    readable = Document.objects.open_to(reader_id).filter(pk__in=wanted)
+    revisions: dict[UUID | None, int] = dict(readable.values_list("pk", "revision"))
+
+    def judge(ground: Ground) -> Standing:
+        if ground.attachment_id or revisions.get(ground.document_id) == ground.revision:
+            return Standing.CURRENT
+        return Standing.OUTDATED if ground.document_id in revisions else Standing.WITHHELD
+
+    judged = {key: max(map(judge, its)) for key, its in grounds.items() if its}
+    return defaultdict(lambda: Standing.CURRENT, judged)
+
+
+def standing_of(reader_id: UUID, grounds: Grounds) -> Standing:
+    return standings(reader_id, {None: grounds})[None]
+
+
+def grounds_of(answers: Sequence[UUID] | QuerySet[Turn]) -> dict[UUID, Grounds]:
+    """Call it before reading their words, or an erasure between the two would leave no trace."""
+    found = defaultdict(set)
+    rows = Basis.objects.filter(answer__in=answers)
+    for answer, *ground in rows.values_list("answer", "document", "attachment", "revision"):
+        found[answer].add(Ground(*ground))  # type: ignore[arg-type]
+    return {answer: frozenset(its) for answer, its in found.items()}
+
+
+def ground_of(hit: Hit) -> Ground:
+    if hit.attached:
+        return Ground(None, hit.document_id)
+    return Ground(hit.document_id, None, hit.revision)
+
+
+def withheld_among(reader_id: UUID, answers: Sequence[UUID] | QuerySet[Turn]) -> set[UUID]:
+    judged = standings(reader_id, grounds_of(answers))
+    return {pk for pk, standing in judged.items() if standing == Standing.WITHHELD}
+
+
+def as_their_owner_reads(turns: list[Turn]) -> list[Turn]:
+    """For showing one person's turns. They are changed in memory, and are not to be saved."""
+    if not turns:
+        return turns
+    judged = standings(turns[0].owner_id, grounds_of([turn.pk for turn in turns]))
+    for turn in turns:
+        turn.outdated = judged[turn.pk] == Standing.OUTDATED
+        if judged[turn.pk] == Standing.WITHHELD:
+            turn.withheld, turn.content, turn.has_steps = True, WITHHELD, False
+    return turns
+
+
+def as_json(grounds: Grounds) -> list[list[str | int | None]]:
+    return [[a and str(a), b and str(b), revision] for a, b, revision in grounds]  # type: ignore[list-item]
+
+
+def from_json(rows: Iterable[tuple[str | None, str | None, int]]) -> Grounds:
+    return frozenset(Ground(UUID(a) if a else None, UUID(b) if b else None, n) for a, b, n in rows)
+
+
+def would_withhold(
+    documents: QuerySet[Document], now_in: Collection, groups: Iterable[Group]
+) -> dict[str, int]:
+    """How many answers, and whose, if only staff and these groups could read those documents."""
+    people = User.objects.filter(role=Role.MEMBER).exclude(groups__in=groups)
+    if now_in.restricted:
+        people = people.filter(groups__in=now_in.groups.all())
+    return Basis.objects.filter(document__in=documents, owner__in=people).aggregate(
+        answers=Count("answer", distinct=True), people=Count("owner", distinct=True)
+    )

@@ -1,0 +1,93 @@
+"""An export is no way back into a document that the person may no longer read."""
+
+import json
+from collections import defaultdict
+from collections.abc import Container
+from uuid import UUID
+
+from conversations.governance.models import HeldRow
+from conversations.history.standing import (
+    WITHHELD,
+    Ground,
+    Standing,
+    from_json,
+    standings,
+    withheld_among,
+)
+from conversations.models import Basis, Source, Turn
+from conversations.transfer.export.paging import Row
+from knowledge.models import Document
+from ragchat.accounts.models import User
+
+
+def withhold_sources(user: User, sources: list[Row], document: str = "document") -> None:
+    used = Document.objects.open_to(user.pk).filter(pk__in={row[document] for row in sources})
+    readable = set(map(str, used.values_list("pk", flat=True)))
+    for row in sources:
+        row["withheld"] = row[document] is not None and str(row[document]) not in readable
+        if row["withheld"]:
+            row.update(filename=None, page=None, heading=None, text=None)
+
+
+def withhold_answers(user: User, turns: list[Row]) -> None:
+    grounds = {
+        row["id"]: frozenset(Ground(*each.values()) for each in row["rests_on"]) for row in turns
+    }
+    judged = standings(user.pk, grounds)
+    drawn_on = {row["id"]: {used["turn"] for used in row["used_turns"]} for row in turns}
+    withheld = withheld_among(user.pk, list(set(grounds).union(*drawn_on.values())))
+    for row in turns:
+        row["ai_generated"] = row["role"] == Turn.Role.ASSISTANT
+        row["outdated"] = judged[row["id"]] == Standing.OUTDATED
+        row["withheld"] = row["id"] in withheld
+        if row["withheld"]:
+            row.update(content=WITHHELD, forgotten=[], steps=[])
+        if row["trace"] and withheld & {row["id"], *drawn_on[row["id"]]}:
+            row["trace"]["query"] = ""
+
+
+def withhold_summaries(user: User, summaries: list[Row]) -> None:
+    grounds = {place: from_json(row.pop("grounds")) for place, row in enumerate(summaries)}
+    judged = standings(user.pk, grounds)
+    for place, row in enumerate(summaries):
+        if judged[place] == Standing.WITHHELD:
+            row["text"] = "This summary is withheld, with an answer that it covers."
+
+
+def unpack_held(user: User, held: list[Row]) -> None:
+    """For an admin, whose legal hold it is, the copies are whole."""
+    for row in held:
+        row["content"] = json.loads(row["content"])
+
+
+def withhold_held(withheld: Container[str], user: User, held: list[Row]) -> None:
+    unpack_held(user, held)
+    copies = defaultdict(list)
+    for row in held:
+        copies[row["table"]].append(row["content"])
+    withhold_sources(user, copies["conversations.Source"], "document_id")
+    for turn in copies["conversations.Turn"]:
+        if turn["id"] in withheld:
+            turn["content"] = WITHHELD
+    for step in copies["assistants.Step"]:
+        if step["answer_id"] in withheld:
+            step.update(arguments=None, result=None)
+    for table, column in (("conversations.Trace", "query"), ("memory.Summary", "text")):
+        for digest in copies[table] if withheld else ():
+            digest[column] = None
+
+
+def withheld_with_held(user: User) -> set[str]:
+    """The ids of the answers that would be withheld if nothing of theirs had been deleted."""
+    held = HeldRow.objects.filter(owner=user)
+    if not held.exists():
+        return set()
+    grounds = defaultdict(set)
+    links = held.filter(table__in=[Basis._meta.label, Source._meta.label])
+    for link in map(json.loads, links.values_list("content", flat=True).iterator()):
+        if link.get("cited", True) and not link["attachment_id"]:
+            document = UUID(link["document_id"]) if link["document_id"] else None
+            grounds[link["answer_id"]].add(Ground(document))
+    judged = standings(user.pk, {pk: frozenset(its) for pk, its in grounds.items()})
+    deleted = {pk for pk, standing in judged.items() if standing == Standing.WITHHELD}
+    return deleted | set(map(str, withheld_among(user.pk, user.turns.all())))
