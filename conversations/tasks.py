@@ -19,6 +19,7 @@ from conversations.memory.work import follow_embedder, work_on_next
 from conversations.models import Attachment, Import, Turn
 from conversations.operations.counting import count_answers, note_backlog
 from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
+from ragchat.accounts.admissions import forget_old_applicants
 from ragchat.accounts.models import Invitation
 from ragchat.base.jobs import if_free, stopping, work_through
 
@@ -68,6 +69,7 @@ def erase_expired() -> None:
     if not Purge.objects.filter(scheduled=True, at__gt=now - _BETWEEN_PURGES).exists():
         apply_retention(None, scheduled=True)
     Invitation.objects.filter(expires_at__lt=now).delete()
+    forget_old_applicants()
     forget_old_imports()
     SessionStore.clear_expired()
 

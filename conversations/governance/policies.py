@@ -36,6 +36,12 @@ POLICIES = {
     "accounts.Identity": Policy(
         "issuer, subject and date", "with the account", "until erased", "user", "identities"
     ),
+    "accounts.Applicant": Policy(
+        "never: they have no account",
+        "when they are admitted",
+        "30 days; a refusal, unnamed, lasts",
+    ),
+    "accounts.Admission": _SET_UP_BY_ADMINS,
     "accounts.SignIn": Policy("never: a secret", "with its session", "as its session", "user"),
     "sessions.Session": Policy(
         "never: a secret",

@@ -37,6 +37,11 @@ class JoinForm(NewPasswordForm):
 
 class ChangePasswordForm(NewPasswordForm):
     current = _password("Current password", "current-password")
+    keep_tokens = forms.BooleanField(
+        label="Keep my API tokens",
+        required=False,
+        help_text="Otherwise they are revoked, and programs that use them stop working.",
+    )
     field_order = ["current"]
 
 

@@ -1,7 +1,7 @@
 """Links accounts to people at the single sign-on provider.
 
 Only the issuer and the subject say who someone is. A name or an address can be changed or reused,
-so it only suggests a new account's username.
+so it never opens an existing account.
 """
 
 import re
@@ -10,11 +10,18 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 
-from ragchat.accounts.models import Identity, Role, User
+from ragchat.accounts.admissions import is_admitted
+from ragchat.accounts.models import Applicant, Identity, Role, User
 from ragchat.accounts.users import add_user, new_user
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, Refusal
+from ragchat.base.text import clean_line
+
+
+class NotAdmitted(Refusal):
+    status = 403
 
 
 @dataclass(frozen=True)
@@ -22,17 +29,30 @@ class Person:
     issuer: str
     subject: str
     name: str
+    email: str = ""
+    email_verified: bool = False
 
 
 def account_of(person: Person) -> User:
-    user = _linked_to(person) or _new_account(person)
+    user = _linked_to(person) or _apply(person)
     if not user.is_active:
         raise Refusal("Your account here is closed. Ask an admin.")
     return user
 
 
+def admit(applicant: Applicant, actor: User | None) -> User:
+    person = Person(applicant.issuer, applicant.subject, applicant.name)
+    wanted = re.sub(r"[^\w.@+-]+", "-", User.normalize_username(person.name))[:140].strip("-")
+    try:
+        return _create(wanted, person, actor)
+    except Refusal:  # the name is taken or empty, or another tab got there first
+        other_name = f"{wanted or 'user'}-{secrets.token_hex(3)}"
+        return _linked_to(person) or _create(other_name, person, actor)
+
+
 @transaction.atomic
 def link(user: User, person: Person) -> None:
+    Applicant.objects.filter(issuer=person.issuer, subject=person.subject).delete()
     if _linked_to(person) == user:
         return
     try:
@@ -51,21 +71,31 @@ def _linked_to(person: Person) -> User | None:
     return linked.first()
 
 
-def _new_account(person: Person) -> User:
+def _apply(person: Person) -> User:
+    """A refusal holds even if their domain, or everyone, is admitted."""
     if settings.OIDC_LINKED_ONLY:
         raise Refusal(
             "No account here is linked to that sign-in. Ask an admin for an invitation, and "
             "then link it on your Account page."
         )
-    wanted = re.sub(r"[^\w.@+-]+", "-", User.normalize_username(person.name))[:140].strip("-")
-    try:
-        return _create(wanted, person)
-    except Refusal:  # the name is taken or empty, or another tab got there first
-        return _linked_to(person) or _create(f"{wanted or 'user'}-{secrets.token_hex(3)}", person)
+    details = {
+        "name": clean_line(person.name)[:255],
+        "email": clean_line(person.email)[:255],
+        "email_verified": person.email_verified,
+        "asked_at": timezone.now(),
+    }
+    applicant, _ = Applicant.objects.update_or_create(
+        details, issuer=person.issuer, subject=person.subject
+    )
+    if applicant.refused:
+        raise NotAdmitted("An admin has refused you an account here.")
+    if not is_admitted(person.email if person.email_verified else ""):
+        raise NotAdmitted("An admin has to admit you first. Sign in again once they have.")
+    return admit(applicant, None)
 
 
 @transaction.atomic
-def _create(username: str, person: Person) -> User:
-    user = add_user(new_user(username), Role.MEMBER)
+def _create(username: str, person: Person, actor: User | None) -> User:
+    user = add_user(new_user(username), Role.MEMBER, actor)
     link(user, person)
     return user

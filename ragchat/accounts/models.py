@@ -117,6 +117,29 @@ class Identity(models.Model):
         ]
 
 
+class Applicant(models.Model):
+    """Someone with no account who has signed in at the provider, and waits or was refused."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    name = models.CharField(max_length=255)
+    email = models.CharField(max_length=255)
+    email_verified = models.BooleanField()
+    refused = models.BooleanField(default=False)
+    asked_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="asked_once")]
+
+
+class Admission(models.Model):
+    """Lets those with a verified address at a domain in without waiting; with none, everyone."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    domain = models.CharField(max_length=255, unique=True)
+
+
 class SignIn(models.Model):
     """Whose a browser session is, which Django's own table cannot be asked."""
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx2
@@ -46,9 +46,16 @@ def finish(callback: str, code: str, begun: Mapping[str, str]) -> Person:
             raise Refusal("The sign-in provider did not say who you are. Tell an admin.")
         if not 0 < len(subject) <= _SUBJECT_LENGTH:
             raise Refusal("The sign-in provider's id for you is empty or too long. Tell an admin.")
-        if not _name_in(claims) and "userinfo_endpoint" in provider.server_metadata:
-            claims = provider.userinfo(token={**token, "userinfo": claims})
-        return Person(settings.OIDC_ISSUER, subject, _name_in(claims))
+        name = _name_in(claims)
+        says_all = name and "email_verified" in claims
+        if not says_all and "userinfo_endpoint" in provider.server_metadata:
+            # The token has said who they are, so an account's sign-in does not hang on this.
+            with suppress(httpx2.HTTPError, AuthlibBaseError, ValueError):
+                more = provider.userinfo(token={**token, "userinfo": claims})
+                name, claims = name or _name_in(more), more if more.get("email") else claims
+        verified = claims.get("email_verified")  # some providers send it as text
+        email = str(claims.get("email") or "")
+        return Person(settings.OIDC_ISSUER, subject, name, email, verified in (True, "true"))
 
 
 def _name_in(claims: Mapping[str, Any]) -> str:

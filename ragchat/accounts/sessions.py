@@ -45,11 +45,12 @@ def sign_out(request: HttpRequest) -> None:
         recheck_access(user.pk)
 
 
-def change_password(request: HttpRequest, user: User, password: str) -> None:
-    """Signs every other browser out."""
-    set_password(user, password, user)
+def change_password(request: HttpRequest, user: User, password: str, keep_tokens: bool) -> int:
+    """Signs every other browser out, and returns how many tokens it revoked."""
+    revoked = set_password(user, password, user, keep_tokens)
     auth.update_session_auth_hash(request, user)
     _link_session(request, user)
+    return revoked
 
 
 def user_of_session(session_key: str | None) -> User | None:

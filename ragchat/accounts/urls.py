@@ -1,6 +1,6 @@
 from django.urls import path
 
-from ragchat.accounts.pages import account, entrance, people, single_sign_on
+from ragchat.accounts.pages import account, admitting, entrance, people, single_sign_on
 
 urlpatterns = [
     path("sign-in/", entrance.sign_in, name="sign-in"),
@@ -15,6 +15,21 @@ urlpatterns = [
     path("account/tokens/<uuid:token_id>/revoke/", account.revoke_token, name="revoke-token"),
     path("people/", people.people, name="people"),
     path("people/<uuid:user_id>/access/", people.change_access, name="change-access"),
+    path(
+        "people/asking/<uuid:applicant_id>/admit/",
+        admitting.admit_applicant,
+        name="admit-applicant",
+    ),
+    path(
+        "people/asking/<uuid:applicant_id>/refuse/",
+        admitting.refuse_applicant,
+        name="refuse-applicant",
+    ),
+    path("people/admissions/", admitting.admit_domain, name="admit-domain"),
+    path("people/admissions/everyone/", admitting.admit_everyone, name="admit-everyone"),
+    path(
+        "people/admissions/<uuid:admission_id>/end/", admitting.end_admission, name="end-admission"
+    ),
     path("people/groups/", people.create_group, name="create-group"),
     path("people/groups/<uuid:group_id>/delete/", people.delete_group, name="delete-group"),
     path("people/groups/<uuid:group_id>/members/", people.add_member, name="add-member"),

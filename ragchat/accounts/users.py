@@ -38,8 +38,8 @@ def add_user(user: User, role: str, actor: User | None = None) -> User:
     return user
 
 
-def set_password(user: User, password: str, actor: User | None) -> None:
-    """Django ends the sessions that were opened with the old one."""
+def set_password(user: User, password: str, actor: User | None, keep_tokens: bool = False) -> int:
+    """Returns how many tokens it revoked. Django ends the sessions opened with the old one."""
     try:
         validate_password(password, user)
     except ValidationError as error:
@@ -47,8 +47,10 @@ def set_password(user: User, password: str, actor: User | None) -> None:
     user.set_password(password)
     with transaction.atomic():
         user.save(update_fields=["password"])
-        record("user.password_changed", actor.pk if actor else None, user.pk)
+        revoked = 0 if keep_tokens else user.tokens.all().delete()[0]
+        record("user.password_changed", actor.pk if actor else None, user.pk, tokens=revoked)
         recheck_access(user.pk)
+    return revoked
 
 
 @transaction.atomic

@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from django.core.management import call_command
 
 from ragchat.accounts import sessions
 from ragchat.accounts.users import change_access
@@ -80,6 +83,24 @@ def test_changing_a_password_signs_other_browsers_out(browse, user):
     assert change(PASSWORD, "another fine password").status_code == 302
     assert (is_signed_in(here), is_signed_in(elsewhere)) == (True, False)
     assert sign_in(browse(), user.username, "another fine password").status_code == 302
+
+
+@pytest.mark.parametrize("keeps", [False, True])
+@pytest.mark.parametrize("door", ["page", "command"])
+def test_a_new_password_revokes_tokens_unless_they_are_kept(
+    browse, make_client, monkeypatch, door, keeps
+):
+    client, other, new = make_client(password=PASSWORD), make_client(), "another fine password"
+    assert client.get("me/").status_code == 200
+    if door == "page":
+        fields = {"current": PASSWORD, "password": new, "repeated": new}
+        browse(client.user).post("/account/password/", fields | {"keep_tokens": keeps})
+    else:
+        monkeypatch.setattr("sys.stdin", io.StringIO(new))
+        call_command("changepassword", client.user.username, keep_tokens=keeps)
+    assert sign_in(browse(), client.user.username, new).status_code == 302
+    assert client.get("me/").status_code == (200 if keeps else 401)
+    assert other.get("me/").status_code == 200
 
 
 def test_a_deactivated_person_is_out_and_cannot_come_back(browse, user, make_user):

@@ -8,8 +8,9 @@ from django.test import override_settings
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.models import Hold
 from ragchat.accounts.identities import Person, account_of
-from ragchat.accounts.models import Identity, User
+from ragchat.accounts.models import Admission, Applicant, Identity, User
 from ragchat.base.errors import Refusal
+from tests.support import jobs
 from tests.support.browsing import visitor
 from tests.support.clients import expect, http_client
 from tests.support.fixtures import PASSWORD
@@ -35,7 +36,12 @@ def new_browser(provider, store):
 
 
 @pytest.fixture
-def sign_on(new_browser):
+def everyone_admitted(store):
+    Admission.objects.create(domain="")
+
+
+@pytest.fixture
+def sign_on(new_browser, everyone_admitted):
     def as_whom():
         browser = new_browser()
         page = browser.get("/sso/")
@@ -70,6 +76,66 @@ def begin_linking(browser, user):
     page = post(browser, "/account/", "/sso/link/")
     assert page.status_code == 200, page.text
     return html.unescape(re.search(r'href="([^"]+)">Continue', page.text)[1])
+
+
+def gets_in(browser):
+    page = browser.get("/sso/")
+    assert page.status_code in (200, 403), page.text
+    return browser.get("/api/v1/me/").status_code == 200
+
+
+@pytest.fixture
+def as_admin(new_browser, make_user):
+    browser, admin = new_browser(), make_user("admin", PASSWORD)
+    post(browser, "/sign-in/", "/sign-in/", username=admin.username, password=PASSWORD)
+    return lambda action, **fields: post(browser, "/people/", f"/people/{action}", **fields).text
+
+
+def test_someone_uninvited_waits_until_an_admin_admits_them(provider, new_browser, as_admin):
+    provider.claims["preferred_username"] = "<b>Zoë"
+    assert "An admin has to admit you first" in new_browser().get("/sso/").text
+    assert not gets_in(new_browser()) and User.objects.count() == 1
+    assert "&lt;b&gt;Zoë" in as_admin("")
+    as_admin(f"asking/{Applicant.objects.get().pk}/admit/")
+    assert gets_in(new_browser())
+    assert Identity.objects.get().user.role == "member" and not Applicant.objects.exists()
+
+
+@pytest.mark.parametrize("source", ["claims", "userinfo"])
+def test_a_domain_admits_only_its_own_verified_addresses(provider, new_browser, as_admin, source):
+    assert "the part of an address after the @" in as_admin("admissions/", domain="ann@example.org")
+    as_admin("admissions/", domain=" @Kiosk.org ")
+    for email, verified, is_let_in in [
+        ("ann@kiosk.org", False, False),
+        ("ann@kiosk.org", "false", False),
+        ("ann@notkiosk.org", True, False),
+        ("ann@kiosk.org@other.example", True, False),
+        ("ann@\N{KELVIN SIGN}iosk.org", True, False),
+        ("Ann@KIOSK.org", True, True),
+    ]:
+        getattr(provider, source).update(email=email, email_verified=verified)
+        assert gets_in(new_browser()) == is_let_in, email
+
+
+def test_an_account_keeps_its_sign_in_when_admission_ends(provider, new_browser, as_admin):
+    as_admin("admissions/everyone/")
+    assert gets_in(new_browser())
+    as_admin(f"admissions/{Admission.objects.get().pk}/end/")
+    assert gets_in(new_browser())
+    provider.reset()
+    assert not gets_in(new_browser())
+
+
+def test_a_refusal_outlasts_the_name_and_any_admission(provider, new_browser, as_admin, pass_time):
+    assert not gets_in(new_browser())
+    as_admin(f"asking/{Applicant.objects.get().pk}/refuse/")
+    with pytest.raises(Refusal, match="admit you first"):
+        account_of(Person(provider.issuer, "another", "Bo"))
+    as_admin("admissions/everyone/")
+    pass_time(days=31)
+    jobs.sweep()
+    assert list(Applicant.objects.values_list("name", "refused")) == [("", True)]
+    assert "has refused you" in new_browser().get("/sso/").text
 
 
 def test_a_new_person_is_a_member_and_keeps_the_account_under_a_new_name(provider, sign_on):
@@ -131,7 +197,7 @@ def test_the_link_is_erased_with_the_account(provider, sign_on):
     assert sign_on() != user
 
 
-def test_only_linked_accounts_get_in_where_that_is_set(store):
+def test_only_linked_accounts_get_in_where_that_is_set(everyone_admitted):
     known = account_of(Person("https://id.example", "known", ""))
     with override_settings(OIDC_LINKED_ONLY=True):
         assert account_of(Person("https://id.example", "known", "")) == known
@@ -188,7 +254,7 @@ def test_a_provider_that_fails_is_explained(provider, refusal, name, value, word
     assert words in refusal()
 
 
-def test_a_reply_works_once_and_only_in_the_browser_that_asked(new_browser):
+def test_a_reply_works_once_and_only_in_the_browser_that_asked(new_browser, everyone_admitted):
     browser, other = new_browser(), new_browser()
     at_the_provider = browser.get("/sso/", follow_redirects=False).headers["Location"]
     reply = browser.get(at_the_provider, follow_redirects=False).headers["Location"]
@@ -199,7 +265,7 @@ def test_a_reply_works_once_and_only_in_the_browser_that_asked(new_browser):
 
 
 @pytest.mark.parametrize("target", ["//other.example/", "/beside-the-prefix/"])
-def test_it_returns_only_to_this_site(new_browser, target):
+def test_it_returns_only_to_this_site(new_browser, everyone_admitted, target):
     assert new_browser().get("/sso/", params={"next": target}).url == f"{App.url}{PREFIX}/"
 
 

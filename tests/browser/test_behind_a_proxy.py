@@ -86,7 +86,12 @@ def test_an_invitation_and_a_long_list(sign_in, proxy, make_user):
     assert f"{proxy.url}/join/" in page.content()
 
 
-def test_single_sign_on_returns_to_the_page_that_was_asked_for(sign_in, provider):
+def test_single_sign_on_returns_to_the_page_that_was_asked_for(sign_in, provider, make_user):
+    page = sign_in("/people/", make_user("admin", PASSWORD))
+    page.get_by_label("Domain of verified addresses to admit").fill("example.org")
+    page.get_by_role("button", name="Admit a domain").click()
+    expect(page.get_by_text("Verified addresses at example.org")).to_be_visible()
+    provider.claims |= {"email": "ann@example.org", "email_verified": True}
     page = sign_in("/account/", None)
     expect(page.get_by_role("main")).to_contain_text(provider.claims["preferred_username"])
     expect(page.get_by_label("Current password")).to_have_count(0)

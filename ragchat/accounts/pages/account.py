@@ -32,12 +32,14 @@ def change_password(request: HttpRequest, user: User) -> HttpResponse:
         except Refusal:
             form.add_error("current", "That is not your current password.")
     if form.is_valid():
+        password, keep_tokens = form.cleaned_data["password"], form.cleaned_data["keep_tokens"]
         try:
-            sessions.change_password(request, user, form.cleaned_data["password"])
+            revoked = sessions.change_password(request, user, password, keep_tokens)
         except Refusal as refusal:
             form.add_error("password", refusal.detail)
         else:
-            messages.success(request, "Your password is changed. Other browsers are signed out.")
+            done = "Your password is changed. Other browsers are signed out."
+            messages.success(request, f"{done} API tokens revoked: {revoked}." if revoked else done)
             return redirect("account")
     return _show(request, user, password_form=form)
 

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Prefetch
@@ -13,7 +14,7 @@ from django.views.decorators.http import require_POST
 from ragchat.accounts import groups, invitations, users
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.forms import AccessForm, GroupForm, InviteForm
-from ragchat.accounts.models import Group, Role, User
+from ragchat.accounts.models import Admission, Applicant, Group, Role, User
 from ragchat.accounts.pages.links import public_link
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_line
@@ -27,6 +28,7 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
         path = reverse("join", args=[invitations.invite(form.cleaned_data["role"], admin)])
         link = public_link(request, path)
     everyone = User.objects.order_by("username")
+    applicants = Applicant.objects.order_by("refused", "-asked_at")
     context = {
         "form": form,
         "new_link": link,
@@ -35,6 +37,9 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
         "usernames": everyone.values_list("username", flat=True),
         "groups": Group.objects.prefetch_related(Prefetch("members", everyone), "collections"),
         "invitations": invitations.open_invitations().order_by("expires_at"),
+        "sso": "" if settings.OIDC_LINKED_ONLY else settings.OIDC_NAME,
+        "applicants": Paginator(applicants, 50).get_page(request.GET.get("asked")),
+        "admissions": Admission.objects.order_by("domain"),
     }
     return render(request, "accounts/people.html", context)
 

@@ -47,6 +47,8 @@ def link(request: HttpRequest, user: User) -> HttpResponse:
 def callback(request: HttpRequest) -> HttpResponse:
     try:
         response = _finish(request)
+    except identities.NotAdmitted as refusal:  # no failure, and a whole office may be waiting
+        response = _failure(request, refusal, "You have no account here")
     except Refusal as refusal:
         return _failure(request, refusal)
     refund(_TRIES, request.META.get("REMOTE_ADDR"))
@@ -107,6 +109,8 @@ def _remembering(begun: dict[str, str], response: HttpResponse) -> HttpResponse:
     return response
 
 
-def _failure(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    context = {"title": "Single sign-on did not work", "detail": refusal.detail}
+def _failure(
+    request: HttpRequest, refusal: Refusal, title: str = "Single sign-on did not work"
+) -> HttpResponse:
+    context = {"title": title, "detail": refusal.detail}
     return render(request, "error.html", context, status=refusal.status)

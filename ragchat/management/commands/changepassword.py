@@ -13,18 +13,23 @@ from ragchat.accounts.users import set_password
 class Command(BaseCommand):
     """Replaces Django's, which would leave no audit entry."""
 
-    help = "Set a user's password, from a prompt or standard input, and sign their browsers out."
+    help = "Set a user's password, from a prompt or standard input. It ends sessions and tokens."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
+        parser.add_argument(
+            "--keep-tokens", action="store_true", help="do not revoke their API tokens"
+        )
 
-    def handle(self, *args: Any, name: str, **options: Any) -> None:
+    def handle(self, *args: Any, name: str, keep_tokens: bool, **options: Any) -> None:
         startup.open_store()
         user = User.objects.filter(username__iexact=name).first()
         if user is None:
             raise CommandError(f"No user is named {name}.")
-        set_password(user, _read_password(), None)
-        self.stdout.write(f"Changed the password of {user.username}.")
+        revoked = set_password(user, _read_password(), None, keep_tokens)
+        self.stdout.write(
+            f"Changed the password of {user.username}. API tokens revoked: {revoked}."
+        )
 
 
 def _read_password() -> str:
