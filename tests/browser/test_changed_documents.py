@@ -18,8 +18,8 @@ def answered(visit, staff, asker, model):
     return chat
 
 
-def test_restricting_withholds_and_deleting_erases(visit, staff, answered):
-    page = visit(staff.server, staff.user, "/documents/collections/")
+def test_restricting_withholds_and_deleting_erases(visit, staff, asker, answered):
+    page = visit(asker.server, staff.user, "/documents/collections/")
     press(page, "Edit Shop")
     page.get_by_label("Only staff").check()
     expect(page.get_by_role("dialog")).to_contain_text("withholds 1 earlier answer from 1 person")
@@ -35,8 +35,8 @@ def test_restricting_withholds_and_deleting_erases(visit, staff, answered):
     expect(answered.text).to_contain_text("This answer was erased")
 
 
-def test_replacing_marks_answers_and_offers_to_erase_them(visit, staff, answered):
-    page = visit(staff.server, staff.user, "/documents/")
+def test_replacing_marks_answers_and_offers_to_erase_them(visit, staff, asker, answered):
+    page = visit(asker.server, staff.user, "/documents/")
     with page.expect_file_chooser() as chooser:
         press(page, "Replace refunds.txt")
     chooser.value.set_files({"name": "refunds.txt", "mimeType": "text/plain", "buffer": b"A day."})
