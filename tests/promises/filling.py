@@ -169,21 +169,21 @@ def _ask_a_model(kim, admin, office):
     model, conversation, passwords = ScriptedModel().start(), kim.start(), {}
     model.default = parrot
     _saved(submit(office, "/admin/model/", address=model.url))
-    for thing in ("boiler", "printer", "garage"):
+    for thing in ("vault", "printer", "garage"):
         marker, collection = new_marker(), new_collection(admin, thing)
         text = f"The password for the {thing} is {marker}."
         document = admin.add(f"{thing}.txt", text, collection=collection)
         passwords[thing] = SimpleNamespace(marker=marker, document=document)
     for thing, asked in passwords.items():
         model.script(Reply([f"It is {asked.marker} [1]."]))
-        asked.conversation = conversation if thing == "boiler" else kim.start()
+        asked.conversation = conversation if thing == "vault" else kim.start()
         assert asked.marker in kim.ask(asked.conversation, f"The {thing}'s password?")["content"]
         settle(admin)
     for _ in range(12):
         kim.ask(conversation, "Say that more simply")
     settle(admin)
     summaries = [each["summary"] for each in export_of(kim).rows("conversations")]
-    assert passwords["boiler"].marker in str(summaries)
+    assert passwords["vault"].marker in str(summaries)
     submit(office, "/admin/model/", "/admin/model/disconnect/")
     model.close()
     replace(admin, passwords["printer"].document, "The printer has no password.")

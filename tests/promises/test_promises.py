@@ -186,20 +186,20 @@ def test_its_backup_is_restored_in_the_embedded_profile(release, past, tmp_path)
 
 
 def test_its_answers_follow_their_documents(past, site, model):
-    kim, (boiler, printer, garage) = site.kim, past.passwords.values()
+    kim, (vault, printer, garage) = site.kim, past.passwords.values()
     assert not ways_to(kim, garage.marker)
     assert kim.turns(printer.conversation)[1]["outdated"]
-    assert {"page", "search", "download", "export"} <= ways_to(kim, boiler.marker)
-    restrict(site.admin, boiler.document["collection"])
-    assert not ways_to(kim, boiler.marker)
-    for asked in (boiler, printer, garage):
+    assert {"page", "search", "download", "export"} <= ways_to(kim, vault.marker)
+    restrict(site.admin, vault.document["collection"])
+    assert not ways_to(kim, vault.marker)
+    for asked in (vault, printer, garage):
         assert kim.ask(asked.conversation, filling.KETTLES)["mode"] == "model"
         assert asked.marker not in str(model.requests)
-    restrict(site.admin, boiler.document["collection"], False)
-    assert "page" in ways_to(kim, boiler.marker)
-    assert expect(site.admin.delete(f"documents/{boiler.document['id']}/"))["erased"]["answers"] > 1
+    restrict(site.admin, vault.document["collection"], False)
+    assert "page" in ways_to(kim, vault.marker)
+    assert expect(site.admin.delete(f"documents/{vault.document['id']}/"))["erased"]["answers"] > 1
     settle(site.admin)
-    assert not ways_to(kim, boiler.marker)
+    assert not ways_to(kim, vault.marker)
 
 
 def test_its_assistant_keeps_its_instructions(past, site, model):

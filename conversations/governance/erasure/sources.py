@@ -15,7 +15,7 @@ from knowledge.models import Document, Passage
 from ragchat.accounts.encryption import seal
 
 REMOVED = "*A quotation was removed here, because its document was deleted.*"
-ERASED = "*This answer was erased, because a document that it rested on was deleted.*"
+ERASED = "*This answer was erased, because the text that it rested on was deleted.*"
 
 
 def erase_document(removal: Removal, document_id: UUID) -> None:
