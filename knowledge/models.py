@@ -90,6 +90,7 @@ class Document(models.Model):
     size = models.BigIntegerField()
     sha256 = models.CharField(max_length=64)
     revision = models.IntegerField(default=0)  # rises when other text replaces what served
+    erased_before = models.IntegerField(default=0)  # the revision below which answers were erased
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     error = models.TextField(default="")
     warning = models.TextField(default="")

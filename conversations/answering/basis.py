@@ -6,6 +6,7 @@ from conversations.answering.exchange import Draft, Exchange
 from conversations.assistants.models import Step
 from conversations.history.resting import Shown, Written, rests_on
 from conversations.history.standing import NO_GROUNDS, Ground, Grounds, ground_of, grounds_of
+from conversations.memory.reading.intent import Intent
 from conversations.models import Turn
 
 _SUMMARY = Ground(None, None, -1)  # stands in for whichever answers the summary drew on
@@ -20,17 +21,19 @@ def grounds_kept(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Gr
         return NO_GROUNDS
     written, earlier = _written(exchange, draft, cited), Shown()
     for turn in draft.turns:
-        earlier.add(turn.grounds, turn.content)
+        earlier.add(turn.grounds, turn.tool_results or turn.content)
     for memory in draft.memories:
         earlier.add(memory.grounds, memory.text)
     if draft.window.summary_grounds:
         earlier.add(frozenset([_SUMMARY]), draft.window.summary)
     kept = rests_on(written, earlier)
-    if _SUMMARY not in kept:
-        return kept
-    del earlier.terms[frozenset([_SUMMARY])]
-    _add_summarised(earlier, exchange.answer, draft)
-    return rests_on(written, earlier)
+    if _SUMMARY in kept:
+        del earlier.terms[frozenset([_SUMMARY])]
+        _add_summarised(earlier, exchange.answer, draft)
+        kept = rests_on(written, earlier)
+    # A rewording may keep the figures of one document and no word of another.
+    is_rewording = draft.figures.get("intent") == Intent.ABOUT_CONVERSATION
+    return kept | written.follows if is_rewording else kept
 
 
 def _written(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Written:

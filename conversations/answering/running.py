@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -17,7 +18,7 @@ from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.links import EvidenceGone
 from conversations.answering.questions import store_edit, store_question, store_retry
 from conversations.answering.store import fail_abandoned
-from conversations.history.standing import as_their_owner_reads
+from conversations.history.standing import Standing, as_their_owner_reads, standing_of
 from conversations.models import Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut, as_outage
@@ -121,9 +122,10 @@ async def _begin(store: Callable[[], Exchange]) -> UUID:
 
 async def _look_after(exchange: Exchange, run: _Run) -> None:
     answer = exchange.answer
+    checks_access = cycle([False, False, False, True])  # it costs more than a checkpoint does
     try:
         while not (await asyncio.wait([run.work], timeout=CHECKPOINT_SECONDS))[0]:
-            if not await _still_wanted(answer, run.draft):
+            if not await _still_wanted(answer, run.draft, next(checks_access)):
                 run.work.cancel()
         status = _final_status(answer, run)
         run.draft.note_time("total", run.draft.asked_at)
@@ -148,8 +150,13 @@ async def _store(exchange: Exchange, draft: Draft, status: str) -> None:
         await asyncio.sleep(CHECKPOINT_SECONDS)
 
 
-async def _still_wanted(answer: Turn, draft: Draft) -> bool:
+async def _still_wanted(answer: Turn, draft: Draft, checks_access: bool = False) -> bool:
     try:
+        if checks_access and (
+            await in_thread(standing_of, answer.owner_id, draft.grounds) == Standing.WITHHELD
+        ):
+            draft.status, draft.notice = Turn.Status.FAILED, EvidenceGone().detail
+            return False
         return await in_thread(store.checkpoint, answer, draft.text)
     except DatabaseError:
         logger.warning("Answer %s missed a checkpoint.", answer.pk, exc_info=True)

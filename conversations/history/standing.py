@@ -43,12 +43,18 @@ def standings(reader_id: UUID, grounds: Mapping[K, Grounds]) -> defaultdict[K, S
     """Nothing is stored, so when access comes back the answers do."""
     wanted = {each.document_id for its in grounds.values() for each in its if each.document_id}
     readable = Document.objects.open_to(reader_id).filter(pk__in=wanted)
-    revisions: dict[UUID | None, int] = dict(readable.values_list("pk", "revision"))
+    rows = readable.values_list("pk", "erased_before", "revision")
+    revisions: dict[UUID | None, tuple[int, int]] = {pk: (old, new) for pk, old, new in rows}
 
     def judge(ground: Ground) -> Standing:
-        if ground.attachment_id or revisions.get(ground.document_id) == ground.revision:
+        if ground.attachment_id:
             return Standing.CURRENT
-        return Standing.OUTDATED if ground.document_id in revisions else Standing.WITHHELD
+        if ground.document_id not in revisions:
+            return Standing.WITHHELD
+        oldest, newest = revisions[ground.document_id]
+        if ground.revision == newest:
+            return Standing.CURRENT
+        return Standing.OUTDATED if ground.revision >= oldest else Standing.WITHHELD
 
     judged = {key: max(map(judge, its)) for key, its in grounds.items() if its}
     return defaultdict(lambda: Standing.CURRENT, judged)
@@ -80,9 +86,11 @@ def withheld_among(reader_id: UUID, answers: Sequence[UUID] | QuerySet[Turn]) ->
 
 def as_their_owner_reads(turns: list[Turn]) -> list[Turn]:
     """For showing one person's turns. They are changed in memory, and are not to be saved."""
-    if not turns:
-        return turns
-    judged = standings(turns[0].owner_id, grounds_of([turn.pk for turn in turns]))
+    return as_read_by(turns[0].owner_id, turns) if turns else turns
+
+
+def as_read_by(reader_id: UUID, turns: list[Turn]) -> list[Turn]:
+    judged = standings(reader_id, grounds_of([turn.pk for turn in turns]))
     for turn in turns:
         turn.outdated = judged[turn.pk] == Standing.OUTDATED
         if judged[turn.pk] == Standing.WITHHELD:

@@ -62,6 +62,9 @@ def load_window(user: User, question: Turn) -> Window:
         steps = Step.objects.filter(answer__in=with_steps)
         done = steps.filter(status=Step.Status.DONE).exclude(server="")
         results, served = _tool_results(steps), set(done.values_list("answer__parent", flat=True))
+        # A call's arguments may hold a document's words, and they are sent with the question.
+        callers = steps.exclude(server="").values_list("answer__parent", "answer")
+        grounds |= {question: grounds.get(answer, NO_GROUNDS) for question, answer in callers}
     turns = tuple(
         PastTurn(
             pk,

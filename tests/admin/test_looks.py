@@ -5,6 +5,8 @@ from django.utils import timezone
 
 from conversations.doors.admin.person import TURNS_A_PAGE
 from conversations.governance.access_reasons import start_look
+from conversations.memory.models import Summary
+from conversations.models import Basis
 from ragchat.audit.models import AuditEntry
 from tests.support.remembering import unqueued
 from tests.support.traces import new_marker, tables_holding
@@ -34,6 +36,25 @@ def test_every_reading_is_logged_and_the_reason_is_not(office, admin, subject):
     assert readings(subject) == [(admin.pk, what) for what in ("person", "conversation", "facts")]
     assert [(look.admin, look.reason) for look in subject.user.looks.all()] == [(admin, reason)]
     assert tables_holding(reason) == tables_holding(subject.marker) == set()
+
+
+def test_an_answer_that_outlived_its_document_is_withheld_from_an_admin_too(office, subject):
+    owner, words = subject.user, "The price was 48 million."
+    answer = owner.turns.get(pk=subject.turns[1])
+    answer.content = words
+    answer.save()
+    summary = Summary.objects.create(
+        conversation_id=subject.conversation, owner=owner, last_turn=answer, text=words
+    )
+    page = f"{subject.page}conversations/{subject.conversation}/"
+    give_reason(office, subject, "A complaint")
+    assert office.get(page).text.count(words) == 2
+
+    Basis.objects.create(answer=answer, owner=owner)  # as the upgrade marks them
+    summary.grounds = [[None, None, 0]]
+    summary.save()
+    shown = office.get(page).text
+    assert words not in shown and "withheld" in shown
 
 
 def test_the_person_is_shown_who_looked_and_why(office, admin, browse, subject):

@@ -156,6 +156,19 @@ def test_a_waiting_call_is_not_made_once_its_source_has_gone(
     assert [lease in str(request) for request in model.requests] == [True]
 
 
+def test_an_answer_that_repeats_an_earlier_call_rests_on_its_documents(
+    staff, asker, model, setup, weather, shop
+):
+    lease = staff.add("lease.md", "The rent is 950.")
+    conversation = asker.start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
+    model.script(calling("weather__forecast", {"city": "950"}), Reply(["Done."]))
+    asker.ask(conversation, "How much is the rent?")
+    model.script(Reply(["You are welcome. I sent them 950."]))
+    assert "950" in asker.ask(conversation, "Thanks")["content"]
+    erased(staff, f"documents/{lease['id']}/")
+    assert not [turn for turn in asker.turns(conversation) if "950" in turn["content"]]
+
+
 def test_a_waiting_call_is_not_made_once_the_tool_is_taken_away(asker, model, setup, weather):
     conversation = asker.start(assistant=(assistant := setup.with_tools(weather[0])))
     model.script(FORECAST, Reply(["I could not look."]))

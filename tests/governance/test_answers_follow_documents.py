@@ -11,7 +11,7 @@ from conversations.transfer.export.streaming import zip_pieces
 from ragchat.accounts import groups
 from tests.scripted_model import Reply
 from tests.support.clients import expect
-from tests.support.erasing import decrypted_holding, erased, said
+from tests.support.erasing import address_of_turn, decrypted_holding, erased, said
 from tests.support.exports import Export, export_of
 from tests.support.following import new_collection, replace, restrict, ways_to
 from tests.support.remembering import consent, settle, talk_until_summarised
@@ -156,6 +156,40 @@ def test_a_later_answer_goes_only_if_it_rewords_or_repeats(
     ]
 
 
+def test_a_rewording_rests_on_all_that_it_rewords(staff, asker, model, merger):
+    closing = staff.add("closing.md", "At the agreed merger price, the Leeds office will shut.")
+    first, second = (
+        f"{PRICE} [1]. The Leeds office will shut [2].",
+        "48 Millionen. Das Büro schließt.",
+    )
+    model.script(Reply([first]), Reply([second]))
+    assert len(asker.ask(conversation := asker.start(), QUESTION)["sources"]) == 2
+    assert asker.ask(conversation, "Say that in German")["content"] == second
+    assert erased(staff, f"documents/{closing['id']}/")["answers"] == 2
+
+
+def test_a_preview_does_not_quote_a_withheld_answer(staff, asker, model, deals, merger):
+    conversation = asker.start()
+    model.script(Reply(["Noted."]), Reply([f"For Project Nightjar it was {PRICE} [1]."]))
+    asker.ask(conversation, "I work on Project Nightjar.")
+    asker.ask(conversation, QUESTION)
+    address = f"{address_of_turn(asker, conversation, 0)}?preview=true"
+    assert PRICE in asker.delete(address).text
+    restrict(staff, deals)
+    preview = expect(asker.delete(address))
+    assert preview["erased"]["redacted_answers"] == 1 and PRICE not in str(preview)
+
+
+def test_an_answer_being_written_ends_when_access_does(staff, asker, model, deals, merger):
+    model.script(Reply(["It was", f" {PRICE}."], hold=threading.Event(), hold_after=1))
+    with asker.socket(asker.start()) as socket:
+        socket.send("ask", content=QUESTION)
+        socket.read_until("It was")
+        restrict(staff, deals)
+        assert socket.until("done")[-1]["turn"]["status"] == "failed"
+    model.wait_for(disconnects=1)
+
+
 def test_an_answer_that_was_only_shown_a_document_stays(staff, asker, model, merger):
     staff.add("date.md", "The board agreed that the merger with Harlow closes on 3 May.")
     model.script(Reply(["It closes on 3 May."]))
@@ -183,23 +217,34 @@ def test_removing_an_attached_file_erases_what_a_model_wrote_from_it(asker, echo
     assert not decrypted_holding(asker.user, PRICE)
 
 
-def test_what_a_hold_keeps_of_it_is_for_admins_alone(staff, asker, make_user, merger, asked):
+def erase_whole(staff, document):
+    expect(staff.delete(f"documents/{document['id']}/"))
+
+
+def erase_old_version(staff, document):
+    replace(staff, document, "The board agreed a price for the merger with Harlow.")
+    expect(staff.delete(f"documents/{document['id']}/outdated-answers/"))
+
+
+@pytest.mark.parametrize("erase", [erase_whole, erase_old_version])
+def test_what_a_hold_keeps_of_it_is_for_admins_alone(staff, asker, make_user, merger, asked, erase):
     place_hold(asker.user, admin := make_user("admin"))
-    expect(staff.delete(f"documents/{merger['id']}/"))
+    erase(staff, merger)
     assert not ways_to(asker, PRICE)
     assert PRICE in Export(b"".join(zip_pieces(asker.user, admin))).text
 
 
+@pytest.mark.parametrize("erase", [erase_whole, erase_old_version])
 @pytest.mark.parametrize("is_deleted_first", [True, False])
 def test_an_imported_answer_follows_its_document(
-    staff, make_client, member, merger, is_deleted_first
+    staff, make_client, member, merger, is_deleted_first, erase
 ):
     member.ask(member.start(), QUESTION)
     export, other = export_of(member), make_client()
     if is_deleted_first:
-        expect(staff.delete(f"documents/{merger['id']}/"))
+        erase(staff, merger)
     expect(other.post("me/import/", files={"file": ("me.zip", export.content)}), 201)
     if not is_deleted_first:
         assert "page" in ways_to(other, PRICE)
-        expect(staff.delete(f"documents/{merger['id']}/"))
+        erase(staff, merger)
     assert not decrypted_holding(other.user, PRICE)

@@ -17,6 +17,7 @@ from tests.scripted_model import Reply, error_reply
 from tests.support.assisting import calling
 from tests.support.clients import expect, http_client
 from tests.support.erasing import personal_rows
+from tests.support.following import replace
 from tests.support.in_process import finish_answers
 from tests.support.remembering import consent, facts, tell, texts
 from tests.support.shop import DIALOGUE, UNANSWERABLE
@@ -294,13 +295,16 @@ def test_the_limits_are_those_of_any_question(asker, model, shop, settings):
     assert 0 < int(refused.value.response.headers["Retry-After"]) <= 3600
 
 
-@pytest.mark.parametrize("erasing", ["a document", "a fact", "the account"])
+@pytest.mark.parametrize("erasing", ["a document", "an old version", "a fact", "the account"])
 def test_an_unstored_stream_ends_when_what_it_draws_on_is_erased(
     staff, member, asker, model, shop, erasing
 ):
     tell(consent(member), "I live in Leeds.")
+    expect(member.patch(f"memories/{facts(member)[0]['id']}/", json={"pinned": True}))
+    refunds = {"id": str(shop["refunds.txt"].pk), "filename": "refunds.txt"}
     client, address = {
-        "a document": (staff, f"documents/{shop['refunds.txt'].pk}/"),
+        "a document": (staff, f"documents/{refunds['id']}/"),
+        "an old version": (staff, f"documents/{refunds['id']}/outdated-answers/"),
         "a fact": (member, f"memories/{facts(member)[0]['id']}/"),
         "the account": (member, "me/"),
     }[erasing]
@@ -308,6 +312,8 @@ def test_an_unstored_stream_ends_when_what_it_draws_on_is_erased(
     with complete(asker, "How long do refunds take where I live?", stream=True) as stream:
         next(chunk for chunk in stream if joined([chunk]))
         assert "Leeds" in str(model.requests) and "5 to 7" in str(model.requests)
+        if erasing == "an old version":
+            replace(staff, refunds, "Refunds take a while.")
         expect(client.delete(address))
         with pytest.raises(openai.APIError, match=r"deleted|closed"):
             list(stream)

@@ -17,6 +17,7 @@ from conversations.doors.admin.site import page, paged
 from conversations.governance.access_reasons import claim_reading, open_until
 from conversations.governance.holds import lift_hold, place_hold
 from conversations.governance.models import Hold
+from conversations.history.standing import Standing, as_read_by, from_json, standing_of
 from conversations.history.tree import branch_ids
 from conversations.memory.facts.timeline import all_facts
 from conversations.memory.models import Summary
@@ -63,12 +64,18 @@ def conversation(request: HttpRequest, user_id: UUID, conversation_id: UUID) -> 
     found = get_object_or_404(Conversation, owner=user_id, pk=conversation_id)
     if not claim_reading(user_id, caller(request), "conversation", conversation=str(found.pk)):
         return ask_for_reason(request, [found.owner], request.get_full_path())
+    # Release 0.1.0 left the answers of a deleted document in place.
+    admin, summary = caller(request), Summary.objects.filter(conversation=found).first()
+    if summary and standing_of(admin.pk, from_json(summary.grounds)) == Standing.WITHHELD:
+        summary = None
+    turns = paged(request, "turns", found.turns.order_by("number"), TURNS_A_PAGE)
+    turns.object_list = as_read_by(admin.pk, list(turns))
     context = {
         "title": "Conversation",  # a browser's history keeps a page's title
         "person": found.owner,
         "conversation": found,
-        "summary": Summary.objects.filter(conversation=found).first(),
-        "turns": paged(request, "turns", found.turns.order_by("number"), TURNS_A_PAGE),
+        "summary": summary,
+        "turns": turns,
         "on_branch": set(branch_ids(found.head_id)),
     }
     return page(request, "conversation", context)

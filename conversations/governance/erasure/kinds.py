@@ -2,8 +2,6 @@
 
 from uuid import UUID
 
-from django.db.models import Q
-
 from conversations.governance.erasure import accounts, forgetting, sources, turns
 from conversations.governance.erasure.forgetting import delete_facts
 from conversations.governance.erasure.removal import Removal
@@ -41,7 +39,7 @@ def remove_rows(removal: Removal, erasure: Erasure) -> None:
         case Kind.DOCUMENT:
             sources.erase_document(removal, subject)
         case Kind.OUTDATED_ANSWERS:
-            sources.erase_answers(removal, Q(document=subject, revision__lt=parts["before"]))
+            sources.erase_outdated(removal, subject, parts["before"])
         case Kind.ATTACHMENT:
             sources.erase_attachment(removal, subject)
         case Kind.SENT_QUESTION:

@@ -16,6 +16,7 @@ from conversations.governance.erasure import lineage
 from conversations.governance.erasure.removal import ROWS_AT_ONCE, Redaction, Removal, outside
 from conversations.governance.erasure.repeats import Erased
 from conversations.history.citations import without_citations
+from conversations.history.standing import withheld_among
 from conversations.history.tree import branch_ids
 from conversations.memory.models import Fact, Learning, UsedMemory
 from conversations.models import Conversation, Turn
@@ -152,8 +153,9 @@ class Redactor:
     def _store(self, answer: Turn, text: str, found: Mapping[str, set[Erased]]) -> None:
         earlier = self._removal.redactions.get(answer.pk)
         sentences = tuple(dict.fromkeys([*(earlier.sentences if earlier else ()), *found]))
+        is_shown = self._removal.is_preview and not withheld_among(answer.owner_id, [answer.pk])
         self._removal.redactions[answer.pk] = Redaction(
-            answer.conversation_id, answer.pk, sentences if self._removal.is_preview else ()
+            answer.conversation_id, answer.pk, sentences if is_shown else ()
         )
         row = Turn.objects.filter(pk=answer.pk)
         spans = [[0, len(text)]] if answer.forgotten else []  # an answer is forgotten whole

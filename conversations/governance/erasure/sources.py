@@ -4,6 +4,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Least
 
 from conversations.assistants.models import Step
 from conversations.governance.erasure import lineage
@@ -32,6 +33,14 @@ def erase_document(removal: Removal, document_id: UUID) -> None:
     if not removal.is_preview:
         erase_answers(removal, Q(document=document_id))
         remove_document(document)
+
+
+def erase_outdated(removal: Removal, document_id: UUID, before: int) -> None:
+    """The mark stops what has no row to erase: an unstored answer, a held copy, an import."""
+    if not removal.is_preview:
+        unmarked = Document.objects.filter(pk=document_id, erased_before__lt=before)
+        unmarked.update(erased_before=Least("revision", before))  # a restored one may be older
+    erase_answers(removal, Q(document=document_id, revision__lt=before))
 
 
 def erase_answers(removal: Removal, origin: Q) -> None:

@@ -65,7 +65,7 @@ TURNS = Table(
             "sources",
             Source,
             "answer",
-            "number document attachment page heading text cited",
+            "number document revision attachment page heading text cited",
             joined={"filename": "document__filename"},
             finish=withholding.withhold_sources,
         ),

@@ -16,15 +16,16 @@ from conversations.history.standing import (
 )
 from conversations.models import Basis, Source, Turn
 from conversations.transfer.export.paging import Row
-from knowledge.models import Document
 from ragchat.accounts.models import User
 
 
 def withhold_sources(user: User, sources: list[Row], document: str = "document") -> None:
-    used = Document.objects.open_to(user.pk).filter(pk__in={row[document] for row in sources})
-    readable = set(map(str, used.values_list("pk", flat=True)))
-    for row in sources:
-        row["withheld"] = row[document] is not None and str(row[document]) not in readable
+    judged = standings(
+        user.pk,
+        {n: frozenset([_ground(row, document)]) for n, row in enumerate(sources) if row[document]},
+    )
+    for place, row in enumerate(sources):
+        row["withheld"] = judged[place] == Standing.WITHHELD
         if row["withheld"]:
             row.update(filename=None, page=None, heading=None, text=None)
 
@@ -86,8 +87,13 @@ def withheld_with_held(user: User) -> set[str]:
     links = held.filter(table__in=[Basis._meta.label, Source._meta.label])
     for link in map(json.loads, links.values_list("content", flat=True).iterator()):
         if link.get("cited", True) and not link["attachment_id"]:
-            document = UUID(link["document_id"]) if link["document_id"] else None
-            grounds[link["answer_id"]].add(Ground(document))
+            grounds[link["answer_id"]].add(_ground(link, "document_id"))
     judged = standings(user.pk, {pk: frozenset(its) for pk, its in grounds.items()})
     deleted = {pk for pk, standing in judged.items() if standing == Standing.WITHHELD}
     return deleted | set(map(str, withheld_among(user.pk, user.turns.all())))
+
+
+def _ground(link: Row, document: str) -> Ground:
+    """A copy that release 0.1.0 held has no revision."""
+    pk = link[document]
+    return Ground(UUID(str(pk)) if pk else None, None, link.get("revision", 0))

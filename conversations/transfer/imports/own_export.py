@@ -275,12 +275,17 @@ class _Import:
 
 
 def _without_erased(rows: list[TurnRecord]) -> list[TurnRecord]:
-    """An answer does not come back with the words of a document that was deleted here since."""
+    """An answer does not come back with the words of a document or version erased here since."""
     named = {pk for row in rows for pk in row.documents}
     entries = AuditEntry.objects.filter(action=Kind.DOCUMENT, subject_id__in=named)
     deleted = set(entries.values_list("subject_id", flat=True))
+    oldest = dict(Document.objects.filter(pk__in=named).values_list("pk", "erased_before"))
+
+    def is_erased(row: TurnRecord) -> bool:
+        return any(pk in deleted or n < oldest.get(pk, 0) for pk, n in row.documents.items())
+
     blank = {"content": ERASED, "mode": Turn.Mode.FIXED, "forgotten": []}
-    return [row.model_copy(update=blank) if deleted & set(row.documents) else row for row in rows]
+    return [row.model_copy(update=blank) if is_erased(row) else row for row in rows]
 
 
 def _may_keep(fact: FactRecord) -> bool:

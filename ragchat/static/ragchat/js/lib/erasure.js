@@ -42,6 +42,7 @@ function redactions(answers) {
   const left = sentences.length - SENTENCES_SHOWN;
   const lines = sentences.slice(0, SENTENCES_SHOWN).map((sentence) => `“${sentence}”`);
   if (left > 0) lines.push(`and ${counted(left, "more sentence")}`);
+  if (answers.some((answer) => !answer.sentences.length)) lines.push("Those of a withheld answer are not shown.");
   element.querySelector("[data-count]").textContent = counted(answers.length, "other answer");
   for (const textContent of lines) {
     const item = Object.assign(document.createElement("li"), { textContent, dir: "auto" });
