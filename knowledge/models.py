@@ -76,7 +76,7 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
 
 class Document(models.Model):
-    """An uploaded file. `status` is about the latest upload; an earlier one may still serve."""
+    """`filename`, `file` and `status` are about the latest upload. An earlier one may serve."""
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -86,9 +86,16 @@ class Document(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
     filename = models.CharField(max_length=500)
+    # Its name in release 0.1.0, which left out that of the folder that was uploaded.
+    short_name = models.CharField(max_length=500, default="")
+    moved_from = models.JSONField(default=list)  # the ids of the collections that it has left
     file = models.CharField(max_length=100, db_index=True)  # its name in Django's storage
     size = models.BigIntegerField()
     sha256 = models.CharField(max_length=64)
+    original = models.CharField(max_length=100, default="")  # the file whose text serves, if any
+    original_name = models.CharField(max_length=500, default="")
+    hides_content = models.BooleanField(null=True)  # the original; null until that is known
+    released_file = models.CharField(max_length=100, default="")
     revision = models.IntegerField(default=0)  # rises when other text replaces what served
     erased_before = models.IntegerField(default=0)  # the revision below which answers were erased
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
@@ -107,7 +114,24 @@ class Document(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["collection", "filename"], name="one_document_a_name")
         ]
-        indexes = [models.Index(fields=["status", "updated_at"])]
+        indexes = [
+            models.Index(fields=["status", "updated_at"]),
+            models.Index(fields=["filename"], name="by_filename"),
+            models.Index(fields=["short_name"], name="by_short_name"),
+            models.Index(fields=["original"], name="by_original"),
+        ]
+
+    @property
+    def offered_file(self) -> str:
+        return self.original or self.file
+
+    @property
+    def offered_name(self) -> str:
+        return self.original_name or self.filename
+
+    @property
+    def is_released(self) -> bool:
+        return self.released_file == self.offered_file
 
 
 class LooseFile(models.Model):
@@ -115,6 +139,7 @@ class LooseFile(models.Model):
 
     name = models.CharField(max_length=100, primary_key=True)
     due = models.DateTimeField(default=timezone.now)
+    document_id = models.UUIDField(null=True)  # that had it, for the receipt of its erasure
 
 
 class Tag(models.Model):

@@ -3,16 +3,22 @@ import threading
 from celery import shared_task
 from django.conf import settings
 
+from knowledge.ingestion.files import delete_loose_files
 from knowledge.ingestion.reembedding import follow_embedder, is_chosen
-from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS, ingest_next, pending_documents
-from knowledge.library.files import delete_loose_files
+from knowledge.ingestion.rereading import reread_next
+from knowledge.ingestion.uploads import (
+    WORK_ON_DOCUMENTS,
+    ingest_next,
+    let_uploads_pass,
+    pending_documents,
+)
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.jobs import if_free, work_through
 from ragchat.inference.configured import embedder
 
 # One of a worker's threads is always left for the short jobs, and half of the rest for memory.
 _ingesting = threading.BoundedSemaphore(settings.WORKER_THREADS // 2)
-_reembedding = threading.Semaphore()
+_catching_up = threading.Semaphore()
 
 
 @shared_task(name=WORK_ON_DOCUMENTS)
@@ -31,4 +37,10 @@ def sweep_files() -> None:
 
 def _tidy_index() -> None:
     remove_discarded()
-    if_free(_reembedding, follow_embedder)
+    if_free(_catching_up, _catch_up)
+
+
+def _catch_up() -> None:
+    while reread_next():
+        let_uploads_pass()
+    follow_embedder()

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 from fpdf import FPDF
+from openpyxl import Workbook
 
 # Other people's documents, kept beside the checkout because they have their own licences.
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -19,6 +20,28 @@ def make_pdf(pages: list[str]) -> bytes:
         pdf.add_page()
         pdf.multi_cell(0, 6, text, align="L")
     return bytes(pdf.output())
+
+
+def make_locked_pdf() -> bytes:
+    pdf = FPDF()
+    pdf.add_page()
+    pdf.set_encryption(owner_password="owner", user_password="reader")
+    return bytes(pdf.output())
+
+
+def saved(book: Workbook) -> bytes:
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def make_workbook(shown: str, hidden: str) -> bytes:
+    """With one sheet that is shown, and one called Payroll that is not."""
+    book = Workbook()
+    book.active["A1"] = shown
+    book.create_sheet("Payroll")["A1"] = hidden
+    book["Payroll"].sheet_state = "hidden"
+    return saved(book)
 
 
 def make_zip(members: dict[str, str | bytes]) -> bytes:
@@ -54,7 +77,7 @@ def make_docx(body: str, **parts: str) -> bytes:
     return make_office("wordprocessingml.document", f"<body>{body}</body>", **parts)
 
 
-def make_open_document(kind: str, body: str) -> bytes:
-    content = f"<document-content><body><{kind}>{body}</{kind}></body></document-content>"
+def make_open_document(kind: str, body: str, styles: str = "") -> bytes:
+    content = f"<document-content>{styles}<body><{kind}>{body}</{kind}></body></document-content>"
     media_type = f"application/vnd.oasis.opendocument.{kind}"
     return make_zip({"mimetype": media_type, "content.xml": content})

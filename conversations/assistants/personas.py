@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Assistant, Tool
-from knowledge.models import Document
+from knowledge.models import Collection, Document
 from knowledge.search.scope import EVERYTHING, Scope
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound
@@ -33,6 +33,12 @@ def find_assistant(assistant_id: UUID | None) -> Assistant:
 
 def all_assistants() -> list[Assistant]:
     return sorted(Assistant.objects.all(), key=lambda each: not each.is_default)
+
+
+def left_with_nothing(collection_id: UUID) -> list[Assistant]:
+    """Those that search only this collection, and would find nothing once it is deleted."""
+    others = Collection.objects.exclude(pk=collection_id)
+    return list(Assistant.objects.filter(collections=collection_id).exclude(collections__in=others))
 
 
 def starters_for(user: User, assistant: Assistant) -> list[str]:

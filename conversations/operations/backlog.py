@@ -9,6 +9,7 @@ from conversations.governance.models import Erasure
 from conversations.memory.models import Learning, MemoryJob
 from conversations.models import Attachment, Import
 from knowledge.ingestion.reembedding import stale_editions
+from knowledge.ingestion.rereading import unchecked_documents
 from knowledge.ingestion.uploads import pending_documents
 from knowledge.models import Document, Edition
 from ragchat.base.jobs import due
@@ -19,6 +20,7 @@ def waiting_jobs() -> dict[str, int]:
         "documents": pending_documents().count(),
         "old_versions": Edition.objects.filter(document=None).count(),
         "reembedding": stale_editions().count(),
+        "rereading": unchecked_documents().count(),
         "memory": MemoryJob.objects.count(),
         "attachments": Attachment.pending().count(),
         "imports": Import.pending().count(),

@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator
 from datetime import datetime
+from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Annotated, Any, Literal
 from uuid import UUID
 
 from asgiref.sync import sync_to_async
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
@@ -15,13 +15,13 @@ from django.utils.http import content_disposition_header
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 
-from knowledge.library import documents
+from knowledge.library import documents, originals
+from knowledge.library.documents import Outcome
 from knowledge.library.tags import add_tags, checked_tags, set_tags, tag_counts
-from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
+from knowledge.models import Collection, Document
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.routes import Section
 from ragchat.base.api import PAGE_SIZE, Accepted, CleanText, Form, Page, Pager, Shape, one_of
-from ragchat.base.errors import NotFound
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
 
@@ -45,7 +45,12 @@ class FilingForm(Form):
 
 
 class UploadForm(FileForm, FilingForm):
-    pass
+    # Null, since DRF reads a boolean that a multipart body leaves out as false.
+    replace = serializers.BooleanField(allow_null=True, default=None)
+
+
+class ChangeForm(FilingForm):
+    released = serializers.BooleanField(required=False)
 
 
 class FilterForm(Form):
@@ -73,6 +78,14 @@ class DocumentShape(Shape):
     tags: list[str]
     searchable: bool
     reembedding: bool
+    staff_only: bool
+    """Whether only staff may have its file, which holds hidden content or is not yet checked"""
+    released: bool
+    """Whether staff have let every reader have this file all the same"""
+
+
+class UploadShape(DocumentShape):
+    replaced: bool
 
 
 class PassageShape(Shape):
@@ -99,7 +112,7 @@ class TagShape(Shape):
     documents: int
 
 
-Uploaded = tuple[DocumentShape, Literal[200, 202]]
+Uploaded = tuple[UploadShape, Literal[200, 202]]
 
 
 @api.route("GET", "documents/")
@@ -107,37 +120,41 @@ def list_documents(user: User, query: FilterForm, pager: Pager) -> Page[Document
     """List the documents that you may read."""
     form = query.read()
     found = documents.documents_of(user, form.pop("id"), **form)
-    return pager.page(found, "-created_at", _describe)
+    return pager.page(found, "-created_at", partial(_describe, user))
 
 
 @api.route("POST", "documents/", Role.STAFF)
 def add_document(user: User, body: UploadForm) -> Uploaded:
     """Add a file, or replace that of the same name. 200 if it is unchanged."""
     form = body.read()
-    collection_id = form["collection"].pk if form["collection"] else DEFAULT_COLLECTION_ID
+    collection_id = form["collection"].pk if form["collection"] else None
     filename = form.get("filename") or form["file"].name
     tags = checked_tags(form.get("tags", ()))
-    document, changed = documents.add_document(filename, form["file"], user, collection_id)
+    document, outcome = documents.add_document(
+        filename, form["file"], user, collection_id, may_replace=form["replace"] is not False
+    )
     if tags:
         add_tags(document, tags)
-    return get_document(user, document.pk), 202 if changed else 200
+    return _uploaded(user, document.pk, outcome)
 
 
 @api.route("GET", _ONE)
 def get_document(user: User, document_id: UUID) -> DocumentShape:
     """Read a document's status."""
-    return _describe(get_object_or_404(documents.documents_of(user), pk=document_id))
+    return _describe(user, get_object_or_404(documents.documents_of(user), pk=document_id))
 
 
 @api.route("PATCH", _ONE, Role.STAFF)
-def file_document(user: User, document_id: UUID, body: FilingForm) -> DocumentShape:
-    """Move or tag a document."""
+def file_document(user: User, document_id: UUID, body: ChangeForm) -> DocumentShape:
+    """Move or tag a document, or release its file."""
     document, form = find_document(user, document_id), body.read()
     with transaction.atomic():
         if "tags" in form:
             set_tags(document, form["tags"])
         if form["collection"]:
             documents.move_document(document, form["collection"].pk, user)
+        if "released" in form:
+            originals.set_released(document, form["released"], user)
     return get_document(user, document_id)
 
 
@@ -146,8 +163,8 @@ def replace_document(user: User, document_id: UUID, body: FileForm) -> Uploaded:
     """Replace a document's file. 200 if it is unchanged."""
     document, form = find_document(user, document_id), body.read()
     filename = form.get("filename") or form["file"].name
-    changed = documents.replace_document(document, filename, form["file"], user)
-    return get_document(user, document_id), 202 if changed else 200
+    outcome = documents.replace_document(document, filename, form["file"], user)
+    return _uploaded(user, document_id, outcome)
 
 
 @api.route("POST", _ONE + "retry/", Role.STAFF)
@@ -169,21 +186,18 @@ def list_passages(user: User, document_id: UUID, pager: Pager) -> Page[PassageSh
 def download_document(
     user: User, document_id: UUID
 ) -> Annotated[StreamingHttpResponse, "application/pdf", "application/octet-stream"]:
-    """Download a document's file."""
+    """Download the file whose text serves."""
     document = find_document(user, document_id)
     release_connection()
-    try:
-        file = default_storage.open(document.file)
-    except FileNotFoundError:
-        raise NotFound("This file was just replaced or deleted.") from None
-    name = PurePosixPath(document.filename).name
+    file = originals.open_original(user, document)
+    name = PurePosixPath(document.offered_name).name
     # Only a PDF is shown. Anything else could be a page, which would run as this site.
     is_pdf = name.lower().endswith(".pdf") and file.read(len(_PDF)) == _PDF
     file.seek(0)
     kind = "application/pdf" if is_pdf else "application/octet-stream"
     response = StreamingHttpResponse(_chunks(file), content_type=kind)
     response["Content-Disposition"] = content_disposition_header(not is_pdf, name) or ""
-    response["Content-Length"] = document.size
+    response["Content-Length"] = file.size
     return response
 
 
@@ -204,7 +218,12 @@ def find_document(user: User, document_id: UUID) -> Document:
     return get_object_or_404(Document.objects.visible_to(user), pk=document_id)
 
 
-def _describe(document: Any) -> DocumentShape:
+def _uploaded(user: User, document_id: UUID, outcome: Outcome) -> Uploaded:
+    shape = UploadShape.of(get_document(user, document_id), replaced=outcome == Outcome.REPLACED)
+    return shape, 200 if outcome == Outcome.UNCHANGED else 202
+
+
+def _describe(user: User, document: Any) -> DocumentShape:
     """Load the document with `documents_of`."""
     return DocumentShape.of(
         document,
@@ -212,6 +231,10 @@ def _describe(document: Any) -> DocumentShape:
         tags=[tag.name for tag in document.tags.all()],
         searchable=document.live_embedder is not None,
         reembedding=document.live_embedder not in (None, embedder().id),
+        staff_only=originals.is_for_staff(document),
+        released=document.is_released,
+        # It names what is hidden.
+        warning=document.warning if originals.may_open(user, document) else "",
     )
 
 

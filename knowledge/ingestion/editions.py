@@ -3,25 +3,33 @@
 A document's `claim` is the id of the edition that is being built.
 """
 
+import logging
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
 from django.db import transaction
+from django.utils import timezone
 
+from knowledge.ingestion.files import discard_files
 from knowledge.ingestion.passages import passage_batches, split_to_fit
-from knowledge.models import Document, Edition
-from knowledge.parsers.types import Parsed
+from knowledge.models import Document, Edition, Passage
+from knowledge.parsers import as_text
+from knowledge.parsers.types import Parsed, Section
 from knowledge.search.indexing import add_passages, lock_index, publish
 from ragchat.base.jobs import Abandoned, Claim, stopping
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
+logger = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 # Seconds between tries, about ten minutes in all. Nothing else retries the embedding server.
 RETRY_WAITS = (1, 2, 4, 8, *[15] * 40)
+_SET_ASIDE = timedelta(minutes=5)
 
 
 def build_edition(
@@ -33,6 +41,9 @@ def build_edition(
     patiently(model.connect)
     edition = Edition(document.claim, document=document, embedder=model.id, title=parsed.title)
     sections = split_to_fit(parsed, model)
+    served = served_text(document)
+    if served and _words(served) not in map(_words, (parsed, Parsed((*sections,), parsed.title))):
+        outcome["revision"] = document.revision + 1
     for passages in passage_batches(
         document.filename,
         edition,
@@ -51,6 +62,8 @@ def build_edition(
             if done == len(sections):
                 publish(edition)
                 claim.release(claim=None, **outcome)
+                if outcome.get("original", document.original) != document.original:
+                    discard_files(document.pk, document.original)
                 return
         yield 100 * done // len(sections)
         release_connection()
@@ -64,6 +77,26 @@ def give_up(claim: Claim[Document], **outcome: object) -> None:
     if not claim.release(claim=None, **outcome):
         unfinished = unfinished.filter(pk__in=[claim.job.claim])
     unfinished.update(document=None)
+
+
+def set_aside(claim: Claim[Document], cause: EmbedderUnavailable) -> None:
+    """For work on a document that already serves, so that the others have their turn."""
+    logger.warning("Document %s could not be embedded again. %s", claim.job.pk, cause)
+    give_up(claim, lease_until=timezone.now() + _SET_ASIDE)
+
+
+def served_text(document: Document) -> Parsed | None:
+    edition = Edition.objects.filter(document=document, live=True).first()
+    if edition is None:
+        return None
+    rows = Passage.objects.filter(edition=edition).order_by("position")
+    sections = (Section(**row) for row in rows.values("text", "heading", "page"))
+    return Parsed(tuple(sections), edition.title)
+
+
+def _words(parsed: Parsed) -> str:
+    """Without spaces, which change with where the passages were cut."""
+    return "".join(as_text(parsed).split())
 
 
 def _patiently(

@@ -1,22 +1,19 @@
 """Embeds again what another embedder made. Until its turn, a document is found by its words.
 
-It starts from the stored passages, since the file behind them is gone once a replacement has been
-uploaded, even one that failed. A document's status is about its upload, and does not change.
+It starts from the stored passages, so the text stays exactly as it is. A document's status is about
+its upload, and does not change.
 """
 
 import logging
 import time
 import uuid
-from datetime import timedelta
 
 from django.conf import settings
 from django.db.models import F, QuerySet
-from django.utils import timezone
 
-from knowledge.ingestion.editions import build_edition, give_up
-from knowledge.ingestion.uploads import ingest_next, pending_documents
-from knowledge.models import Document, Edition, Passage
-from knowledge.parsers.types import Parsed, Section
+from knowledge.ingestion.editions import build_edition, give_up, served_text, set_aside
+from knowledge.ingestion.uploads import let_uploads_pass
+from knowledge.models import Document, Edition
 from knowledge.search.index import passage_index
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.jobs import Abandoned, claim_next
@@ -25,7 +22,6 @@ from ragchat.inference.embedder import EmbedderUnavailable
 
 logger = logging.getLogger(__name__)
 
-_SET_ASIDE = timedelta(minutes=5)
 _LEASES_TO_LAPSE = 3  # a sweep reaches only one of the workers
 _chosen_here: set[str] = set()
 
@@ -47,7 +43,7 @@ def follow_embedder() -> None:
     if is_chosen(model.id):
         passage_index().prepare(model)
         while is_chosen(model.id) and reembed_next():
-            _let_uploads_pass()
+            let_uploads_pass()
         passage_index().drop_unused(model)
 
 
@@ -61,31 +57,18 @@ def reembed_next() -> bool:
         return False
     try:
         with claim.renewing():
-            for _ in build_edition(claim, _as_stored(claim.job), logger.warning):
-                _let_uploads_pass()
+            if (served := served_text(claim.job)) is None:
+                raise Abandoned
+            for _ in build_edition(claim, served, logger.warning):
+                let_uploads_pass()
     except Abandoned:
         give_up(claim)
     except EmbedderUnavailable as cause:
-        logger.warning("Document %s could not be embedded again. %s", claim.job.pk, cause)
-        give_up(claim, lease_until=timezone.now() + _SET_ASIDE)
+        set_aside(claim, cause)
         return False
     finally:
         remove_discarded()
     return True
-
-
-def _as_stored(document: Document) -> Parsed:
-    edition = Edition.objects.filter(document=document, live=True).first()
-    if edition is None:
-        raise Abandoned
-    rows = Passage.objects.filter(edition=edition).order_by("position")
-    sections = (Section(**row) for row in rows.values("text", "heading", "page"))
-    return Parsed(tuple(sections), edition.title)
-
-
-def _let_uploads_pass() -> None:
-    while ingest_next(pending_documents()):
-        pass
 
 
 def is_chosen(embedder_id: str) -> bool:

@@ -46,6 +46,11 @@ def ingest_next(among: QuerySet[Document]) -> bool:
     return True
 
 
+def let_uploads_pass() -> None:
+    while ingest_next(pending_documents()):
+        pass
+
+
 def reembed_stale_documents() -> None:
     """Wakes a worker, so that a change of embedder need not wait for the first sweep."""
     send_on_commit(WORK_ON_DOCUMENTS)
@@ -56,22 +61,29 @@ def _ingest(claim: Claim[Document]) -> None:
         raise Unreadable(
             f"Indexing was interrupted {MAX_ATTEMPTS} times. Check the server's log, then retry."
         )
-    release_connection()
-    parsed = _parse(claim.job)
+    parsed = parse_stored(claim.job.file, claim.job.filename)
 
     def say_why(cause: str) -> None:
         claim.row.update(error=f"{cause} Waiting to try again.")
 
-    ready = {"status": Document.Status.READY, "progress": 100, "warning": parsed.warning}
-    revision = claim.job.revision + claim.job.editions.filter(live=True).exists()
-    for percent in build_edition(claim, parsed, say_why, error="", revision=revision, **ready):
+    ready = {
+        "status": Document.Status.READY,
+        "progress": 100,
+        "error": "",
+        "warning": parsed.warning,
+        "original": claim.job.file,
+        "original_name": claim.job.filename,
+        "hides_content": bool(parsed.hidden),
+    }
+    for percent in build_edition(claim, parsed, say_why, **ready):
         claim.row.update(progress=percent, error="")
 
 
-def _parse(document: Document) -> Parsed:
+def parse_stored(name: str, filename: str) -> Parsed:
+    release_connection()
     try:
-        with default_storage.open(document.file) as file:
-            return parse_isolated(document.filename, file.read())
+        with default_storage.open(name) as file:
+            return parse_isolated(filename, file.read())
     except FileNotFoundError:
         raise Unreadable(
             "The stored file is missing. Every process must share the data folder or the storage."

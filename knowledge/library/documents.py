@@ -5,6 +5,7 @@ import unicodedata
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from enum import StrEnum
 from typing import Any
 
 from django.core.files import File
@@ -12,9 +13,10 @@ from django.db import transaction
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from knowledge.ingestion.files import discard_files, storing
 from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS
 from knowledge.library.collections import lock_collection
-from knowledge.library.files import discard_file, storing
+from knowledge.library.namesakes import find_namesake, name_for
 from knowledge.models import DEFAULT_COLLECTION_ID, Document, Edition, Passage
 from knowledge.parsers import MAX_FILE_BYTES, check_supported
 from knowledge.parsers.types import Unreadable
@@ -28,6 +30,16 @@ from ragchat.base.text import clean_line
 from ragchat.inference.configured import embedder
 
 MAX_FILENAME_LENGTH = 500
+
+
+class Outcome(StrEnum):
+    ADDED = "added"
+    REPLACED = "replaced"
+    UNCHANGED = "unchanged"
+
+
+class WouldReplace(Conflict):
+    code = "would_replace"
 
 
 def documents_of(
@@ -62,39 +74,51 @@ def add_document(
     filename: str,
     content: "File[bytes]",
     actor: User | None,
-    collection_id: uuid.UUID = DEFAULT_COLLECTION_ID,
-) -> tuple[Document, bool]:
-    """Returns the document and whether it changed. New bytes under an old name replace the old."""
+    collection_id: uuid.UUID | None = None,
+    may_replace: bool = True,
+) -> tuple[Document, Outcome]:
+    """New bytes under a known name replace the old, in whichever collection that document is."""
     filename = checked_name(filename, content.size)
     sha256 = _sha256(content)
-    namesake = Document.objects.filter(collection=collection_id, filename=filename)
-    if same := namesake.filter(sha256=sha256).first():
-        return same, False
+
+    def namesake() -> Document | None:
+        found = find_namesake(filename, sha256, collection_id)
+        if found and found.sha256 != sha256 and not may_replace:
+            raise WouldReplace(f"“{found.filename}” in {found.collection.name} would be replaced.")
+        return found
+
+    if (same := namesake()) and same.sha256 == sha256:
+        _rename(same, name_for(same, filename))
+        return same, Outcome.UNCHANGED
     with _storing(content, sha256) as upload:
-        lock_collection(collection_id)
-        if old := namesake.first():
-            namesake.update(**upload)
-            document = namesake.get()
-        else:
-            document = namesake.create(collection_id=collection_id, filename=filename, **upload)
-        _uploaded(document, old, actor)
-    return document, True
+        collection = lock_collection(collection_id or DEFAULT_COLLECTION_ID)
+        if (document := namesake()) is None:
+            document = Document.objects.create(collection=collection, filename=filename, **upload)
+            record("document.added", actor.pk if actor else None, document.pk)
+            return document, Outcome.ADDED
+        _rename(document, name_for(document, filename))
+        if document.sha256 == sha256:  # another upload of it has overtaken this one
+            discard_files(document.pk, upload["file"])
+            return document, Outcome.UNCHANGED
+        _replace(document, upload, actor)
+    return document, Outcome.REPLACED
 
 
 def replace_document(
     document: Document, filename: str, content: "File[bytes]", actor: User | None
-) -> bool:
-    """Returns whether it changed. It takes the new name at once, since that picks the parser."""
+) -> Outcome:
+    """It takes the new name at once, since that picks the parser."""
     filename = checked_name(filename, content.size)
     sha256 = _sha256(content)
     if (filename, sha256) == (document.filename, document.sha256):
-        return False
+        return Outcome.UNCHANGED
     with _storing(content, sha256) as upload:
-        old = lock_document(document)
-        _refuse_namesake(document, old.collection_id, filename)
-        Document.objects.filter(pk=document.pk).update(filename=filename, **upload)
-        _uploaded(document, old, actor)
-    return True
+        document = lock_document(document)
+        if filename != document.filename:
+            _rename(document, filename)
+            upload["short_name"] = ""
+        _replace(document, upload, actor)
+    return Outcome.REPLACED
 
 
 @transaction.atomic
@@ -103,7 +127,8 @@ def move_document(document: Document, collection_id: uuid.UUID, actor: User) -> 
     old = lock_document(document)
     if old.collection_id != collection_id:
         _refuse_namesake(document, collection_id, old.filename)
-        Document.objects.filter(pk=document.pk).update(collection=collection_id)
+        left = sorted({*old.moved_from, str(old.collection_id)})
+        Document.objects.filter(pk=document.pk).update(collection=collection_id, moved_from=left)
         places = {"source": str(old.collection_id), "target": str(collection_id)}
         record("document.moved", actor.pk, document.pk, **places)
 
@@ -120,10 +145,10 @@ def retry_document(document: Document, actor: User | None) -> None:
 
 def remove_document(document: Document) -> None:
     """The part of erasure that belongs here. The caller holds the index lock."""
-    file = Document.objects.values_list("file", flat=True).get(pk=document.pk)
+    files = Document.objects.values_list("file", "original").get(pk=document.pk)
     discard(document.pk)
     Document.objects.filter(pk=document.pk).delete()
-    discard_file(file)
+    discard_files(document.pk, *files)
     transaction.on_commit(remove_discarded)
     transaction.on_commit(passage_index().scrub)
 
@@ -159,11 +184,21 @@ def _storing(content: "File[bytes]", sha256: str) -> Iterator[dict[str, Any]]:
     send_on_commit(WORK_ON_DOCUMENTS)
 
 
-def _uploaded(document: Document, old: Document | None, actor: User | None) -> None:
-    if old:
-        discard_file(old.file)
-    action = "document.replaced" if old else "document.added"
-    record(action, actor.pk if actor else None, document.pk)
+def _replace(document: Document, upload: dict[str, Any], actor: User | None) -> None:
+    """The file that serves stays until the new one has been read."""
+    Document.objects.filter(pk=document.pk).update(**upload)
+    if document.file != document.original:
+        discard_files(document.pk, document.file)
+    document.refresh_from_db()
+    record("document.replaced", actor.pk if actor else None, document.pk)
+
+
+def _rename(document: Document, filename: str) -> None:
+    if filename != document.filename:
+        with transaction.atomic():
+            _refuse_namesake(document, lock_document(document).collection_id, filename)
+            Document.objects.filter(pk=document.pk).update(filename=filename)
+        document.filename = filename
 
 
 def _refuse_namesake(document: Document, collection_id: uuid.UUID, filename: str) -> None:

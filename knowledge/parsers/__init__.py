@@ -4,12 +4,14 @@ To add a format, write a module with `parse(data: bytes) -> Parsed` and name it 
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 
-from knowledge.parsers.sniffing import choose_module
-from knowledge.parsers.types import Parsed, Section, Unreadable, damaged, save_as
+from knowledge.parsers.hidden import notice
+from knowledge.parsers.sniffing import CONTAINERS, choose_module
+from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable, damaged, save_as
 from ragchat.base.text import clean_line, clean_text
 
 # Modules are named, not imported, so that a format's library loads only when it is needed.
@@ -37,6 +39,7 @@ _MODULES = {
     ".xlsm": "sheets.xlsx",
     ".xlsx": "sheets.xlsx",
 }
+_HIDING_NOTHING = ("json_text", "plain_text", "sheets.delimited")
 _OLD_FORMATS = {
     ".doc": ("an old Word document", ".docx"),
     ".ppt": ("an old PowerPoint presentation", ".pptx"),
@@ -67,8 +70,24 @@ def module_for(filename: str, data: bytes) -> str:
         return choose_module(_MODULES[_extension(filename)], data)
 
 
+def may_hide(filename: str, start: bytes = b"") -> bool:
+    """Whether a file of this name, which starts so, can hold more than it shows."""
+    named = _MODULES.get(_extension(filename), "")
+    with suppress(Unreadable):
+        return start.startswith(CONTAINERS) or choose_module(named, start) not in _HIDING_NOTHING
+    return True
+
+
 def parse(filename: str, data: bytes) -> Parsed:
     """Parses in this process, with no caps. Servers use `isolation.parse_isolated` instead."""
+    parsed = parse_part(filename, data)
+    if not parsed.sections:
+        raise AllHidden("All of the file's text is hidden or deleted. Show what should be read.")
+    return replace(parsed, warning=f"{notice(parsed.hidden)} {parsed.warning}".strip())
+
+
+def parse_part(filename: str, data: bytes) -> Parsed:
+    """For a file inside another, which reports what is hidden in them all."""
     module = import_module(f"{__name__}.{module_for(filename, data)}")
     with _plain_refusals():
         parsed: Parsed = module.parse(data)
@@ -77,9 +96,10 @@ def parse(filename: str, data: bytes) -> Parsed:
         for section in parsed.sections
         if (text := clean_text(section.text)).strip()
     )
-    if not sections:
+    if not sections and not parsed.hidden:
         raise Unreadable("The file contains no text. Check that it is the right file.")
-    return Parsed(sections, clean_line(parsed.title), clean_line(parsed.warning))
+    hidden = tuple(dict.fromkeys(map(clean_line, parsed.hidden)))
+    return Parsed(sections, clean_line(parsed.title), clean_line(parsed.warning), hidden)
 
 
 def as_text(parsed: Parsed) -> str:

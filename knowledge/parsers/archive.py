@@ -13,6 +13,8 @@ from xml.etree.ElementTree import Element, fromstring, iterparse
 
 from knowledge.parsers.types import Unreadable, damaged, protected, too_large
 
+TRUE, FALSE = ("1", "true"), ("0", "false", "off")
+
 MAX_MEMBERS = 20_000
 MAX_UNPACKED_BYTES = 500 * 2**20
 # As a tree, XML needs about ten times its size in memory.

@@ -31,7 +31,8 @@ def parse(data: bytes) -> Parsed:
         raise Unreadable("The email is encrypted or sealed. Open it and save its text as PDF.")
     reader = _Reader()
     sections = tuple(reader.message(message, depth=0))
-    return Parsed(sections, _header(message, "Subject"), " ".join(reader.warnings[:10]))
+    warning = " ".join(reader.warnings[:10])
+    return Parsed(sections, _header(message, "Subject"), warning, tuple(reader.hidden))
 
 
 def _load(data: bytes) -> Message:
@@ -47,16 +48,22 @@ def _load(data: bytes) -> Message:
 class _Reader:
     def __init__(self) -> None:
         self.warnings: list[str] = []
+        self.hidden: list[str] = []
         self._attachment_count = 0
 
     def message(self, message: Message, depth: int) -> Iterator[Section]:
         headers = ((name, _header(message, name)) for name in _HEADERS)
         yield Section("\n".join(f"{name}: {value}" for name, value in headers if value))
+        if _header(message, "Bcc"):
+            self.hidden.append("hidden recipients (Bcc)")
         for part in _leaves(message):
             kind, name = part.get_content_type(), _words(part.get_filename(""))
             if not name and (kind in _BODY_TYPES or kind.startswith("multipart/")):
                 text = tidy(decode(_content(part), part.get_content_charset("")))
-                yield from to_sections((all_blocks if kind == "text/html" else text_blocks)(text))
+                is_page = kind == "text/html"
+                yield from to_sections(
+                    all_blocks(text, self.hidden) if is_page else text_blocks(text)
+                )
             elif not _DECORATION.fullmatch(kind) or part.get_content_disposition() == "attachment":
                 name = name or f"attachment{mimetypes.guess_extension(kind) or ''}"
                 try:
@@ -80,7 +87,8 @@ class _Reader:
         if module in ("plain_text", "sheets.delimited"):
             # The parser is not told the charset, so it gets bytes that cannot be mistaken.
             data = decode(data, part.get_content_charset("")).encode("utf-8-sig")
-        parsed = parsers.parse(name, data)
+        parsed = parsers.parse_part(name, data)
+        self.hidden += (f"{each} in {name}" for each in parsed.hidden)
         if parsed.warning:
             self.warnings.append(f"In {name}: {parsed.warning}")
         return list(parsed.sections)

@@ -24,12 +24,13 @@ def parse(data: bytes) -> Parsed:
     if _encrypted(archive) & chapters.keys():
         raise Unreadable("The e-book is copy-protected (DRM). Add a copy without protection.")
     blocks: list[Block] = []
+    hidden: list[str] = []
     for chapter in chapters:
         if chapter in archive:
-            blocks += all_blocks(tidy(decode(archive.read(chapter))))
+            blocks += all_blocks(tidy(decode(archive.read(chapter))), hidden)
     is_whole = all(chapter in archive for chapter in chapters)
     warning = "" if is_whole else "Some chapters are missing from the file. Download it again."
-    return Parsed(to_sections(blocks), book.findtext("metadata//title", ""), warning)
+    return Parsed(to_sections(blocks), book.findtext("metadata//title", ""), warning, tuple(hidden))
 
 
 def _encrypted(archive: Archive) -> set[str]:

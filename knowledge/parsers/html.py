@@ -7,6 +7,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from knowledge.parsers.decoding import decode, tidy
+from knowledge.parsers.hidden import COMMENTS, DELETIONS, TEXT
 from knowledge.parsers.outline import Block, real_title, to_sections
 from knowledge.parsers.prose import UNSPACED, with_address
 from knowledge.parsers.tables import Cell, table_blocks
@@ -15,8 +16,8 @@ from knowledge.parsers.types import Parsed
 # Browsers ignore the slash in XHTML's <script/>, and take the rest of the page for the script.
 _SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe|a)\b([^<>]*(?<=[\"' ]))?/>", re.I)
 
-_UNSEEN_TAGS = {"script", "style", "template", "svg", "iframe", "select", "del", "rt", "rp"}
-_HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_UNSEEN_TAGS = {"script", "style", "template", "svg", "iframe", "select", "rt", "rp"}
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # These are hidden only until the reader clicks.
 _FOLDED = re.compile(r"accordion|collaps|answer|panel|faq|tab-|until-found", re.IGNORECASE)
 _NAVIGATION_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
@@ -42,25 +43,29 @@ _SPACE = re.compile(r"\s+")
 
 def parse(data: bytes) -> Parsed:
     text = tidy(decode(data))
-    page = _load(text)
+    hidden: list[str] = []
+    page = load(text, hidden)
     named = page.css_first("title")
     title = real_title(named.text()) if named else ""
     # A page that is nothing but links, such as a directory, is still a document.
-    blocks = _blocks(_main_content(page)) or all_blocks(text)
+    blocks = _blocks(_main_content(page)) or all_blocks(text, hidden)
     if not title and blocks and blocks[0].level == 1:
         title = blocks[0].text
-    return Parsed(to_sections(blocks), title)
+    return Parsed(to_sections(blocks), title, hidden=tuple(hidden))
 
 
-def all_blocks(text: str) -> list[Block]:
+def all_blocks(text: str, hidden: list[str]) -> list[Block]:
     """For HTML that has no navigation to remove, such as a chapter or an email."""
-    return _blocks(_load(text).body)
+    return _blocks(load(text, hidden).body)
 
 
-def _load(text: str) -> LexborHTMLParser:
+def load(text: str, hidden: list[str]) -> LexborHTMLParser:
+    """Adds to `hidden` what it leaves out."""
     page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", text))
     if page.body:
-        _remove(page.body, _is_unseen)
+        _remove(page.body, lambda node: node.tag in _UNSEEN_TAGS)
+        _remove(page.body, lambda node: _note_if_hidden(node, hidden))
+        hidden += [COMMENTS] * any(map(_is_remark, page.body.traverse(include_text=True)))
     return page
 
 
@@ -86,13 +91,19 @@ def _remove(root: LexborNode, is_unwanted: Callable[[LexborNode], bool]) -> None
             waiting += node.iter()
 
 
-def _is_unseen(node: LexborNode) -> bool:
-    if node.tag in _UNSEEN_TAGS:
-        return True
+def _note_if_hidden(node: LexborNode, hidden: list[str]) -> bool:
     attributes = node.attributes
-    if "hidden" not in attributes and not _HIDING_STYLE.search(attributes.get("style") or ""):
-        return False
-    return not any(_FOLDED.search(value or "") for value in attributes.values())
+    is_hidden = "hidden" in attributes or bool(_HIDING_STYLE.search(attributes.get("style") or ""))
+    is_hidden = is_hidden and not any(_FOLDED.search(value or "") for value in attributes.values())
+    if (is_hidden or node.tag == "del") and node.text(strip=True):
+        hidden.append(TEXT if is_hidden else DELETIONS)
+    return is_hidden or node.tag == "del"
+
+
+def _is_remark(node: LexborNode) -> bool:
+    """Programs leave one-word marks and conditions."""
+    comment = (node.is_comment_node and node.comment_content) or ""
+    return len(comment.split()) > 1 and not comment.startswith("[if")
 
 
 def _is_navigation(node: LexborNode, page_length: int) -> bool:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from knowledge.parsers import check_supported, parse
-from knowledge.parsers.types import Parsed, Section, Unreadable
+from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable
 
 MAX_SECONDS = 300.0
 MAX_MEMORY_BYTES = 2 * 2**30
@@ -43,9 +43,9 @@ def parse_isolated(filename: str, data: bytes) -> Parsed:
         child.stop()
     reply = json.loads(line)
     if "unreadable" in reply:
-        raise Unreadable(reply["unreadable"])
+        raise (AllHidden if reply["all_hidden"] else Unreadable)(reply["unreadable"])
     sections = tuple(Section(*fields) for fields in reply["sections"])
-    return Parsed(sections, reply["title"], reply["warning"])
+    return Parsed(sections, reply["title"], reply["warning"], tuple(reply["hidden"]))
 
 
 @atexit.register
@@ -165,9 +165,11 @@ def _reply(filename: str, data: bytes) -> bytes:
     try:
         parsed = parse(filename, data)
     except Unreadable as error:
-        return json.dumps({"unreadable": str(error)}).encode()
+        return json.dumps(
+            {"unreadable": str(error), "all_hidden": isinstance(error, AllHidden)}
+        ).encode()
     sections = [(section.text, section.heading, section.page) for section in parsed.sections]
-    reply = {"sections": sections, "title": parsed.title, "warning": parsed.warning}
+    reply = vars(parsed) | {"sections": sections}
     return json.dumps(reply, ensure_ascii=False).encode()
 
 

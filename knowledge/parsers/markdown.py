@@ -9,7 +9,7 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from knowledge.parsers.decoding import decode, tidy
-from knowledge.parsers.html import BLOCK_TAGS, all_blocks
+from knowledge.parsers.html import BLOCK_TAGS, all_blocks, load
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.prose import join_wrapped
 from knowledge.parsers.types import Parsed, Unreadable
@@ -25,6 +25,8 @@ _KNOWN_TAGS = BLOCK_TAGS | {
     *("mark", "picture", "q", "s", "samp", "script", "small", "source", "span", "strike", "strong"),
     *("style", "sub", "sup", "template", "time", "title", "tt", "u", "var", "video", "wbr"),
 }
+_SWALLOWING_TAGS = {"script", "style", "template", "title"}  # in a sentence, they are only named
+_MARK = re.compile("\ue000([\\d.]+)\ue001")
 # HTML can resume in the middle of a table, and outside one the cells' words would run together.
 _OPEN_CELL = '<table role="presentation"><tr><td>'
 
@@ -33,13 +35,14 @@ def parse(data: bytes) -> Parsed:
     title, body = _split_front_matter(tidy(decode(data)))
     reader = MarkdownIt("js-default", {"html": True, "inline_definitions": True})
     tokens = list(_with_html_joined(reader.parse(body)))
+    hidden = _take_out_hidden(tokens)
     try:
         blocks = [block for node in _top_level_nodes(tokens) for block in _blocks(node)]
     except RecursionError:
         raise Unreadable("The Markdown is nested too deeply. Add it as a .txt file.") from None
     if not title and blocks and blocks[0].level == 1:
         title = blocks[0].text
-    return Parsed(to_sections(blocks), title)
+    return Parsed(to_sections(blocks), title, hidden=tuple(hidden))
 
 
 def _split_front_matter(text: str) -> tuple[str, str]:
@@ -63,6 +66,38 @@ def _with_html_joined(tokens: list[Token]) -> Iterator[Token]:
             yield from run
 
 
+def _take_out_hidden(tokens: list[Token]) -> list[str]:
+    """An element can hide Markdown, so the HTML is loaded with a mark in place of each piece."""
+    pieces = [each for token in tokens for each in token.children or [token]]
+    if not any(piece.type in ("html_block", "html_inline") for piece in pieces):
+        return []
+    skeleton = "<body>" + "".join(map(_skeleton, pieces, count()))
+    hidden: list[str] = []
+    parts = _MARK.split(load(skeleton, hidden).html or "")
+    if not hidden:
+        return []
+    shown = dict(zip(parts[1::2], parts[::2], strict=False))  # each mark, and the HTML before it
+    for number, piece in enumerate(pieces):
+        if str(number) not in shown:
+            # A block of HTML may end the element that hides its start, and go on.
+            piece.content, piece.children = shown.get(f"{number}.", ""), None
+            piece.attrs["href"] = ""
+    return hidden
+
+
+def _skeleton(piece: Token, number: int) -> str:
+    mark = f"\ue000{number}\ue001"
+    if piece.type == "html_block":
+        return f"{mark}{piece.content}\ue000{number}.\ue001"
+    if piece.type == "html_inline":
+        name = _TAG_NAME.match(piece.content)
+        is_tag = not name or name[1].lower() in _KNOWN_TAGS - _SWALLOWING_TAGS
+        return mark + piece.content * is_tag
+    if piece.type.rpartition("_")[0] in ("paragraph", "heading", "th", "td"):
+        return "<p>" if piece.nesting > 0 else "</p>"  # which ends a tag that was left open
+    return mark
+
+
 def _top_level_nodes(tokens: list[Token]) -> Iterator[SyntaxTreeNode]:
     # One tree for each block, since a tree of a whole large file doubles the memory needed.
     start = 0
@@ -84,7 +119,7 @@ def _blocks(node: SyntaxTreeNode) -> Iterator[Block]:
             # A footnote of one word has the shape of a link definition.
             yield Block(f"[{node.meta['label']}]: {node.meta['url']}")
         case "html_block":
-            yield from all_blocks(_OPEN_CELL + node.content)
+            yield from all_blocks(_OPEN_CELL + node.content, [])
         case "bullet_list" | "ordered_list":
             yield Block("\n".join(_list_items(node)))
         case "table":

@@ -6,6 +6,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import Archive
+from knowledge.parsers.odt_hidden import take_out_hidden
 from knowledge.parsers.outline import Block, real_title, to_sections
 from knowledge.parsers.prose import with_address
 from knowledge.parsers.tables import Cell, table_blocks
@@ -13,8 +14,8 @@ from knowledge.parsers.types import Parsed, protected
 
 _MANIFEST = "META-INF/manifest.xml"
 _UNSEEN = {
-    *("annotation", "tracked-changes", "table-of-content", "forms", "ruby-text", "binary-data"),
-    *("page-number", "page-count", "desc", "hidden-text"),
+    *("tracked-changes", "table-of-content", "forms", "ruby-text", "binary-data"),
+    *("page-number", "page-count", "desc"),
 }
 _SHAPES = {"frame", "custom-shape", "g", "rect", "ellipse"}
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
@@ -22,17 +23,17 @@ _MOST_REPEATS = 100
 
 
 def parse(data: bytes) -> Parsed:
-    content, styles, title = open_document(data)
+    content, styles, title, left_out = open_document(data)
     reader = _Reader(content, styles)
     body = [block for text in content.iterfind("body/text") for block in reader.blocks(text)]
     margins = dict.fromkeys(
         Block(block.text) for page in styles.iter("master-page") for block in reader.blocks(page)
     )
-    return Parsed(to_sections(body) + to_sections(margins), title)
+    return Parsed(to_sections(body) + to_sections(margins), title, hidden=tuple(left_out))
 
 
-def open_document(data: bytes) -> tuple[Element, Element, str]:
-    """The content, the styles and the title of any OpenDocument file."""
+def open_document(data: bytes) -> tuple[Element, Element, str, list[str]]:
+    """The content, the styles and the title of any OpenDocument file, and what was left out."""
     archive = Archive(data)
     if _MANIFEST in archive and b"encryption-data" in archive.read(_MANIFEST):
         raise protected()
@@ -40,7 +41,9 @@ def open_document(data: bytes) -> tuple[Element, Element, str]:
         archive.xml(name) if name in archive else Element(name)
         for name in ("styles.xml", "meta.xml")
     )
-    return archive.xml("content.xml"), styles, real_title(meta.findtext("meta/title", ""))
+    content = archive.xml("content.xml")
+    left_out = take_out_hidden(content, styles)
+    return content, styles, real_title(meta.findtext("meta/title", "")), left_out
 
 
 def inline_text(parent: Element) -> str:

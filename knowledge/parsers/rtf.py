@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from knowledge.parsers.hidden import COMMENTS, DELETIONS, TEXT
 from knowledge.parsers.outline import Block, real_title, to_sections
 from knowledge.parsers.prose import LIST_MARKER, field_address, with_address
 from knowledge.parsers.tables import Cell, table_blocks
@@ -15,7 +16,8 @@ _SKIPPED = {
     *("manager", "nonesttables", "annotation", "xe", "tc", "listtable", "revtbl", "pn"),
 }
 _MARGINS = {f"{part}{pages}" for part in ("header", "footer") for pages in ("", "l", "r", "f")}
-_STORIES = {"footnote", "shptxt", "dptxbxtext", "title", "fldinst", "fldrslt", *_MARGINS}
+_ASIDES = {"footnote", "shptxt", "dptxbxtext"}
+_STORIES = {*_ASIDES, "title", "fldinst", "fldrslt", *_MARGINS}
 _CHARACTERS = {
     **{"line": "\n", "tab": "\t", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"},
     **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " "},
@@ -41,7 +43,8 @@ def parse(data: bytes) -> Parsed:
         raise damaged()
     reader = _Reader(data)
     sections = to_sections(reader.read(data))
-    return Parsed(sections + to_sections(dict.fromkeys(reader.margins)), real_title(reader.title))
+    sections += to_sections(dict.fromkeys(reader.margins))
+    return Parsed(sections, real_title(reader.title), hidden=tuple(sorted(reader.hidden)))
 
 
 class _Story:
@@ -129,6 +132,7 @@ class _Reader:
     def __init__(self, data: bytes) -> None:
         self.title = ""
         self.margins: list[Block] = []
+        self.hidden: set[str] = set()
         self._fonts = {int(f): _CODE_PAGES.get(int(charset)) for f, charset in _FONT.findall(data)}
         self._headings = {int(style): int(level) for style, level in _HEADING_STYLE.findall(data)}
         self._code_page = 1252
@@ -159,7 +163,12 @@ class _Reader:
         return body.finish()
 
     def _control(self, group: _Group, word: str, number: int | None) -> None:
-        if word in _STORIES:
+        if word == "annotation":
+            self.hidden.add(COMMENTS)
+        if word in _ASIDES and (group.is_hidden or group.is_deleted):
+            self.hidden.add(DELETIONS if group.is_deleted else TEXT)
+            group.is_skipped = True  # it goes with its anchor, whatever its own formatting
+        elif word in _STORIES:
             group.destination, group.first_word = word, len(group.story.words)
             if word != "fldrslt":
                 group.story, group.in_table, group.level = _Story(), False, 0
@@ -190,7 +199,7 @@ class _Reader:
                 group.is_bold = bool(number)
             case "v":
                 group.is_hidden = bool(number)
-            case "deleted":
+            case "deleted" | "mvf":
                 group.is_deleted = bool(number)
             case "plain":
                 group.is_bold = group.is_hidden = group.is_deleted = False
@@ -210,6 +219,8 @@ class _Reader:
         if not (group.is_hidden or group.is_deleted):
             group.story.words.append(text)
             group.story.is_bold &= group.is_bold or not text.strip()
+        elif text.strip():
+            self.hidden.add(DELETIONS if group.is_deleted else TEXT)
 
     def _decode(self, text: bytes, group: _Group) -> str:
         if text.isascii():

@@ -5,6 +5,9 @@ import re
 from knowledge.parsers.archive import Archive
 from knowledge.parsers.types import Unreadable, damaged, protected, save_as
 
+TELLING_BYTES = 4096
+CONTAINERS = _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
 _WORKBOOKS = ("sheets.xls", "sheets.xlsx", "sheets.ods")
 _MAIN_PARTS = {
     b"wordprocessingml.document.main": "office.docx",
@@ -30,12 +33,12 @@ _WEB_FRAGMENT = re.compile(rb"<(?:table|meta|head|body|div|style|h\d|p)[\s>]", r
 
 def choose_module(named: str, data: bytes) -> str:
     """`named` is the module that the file's extension suggests."""
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(_ZIP):
         return _zipped(Archive(data))
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if data.startswith(_COMPOUND):
         return _compound(data)
     # Dropping NULs and byte order marks shows how text starts in any encoding.
-    start = data[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    start = data[:TELLING_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if start.startswith(b"%PDF-"):
         return "pdf"
     if start.startswith(b"{\\rtf"):

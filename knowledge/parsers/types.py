@@ -20,10 +20,15 @@ class Parsed:
     sections: tuple[Section, ...]
     title: str = ""
     warning: str = ""  # What could not be read, in words for staff.
+    hidden: tuple[str, ...] = ()  # What its author hid or deleted, which was left out.
 
 
 class Unreadable(Exception):
     """The message tells staff why the file cannot be used and what to do about it."""
+
+
+class AllHidden(Unreadable):
+    pass
 
 
 def damaged() -> Unreadable:

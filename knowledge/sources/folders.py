@@ -12,13 +12,14 @@ CLUTTER = r"^(\.|~\$|(__MACOSX|Thumbs\.db|desktop\.ini)$)"
 
 
 def files_under(path: Path) -> Iterator[tuple[str, Path]]:
-    """A file in a folder is named from that folder down, so that namesakes stay apart.
+    """A file in a folder is named by its path, from the folder's own name down.
 
     A folder that cannot be listed is given as if it were a file, so that opening it fails aloud.
     """
     if not path.is_dir():
         yield path.name, path
         return
+    top = Path(os.path.abspath(path)).name  # noqa: PTH100 (a link keeps its own name)
     unlisted: list[OSError] = []
     for folder, subfolders, names in os.walk(path, onerror=unlisted.append):
         subfolders[:] = sorted(
@@ -29,7 +30,7 @@ def files_under(path: Path) -> Iterator[tuple[str, Path]]:
         for name in sorted(names):
             file = Path(folder, name)
             if not _is_clutter(name) and file.is_file():
-                yield file.relative_to(path).as_posix(), file
+                yield (top / file.relative_to(path)).as_posix(), file
     for error in unlisted:
         yield error.filename, Path(error.filename)
 

@@ -22,7 +22,9 @@ _UPLOADS_NAME = re.compile(r"[0-9a-f]{32}")  # a bucket may hold other things to
 
 def uploads_in_use() -> set[str]:
     """A new model that keeps files in the storage adds its names here."""
-    return set(Document.objects.values_list("file", flat=True))
+    return {
+        name for row in Document.objects.values_list("file", "original") for name in row if name
+    }
 
 
 def copy_upload(archive: ZipFile, name: str) -> bool:

@@ -22,6 +22,11 @@ class SignedOut(Refusal):
     status = 401
 
 
+class Forbidden(Refusal):
+    code = "forbidden"
+    status = 403
+
+
 class NotFound(Refusal):
     code = "not_found"
     status = 404

@@ -49,6 +49,18 @@ def test_collections_narrow_the_search_and_grant_nothing(member, setup, shop):
     assert member.ask(member.start(assistant=wide), REFUNDS)["declined"]
 
 
+def test_an_assistant_whose_collection_is_deleted_widens_only_when_told(staff, member, setup, shop):
+    empty, other = (str(Collection.objects.create(name=name).pk) for name in ("Empty", "Other"))
+    narrow = setup.assistant(name="Narrow", collections=[empty])
+    setup.assistant(collections=[empty, other])
+    assert expect(staff.get(f"collections/{empty}/dependents/")) == {"assistants": ["Narrow"]}
+    assert staff.delete(f"collections/{empty}/").status_code == 204
+    for choice, is_wide in [({}, False), ({"searches_all": "on"}, True)]:
+        saved = setup.post(f"assistant/{narrow}/change/", name="Narrow", slug="narrow", **choice)
+        assert saved.status_code == 302
+        assert bool(member.ask(member.start(assistant=narrow), REFUNDS)["sources"]) == is_wide
+
+
 def test_general_knowledge_is_used_only_where_allowed_and_is_labelled(asker, model, setup, shop):
     assert asker.ask(asker.start(), WORLD_CUP)["declined"] and not model.requests
     conversation = asker.start(assistant=setup.assistant(general_knowledge="on"))

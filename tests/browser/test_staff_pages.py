@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
+from conversations.assistants.models import Assistant
 from tests.browser.chat_page import REFUNDS, ChatPage, choose_files
+from tests.sample_files import make_workbook
 from tests.support.shop import UNANSWERABLE
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -29,9 +31,37 @@ def test_a_folder_keeps_its_paths_and_says_what_was_skipped_or_unchanged(visit, 
 
     (tmp_path / "a/notes.txt").write_text("Refunds take a day.")
     page.locator("#folder").set_input_files(tmp_path)
-    expect(page.locator("#upload-summary")).to_contain_text("1 uploaded · 1 unchanged · 3 skipped")
+    expect(page.get_by_role("dialog")).to_contain_text("Replace 1 document?")
+    press(page, "Cancel")
+    expect(page.locator("#upload-summary")).to_contain_text("1 unchanged · 1 not replaced")
+    assert "a day" not in str(staff.search("refunds"))
+    drop(page, tmp_path)
+    press(page, "Replace")
+    expect(page.locator("#upload-summary")).to_contain_text("1 replaced · 1 unchanged · 3 skipped")
     page.get_by_label("Filter by name").fill("b/")
-    expect(page.locator(".document-name")).to_have_text(["b/notes.TXT"])
+    expect(page.locator(".document-name")).to_have_text([f"{tmp_path.name}/b/notes.TXT"])
+
+
+def test_a_file_goes_where_the_list_shows_and_its_original_is_released(visit, staff, shop):
+    staff.post("collections/", json={"name": "Pay", "restricted": True})
+    page = visit(staff.server, staff.user, "/documents/")
+    page.get_by_label("Filter by collection").select_option(label="Pay")
+    choose_files(page, {"prices.xlsx": make_workbook("Tea is 2 pounds.", "Ann earns 90,000.")})
+    row = page.locator("#documents li")
+    expect(row).to_contain_text(["Ready · Pay"])
+    expect(row).to_contain_text("Left out: the hidden sheet “Payroll”.")
+    expect(row).to_contain_text("The original is for staff only.")
+    press(page, "Release prices.xlsx")
+    press(page, "Release")
+    expect(row).to_contain_text("The original is released")
+
+
+def test_deleting_a_collection_names_the_assistant_that_needs_it(visit, staff):
+    assistant = Assistant.objects.create(name=MARKUP, slug="pay", is_narrowed=True)
+    assistant.collections.create(name="Pay")
+    page = visit(staff.server, staff.user, "/documents/collections/")
+    press(page, "Delete Pay")
+    expect(page.get_by_role("dialog")).to_contain_text(f"collection of the assistant “{MARKUP}”")
 
 
 def test_a_document_is_tagged_read_searched_and_badly_replaced(visit, staff, shop):
@@ -74,6 +104,8 @@ def test_an_admin_lets_one_group_into_a_collection(visit, make_client, member):
     page.goto("/documents/collections/")
     press(page, "New collection")
     page.get_by_label("Name", exact=True).fill("Pay")
+    press(page, "Save")
+    expect(page.locator("[name=readers]:invalid")).to_have_count(2)
     page.get_by_label("Only staff").check()
     page.get_by_label(MARKUP).check()
     press(page, "Save")

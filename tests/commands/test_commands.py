@@ -54,22 +54,31 @@ def test_ingest_takes_a_folder_reports_each_file_and_fails_if_one_did(member, tm
         "logo.png": "not text",
         ".git/notes.txt": "Hidden.",
     }
-    result = run_ragchat("ingest", write(tmp_path, files), "missing.txt")
+    result = run_ragchat("ingest", write(tmp_path / "shops", files), "missing.txt")
     assert result.returncode == 1
-    assert "ready: north/hours.txt" in result.stdout and "logo.png" in result.stdout
-    for words in ("failed: broken.pdf: ", "failed: missing.txt: No such file", "2 failed, 2 ready"):
+    assert "ready: shops/north/hours.txt" in result.stdout and "logo.png" in result.stdout
+    for words in (
+        "failed: shops/broken.pdf: ",
+        "failed: missing.txt: No such file",
+        "2 failed, 2 ready",
+    ):
         assert words in result.stderr
     names = [result["filename"] for result in member.search("When does the south shop open?")]
-    assert names == ["south/hours.txt", "north/hours.txt"]
+    assert names == ["shops/south/hours.txt", "shops/north/hours.txt"]
 
 
 def test_ingest_again_does_only_what_changed(add_documents, tmp_path):
-    before = add_documents({"same.txt": "The same.", "edited.txt": "Before."})
+    before = add_documents({"hr/same.txt": "The same.", "hr/edited.txt": "Before."})
     result = run_ragchat(
-        "ingest", write(tmp_path, {"same.txt": "The same.", "edited.txt": "After."})
+        "ingest", write(tmp_path / "hr", {"same.txt": "The same.", "edited.txt": "After."})
     )
-    assert (result.returncode, result.stdout) == (0, "ready: edited.txt\n1 unchanged, 1 ready\n")
-    assert Document.objects.get(filename="same.txt").updated_at == before["same.txt"].updated_at
+    assert (result.returncode, result.stdout) == (
+        0,
+        "replaced: hr/edited.txt\n1 unchanged, 1 replaced\n",
+    )
+    assert (
+        Document.objects.get(filename="hr/same.txt").updated_at == before["hr/same.txt"].updated_at
+    )
 
 
 def test_ingest_fails_on_a_folder_with_nothing_to_read(store, tmp_path):

@@ -98,7 +98,7 @@ def test_a_collection_is_deleted_once_its_documents_have_moved(pay, staff, membe
 
 def test_a_move_does_not_overwrite_a_namesake(pay, staff):
     address = secret_address(staff)
-    staff.add("salaries.txt", "Salaries are paid monthly.")
+    staff.add("salaries.txt", "Salaries are paid monthly.", collection=str(DEFAULT_COLLECTION_ID))
     change = {"collection": str(DEFAULT_COLLECTION_ID), "tags": []}
     assert "same name" in expect(staff.patch(address, json=change), 409)["detail"]
     assert expect(staff.get(address))["tags"] == ["board"]

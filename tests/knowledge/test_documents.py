@@ -46,7 +46,7 @@ def release():
 def test_the_same_bytes_change_nothing_and_new_ones_keep_the_id(staff):
     document = staff.add("refunds.txt", OLD)
     assert (document["status"], document["error"]) == ("ready", "")
-    assert expect(staff.upload("refunds.txt", OLD)) == document
+    assert expect(staff.upload("refunds.txt", OLD)) == document | {"replaced": False}
     old_file = settings.MEDIA_ROOT / Document.objects.get().file
     assert staff.add("refunds.txt", NEW)["id"] == document["id"]
     assert found(staff) == [NEW]

@@ -6,8 +6,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from knowledge.models import Document, Edition
+from ragchat.backup.uploads import uploads_in_use
 from tests.knowledge.test_documents import NEW, OLD, found, release
-from tests.sample_files import make_pdf
+from tests.sample_files import make_locked_pdf, make_pdf
 from tests.support.clients import expect
 
 pytestmark = pytest.mark.both_profiles
@@ -26,7 +27,41 @@ def test_a_file_of_another_name_and_type_takes_a_documents_place(staff):
     passages = expect(staff.get(f"documents/{document['id']}/passages/"))["results"]
     assert passages == [{"position": 0, "page": 1, "heading": "", "text": NEW}]
     assert not old_file.exists()
-    assert expect(replace(staff, document, "new.pdf", pdf)) == now
+    assert expect(replace(staff, document, "new.pdf", pdf)) == now | {"replaced": False}
+
+
+def test_the_old_file_serves_until_the_new_one_is_ready_and_stays_if_it_fails(staff, member):
+    good, better = make_pdf([OLD]), make_pdf([NEW])
+    document = staff.add("refunds.pdf", good)
+    address = f"documents/{document['id']}/file/"
+    assert expect(staff.upload("refunds.pdf", make_locked_pdf()), 202)["replaced"]
+    assert member.get(address).content == good
+    failed = staff.settled(document["id"])
+    assert "password" in failed["error"] and failed["revision"] == 0
+    assert (member.get(address).content, found(member)) == (good, [OLD])
+    assert len(uploads_in_use()) == 2
+
+    assert expect(replace(staff, document, "refunds.docx", b"Not Word"), 202)["replaced"]
+    assert staff.settled(document["id"])["status"] == "failed"
+    assert 'filename="refunds.pdf"' in member.get(address).headers["Content-Disposition"]
+
+    replace(staff, document, "refunds.pdf", better)
+    assert staff.settled(document["id"])["revision"] == 1
+    assert (member.get(address).content, found(member)) == (better, [NEW])
+    assert [file.read_bytes() for file in settings.MEDIA_ROOT.iterdir()] == [better]
+
+
+def test_erasing_takes_the_file_that_serves_and_the_one_that_failed(staff):
+    staff.add("refunds.pdf", make_pdf([OLD]))
+    document = staff.add("refunds.pdf", make_locked_pdf())
+    assert len(list(settings.MEDIA_ROOT.iterdir())) == 2
+    expect(staff.delete(f"documents/{document['id']}/"))
+    assert not list(settings.MEDIA_ROOT.iterdir())
+
+
+def test_only_other_text_is_a_new_revision(staff):
+    texts = [f"# Refunds\n\n{OLD}", f"Refunds\r\n===\r\n*{OLD}*", f"# Returns\n\n{OLD}", NEW]
+    assert [staff.add("refunds.md", text)["revision"] for text in texts] == [0, 0, 1, 2]
 
 
 def test_a_replacement_cannot_take_another_documents_name(staff):

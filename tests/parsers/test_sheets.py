@@ -1,4 +1,3 @@
-import io
 from datetime import date
 
 import pytest
@@ -7,7 +6,7 @@ from openpyxl import Workbook
 from knowledge.parsers import as_text, parse
 from knowledge.parsers.number_formats import show_number
 from knowledge.parsers.types import Section, Unreadable
-from tests.sample_files import make_office, make_open_document
+from tests.sample_files import make_office, make_open_document, saved
 
 
 def workbook(*rows):
@@ -18,9 +17,7 @@ def workbook(*rows):
 
 
 def read(book):
-    buffer = io.BytesIO()
-    book.save(buffer)
-    return parse("a.XLSX", buffer.getvalue())
+    return parse("a.XLSX", saved(book))
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from tests.promises.filling import lists_in, settle, shown_to
 from tests.promises.offers import gone_from
 from tests.promises.releases import RELEASES, Code, Release, code_in, is_in_history
 from tests.promises.stores import Store, run_python
+from tests.sample_files import make_workbook
 from tests.scripted_model import Reply, ScriptedModel
 from tests.support.assisting import calling
 from tests.support.browsing import signed_in, submit
@@ -155,6 +156,34 @@ def test_its_store_opens_and_its_export_is_imported(release, past):
         imported = lists_in(site.admin.get("me/export/").content)
         assert carried_over(imported) == carried_over(past.exported["ada"])
     past.store.run(TODAY, "audit", "verify")
+
+
+def test_its_documents_are_read_again_and_found_again(release, pytestconfig, tmp_path):
+    store, folder = Store(tmp_path, pytestconfig.services), tmp_path / "hr"
+    folder.mkdir()
+    (folder / "pay.xlsx").write_bytes(make_workbook(filling.RETURNS, filling.BONUS))
+    (folder / "lease.txt").write_text(filling.LEASE)
+    tokens = [
+        store.run(release, "adduser", role, "--role", role, "--token").stdout.split()[-1]
+        for role in ("admin", "member")
+    ]
+    store.run(release, "ingest", folder)
+    with store.serving(release) as server:
+        admin, member = (Client(server, token) for token in tokens)
+        ids = {hit["filename"]: hit["document_id"] for hit in member.search("rent and bonus")}
+        closed = expect(admin.post("collections/", json={"name": "Law", "restricted": True}), 201)
+        expect(admin.patch(f"documents/{ids['lease.txt']}/", json={"collection": closed["id"]}))
+        assert filling.BONUS in str(member.search("bonus"))
+        assert member.get(f"documents/{ids['pay.xlsx']}/file/").status_code == 200
+    with store.serving(TODAY) as server:
+        admin, member = (Client(server, token) for token in tokens)
+        settle(admin)
+        assert member.get(f"documents/{ids['pay.xlsx']}/file/").status_code == 403
+        assert (
+            store.run(TODAY, "ingest", folder, "--collection", "General").stdout == "2 unchanged\n"
+        )
+        assert admin.settled(ids["lease.txt"])["filename"] == "hr/lease.txt"
+        assert [hit["text"] for hit in member.search("rent and bonus")] == [filling.RETURNS]
 
 
 @pytest.fixture(scope="module")

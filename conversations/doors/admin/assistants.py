@@ -10,7 +10,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from conversations.answering.tools.mcp_client import ToolFailed, list_tools
-from conversations.assistants.models import Tool, ToolServer
+from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.assistants.servers import mark_tools, store_tools, token_of, wrapped
 from conversations.doors.admin.base import BaseAdmin
 from knowledge.models import Collection
@@ -43,7 +43,12 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
         Collection.objects.order_by("name"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="With none chosen, it searches all. Never more than the person may read.",
+        help_text="What it searches, and never more than the person may read.",
+    )
+    searches_all = forms.BooleanField(
+        label="Search all collections instead",
+        required=False,
+        help_text="Without this, it searches only those chosen above, and nothing if none is.",
     )
     tools = forms.ModelMultipleChoiceField(
         Tool.objects.select_related("server"),
@@ -62,6 +67,16 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
             "slug": "The model that an OpenAI client asks for.",
             "model": "Another model on the chat server. Leave it empty for the usual one.",
         }
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not self.instance.is_narrowed:
+            self.fields["collections"].help_text += " With none chosen, it searches all."
+
+    def clean_searches_all(self) -> bool:
+        if self.cleaned_data["searches_all"] and self.cleaned_data.get("collections"):
+            raise forms.ValidationError("Choose collections or this, but not both.")
+        return bool(self.cleaned_data["searches_all"])
 
     def clean_starters(self) -> str:
         lines = list(filter(None, map(clean_line, self.cleaned_data["starters"].splitlines())))
@@ -132,11 +147,18 @@ class AssistantAdmin(_Audited):
     introduction = "People choose among these in the chat. All share their history and memory."
     allows = ("add", "change", "delete")
     form = AssistantForm
-    fields = [
-        *("name", "slug", "description", "instructions", "starters", "collections"),
-        *("general_knowledge", "searches_again", "tools", "model", "rewrite_prompt"),
-    ]
-    list_display = ["name", "slug", "description"]
+    list_display = ["name", "slug", "description", "searches"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return [
+            *("name", "slug", "description", "instructions", "starters", "collections"),
+            *(["searches_all"] if obj and obj.is_narrowed else []),
+            *("general_knowledge", "searches_again", "tools", "model", "rewrite_prompt"),
+        ]
+
+    def searches(self, assistant: Assistant) -> str:
+        names = assistant.collections.order_by("name").values_list("name", flat=True)
+        return (", ".join(names) or "Nothing") if assistant.is_narrowed else "All collections"
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["slug"] if obj and obj.is_default else []
@@ -145,7 +167,8 @@ class AssistantAdmin(_Audited):
         return super().has_delete_permission(request) and not (obj and obj.is_default)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        obj.is_narrowed = bool(form.cleaned_data["collections"])
+        stays_narrowed = obj.is_narrowed and not form.cleaned_data["searches_all"]
+        obj.is_narrowed = stays_narrowed or bool(form.cleaned_data["collections"])
         obj.has_tools = bool(form.cleaned_data["tools"])
         super().save_model(request, obj, form, change)
 

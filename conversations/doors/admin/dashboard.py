@@ -25,6 +25,7 @@ _JOBS = {
     "attachments": "Attached files to read",
     "imports": "Imports",
     "old_versions": "Old versions to remove",
+    "rereading": "Documents to check for hidden content",
     "reembedding": "Documents to embed again",
     "memory": "Conversations to learn from or summarise",
     "erasures": "Erasures",

@@ -10,6 +10,7 @@ from conversations.answering.running import load_answer
 from conversations.history.citations import supporting_sentences
 from conversations.history.conversations import find_conversation
 from conversations.history.sources import find_source, passages_around
+from knowledge.library.originals import may_open
 from knowledge.models import Document, Passage
 from knowledge.search.sentences import split_sentences
 from ragchat.accounts.models import User
@@ -40,6 +41,7 @@ class SourceInPlaceShape(Shape):
     changed: bool
     """Whether the document no longer has the passage"""
     original: str | None
+    """The address of its file, if you may have that"""
 
 
 @api.route("GET", "turns/<uuid:turn_id>/source/")
@@ -60,7 +62,7 @@ def get_source(
     ]
     if source.document is None:
         return SourceInPlaceShape(passages=passages, changed=False, original=None)
-    original = _original(source.document, found.page if found else None)
+    original = _original(user, source.document, found.page if found else None)
     return SourceInPlaceShape(passages=passages, changed=found is None, original=original)
 
 
@@ -75,8 +77,8 @@ def _parts(text: str, marks: Sequence[str]) -> list[PartShape]:
     return [PartShape(text=piece, marked=marked) for piece, marked in pieces if piece]
 
 
-def _original(document: Document, page: int | None) -> str:
-    """Until a new upload is ready, the file is not the one whose pages these are."""
+def _original(user: User, document: Document, page: int | None) -> str | None:
+    if not may_open(user, document):
+        return None
     address = reverse("download_document", args=[document.pk])
-    is_same_file = document.status == Document.Status.READY
-    return f"{address}#page={page}" if page and is_same_file else address
+    return f"{address}#page={page}" if page and document.original else address

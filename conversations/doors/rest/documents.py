@@ -5,6 +5,7 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
+from conversations.assistants.personas import left_with_nothing
 from conversations.doors.rest.erasure import Erased, Preview, erased
 from conversations.governance.erasure.targets import OutdatedAnswers
 from conversations.history.standing import would_withhold
@@ -29,6 +30,10 @@ class ReadersForm(Form):
 class WithholdingShape(Shape):
     answers: int
     people: int
+
+
+class DependentsShape(Shape):
+    assistants: list[str]
 
 
 @api.route("DELETE", _ONE, Role.STAFF)
@@ -58,3 +63,10 @@ def preview_restriction(collection_id: UUID, query: ReadersForm) -> WithholdingS
     collection = get_object_or_404(Collection, pk=collection_id)
     groups = Group.objects.filter(pk__in=query.read()["group"])
     return WithholdingShape(**would_withhold(collection.documents.all(), collection, groups))
+
+
+@api.route("GET", "collections/<uuid:collection_id>/dependents/", Role.STAFF)
+def preview_collection_deletion(collection_id: UUID) -> DependentsShape:
+    """Name the assistants that deleting a collection would leave with nothing to search."""
+    collection = get_object_or_404(Collection, pk=collection_id)
+    return DependentsShape(assistants=[each.name for each in left_with_nothing(collection.pk)])

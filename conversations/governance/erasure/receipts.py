@@ -12,6 +12,8 @@ from conversations.governance.erasure.leftovers import copies_in_files, is_quick
 from conversations.governance.erasure.removal import Redaction, Removal
 from conversations.governance.erasure.targets import Kind
 from conversations.governance.models import Erasure
+from knowledge.ingestion.files import loose_files_of
+from knowledge.ingestion.versions import may_keep_versions_unseen
 from ragchat.accounts.encryption import sealed_start
 from ragchat.audit.log import record
 
@@ -31,6 +33,11 @@ _SQLITE_LARGE = (
     "The deleted rows were overwritten. A stale copy can remain in unused space until the database "
     "file is rebuilt, within a day."
 )
+_FILES_LEFT = (
+    "The file storage still holds the file, or earlier versions of it: it was not available, or "
+    "refused to list or delete them. It is asked again until they are gone."
+)
+_VERSIONS_UNSEEN = "If the file storage keeps versions or deleted files, it still holds this one."
 _KEY_GONE = "The key that encrypted everything said from this account is destroyed."
 _BACKUPS = "Earlier backups still hold a copy, which is erased again if one is restored."
 _BETWEEN_REBUILDS = timedelta(days=1)
@@ -80,6 +87,10 @@ def receipt_of(erasure: Erasure, removal: Removal, rows_left: int) -> Receipt:
     if connection.vendor == "sqlite":
         storage = _SQLITE_LARGE if is_put_off else _SQLITE if is_scrubbed else _SQLITE_BUSY
     note = _HELD if held else " ".join([*[_KEY_GONE] * is_account, storage, _BACKUPS])
+    if erasure.kind == Kind.DOCUMENT and (files := loose_files_of(erasure.subject_id).count()):
+        leftovers["files"], note = files, f"{_FILES_LEFT} {note}"
+    elif erasure.kind == Kind.DOCUMENT and may_keep_versions_unseen():
+        note = f"{_VERSIONS_UNSEEN} {note}"
     return Receipt(erasure.erased, erasure.audit_entry, held, (), leftovers, note)
 
 

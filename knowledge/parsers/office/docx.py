@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import attribute
+from knowledge.parsers.hidden import COMMENTS, has_content
 from knowledge.parsers.office.drawings import graphic_blocks
 from knowledge.parsers.office.package import Package
-from knowledge.parsers.office.word_styles import Numbering, Styles
+from knowledge.parsers.office.word_hidden import take_out_hidden
+from knowledge.parsers.office.word_styles import Numbering, Styles, is_on
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.prose import field_address, with_address
 from knowledge.parsers.tables import Cell, table_blocks
 from knowledge.parsers.types import Parsed
 
-_UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "tblPr", "sectPr", "rt"}
+_UNSEEN = {"pPr", "rPr", "sdtPr", "tblPr", "sectPr", "rt"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_OFF = ("0", "false", "off")
 _LONGEST_BOLD_HEADING = 80
 _EMBEDDED_TEXT = "Text that was inserted from another file was not read. Save the file in Word."
 
@@ -33,7 +34,10 @@ def parse(data: bytes) -> Parsed:
         if any(map(str.isalpha, block.text))
     )
     warning = "" if body.find(".//altChunk") is None else _EMBEDDED_TEXT
-    return Parsed(sections + to_sections(margins), reader.title or package.title(), warning)
+    if has_content(package.related_xml(package.main, "comments")):
+        reader.hidden.append(COMMENTS)
+    title = reader.title or package.title()
+    return Parsed(sections + to_sections(margins), title, warning, tuple(reader.hidden))
 
 
 @dataclass
@@ -46,6 +50,7 @@ class _Field:
 class _Reader:
     def __init__(self, package: Package, body: Element) -> None:
         self.title = ""
+        self.hidden: list[str] = []
         self._package = package
         self._styles = Styles(package.related_xml(package.main, "styles"))
         self._numbering = Numbering(package.related_xml(package.main, "numbering"))
@@ -62,6 +67,7 @@ class _Reader:
         self._bold_is_heading = not any(map(self._styles.heading_level, body.iter("p")))
 
     def part_blocks(self, part: str, root: Element) -> list[Block]:
+        self.hidden += take_out_hidden(root, self._styles)
         outer = self._targets, self._fields
         self._targets, self._fields = self._package.targets(part), []
         blocks = list(self._blocks(root, is_body=part == self._package.main))
@@ -73,8 +79,7 @@ class _Reader:
             if element.tag == "p":
                 yield from self._paragraph(element, is_body)
             else:
-                rows = (row for row in _find(element, "tr") if row.find("trPr/del") is None)
-                yield from table_blocks([self._cells(row) for row in rows])
+                yield from table_blocks([self._cells(row) for row in _find(element, "tr")])
 
     def _cells(self, row: Element) -> list[Cell]:
         cells = [Cell(columns=int(skip)) for skip in [attribute(row, "trPr/gridBefore")] if skip]
@@ -84,7 +89,7 @@ class _Reader:
                 Cell(
                     list(self._blocks(cell)),
                     columns=int(attribute(cell, "tcPr/gridSpan") or 1),
-                    stands_out=_is_on(row, "trPr/tblHeader") or _is_bold(cell),
+                    stands_out=is_on(row, "trPr/tblHeader") or _is_bold(cell),
                     continues_above=merge is not None and merge.get("val") != "restart",
                 )
             )
@@ -154,7 +159,7 @@ class _Reader:
             self._fields.append(_Field())
             if (box := mark.find("ffData/checkBox")) is not None:
                 state = "default" if box.find("checked") is None else "checked"
-                return "☒" if _is_on(box, state) else "☐"
+                return "☒" if is_on(box, state) else "☐"
             choices = [entry.get("val", "") for entry in mark.iterfind("ffData/ddList/listEntry")]
             return "".join(choices[int(attribute(mark, "ffData/ddList/result") or 0) :][:1])
         if kind == "separate" and self._fields:
@@ -178,9 +183,8 @@ class _Reader:
 def _visible(parent: Element) -> Iterator[Element]:
     # Alternatives hold the same content, once for new programs and once for old ones.
     for child in parent[:1] if parent.tag == "AlternateContent" else parent:
-        is_hidden = child.tag == "r" and _is_on(child, "rPr/vanish")
-        is_prompt = child.tag == "sdt" and _is_on(child, "sdtPr/showingPlcHdr")
-        if not (child.tag in _UNSEEN or is_hidden or is_prompt):
+        is_prompt = child.tag == "sdt" and is_on(child, "sdtPr/showingPlcHdr")
+        if not (child.tag in _UNSEEN or is_prompt):
             yield child
 
 
@@ -193,15 +197,10 @@ def _find(parent: Element, *tags: str) -> Iterator[Element]:
             yield from _find(child, *tags)
 
 
-def _is_on(element: Element, path: str) -> bool:
-    switch = element.find(path)
-    return switch is not None and switch.get("val") not in _OFF
-
-
 def _is_raised(run: Element) -> bool:
     return attribute(run, "rPr/vertAlign") == "superscript"
 
 
 def _is_bold(element: Element) -> bool:
     runs = [run for run in _find(element, "r") if run.findtext("t", "").strip()]
-    return bool(runs) and all(_is_on(run, "rPr/b") for run in runs)
+    return bool(runs) and all(is_on(run, "rPr/b") for run in runs)

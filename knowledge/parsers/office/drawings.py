@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from knowledge.parsers.archive import attribute
+from knowledge.parsers.archive import TRUE, attribute
 from knowledge.parsers.number_formats import show_number
 from knowledge.parsers.office.package import Package
 from knowledge.parsers.outline import Block
@@ -38,6 +38,15 @@ def graphic_blocks(graphic: Element, package: Package, targets: Mapping[str, str
     if (diagram := targets.get(attribute(graphic, "relIds", "dm"), "")) in package:
         return drawing_blocks(package.xml(diagram))
     return []
+
+
+def is_hidden_shape(element: Element) -> bool:
+    if "visibility:hidden" in element.get("style", "").replace(" ", ""):  # Word's old shapes
+        return True
+    # Its settings are a child of its own, or of a child with a name such as nvSpPr.
+    holders = (element, *(child for child in element if child.tag.startswith("nv")))
+    settings = (each for holder in holders for each in holder if each.tag in ("cNvPr", "docPr"))
+    return any(each.get("hidden") in TRUE for each in settings)
 
 
 def _run_text(run: Element) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from knowledge.parsers.archive import attribute
-from knowledge.parsers.office.drawings import drawing_blocks, graphic_blocks
+from knowledge.parsers.archive import FALSE, TRUE, attribute
+from knowledge.parsers.hidden import COMMENTS, SHAPES, take_out
+from knowledge.parsers.office.drawings import drawing_blocks, graphic_blocks, is_hidden_shape
 from knowledge.parsers.office.package import Package
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.tables import Cell, table_blocks
@@ -12,7 +13,6 @@ from knowledge.parsers.types import Parsed, Section
 
 _TITLES = ("title", "ctrTitle")
 _REPEATED_ON_EVERY_SLIDE = ("sldNum", "dt", "ftr", "hdr")
-_TRUE = ("1", "true")
 
 
 def parse(data: bytes) -> Parsed:
@@ -20,17 +20,25 @@ def parse(data: bytes) -> Parsed:
     parts = package.targets(package.main)
     title = package.title()
     sections: list[Section] = []
-    for page, slide in enumerate(package.xml(package.main).iterfind("sldIdLst/sldId"), 1):
-        blocks = list(_slide(package, parts[slide.attrib["rid"]]))
+    hidden = []
+    for page, entry in enumerate(package.xml(package.main).iterfind("sldIdLst/sldId"), 1):
+        part = parts[entry.attrib["rid"]]
+        slide = package.xml(part)
+        if slide.get("show") in FALSE:
+            hidden.append(f"hidden slide {page}")
+            continue
+        hidden += take_out(slide, lambda element: SHAPES * is_hidden_shape(element))
+        hidden += [COMMENTS] * bool(package.related(part, "comments"))
+        blocks = list(_slide(package, part, slide))
         if page == 1 and not title and blocks and blocks[0].level:
             title = blocks[0].text
         sections += to_sections(Block(block.text, block.level, page) for block in blocks)
-    return Parsed(tuple(sections), title)
+    return Parsed(tuple(sections), title, hidden=tuple(hidden))
 
 
-def _slide(package: Package, part: str) -> Iterator[Block]:
+def _slide(package: Package, part: str, slide: Element) -> Iterator[Block]:
     targets = package.targets(part)
-    shapes = list(_shapes(package.xml(part).iterfind("cSld/spTree/*")))
+    shapes = list(_shapes(slide.iterfind("cSld/spTree/*")))
     titles = [shape for shape in shapes if _role(shape) in _TITLES]
     words = " ".join(block.text for title in titles for block in drawing_blocks(title)).split()
     yield Block(" ".join(words), level=1)
@@ -63,7 +71,7 @@ def _role(shape: Element) -> str:
 
 
 def _table(table: Element, targets: dict[str, str]) -> list[Block]:
-    has_header = attribute(table, "tblPr", "firstRow") in _TRUE
+    has_header = attribute(table, "tblPr", "firstRow") in TRUE
     rows = [
         [
             Cell(
@@ -73,7 +81,7 @@ def _table(table: Element, targets: dict[str, str]) -> list[Block]:
                 stands_out=has_header and index == 0,
             )
             for cell in row.iterfind("tc")
-            if cell.get("hMerge") not in _TRUE and cell.get("vMerge") not in _TRUE
+            if cell.get("hMerge") not in TRUE and cell.get("vMerge") not in TRUE
         ]
         for index, row in enumerate(table.iterfind("tr"))
     ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from xml.etree.ElementTree import Element
 
-from knowledge.parsers.archive import attribute
+from knowledge.parsers.archive import FALSE, attribute
 
 _LONGEST_CHAIN = 20
 
@@ -17,6 +17,10 @@ _ROMAN_TENS = ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc")
 class Styles:
     def __init__(self, root: Element) -> None:
         self._styles = {style.get("styleId", ""): style for style in root.iterfind("style")}
+        self._can_hide = root.find(".//vanish") is not None
+        self._default = next(
+            (name for name, style in self._styles.items() if _is_default(style)), ""
+        )
 
     def name(self, paragraph: Element) -> str:
         """Built-in styles have English names in every language, unlike their ids."""
@@ -34,6 +38,18 @@ class Styles:
             return int(named[1])
         # Level 9 stands for body text.
         return (int(self.setting(paragraph, "outlineLvl") or 9) + 1) % 10
+
+    def hides(self, run: Element, paragraph: Element) -> bool:
+        sources = [run]
+        if self._can_hide:
+            names = (
+                attribute(run, "rPr/rStyle"),
+                attribute(paragraph, "pPr/pStyle") or self._default,
+            )
+            for name in names:
+                sources += islice(self._lineage(self._styles.get(name)), _LONGEST_CHAIN)
+        deciding = next((each for each in sources if each.find("rPr/vanish") is not None), run)
+        return is_on(deciding, "rPr/vanish")
 
     def _lineage(self, style: Element | None) -> Iterator[Element]:
         while style is not None:
@@ -79,6 +95,15 @@ class Numbering:
             return _spell(counts.setdefault(index, _start(level)), style)
 
         return re.sub(r"%(\d)", number, attribute(levels[depth], "lvlText"))
+
+
+def is_on(element: Element, path: str) -> bool:
+    switch = element.find(path)
+    return switch is not None and switch.get("val") not in FALSE
+
+
+def _is_default(style: Element) -> bool:
+    return style.get("type") == "paragraph" and style.get("default", "0") not in FALSE
 
 
 def _start(level: Element) -> int:

@@ -10,6 +10,7 @@ import pypdfium2.raw as pdfium
 
 from knowledge.parsers.outline import real_title, to_sections
 from knowledge.parsers.pdf.glyphs import read_glyphs
+from knowledge.parsers.pdf.hidden import Cover
 from knowledge.parsers.pdf.layout import in_reading_order, without_running_heads
 from knowledge.parsers.pdf.lines import Line, to_lines
 from knowledge.parsers.pdf.paragraphs import to_blocks
@@ -26,6 +27,7 @@ _USE_OCR = "Run text recognition (OCR) on the file and add it again."
 def parse(data: bytes) -> Parsed:
     pages: list[list[Line]] = []
     unread: list[int] = []
+    hidden: list[str] = []
     with _PDFIUM_LOCK, closing(_open(data)) as pdf:
         if len(pdf) > MAX_PAGES:
             raise Unreadable(
@@ -36,7 +38,7 @@ def parse(data: bytes) -> Parsed:
         damaged = []
         for number in range(1, len(pdf) + 1):
             try:
-                lines, is_unread = _read_page(pdf, number)
+                lines, is_unread = _read_page(pdf, number, hidden)
             except pypdfium2.PdfiumError:
                 lines, is_unread = [], False
                 damaged.append(number)
@@ -49,7 +51,7 @@ def parse(data: bytes) -> Parsed:
     if damaged and not texts:
         raise _damaged()
     sections = to_sections(to_blocks(without_running_heads(pages)))
-    return Parsed(sections, title, _warning(unread, damaged))
+    return Parsed(sections, title, _warning(unread, damaged), tuple(hidden))
 
 
 def _open(data: bytes) -> pypdfium2.PdfDocument:
@@ -74,10 +76,12 @@ def _title(pdf: pypdfium2.PdfDocument) -> str:
     return real_title(title)
 
 
-def _read_page(pdf: pypdfium2.PdfDocument, number: int) -> tuple[list[Line], bool]:
+def _read_page(
+    pdf: pypdfium2.PdfDocument, number: int, hidden: list[str]
+) -> tuple[list[Line], bool]:
     """The page's lines, and whether it shows something that could not be read as text."""
     with closing(pdf[number - 1]) as page:
-        glyphs = read_glyphs(page)
+        glyphs = read_glyphs(page, Cover(page, hidden))
         # A font that does not say which letters it draws yields control codes and the like.
         unmapped = len(_UNMAPPED.findall("".join(glyph.text for glyph in glyphs)))
         if unmapped > max(5, len(glyphs) / 10):

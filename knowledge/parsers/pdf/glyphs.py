@@ -13,6 +13,8 @@ from typing import NamedTuple
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from knowledge.parsers.pdf.hidden import Cover
+
 # The weight that pdfium reports is often a guess from stem widths, so the name decides.
 _BOLD_NAME = re.compile(rb"bold|black|heavy|demi|-medi\b|cmbx|sfbx|-bd\b|-w[6-9]", re.IGNORECASE)
 _LIGATURES_AND_RADICALS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]")
@@ -44,19 +46,19 @@ class Glyph:
     after_space: bool
 
 
-def read_glyphs(page: pypdfium2.PdfPage) -> list[Glyph]:
+def read_glyphs(page: pypdfium2.PdfPage, cover: Cover) -> list[Glyph]:
     with closing(page.get_textpage()) as text_page:
-        glyphs = list(_glyphs(text_page))
+        glyphs = list(_glyphs(text_page, cover))
     rotation = 90 * mode(glyph.style.quarter_turns for glyph in glyphs) if glyphs else 0
     if not glyphs or rotation == page.get_rotation():
         return glyphs
     # pdfium shuffles the lines of text that is shown sideways.
     page.set_rotation(rotation)
     with closing(page.get_textpage()) as text_page:
-        return list(_glyphs(text_page))
+        return list(_glyphs(text_page, cover))
 
 
-def _glyphs(text_page: pypdfium2.PdfTextPage) -> Iterator[Glyph]:
+def _glyphs(text_page: pypdfium2.PdfTextPage, cover: Cover) -> Iterator[Glyph]:
     raw, box = text_page.raw, pdfium.FS_RECTF()
     styles: dict[bytes, Style] = {}
     after_space = False
@@ -70,6 +72,8 @@ def _glyphs(text_page: pypdfium2.PdfTextPage) -> Iterator[Glyph]:
             styles[text_object] = _style(text_page, index)
         style = styles[text_object]
         pdfium.FPDFText_GetLooseCharBox(raw, index, box)
+        if cover.hides(text_page, index, box):
+            continue
         left, bottom, right, top = box.left, box.bottom, box.right, box.top
         for _ in range(style.quarter_turns):
             left, bottom, right, top = bottom, -right, top, -left

@@ -1,44 +1,64 @@
 """OpenDocument spreadsheets, which store each cell as it is shown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.odt import inline_text, open_document
 from knowledge.parsers.rows import Row, check_cell_count
-from knowledge.parsers.sheets.workbook import Merge, sheet_section
+from knowledge.parsers.sheets.workbook import MAX_COLUMNS, Merge, Sheet, hidden_sheet
 from knowledge.parsers.types import Parsed
 
 
 def parse(data: bytes) -> Parsed:
-    content, _, title = open_document(data)
+    content, styles, title, hidden = open_document(data)
+    hiding_styles = {
+        style.get("name")
+        for root in (content, styles)
+        for style in root.iter("style")
+        if style.find("table-properties[@display='false']") is not None
+    }
     sections = []
     cell_count = 0
-    for sheet in content.iterfind("body/spreadsheet/table"):
-        rows: dict[int, Row] = {}
-        merges = []
-        top = 0
-        for element in sheet.iter("table-row"):
-            repeats = int(element.get("number-rows-repeated", 1))
+    for table in content.iterfind("body/spreadsheet/table"):
+        sheet = Sheet(table.get("name", ""))
+        if table.get("style-name") in hiding_styles or table.get("display") == "false":
+            hidden.append(hidden_sheet(sheet.name))
+            continue
+        for columns, element in _repeated(table.iter("table-column"), "columns"):
+            if element.get("visibility") == "collapse":
+                sheet.hidden_columns.update(columns[:MAX_COLUMNS])
+        for numbers, element in _repeated(table.iter("table-row"), "rows"):
             row: Row = {}
-            for columns, text, cell in _filled_cells(element):
-                cell_count += len(columns) * repeats
+            for columns, text, cell in _filled_cells(element, sheet):
+                cell_count += len(columns) * len(numbers)
                 check_cell_count(cell_count)
                 row |= dict.fromkeys(columns, text)
+                top, left = numbers.start, columns.start
                 height = int(cell.get("number-rows-spanned", 1))
                 width = int(cell.get("number-columns-spanned", 1))
                 if height * width > 1:
-                    merges.append(Merge(top, top + height, columns[0], columns[0] + width))
+                    sheet.merges.append(Merge(top, top + height, left, left + width))
             if row:
-                rows |= dict.fromkeys(range(top, top + repeats), row)
-            top += repeats
-        sections.append(sheet_section(sheet.get("name", ""), rows, merges))
-    return Parsed(tuple(sections), title)
+                sheet.rows |= dict.fromkeys(numbers, row)
+                if element.get("visibility") == "collapse":  # a filter's rows say "filter"
+                    sheet.hidden_rows.update(numbers)
+        hidden += sheet.left_out()
+        sections.append(sheet.section())
+    return Parsed(tuple(sections), title, hidden=tuple(hidden))
 
 
-def _filled_cells(row: Element) -> Iterator[tuple[range, str, Element]]:
-    columns = range(0)
-    for cell in row:
-        columns = range(columns.stop, columns.stop + int(cell.get("number-columns-repeated", 1)))
-        shown = " ".join(" ".join(map(inline_text, cell.findall("p"))).split())
-        if text := shown or cell.get("value") or cell.get("date-value"):
+def _repeated(elements: Iterable[Element], kind: str) -> Iterator[tuple[range, Element]]:
+    places = range(0)
+    for element in elements:
+        places = range(places.stop, places.stop + int(element.get(f"number-{kind}-repeated", 1)))
+        yield places, element
+
+
+def _filled_cells(row: Element, sheet: Sheet) -> Iterator[tuple[range, str, Element]]:
+    for columns, cell in _repeated(row, "columns"):
+        lines = cell.findall("p")
+        value = cell.get("value") or cell.get("date-value") or cell.get("string-value")
+        if text := " ".join(" ".join(map(inline_text, lines)).split()) if lines else value:
             yield columns, text, cell
+        elif value and value != "0":  # many sheets show no zeros
+            sheet.blanked_cells += len(columns)

@@ -1,19 +1,23 @@
 """Excel workbooks, read a row at a time."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from knowledge.parsers.archive import MAX_UNPACKED_BYTES, attribute, stream_xml
+from knowledge.parsers.archive import MAX_UNPACKED_BYTES, TRUE, attribute, stream_xml
+from knowledge.parsers.hidden import DELETIONS, SHAPES, take_out
 from knowledge.parsers.number_formats import BUILT_IN_FORMATS, show_number
-from knowledge.parsers.office.drawings import drawing_blocks
+from knowledge.parsers.office.drawings import drawing_blocks, is_hidden_shape
 from knowledge.parsers.office.package import Package
 from knowledge.parsers.rows import Row, check_cell_count
-from knowledge.parsers.sheets.workbook import Merge, sheet_section
+from knowledge.parsers.sheets.filters import Value
+from knowledge.parsers.sheets.workbook import MAX_COLUMNS, Merge, Sheet, hidden_sheet, is_blanked
+from knowledge.parsers.sheets.xlsx_filters import read_filter
 from knowledge.parsers.types import Parsed, Section, Unreadable
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)")
+_RANGE = re.compile(r"([A-Z]{1,3})(\d+)(?::([A-Z]{1,3})(\d+))?")
 _UNCALCULATED = (
     "Some formulas have no saved result and were not read. "
     "Open the file in a spreadsheet program, save it and add it again."
@@ -25,18 +29,20 @@ def parse(data: bytes) -> Parsed:
     workbook = _Workbook(package)
     sections = workbook.sections()
     warning = _UNCALCULATED if workbook.lacks_results else ""
-    if warning and not any(section.text for section in sections):
+    if warning and not workbook.hidden and not any(section.text for section in sections):
         raise Unreadable(warning)
-    return Parsed(tuple(sections), package.title(), warning)
+    return Parsed(tuple(sections), package.title(), warning, tuple(workbook.hidden))
 
 
 class _Workbook:
     def __init__(self, package: Package) -> None:
         self.lacks_results = False
+        self.hidden = [DELETIONS] * bool(package.related(package.main, "revisionHeaders"))
         self._package = package
         self._root = package.xml(package.main)
-        self._from_1904 = attribute(self._root, "workbookPr", "date1904") in ("1", "true")
+        self._from_1904 = attribute(self._root, "workbookPr", "date1904") in TRUE
         self._formats = _formats(package.related_xml(package.main, "styles"))
+        self._blanking = {style for style, code in self._formats.items() if is_blanked(code, True)}
         self._strings = [
             _string(item)
             for part in package.related(package.main, "sharedStrings")
@@ -47,38 +53,63 @@ class _Workbook:
     def sections(self) -> list[Section]:
         sections = []
         parts = self._package.targets(self._package.main)
-        for sheet in self._root.iterfind("sheets/sheet"):
-            if part := parts.get(sheet.get("rid", "")):
-                name = sheet.get("name", "")
-                sections += [self._sheet(name, part), Section(self._annotations(part), name)]
+        for entry in self._root.iterfind("sheets/sheet"):
+            sheet = Sheet(entry.get("name", ""))
+            if entry.get("state", "visible") != "visible":
+                self.hidden.append(hidden_sheet(sheet.name))
+            elif part := parts.get(entry.get("rid", "")):
+                self._read(sheet, part)
+                self.hidden += sheet.left_out()
+                sections += [sheet.section(), Section(self._annotations(sheet, part), sheet.name)]
         return sections
 
-    def _sheet(self, name: str, part: str) -> Section:
-        rows: dict[int, Row] = {}
-        merges = []
+    def _read(self, sheet: Sheet, part: str) -> None:
+        unseen: dict[int, dict[int, Value]] = {}
+        tables = map(self._package.xml, self._package.related(part, "table"))
+        filters = [
+            read_filter(e, _area(e)) for table in tables for e in table.findall("autoFilter")
+        ]
         number = 0
         data = self._package.read(part, MAX_UNPACKED_BYTES)
-        for element in stream_xml(data, "row", "mergeCell"):
+        for element in stream_xml(data, "row", "col", "mergeCell", "autoFilter", "customSheetView"):
             if element.tag == "row":
                 number = int(element.get("r", number + 1))
-                if row := self._row(element):
-                    rows[number] = row
-            elif found := _RANGE.fullmatch(element.get("ref", "")):
-                left, top, right, bottom = found.groups()
-                merges.append(Merge(int(top), int(bottom) + 1, _column(left), _column(right) + 1))
-        return sheet_section(name, rows, merges)
+                if row := self._row(element, sheet):
+                    sheet.rows[number] = row
+                if _is_hidden(element, "ht"):
+                    unseen[number] = {c: self._value(cell) for c, cell in _cells(element)}
+            elif element.tag == "col" and _is_hidden(element, "width"):
+                first, last = int(element.get("min", 1)), int(element.get("max", 1))
+                sheet.hidden_columns.update(range(first, last + 1)[:MAX_COLUMNS])
+            elif element.tag == "mergeCell" and (area := _area(element)):
+                sheet.merges.append(area)
+            elif element.tag == "autoFilter":
+                filters.append(read_filter(element, _area(element)))
+            elif element.tag == "customSheetView" and element.find("autoFilter") is not None:
+                filters.pop()  # that of a saved view, which is not the one that is shown
+        sheet.hidden_rows = {
+            number
+            for number, row in unseen.items()
+            if not any(each.hides(number, row) for each in filters)
+        }
 
-    def _row(self, element: Element) -> Row:
+    def _row(self, element: Element, sheet: Sheet) -> Row:
         row = {}
-        column = 0
-        for cell in element:
-            letters = cell.get("r", "").rstrip("0123456789")
-            column = _column(letters) if letters else column + 1
-            if len(cell) and (text := " ".join(self._text(cell).split())):
-                row[column] = text
+        for column, cell in _cells(element):
+            if text := " ".join(self._text(cell).split()):
+                style = cell.get("s", "0")
+                is_number = cell.get("t", "n") == "n"
+                if style in self._blanking and is_blanked(self._formats[style], is_number):
+                    sheet.blanked_cells += 1
+                else:
+                    row[column] = text
         self._cell_count += len(row)
         check_cell_count(self._cell_count)
         return row
+
+    def _value(self, cell: Element) -> Value:
+        number = cell.findtext("v") if cell.get("t", "n") == "n" else None
+        return Value(" ".join(self._text(cell).split()), float(number) if number else None)
 
     def _text(self, cell: Element) -> str:
         kind, value = cell.get("t", "n"), cell.findtext("v")
@@ -91,7 +122,7 @@ class _Workbook:
             case "s":
                 return self._strings[int(value)]
             case "b":
-                return "TRUE" if value in ("1", "true") else "FALSE"
+                return "TRUE" if value in TRUE else "FALSE"
             case "d":
                 return value.removesuffix("Z").removesuffix("T00:00:00")
             case "n":
@@ -99,13 +130,51 @@ class _Workbook:
                 return show_number(float(value), code, self._from_1904)
         return _unescape(value)
 
-    def _annotations(self, part: str) -> str:
+    def _annotations(self, sheet: Sheet, part: str) -> str:
         """The sheet's text boxes and the notes on its cells."""
         drawing = self._package.related_xml(part, "drawing")
+        self.hidden += take_out(
+            drawing,
+            lambda each: SHAPES * (is_hidden_shape(each) or _is_under_hidden_cells(each, sheet)),
+        )
         lines = [block.text for body in drawing.iter("txBody") for block in drawing_blocks(body)]
         for note in self._package.related_xml(part, "comments").iter("comment"):
-            lines += (f"Note on {note.get('ref')}: {_string(text)}" for text in note.iter("text"))
+            if (cell := _area(note)) and sheet.hides(cell.top, cell.left):
+                self.hidden.append(f"notes on hidden cells in “{sheet.name}”")
+            else:
+                lines += (f"Note on {note.get('ref')}: {_string(e)}" for e in note.iter("text"))
         return "\n".join(lines)
+
+
+def _cells(row: Element) -> Iterator[tuple[int, Element]]:
+    column = 0
+    for cell in row:
+        letters = cell.get("r", "").rstrip("0123456789")
+        column = _column(letters) if letters else column + 1
+        if len(cell):
+            yield column, cell
+
+
+def _is_hidden(line: Element, size: str) -> bool:
+    return line.get("hidden") in TRUE or not float(line.get(size) or 1)
+
+
+def _is_under_hidden_cells(anchor: Element, sheet: Sheet) -> bool:
+    """A shape shrinks with its cells, unless it is told not to."""
+    if anchor.tag != "twoCellAnchor" or anchor.get("editAs", "twoCell") != "twoCell":
+        return False
+    for line, hidden in (("row", sheet.hidden_rows), ("col", sheet.hidden_columns)):
+        first, last = (int(anchor.findtext(f"{end}/{line}", "0")) + 1 for end in ("from", "to"))
+        if hidden.issuperset(range(first, max(last, first + 1))):
+            return True
+    return False
+
+
+def _area(element: Element) -> Merge | None:
+    if not (found := _RANGE.fullmatch(element.get("ref", "").replace("$", ""))):
+        return None
+    left, top, right, bottom = found.groups()
+    return Merge(int(top), int(bottom or top) + 1, _column(left), _column(right or left) + 1)
 
 
 def _formats(styles: Element) -> dict[str, str]:

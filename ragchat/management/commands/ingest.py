@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from knowledge.ingestion.uploads import ingest_next, pending_documents
-from knowledge.library.documents import add_document, retry_document
+from knowledge.library.documents import Outcome, WouldReplace, add_document, retry_document
 from knowledge.library.tags import add_tags, checked_tags
 from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
 from knowledge.parsers import EXTENSIONS
@@ -45,8 +45,12 @@ class Command(BaseCommand):
             raise CommandError(refusal.detail) from None
         startup.load_search()
         self.outcomes: Counter[str] = Counter()
-        waiting = [self._add(name, file) for name, file in self._files(paths).items()]
-        self._index([document_id for document_id in waiting if document_id])
+        self.waiting: dict[UUID, Outcome] = {}
+        # Replacements go last, so that no file takes the document that another is unchanged from.
+        files = self._files(paths)
+        for name in [name for name in files if not self._add(name, files[name], may_replace=False)]:
+            self._add(name, files[name], may_replace=True)
+        self._index(list(self.waiting))
         summary = ", ".join(f"{count} {outcome}" for outcome, count in self.outcomes.items())
         if self.outcomes["failed"] or set(self.outcomes) <= {"skipped"}:
             raise CommandError(summary or "No files were found.")
@@ -63,21 +67,27 @@ class Command(BaseCommand):
                     self._report("failed", file, cause)
         return files
 
-    def _add(self, name: str, file: Path) -> UUID | None:
+    def _add(self, name: str, file: Path, may_replace: bool) -> bool:
+        """False if it was put off, because it would replace a document."""
         try:
             with file.open("rb") as content:
-                document, _ = add_document(name, File(content), None, self.collection_id)
+                document, outcome = add_document(
+                    name, File(content), None, self.collection_id, may_replace
+                )
             if self.tags:
                 add_tags(document, self.tags)
             if document.status == Document.Status.FAILED:
                 retry_document(document, None)
+        except WouldReplace:
+            return False
         except (OSError, Refusal) as error:
             self._report("failed", file, getattr(error, "strerror", None) or str(error))
-            return None
-        if document.status == Document.Status.READY:
-            self.outcomes["unchanged"] += 1
-            return None
-        return document.pk
+            return True
+        if outcome == Outcome.UNCHANGED and document.status == Document.Status.READY:
+            self.outcomes[outcome] += 1
+        else:
+            self.waiting[document.pk] = outcome
+        return True
 
     def _index(self, document_ids: list[UUID]) -> None:
         console = Console(stderr=True)
@@ -87,11 +97,18 @@ class Command(BaseCommand):
                 ended = threads.map(_see_through, document_ids)
                 for document in bar.track(ended, len(document_ids), description="Indexing"):
                     if document:
-                        detail = document.error or document.warning
-                        self._report(document.status, document.filename, detail)
+                        self._report_ended(document)
             except KeyboardInterrupt:
                 jobs.stopping.set()
                 raise
+
+    def _report_ended(self, document: Document) -> None:
+        outcome, name = document.status, document.filename
+        if outcome == Document.Status.READY and self.waiting[document.pk] == Outcome.REPLACED:
+            outcome = Outcome.REPLACED
+        if document.collection_id != (self.collection_id or DEFAULT_COLLECTION_ID):
+            name += f" (in {document.collection.name})"
+        self._report(outcome, name, document.error or document.warning)
 
     def _report(self, outcome: str, name: object, detail: str) -> None:
         self.outcomes[outcome] += 1
@@ -99,10 +116,10 @@ class Command(BaseCommand):
         (self.stderr if outcome == "failed" else self.stdout).write(line)
 
 
-def _collection_named(name: str | None) -> UUID:
+def _collection_named(name: str | None) -> UUID | None:
     """It is never created here: a misspelt name would show everyone what was meant for a few."""
     if name is None:
-        return DEFAULT_COLLECTION_ID
+        return None
     if collection := Collection.objects.filter(name__iexact=clean_line(name)).first():
         return collection.pk
     names = ", ".join(Collection.objects.order_by("name").values_list("name", flat=True))

@@ -8,16 +8,16 @@ export function watchDropzone(zone, onFiles) {
   const clutter = new RegExp(zone.dataset.clutter);
   const extensions = byId("files").accept.split(",");
 
-  // Named from the folder down, as `ragchat ingest` does, so that either can update the other's.
+  // Named from the folder's own name down, as by `ragchat ingest`, so that either can update the other's.
   function inFolder(path, file) {
     const name = path.join("/");
     const isSupported = extensions.some((extension) => name.toLowerCase().endsWith(extension));
-    return isSupported && !path.some((part) => clutter.test(part)) ? { name, file } : { name };
+    return isSupported && !path.slice(1).some((part) => clutter.test(part)) ? { name, file } : { name };
   }
 
   async function walk(entry, path) {
-    const name = path.join("/") || entry.name;
-    if (path.length && clutter.test(entry.name)) return [{ name }];
+    const name = path.join("/");
+    if (path.length > 1 && clutter.test(entry.name)) return [{ name }];
     try {
       if (entry.isFile) return [inFolder(path, await promised(entry, "file"))];
       const children = await childrenOf(entry);
@@ -31,7 +31,7 @@ export function watchDropzone(zone, onFiles) {
     const input = byId(button.dataset.choose);
     button.addEventListener("click", () => input.click());
     input.addEventListener("change", () => {
-      const named = (file) => inFolder(file.webkitRelativePath.split("/").slice(1), file);
+      const named = (file) => inFolder(file.webkitRelativePath.split("/"), file);
       onFiles([...input.files].map(input.webkitdirectory ? named : alone));
       input.value = ""; // so that the same file can be chosen again
     });
@@ -54,9 +54,7 @@ export function watchDropzone(zone, onFiles) {
     const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
     const found = items.map((item) => {
       const entry = item.webkitGetAsEntry();
-      if (!entry?.isDirectory) return alone(item.getAsFile());
-      // Among other things a folder keeps its own name, so that namesakes stay apart.
-      return walk(entry, items.length > 1 ? [entry.name] : []);
+      return entry?.isDirectory ? walk(entry, [entry.name]) : alone(item.getAsFile());
     });
     onFiles((await Promise.all(found)).flat());
   });

@@ -1,7 +1,7 @@
 // The Documents page.
 
 import { getAll, request } from "../lib/api.js";
-import { runDialog } from "../lib/dialogs.js";
+import { confirmAction, runDialog } from "../lib/dialogs.js";
 import { byId, counted, showText } from "../lib/dom.js";
 import { toast } from "../lib/notify.js";
 import { showWithholding } from "./answers.js";
@@ -10,7 +10,7 @@ import { viewPassages } from "./passages.js";
 import { sendFile, Uploader } from "./uploader.js";
 
 const filters = byId("filters");
-const list = new DocumentList(showProgress, { view: viewPassages, edit, replace });
+const list = new DocumentList(showProgress, { view: viewPassages, edit, replace, release });
 
 const chosenFilters = () => [...new FormData(filters)].filter(([, value]) => value.trim());
 const applyFilters = () => list.filter(chosenFilters());
@@ -82,19 +82,44 @@ async function replace({ filename }, url) {
   const folder = filename.slice(0, filename.lastIndexOf("/") + 1);
   toast("Uploading…");
   const { status } = await sendFile(`${url}replace/`, { name: folder + file.name, file });
-  toast(status === 202 ? "The new version is uploaded." : "That file is unchanged.");
+  toast(status === 202 ? "The new version replaces the old once it is ready." : "That file is unchanged.");
+}
+
+function release({ filename, released, warning }, url) {
+  const action = () => request("PATCH", url, { released: !released });
+  if (released) return action();
+  return confirmAction({
+    title: "Release the original file?",
+    text:
+      `Everyone who can read “${filename}” will be able to download it, with all that is hidden in it. ` +
+      `Answers still leave that out. ${warning}`,
+    label: "Release",
+    action,
+  });
 }
 
 function showUploadReaders() {
   byId("upload-readers").textContent = byId("upload-collection").selectedOptions[0].dataset.readers;
 }
 
+/** Someone who is looking at a collection means to add to it, not to the one that everyone reads. */
+function followFilter() {
+  byId("upload-collection").value = filters.elements.collection.value || byId("upload-collection").value;
+  showUploadReaders();
+}
+
+function followChooser() {
+  showUploadReaders();
+  if (!filters.elements.collection.value) return;
+  filters.elements.collection.value = byId("upload-collection").value;
+  applyFilters();
+}
+
 if (byId("upload-collection")) {
-  // Someone who came from a collection means to add to it, not to the one that everyone reads.
-  const viewed = filters.elements.collection.value;
-  if (viewed) byId("upload-collection").value = viewed;
-  byId("upload-collection").addEventListener("change", showUploadReaders);
-  addEventListener("pageshow", showUploadReaders); // by then a browser has restored the choice
+  followFilter();
+  addEventListener("pageshow", followFilter); // by then a browser has restored the choices
+  filters.elements.collection.addEventListener("input", followFilter);
+  byId("upload-collection").addEventListener("change", followChooser);
 }
 filters.addEventListener("input", applyFilters);
 filters.addEventListener("submit", (event) => event.preventDefault());

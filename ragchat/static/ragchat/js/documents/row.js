@@ -40,9 +40,19 @@ export class Row {
     Object.assign(this.#part("progress"), { hidden: !isReading, value: Math.max(progress, 3) });
     this.#part("[value=retry]").hidden = status !== "failed";
     this.#part("[value=outdated]").hidden = !state.revision;
+    this.#showOriginal(state);
     for (const button of this.element.querySelectorAll("[data-label]")) {
       button.ariaLabel = `${button.dataset.label} ${filename}`;
     }
+  }
+
+  #showOriginal({ id, searchable, staff_only, released }) {
+    const line = this.#part(".document-original");
+    const [words, link, button] = line.children;
+    line.hidden = !released && !(staff_only && searchable);
+    words.textContent = released ? "The original is released to its readers." : "The original is for staff only.";
+    link.href = `${byId("documents").dataset.api}${id}/file/`;
+    if (button) button.textContent = button.dataset.label = released ? "Take back" : "Release";
   }
 
   #part(selector) {

@@ -7,9 +7,10 @@ export const SIGNED_OUT = "You are signed out. Sign in again to carry on.";
 
 export class ApiError extends Error {
   /** The status is 0 if no reply came. */
-  constructor(message, status) {
+  constructor(message, status, code) {
     super(message);
     this.status = status;
+    this.code = code;
   }
 }
 
@@ -33,7 +34,7 @@ export async function exchange(method, url, body) {
   const needsNoBody = response.status === 202 || response.status === 204;
   if (response.ok && (data || needsNoBody)) return { data, status: response.status };
   if (response.status === 401) reportSignedOut();
-  throw new ApiError(explain(response.status, data?.detail), response.status);
+  throw new ApiError(explain(response.status, data?.detail), response.status, data?.code);
 }
 
 /** One page of a list. Behind a proxy the server may not know its own origin, so that is cut. */

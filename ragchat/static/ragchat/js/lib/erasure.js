@@ -6,6 +6,7 @@ import { counted, fromTemplate } from "./dom.js";
 import { toast } from "./notify.js";
 
 const SENTENCES_SHOWN = 20;
+const FILES_LEFT = "It is erased here, but the file storage still holds its file. Tell an admin.";
 export const HELD = "It is no longer used, but is kept until the legal hold on your data ends.";
 
 /**
@@ -31,6 +32,7 @@ export async function confirmErasure({ url, nouns = {}, title, text, label, acti
   });
   if (!isErased) return false;
   if (receipt.held ?? preview.held) toast(HELD);
+  else if (receipt.leftovers?.files) toast(FILES_LEFT);
   else if (done) toast(done);
   return receipt;
 }

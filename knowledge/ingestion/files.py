@@ -12,8 +12,10 @@ from datetime import timedelta
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from knowledge.ingestion.versions import VersionsLeft, delete_every_version
 from knowledge.models import Document, LooseFile
 from ragchat.base.errors import Unavailable, as_outage
 from ragchat.base.threads import release_connection
@@ -21,6 +23,7 @@ from ragchat.base.threads import release_connection
 logger = logging.getLogger(__name__)
 
 _LONGEST_UPLOAD = timedelta(hours=1)
+_AFTER_A_REFUSAL = timedelta(hours=1)  # each try leaves another delete marker
 
 
 @contextmanager
@@ -40,10 +43,20 @@ def storing(content: "File[bytes]") -> Iterator[str]:
         raise
 
 
-def discard_file(name: str) -> None:
-    """Call it in the transaction in which a document lets go of the file."""
-    LooseFile.objects.get_or_create(name=name)
-    transaction.on_commit(lambda: _delete(name), robust=True)
+def discard_files(document_id: uuid.UUID, *names: str) -> None:
+    """Call it in the transaction in which a document lets go of them. One still in use stays."""
+    for name in filter(None, names):
+        LooseFile.objects.get_or_create(name=name, defaults={"document_id": document_id})
+
+    def delete() -> None:
+        for name in list(loose_files_of(document_id).values_list(flat=True)):
+            _delete(name)
+
+    transaction.on_commit(delete, robust=True)
+
+
+def loose_files_of(document_id: uuid.UUID) -> QuerySet[LooseFile]:
+    return LooseFile.objects.filter(document_id=document_id)
 
 
 def delete_loose_files() -> None:
@@ -63,10 +76,15 @@ def _save(name: str, content: "File[bytes]") -> str:
 
 
 def _delete(name: str) -> bool:
+    """False if the storage is not available."""
     # A commit that was reported as failed may have gone through, as when its reply was lost.
-    if not Document.objects.filter(file=name).exists():
+    if not Document.objects.filter(Q(file=name) | Q(original=name)).exists():
         try:
-            default_storage.delete(name)
+            delete_every_version(name)
+        except VersionsLeft:
+            logger.exception("The bucket keeps versions of file %s, and will be asked again.", name)
+            LooseFile.objects.filter(name=name).update(due=timezone.now() + _AFTER_A_REFUSAL)
+            return True
         except Exception:
             logger.exception("File %s could not be deleted, and waits for the next sweep.", name)
             return False
