@@ -18,6 +18,7 @@ from conversations.memory.state import EMBED_AGAIN, WORK_ON_MEMORY
 from conversations.memory.work import follow_embedder, work_on_next
 from conversations.models import Attachment, Import, Turn
 from conversations.operations.counting import count_answers, note_backlog
+from conversations.operations.recipients import announce_worker_recipients
 from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
 from ragchat.accounts.admissions import forget_old_applicants
 from ragchat.accounts.models import Invitation
@@ -72,6 +73,11 @@ def erase_expired() -> None:
     forget_old_applicants()
     forget_old_imports()
     SessionStore.clear_expired()
+
+
+@shared_task
+def announce_recipients() -> None:
+    announce_worker_recipients()
 
 
 @shared_task

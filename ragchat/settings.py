@@ -126,6 +126,7 @@ CELERY_BEAT_SCHEDULE = {
         "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": LEASE_SECONDS * 3,
         "conversations.tasks.embed_memory_again": 300,
+        "conversations.tasks.announce_recipients": LEASE_SECONDS / 2,
         "conversations.tasks.keep_tallies": LEASE_SECONDS / 2,
     }.items()
 }

@@ -64,7 +64,7 @@ def _remember(exchange: Exchange, state: MemoryState, command: Remember) -> Repl
     if holds_secret(question.content):
         return Reply(f"I have not remembered that. {NO_SECRETS}")
     if not state.is_active:
-        return Reply(f"I have not remembered that, because memory is {state.consent}. {_WHERE}")
+        return Reply(f"I have not remembered that, because memory is {state.in_force}. {_WHERE}")
     if len(command.statement) > MAX_FACT_LENGTH:
         return Reply(f"That is too long to remember. Keep it under {MAX_FACT_LENGTH} characters.")
     trusted = state.consent == Consent.ON
@@ -74,7 +74,7 @@ def _remember(exchange: Exchange, state: MemoryState, command: Remember) -> Repl
     ]
     with transaction.atomic():
         now = lock_memory(state.pk)
-        if now.consent != state.consent:
+        if now.consent != state.consent or not now.is_active:
             return Reply("I have not remembered that, because your memory setting just changed.")
         if not Turn.objects.filter(pk=question.pk).exists():
             raise NotFound("This question was deleted.")
@@ -159,7 +159,7 @@ def _recite(exchange: Exchange, state: MemoryState) -> Reply:
             "I keep nothing" if state.consent == Consent.OFF else "I use nothing that I have kept"
         )
         return Reply(
-            f"Memory is {state.consent}, so {kept} about you between conversations. {_WHERE}"
+            f"Memory is {state.in_force}, so {kept} about you between conversations. {_WHERE}"
         )
     facts = _facts(exchange, state)
     current = [fact for fact in facts if fact.status == Status.CURRENT]

@@ -47,6 +47,7 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
     draft.aside = attached.notice
     with draft.timing("search"):
         as_asked, evidence = await _search(exchange, window, attached, draft)
+    draft.aside = f"{draft.aside} {evidence.recollection.notice}".strip()
 
     model = chat_model_named(exchange.persona.model)
     toolbox = Toolbox(exchange, draft, window.start)

@@ -1,5 +1,7 @@
 """A person's choice about memory."""
 
+from collections.abc import Collection
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -7,24 +9,32 @@ from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import AllMemory
 from conversations.governance.wording import current_wording, record_choice
 from conversations.memory.models import Consent, Learning, MemoryState
-from conversations.memory.state import allow_learning, lock_memory, request_work
+from conversations.memory.state import EMBED_AGAIN, allow_learning, lock_memory, request_work
 from conversations.models import Turn
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict
+from ragchat.base.jobs import send_on_commit
+from ragchat.inference.recipients import recipient_hosts
 
 
-def set_consent(user: User, consent: str, wording_id: int | None = None) -> None:
-    """`wording_id` is that of the wording which the person was shown."""
+def set_consent(
+    user: User, consent: str, wording_id: int | None = None, shown: Collection[str] | None = None
+) -> None:
+    """`wording_id` and `shown` are the wording and the hosts that the person was shown."""
     with transaction.atomic():
         before = lock_memory(user.pk).consent
         agrees = consent in (Consent.REVIEW, Consent.ON)
         if agrees and wording_id not in (None, current_wording().pk):
             raise Conflict("The wording has changed. Reload the page, and read it first.")
+        hosts = recipient_hosts() if agrees else set()
+        if shown is not None and not hosts.issubset(shown):
+            raise Conflict("Memories now go to another server. Reload the page, and see which.")
         if agrees:
+            send_on_commit(EMBED_AGAIN)
             _work_on(Turn.objects.filter(owner=user, learning__state=Learning.State.DUE))
         if consent != Consent.OFF or before == Consent.OFF:
-            record_choice(user.pk, consent)
+            record_choice(user.pk, consent, hosts)
             return
     erase(AllMemory(user, withdrawn=True), user)
 
@@ -47,7 +57,7 @@ def learn_from_earlier(user: User) -> int:
     """Returns the number of conversations that will be read."""
     state = lock_memory(user.pk)
     if not state.is_active:
-        raise Conflict(f"Memory is {state.consent}. Turn it on first.")
+        raise Conflict(f"Memory is {state.in_force}. Turn it on first.")
     turns = unlearned_turns(state)
     conversations = _work_on(turns)
     turn_ids = list(turns.values_list("pk", flat=True))

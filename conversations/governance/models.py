@@ -19,6 +19,7 @@ class ConsentRecord(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, related_name="consents")
     choice = models.CharField(max_length=10, choices=Consent)
     wording = models.ForeignKey(Wording, models.PROTECT, related_name="+")
+    recipients = models.JSONField(default=list)  # the hosts that this choice agreed to
     at = models.DateTimeField(default=timezone.now)
 
 
@@ -64,6 +65,16 @@ class Retention(models.Model):
     facts = models.PositiveIntegerField(null=True, blank=True)
     traces = models.PositiveIntegerField(null=True, blank=True)
     audit_entries = models.PositiveIntegerField(null=True, blank=True)  # the organisation's only
+    # The longer periods that were replaced, by kind. They stay in force until `applies_at`.
+    earlier = models.JSONField(default=dict)
+    applies_at = models.DateTimeField(null=True)
+
+    @property
+    def undoable(self) -> dict[str, int | None]:
+        return self.earlier if self.applies_at and timezone.now() < self.applies_at else {}
+
+    def in_force(self, kind: str) -> int | None:
+        return self.undoable.get(kind, getattr(self, kind))
 
 
 class Purge(models.Model):

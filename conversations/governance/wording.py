@@ -1,5 +1,6 @@
 """Who agreed to which wording, and when."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
@@ -7,6 +8,7 @@ from django.utils import timezone
 
 from conversations.governance.models import ConsentRecord, Wording
 from conversations.memory.models import Consent, MemoryState
+from conversations.memory.state import state_of
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
@@ -36,9 +38,14 @@ def publish_wording(text: str, admin: User) -> Wording:
     return wording
 
 
-def record_choice(owner_id: UUID, choice: str) -> None:
-    """The caller holds the memory lock."""
+def record_choice(owner_id: UUID, choice: str, hosts: Collection[str] = ()) -> None:
+    """The caller holds the memory lock. A host stays agreed to until memory is turned off."""
     wording, now = current_wording(), timezone.now()
-    MemoryState.objects.filter(pk=owner_id).update(consent=choice, chosen_at=now)
-    ConsentRecord.objects.create(owner_id=owner_id, choice=choice, wording=wording, at=now)
+    agreed = (
+        [] if choice == Consent.OFF else sorted({*hosts, *(state_of(owner_id).recipients or ())})
+    )
+    MemoryState.objects.filter(pk=owner_id).update(consent=choice, chosen_at=now, recipients=agreed)
+    ConsentRecord.objects.create(
+        owner_id=owner_id, choice=choice, wording=wording, recipients=sorted(hosts), at=now
+    )
     record("consent.set", owner_id, owner_id, memory=choice, wording=wording.pk)

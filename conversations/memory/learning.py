@@ -28,6 +28,7 @@ from conversations.memory.yielding import between_answers
 from conversations.models import Conversation, ImportedTurn, Turn
 from ragchat.audit.log import record
 from ragchat.base.notices import conversation_group, notify_on_commit
+from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
 from ragchat.inference.configured import chat_model
 
@@ -86,15 +87,15 @@ def _claims(turn: Turn, reading: _Reading) -> list[Claim]:
         reading.model_calls += 1
         try:
             request = partial(claims_by_model, model, turn.content, turn.created_at)
-            return between_answers(request, partial(_is_still_due, turn))
+            return between_answers(request, partial(_is_still_due, turn, model))
         except (ChatError, UnusableReply):
             reading.failed.append(turn.pk)
     return claims_in(turn.content, turn.created_at)
 
 
-def _is_still_due(turn: Turn) -> bool:
+def _is_still_due(turn: Turn, model: ChatModel) -> bool:
     due = Learning.objects.filter(turn=turn, state=Learning.State.DUE)
-    return state_of(turn.owner_id).is_active and due.exists()
+    return model is chat_model() and state_of(turn.owner_id).is_active and due.exists()
 
 
 def claims_asked_for(command: Remember, turn: Turn) -> list[Claim]:

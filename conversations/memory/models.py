@@ -6,6 +6,7 @@ from django.utils import timezone
 from conversations.models import Conversation, Project, Turn
 from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 from ragchat.accounts.models import User
+from ragchat.inference.recipients import recipient_hosts
 
 
 class Consent(models.TextChoices):
@@ -21,14 +22,35 @@ class MemoryState(models.Model):
     owner = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
     consent = models.CharField(max_length=10, choices=Consent, default=Consent.OFF)
     chosen_at = models.DateTimeField(null=True)
+    # The hosts that they have agreed to. Null until a choice from the first release is completed.
+    recipients = models.JSONField(null=True, default=list)
     facts_version = models.BigIntegerField(default=0)
     # Entries are added in the order of their ids, so a cache that saw no removal loads only those.
     additions = models.BigIntegerField(default=0)
     removals = models.BigIntegerField(default=0)
 
     @property
+    def awaited_hosts(self) -> list[str]:
+        """The new recipients for which memory is paused. Each process judges by its own."""
+        is_wanted = self.consent in (Consent.REVIEW, Consent.ON)
+        return sorted(recipient_hosts().difference(self.recipients or ())) if is_wanted else []
+
+    @property
+    def in_force(self) -> Consent:
+        return Consent.PAUSED if self.awaited_hosts else Consent(self.consent)
+
+    @property
     def is_active(self) -> bool:
-        return self.consent in (Consent.REVIEW, Consent.ON)
+        return self.in_force in (Consent.REVIEW, Consent.ON)
+
+    @property
+    def has_chosen(self) -> bool:
+        return self.chosen_at is not None and not self.awaited_hosts
+
+    @property
+    def why_paused(self) -> str:
+        hosts = " and ".join(self.awaited_hosts)
+        return hosts and f"Your memory is paused until you agree to its being sent to {hosts}."
 
 
 class Learning(models.Model):

@@ -6,11 +6,13 @@ Its lock comes after the index's, and before any conversation's.
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
 from conversations.memory.models import Learning, MemoryJob, MemoryState
 from ragchat.base.jobs import send_on_commit
+from ragchat.inference.recipients import host_of
 
 WORK_ON_MEMORY = "conversations.tasks.work_on_memory"
 EMBED_AGAIN = "conversations.tasks.embed_memory_again"
@@ -22,6 +24,15 @@ def state_of(owner_id: UUID) -> MemoryState:
 
 def lock_memory(owner_id: UUID) -> MemoryState:
     return MemoryState.objects.select_for_update(no_key=True).get_or_create(owner_id=owner_id)[0]
+
+
+def may_send(owner_id: UUID, url: str) -> bool:
+    """Whether they have agreed to their memories going to this address."""
+    return host_of(url) in (state_of(owner_id).recipients or ())
+
+
+def may_embed(owner_id: UUID) -> bool:
+    return not settings.EMBEDDER_BASE_URL or may_send(owner_id, settings.EMBEDDER_BASE_URL)
 
 
 def note_change(owner_id: UUID, *versions: str) -> None:

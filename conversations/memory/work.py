@@ -9,7 +9,7 @@ from conversations.memory.facts.changes import vector_of
 from conversations.memory.learning import learn_from
 from conversations.memory.models import Fact, MemoryJob, RecallEntry, Summary
 from conversations.memory.recall.indexing import index_again, index_summarised
-from conversations.memory.state import lock_memory, note_change, request_work
+from conversations.memory.state import lock_memory, may_embed, note_change, request_work
 from conversations.memory.summaries import drop_stale_summary, extend_summary
 from conversations.memory.yielding import Overtaken
 from conversations.models import Conversation
@@ -53,10 +53,14 @@ def follow_embedder() -> None:
     if not current:
         return
     stale = RecallEntry.objects.exclude(embedder=current)
+    facts = Fact.objects.exclude(embedder=current)
+    owners = stale.values_list("owner", flat=True).union(facts.values_list("owner", flat=True))
+    unasked = [pk for pk in owners if not may_embed(pk)]
+    stale = stale.exclude(owner__in=unasked, shared=True)
     if conversation_ids := list(stale.values_list("turn__conversation", flat=True).distinct()):
         request_work(conversation_ids)
-    for fact in Fact.objects.exclude(embedder=current)[:2000]:
-        vector, embedder_id = vector_of(fact.text)
+    for fact in facts.exclude(owner__in=unasked)[:2000]:
+        vector, embedder_id = vector_of(fact.owner_id, fact.text)
         with transaction.atomic():
             lock_memory(fact.owner_id)
             changed = {"vector": seal(fact.owner_id, vector), "embedder": embedder_id}

@@ -1,4 +1,4 @@
-"""Brings what admins set, the chat model and the A/B test, into this process's memory.
+"""Brings what admins set (the chat model, safe tools, the A/B test) into this process's memory.
 
 A thread looks every few seconds, so a turn makes no query for them and no message can be missed.
 """
@@ -12,9 +12,15 @@ from django.db import connection
 from conversations.answering.tuning import Trial, Tuning, use_trial
 from conversations.operations.connection import UnreadableKey, config_of
 from conversations.operations.models import Experiment, ModelConnection
+from conversations.operations.recipients import (
+    complete_earlier_consent,
+    tool_recipients,
+    worker_recipients,
+)
 from ragchat.base.jobs import stopping
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import use_connected
+from ragchat.inference.recipients import use_other_recipients
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +31,7 @@ _looking = threading.Lock()  # or an older reading could overwrite a newer one
 @cache
 def follow_admin() -> None:
     refresh()
+    complete_earlier_consent()
     threading.Thread(target=_keep_looking, name="admin settings", daemon=True).start()
 
 
@@ -37,6 +44,7 @@ def refresh() -> None:
             use_connected(None)
         running = Experiment.objects.filter(running=True).first()
         use_trial(_trial_of(running) if running else None)
+        use_other_recipients([*tool_recipients(), *worker_recipients()])
 
 
 def _trial_of(experiment: Experiment) -> Trial:

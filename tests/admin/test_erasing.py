@@ -10,6 +10,7 @@ from conversations.models import Conversation, Turn
 from ragchat.accounts.models import User
 from ragchat.audit.models import AuditEntry
 from tests.scripted_model import Reply
+from tests.support.remembering import consent
 from tests.support.traces import tables_holding
 
 CONFIRMED = {"post": "yes"}
@@ -108,7 +109,8 @@ def test_a_hold_puts_erasure_off_until_it_is_lifted(office, subject):
 def test_a_preview_lists_redactions_only_once_a_reason_is_given(
     office, admin, subject, model_server, model
 ):
-    asker, sentence = subject.client.on(model_server), f"Your boat is called {subject.marker}."
+    asker = consent(subject.client.on(model_server))
+    sentence = f"Your boat is called {subject.marker}."
     model.script(Reply(f"{sentence} Happy sailing."))
     asker.ask(asker.start(), "What is my boat called?")
     address = f"/admin/memory/fact/{subject.fact}/delete/"

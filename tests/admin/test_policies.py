@@ -1,27 +1,68 @@
+import io
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from conversations.governance.models import Retention, Wording
 from conversations.governance.retention import organisation_retention
 from conversations.governance.wording import current_wording
 from conversations.models import Conversation
+from ragchat.audit.models import AuditEntry
 from tests.support.clients import expect
+from tests.support.jobs import sweep
 
 DEFAULTS = {"temporary_conversations": 1, "traces": 30}
 
 
-@pytest.fixture(autouse=True)
-def default_retention_again(store):
-    yield
-    Retention.objects.filter(owner=None).update(conversations=None, **DEFAULTS)
+def test_a_shorter_period_is_counted_confirmed_and_can_be_undone_for_a_day(
+    office, browse, subject, pass_time
+):
+    page, typo = "/admin/retention/", DEFAULTS | {"conversations": 3}
+    Retention.objects.update(conversations=60)
+    pass_time(days=5)
+    asked = office.post(page, typo).text
+    assert "<dt>Conversations</dt><dd>1</dd>" in asked and "instead of 60 days" in asked
+    assert organisation_retention().conversations == 60
+
+    office.post(page, typo | {"post": "yes"})
+    assert "3 days, from " in browse(subject.user).get("/privacy/").text
+    pass_time(hours=23)
+    sweep()
+    office.post(f"{page}run/")
+    call_command("purge", stdout=(said := io.StringIO()))
+    assert "A shorter period waits" in said.getvalue() and subject.user.conversations.exists()
+    assert "Undone" in office.post(f"{page}undo/", follow=True).text
+    pass_time(days=2)
+    sweep()
+    assert organisation_retention().conversations == 60 and subject.user.conversations.exists()
+
+    office.post(page, typo | {"post": "yes"})
+    pass_time(hours=25)
+    assert office.post(f"{page}undo/").status_code == 409
+    sweep()
+    assert not subject.user.conversations.exists()
+
+
+def test_the_audit_log_is_shortened_on_the_same_terms(office, subject, pass_time):
+    entries, shorter = AuditEntry.objects.count(), DEFAULTS | {"audit_entries": 1}
+    pass_time(days=2)
+    asked = office.post("/admin/retention/", shorter).text
+    assert f"<dt>Audit entries</dt><dd>{entries}</dd>" in asked
+    office.post("/admin/retention/", shorter | {"post": "yes"})
+    sweep()
+    assert AuditEntry.objects.filter(number=1).exists()
+    pass_time(hours=25)
+    sweep()
+    assert not AuditEntry.objects.filter(number__lte=entries).exists()
 
 
 def test_a_dry_run_shows_what_a_run_then_erases(office, subject):
     old = Conversation.objects.filter(pk=subject.conversation)
     long_ago = timezone.now() - timedelta(days=30_000)
     old.update(created_at=long_ago, updated_at=long_ago)
+    Retention.objects.update(conversations=28_000)
     assert office.post("/admin/retention/", DEFAULTS | {"conversations": 29_000}).status_code == 302
     assert organisation_retention().conversations == 29_000
 

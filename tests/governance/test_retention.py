@@ -24,14 +24,17 @@ def ago(**period):
     return timezone.now() - timedelta(**period)
 
 
-def test_only_the_conversation_idle_past_the_period_goes_with_all_that_came_from_it(member, admin):
+def test_only_the_conversation_idle_past_the_period_goes_with_all_that_came_from_it(
+    member, admin, pass_time
+):
+    set_retention(None, admin, conversations=30)
+    pass_time(days=1)
     marker = new_marker()
     old = tell(consent(member), f"I live in {marker.title()}.")
     fresh, revived = tell(member, "I like tea."), tell(member, "Hello")
     for conversation, days in [(old, 31), (fresh, 29), (revived, 1)]:
         found = Conversation.objects.filter(pk=conversation)
         found.update(created_at=ago(days=400), updated_at=ago(days=days))
-    set_retention(None, admin, conversations=30)
 
     call_command("purge", "--dry-run", stdout=(dry := io.StringIO()))
     assert "Would erase" in dry.getvalue() and "facts" in dry.getvalue()
@@ -68,25 +71,27 @@ def test_the_schedule_applies_retention_once_an_hour(member, pass_time):
     assert not member.user.conversations.exists()
 
 
-def test_a_fact_is_as_old_as_its_last_mention_and_answers_are_not_redacted(member, admin):
+def test_a_fact_is_as_old_as_its_last_mention_and_answers_are_not_redacted(member, pass_time):
     tell(consent(member), "I live in Leeds.", "I like tea.")
     asked = tell(member, "Where do I live?")
     member.user.turns.update(created_at=ago(days=40))
     tell(member, "I like tea.")
     member.user.facts.update(created_at=ago(days=40))
     set_retention(member.user, member.user, facts=30)
+    pass_time(days=1)
     apply_retention(None)
     assert ["tea" in text for text in texts(member)] == [True]
     assert "Leeds" in said(member, asked)[1]
 
 
-def test_a_person_may_choose_only_shorter(member, admin):
+def test_a_person_may_choose_only_shorter(member, admin, pass_time):
     set_retention(None, admin, conversations=30)
     for days in [{"conversations": 31}, {"facts": 0}, {"audit_entries": 5}]:
         with pytest.raises(Refusal):
             set_retention(member.user, member.user, **days)
     set_retention(member.user, member.user, conversations=20)
     set_retention(None, admin, conversations=10)
+    pass_time(days=1)
     tell(member, "Hello")
     member.user.conversations.update(updated_at=ago(days=15))
     apply_retention(None)

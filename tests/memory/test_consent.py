@@ -14,7 +14,7 @@ def test_memory_is_off_until_chosen_and_earlier_talk_is_learned_only_on_request(
     tell(member, HOME)
     state = expect(member.get("me/consent/"))
     assert state.pop("wording")["text"]
-    assert state == {"memory": "off", "chosen": False, "earlier_conversations": 1}
+    assert state == {"memory": "off", "chosen": False, "earlier_conversations": 1, "recipients": []}
     settle(consent(member))
     assert not facts(member)
     assert expect(member.post("me/learn/"), 202) == {"conversations": 1}

@@ -14,6 +14,7 @@ from conversations.answering.tools.mcp_client import ToolFailed, call_tool
 from conversations.assistants.models import Step, Tool
 from conversations.assistants.personas import still_has
 from conversations.assistants.servers import token_of
+from conversations.memory.state import may_send
 from ragchat.base.text import clean_text
 from ragchat.base.threads import compute, in_thread
 from ragchat.inference.prompts import inert
@@ -110,6 +111,9 @@ class Toolbox:
         await require_current(self._exchange, self._draft)
         if not await in_thread(still_has, self._exchange.persona, tool):
             raise _Denied("This assistant no longer has this tool, so the call was not made.")
+        user_id, url = self._exchange.user.pk, tool.server.url
+        if tool.safe and self._draft.memories and not await in_thread(may_send, user_id, url):
+            raise _Denied("The user has not agreed to this tool's server, so no call was made.")
         token = await in_thread(token_of, tool.server)
         result = await call_tool(tool.server.url, token, tool.name, arguments)
         self.has_found_something = True

@@ -197,7 +197,8 @@ class ToolAdmin(BaseAdmin):
     heading = "Tools"
     introduction = (
         "A tool waits for the person to approve its arguments, unless it is marked safe. Mark only "
-        "those that change nothing, on servers that may see what people ask."
+        "those that change nothing, on servers that may see what people ask. Once an assistant has "
+        "one, each person’s memory pauses until they agree to its server."
     )
     allows = ("change",)
     list_display = ["name", "server", "description", "runs"]

@@ -12,13 +12,14 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from conversations.doors.admin.site import page
-from conversations.operations import connection, live
+from conversations.operations import connection
 from conversations.operations.models import ModelConnection
 from ragchat.accounts.authentication import caller
 from ragchat.base.errors import Conflict
 from ragchat.base.text import clean_line
 from ragchat.inference.chat_config import OPENAI_URL, ChatConfig
 from ragchat.inference.chat_errors import ChatError
+from ragchat.inference.recipients import host_of
 
 _ENVIRONMENT_WINS = (
     "The environment names a chat model, and it wins. To connect one here, unset OPENAI_BASE_URL "
@@ -130,13 +131,12 @@ def chat_model(request: HttpRequest) -> HttpResponse:
             )
         else:
             connection.connect(caller(request), *given)
-            live.refresh()
             messages.success(request, f"Connected. {outcome}")
             return redirect("admin:chat-model")
     context = {"title": "Chat model", "form": form, "stored": stored}
     if settings.CHAT:
         context["environment"] = {
-            "host": urlsplit(settings.CHAT.base_url).netloc.rpartition("@")[2],
+            "host": host_of(settings.CHAT.base_url),
             "model": settings.CHAT.model,
             "notice": _ENVIRONMENT_WINS,
         }
@@ -159,7 +159,6 @@ def test(request: HttpRequest) -> HttpResponse:
 @require_POST
 def disconnect(request: HttpRequest) -> HttpResponse:
     connection.disconnect(caller(request))
-    live.refresh()
     messages.success(request, "Disconnected.")
     return redirect("admin:chat-model")
 

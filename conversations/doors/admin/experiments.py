@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from conversations.answering.tuning import ARMS, USUAL, Tuning
 from conversations.doors.admin.site import page, paged
-from conversations.operations import experiments, live
+from conversations.operations import experiments
 from conversations.operations.counting import catch_up
 from conversations.operations.experiments import FEWEST_PEOPLE, Comparison, Interval
 from conversations.operations.models import Experiment
@@ -54,7 +54,6 @@ def tests(request: HttpRequest) -> HttpResponse:
         except Refusal as refusal:
             form.add_error(None, refusal.detail)
         else:
-            live.refresh()
             messages.success(request, "The test has started.")
             return redirect("admin:experiments")
     catch_up()
@@ -78,7 +77,6 @@ def stop(request: HttpRequest) -> HttpResponse:
     except ValueError:
         raise Refusal("Say which test to stop.") from None
     experiments.stop_experiment(caller(request), experiment_id)
-    live.refresh()
     messages.success(request, "The test has stopped. Everybody has the usual settings again.")
     return redirect("admin:experiments")
 

@@ -13,6 +13,7 @@ from django.shortcuts import render
 from django.urls import URLPattern, URLResolver, include, path, reverse
 from django.views.generic import RedirectView
 
+from conversations.operations import live
 from ragchat.accounts.authentication import View, page_for
 from ragchat.accounts.models import Role, User
 from ragchat.base.errors import Refusal
@@ -67,10 +68,13 @@ class Site(AdminSite):
         @wraps(view)
         def explaining(request: HttpRequest, admin: User, **arguments: Any) -> Any:
             try:
-                return view(request, **arguments)
+                response = view(request, **arguments)
             except Refusal as refusal:
                 context = {"title": "That did not work", "detail": refusal.detail}
                 return page(request, "refusal", context, refusal.status)
+            if request.method == "POST":
+                live.refresh()  # the other processes follow within seconds
+            return response
 
         return explaining
 

@@ -67,7 +67,7 @@ class RecallTool(Tool):
     def run(self, user: User) -> dict[str, Any]:
         state = state_of(user.pk)
         if not state.is_active:
-            raise Conflict(f"Memory is {state.consent}. Only the user can turn it on, in ragchat.")
+            raise Conflict(f"Memory is {state.in_force}. Only the user can turn it on, in ragchat.")
         found = recollect(user, Conversation(owner=user), self.query, 0)
         # Only the person's own question can call up something sensitive, never a model's.
         plain = [m for m in found.relevant if not m.sensitive and not sensitive_kinds(m.text)]

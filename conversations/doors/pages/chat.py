@@ -4,11 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from conversations.attachments.attaching import MAX_MEGABYTES
+from conversations.doors.pages.privacy import terms_of_memory
 from conversations.doors.rest.conversations import list_assistants
 from conversations.governance.retention import days_kept
-from conversations.governance.wording import current_wording
 from conversations.history.conversations import MAX_TITLE_LENGTH
-from conversations.memory.state import state_of
 from conversations.models import Conversation
 from conversations.operations.ratings import MAX_COMMENT_LENGTH
 from knowledge.api.pages import UPLOADER
@@ -26,8 +25,6 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "conversation": get_object_or_404(visible, pk=conversation_id) if conversation_id else None,
         "has_model": chat_model() is not None,
         "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),
-        "has_chosen_memory": state_of(user.pk).chosen_at is not None,
-        "wording": current_wording(),
         "temporary_ends": _when_temporary_ends(user),
         "assistants": list_assistants(user).plain()["results"],
         "max_question_length": MAX_QUESTION_LENGTH,
@@ -35,7 +32,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
         "attachment_megabytes": MAX_MEGABYTES,
         "max_title_length": MAX_TITLE_LENGTH,
     }
-    return render(request, "conversations/chat.html", context | UPLOADER)
+    return render(request, "conversations/chat.html", context | UPLOADER | terms_of_memory(user))
 
 
 def _when_temporary_ends(user: User) -> str:

@@ -10,6 +10,7 @@ from conversations.memory.state import state_of
 from conversations.transfer.imports.archive import MAX_MEGABYTES
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
+from ragchat.inference.recipients import recipients
 
 _SHOWN = 100
 _CHOICES = {"off": "Off", "paused": "Paused", "review": "Ask me first", "on": "On"}
@@ -27,11 +28,11 @@ def privacy(request: HttpRequest, user: User) -> HttpResponse:
     consents = user.consents.select_related("wording").order_by("-pk")[:_SHOWN]
     context = {
         "hold": Hold.objects.filter(owner=user).first(),
-        "choice": _CHOICES[state_of(user.pk).consent],
-        "wording": current_wording(),
+        "choice": _CHOICES[state_of(user.pk).in_force],
         "consents": [(each, _CHOICES[each.choice]) for each in consents],
         "looks": list(user.looks.select_related("admin").order_by("-at")[:_SHOWN]),
         "shown": _SHOWN,
+        "limits": limits,
         "periods": [
             {"kind": kind, "name": name, "own": getattr(own, kind), "limit": getattr(limits, kind)}
             for kind, name in _PERIODS.items()
@@ -39,7 +40,7 @@ def privacy(request: HttpRequest, user: User) -> HttpResponse:
         "max_days": MAX_DAYS,
         "max_megabytes": MAX_MEGABYTES,
     }
-    return render(request, "privacy/privacy.html", context)
+    return render(request, "privacy/privacy.html", context | terms_of_memory(user))
 
 
 @require_safe
@@ -50,5 +51,10 @@ def receipt(request: HttpRequest) -> HttpResponse:
 
 @page_for(Role.MEMBER)
 def memory(request: HttpRequest, user: User) -> HttpResponse:
-    context = {"max_fact_length": MAX_FACT_LENGTH, "wording": current_wording()}
+    context = {"max_fact_length": MAX_FACT_LENGTH} | terms_of_memory(user)
     return render(request, "memory/memory.html", context)
+
+
+def terms_of_memory(user: User) -> dict[str, object]:
+    """For every page on which a person chooses."""
+    return {"memory": state_of(user.pk), "wording": current_wording(), "recipients": recipients()}

@@ -26,6 +26,7 @@ from ragchat.accounts.routes import Section
 from ragchat.base.api import Accepted, CleanText, Created, Form, Page, Shape, one_of, page_from
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_line
+from ragchat.inference.recipients import recipients
 
 api = Section("Memory")
 
@@ -75,11 +76,18 @@ class ConsentForm(Form):
         Consent.values, error_messages={"invalid_choice": "Choose off, paused, review or on."}
     )
     wording = serializers.IntegerField(default=None)
+    recipients = serializers.ListField(child=CleanText(), allow_null=True, default=None)
 
 
 class WordingShape(Shape):
     id: int
     text: str
+
+
+class RecipientShape(Shape):
+    host: str
+    purpose: str
+    agreed: bool
 
 
 class ConsentShape(Shape):
@@ -88,6 +96,8 @@ class ConsentShape(Shape):
     earlier_conversations: int
     """How many have not been learned from"""
     wording: WordingShape
+    recipients: list[RecipientShape]
+    """Where memories are sent. Memory is paused while one is not agreed to."""
 
 
 class LearningShape(Shape):
@@ -156,10 +166,14 @@ def get_consent(user: User) -> ConsentShape:
     """Read your choice about memory."""
     state = state_of(user.pk)
     return ConsentShape(
-        memory=state.consent,
-        chosen=state.chosen_at is not None,
+        memory=state.in_force,
+        chosen=state.has_chosen,
         earlier_conversations=consent.count_unlearned_conversations(state),
         wording=WordingShape.of(current_wording()),
+        recipients=[
+            RecipientShape.of(each, agreed=each.host in (state.recipients or ()))
+            for each in recipients()
+        ],
     )
 
 
@@ -167,7 +181,7 @@ def get_consent(user: User) -> ConsentShape:
 def set_consent(user: User, body: ConsentForm) -> ConsentShape:
     """Choose whether to be remembered. Turning it off erases all memory."""
     form = body.read()
-    consent.set_consent(user, form["memory"], form["wording"])
+    consent.set_consent(user, form["memory"], form["wording"], form["recipients"])
     return get_consent(user)
 
 

@@ -155,7 +155,7 @@ def import_export(
         added=ImportCountsShape(**{kind: added[kind] for kind in KINDS}),
         already_here=ImportCountsShape(**{kind: here[kind] for kind in KINDS}),
         skipped=ImportCountsShape(**{k: archive.counts[k] - added[k] - here[k] for k in KINDS}),
-        memory=state_of(user.pk).consent,
+        memory=state_of(user.pk).in_force,
     )
     return report, 201 if added else 200
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
@@ -14,7 +15,7 @@ from conversations.memory.models import Consent, Fact, FactSource, MemoryState
 from conversations.memory.reading.claims import Claim, can_replace
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.rules import claim_of
-from conversations.memory.state import lock_memory, note_change
+from conversations.memory.state import lock_memory, may_embed, note_change
 from conversations.models import Project, Turn
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
@@ -50,15 +51,16 @@ def candidate(owner_id: UUID, claim: Claim, turn: Turn | None, approved: bool) -
         expires_at=claim.expires_at,
         by_hand=turn is None,
     )
-    fact.vector, fact.embedder = vector_of(claim.text)
+    fact.vector, fact.embedder = vector_of(owner_id, claim.text)
     return Candidate(fact, claim.quote, turn)
 
 
-def vector_of(text: str) -> tuple[bytes, str]:
-    try:
-        return embedder().embed_passages([text])[0].astype("<f2").tobytes(), embedder().id
-    except EmbedderUnavailable:  # found by its words until the sweep embeds it
-        return b"", ""
+def vector_of(owner_id: UUID, text: str) -> tuple[bytes, str]:
+    """A fact that gets none is found by its words until the sweep embeds it."""
+    if may_embed(owner_id):
+        with suppress(EmbedderUnavailable):
+            return embedder().embed_passages([text])[0].astype("<f2").tobytes(), embedder().id
+    return b"", ""
 
 
 def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate]) -> list[Fact]:
@@ -181,5 +183,5 @@ def _typed_claim(text: str) -> Claim:
 def _lock_active(user: User) -> MemoryState:
     state = lock_memory(user.pk)
     if not state.is_active:
-        raise Conflict(f"Memory is {state.consent}. Turn it on first.")
+        raise Conflict(f"Memory is {state.in_force}. Turn it on first.")
     return state

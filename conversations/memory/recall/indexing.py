@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from conversations.history.citations import without_citations
 from conversations.memory.models import Learning, RecallEntry
 from conversations.memory.recall.entries import Said, encode_turns
-from conversations.memory.state import lock_memory, note_change, state_of
+from conversations.memory.state import lock_memory, may_embed, note_change, state_of
 from conversations.models import Conversation, Turn
 from ragchat.inference.configured import embedder
 
@@ -72,6 +72,8 @@ def index_again(conversation: Conversation) -> bool:
     """Replaces entries that another embedder made."""
     stale = recallable(conversation.turns.filter(recall_entry__isnull=False))
     stale = stale.exclude(recall_entry__embedder=embedder().id)
+    if not may_embed(conversation.owner_id):
+        stale = stale.filter(recall_entry__shared=False)
     payloads = encoded(_batch(stale))
     if payloads:
         with transaction.atomic():

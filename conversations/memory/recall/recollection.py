@@ -58,6 +58,7 @@ class Recollection:
     standing: tuple[Memory, ...] = ()  # core and pinned facts, which every prompt has
     relevant: tuple[Memory, ...] = ()
     cache_hit: bool | None = None  # None if no past turns were searched
+    notice: str = ""
 
 
 def recollect(
@@ -79,11 +80,14 @@ def recollect(
     if not turns:
         reach = Reach(shared=False)
     searches_turns = reach.shared or reach.before
+    notice = ""
+    if state.awaited_hosts and not conversation.temporary:
+        notice = f"{state.why_paused} You can do that on the Memory page."
     if not facts and not searches_turns:
-        return Recollection()
+        return Recollection(notice=notice)
     cache_hit = cache.holds(state) if searches_turns else None
     relevant = _relevant(user, state, question, facts, reach) if question else ()
-    return Recollection(_standing(facts), relevant, cache_hit)
+    return Recollection(_standing(facts), relevant, cache_hit, notice)
 
 
 def warm_memory(user: User) -> None:

@@ -141,12 +141,12 @@ TABLES = (
     Table("groups", Membership, "user", "", joined={"name": "group__name"}, title="Groups"),
     Table("tokens", ApiToken, "user", "name created_at", title="API tokens"),
     Table("identities", Identity, "user", "issuer subject created_at", title="Single sign-on"),
-    Table("memory", MemoryState, "owner", "consent chosen_at", title="Memory setting"),
+    Table("memory", MemoryState, "owner", "consent chosen_at recipients", title="Memory setting"),
     Table(
         "consents",
         ConsentRecord,
         "owner",
-        "choice at",
+        "choice at recipients",
         joined={"wording": "wording__text", "wording_published_at": "wording__published_at"},
         title="Consent, and its wording",
     ),
@@ -154,7 +154,7 @@ TABLES = (
         "retention",
         Retention,
         "owner",
-        "conversations temporary_conversations facts traces",
+        "conversations temporary_conversations facts traces earlier applies_at",
         title="Own retention, in days",
     ),
     Table(

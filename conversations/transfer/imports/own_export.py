@@ -91,7 +91,7 @@ class _Import:
             time.sleep(PAUSE_SECONDS)
         if state_of(self.user.pk).is_active:
             for facts in self._batches(FactRecord):
-                self._add_facts(facts, {row.id: vector_of(row.text) for row in facts})
+                self._add_facts(facts, {row.id: vector_of(self.user.pk, row.text) for row in facts})
         for turns in self._batches(TurnRecord):
             self._add_lineage(turns)
         # Last, so that learning finds the imported facts and does not make them again.

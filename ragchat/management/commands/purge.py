@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from conversations.governance.retention import apply_retention
+from conversations.governance.retention import apply_retention, organisation_retention
 from ragchat import startup
 
 
@@ -20,5 +20,9 @@ class Command(BaseCommand):
         self.stdout.write(heading if run.erased else "Nothing is past its retention period.")
         for kind, count in sorted(run.erased.items()):
             self.stdout.write(f"  {kind.replace('_', ' ')}: {count:,}")
+        if (policy := organisation_retention()).undoable:
+            self.stdout.write(
+                f"A shorter period waits until {policy.applies_at:%d %b %Y, %H:%M} UTC."
+            )
         if run.people_on_hold:
             self.stdout.write(f"People left out because of a legal hold: {run.people_on_hold}")

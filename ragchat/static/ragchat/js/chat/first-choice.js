@@ -3,11 +3,13 @@
 import { request } from "../lib/api.js";
 import { byId, showText } from "../lib/dom.js";
 import { toast } from "../lib/notify.js";
+import { choose } from "../memory/choosing.js";
 import { offerLearning } from "../memory/learning.js";
 import { focusComposer } from "./composer.js";
 
 const CHOSEN = {
   off: "Memory is off.",
+  paused: "Memory is paused.",
   review: "Memory will ask you first.",
   on: "Memory is on.",
 };
@@ -18,10 +20,9 @@ card?.addEventListener("click", async ({ target }) => {
   const memory = target.closest("button")?.value;
   if (!memory) return;
   try {
-    const url = card.dataset.api;
     // "Off" erases, and a card left open in this tab may be older than a choice made in another.
-    const isTooLate = memory === "off" && (await request("GET", url)).chosen;
-    const consent = isTooLate ? null : await request("PUT", url, { memory, wording: card.dataset.wording });
+    const isTooLate = memory === "off" && (await request("GET", card.dataset.api)).memory !== "off";
+    const consent = isTooLate ? null : await choose(memory, card.dataset);
     card.hidden = true;
     focusComposer();
     if (isTooLate) return toast("You have already chosen. Change it on the Memory page.");

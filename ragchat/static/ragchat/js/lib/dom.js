@@ -23,3 +23,11 @@ export function setChildren(parent, children) {
 
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Such as "2 conversations and 1 fact", of the kinds that `nouns` names. Empty if there are none. */
+export function countedKinds(counts, nouns) {
+  const parts = Object.entries(nouns)
+    .filter(([kind]) => counts[kind])
+    .map(([kind, noun]) => counted(counts[kind], noun));
+  return new Intl.ListFormat("en-GB").format(parts);
+}

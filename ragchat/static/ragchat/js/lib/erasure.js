@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { confirmAction } from "./dialogs.js";
-import { counted, fromTemplate } from "./dom.js";
+import { counted, countedKinds, fromTemplate } from "./dom.js";
 import { toast } from "./notify.js";
 
 const SENTENCES_SHOWN = 20;
@@ -19,13 +19,10 @@ export async function confirmErasure({ url, nouns = {}, title, text, label, acti
     toast(preview.message);
     return false;
   }
-  const parts = Object.entries(nouns)
-    .filter(([kind]) => preview.erased[kind])
-    .map(([kind, noun]) => counted(preview.erased[kind], noun));
   let receipt;
   const isErased = await confirmAction({
     title,
-    text: text(new Intl.ListFormat("en-GB").format(parts)),
+    text: text(countedKinds(preview.erased, nouns)),
     more: [preview.held && fromTemplate("held-template"), redactions(preview.redactions ?? [])],
     label,
     action: async () => (receipt = await (action?.() ?? request("DELETE", url))),

@@ -4,6 +4,7 @@ import { request } from "../lib/api.js";
 import { byId } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
+import { choose } from "./choosing.js";
 import { MEMORY_NOUNS, NO_RECALL } from "./erasing.js";
 import { offerLearning } from "./learning.js";
 
@@ -12,10 +13,10 @@ const form = byId("consent");
 /** The view has changed(consent), and learning() for when earlier conversations are being read. */
 export async function startConsent(view) {
   let consent;
-  const { api, wording } = form.dataset;
-  const save = async (memory) => (consent = await request("PUT", api, { memory, wording }));
+  const save = async (memory) => (consent = await choose(memory, form.dataset));
 
   function show() {
+    if (consent.chosen) byId("why-paused")?.remove();
     for (const input of form.elements.memory) {
       input.checked = consent.chosen && input.value === consent.memory;
     }

@@ -1,7 +1,7 @@
 // Importing an export of ragchat's, ChatGPT's or Claude's, and saying what came of it.
 
 import { getPage, request } from "../lib/api.js";
-import { byId, counted, showText } from "../lib/dom.js";
+import { byId, countedKinds, showText } from "../lib/dom.js";
 import { refreshConversations } from "../shell/conversation-list.js";
 
 const POLL_MS = 700;
@@ -14,12 +14,7 @@ const NOUNS = {
 };
 const [button, input, result, bar] = ["import", "import-file", "import-result", "import-progress"].map(byId);
 
-function phrase(counts = {}, nouns = NOUNS) {
-  const parts = Object.entries(nouns)
-    .filter(([kind]) => counts[kind])
-    .map(([kind, noun]) => counted(counts[kind], noun));
-  return new Intl.ListFormat("en-GB").format(parts);
-}
+const phrase = (counts = {}, nouns = NOUNS) => countedKinds(counts, nouns);
 
 function describe({ id, added, already_here, skipped, broken, memory, error, problems = [] }) {
   const isUnused = memory === "off" || memory === "paused";
