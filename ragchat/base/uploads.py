@@ -29,6 +29,13 @@ class SpoolingHandler(ASGIHandler):
         body.seek(0)
         return body
 
+    def create_request(self, scope: Any, body_file: IO[bytes]) -> Any:
+        """A chunked body states no length, by which Django and DRF decide to read or refuse it."""
+        length = (b"content-length", b"%d" % body_file.seek(0, os.SEEK_END))
+        body_file.seek(0)
+        headers = [*(each for each in scope["headers"] if each[0] != length[0]), length]
+        return super().create_request({**scope, "headers": headers}, body_file)
+
 
 class SpooledUploads(FileUploadHandler):
     def new_file(self, *args: Any, **kwargs: Any) -> None:
