@@ -55,11 +55,7 @@ def send_question(user: User, conversation_id: UUID, answer_id: UUID) -> None:
     question_id = found.filter(DECLINED).values_list("parent", flat=True).first()
     if question_id is None:
         raise Conflict("A question can be sent to the team only from an answer that declined it.")
-    _, is_new = SentQuestion.objects.get_or_create(
-        question_id=question_id, defaults={"answer_id": answer_id}
-    )
-    if is_new:
-        record("question.sent", user.pk, question_id)
+    SentQuestion.objects.get_or_create(question_id=question_id, defaults={"answer_id": answer_id})
 
 
 def find_sent(user: User, conversation_id: UUID, answer_id: UUID) -> SentQuestion:
@@ -79,7 +75,8 @@ def sent_to_team(turns: Sequence[Turn]) -> set[UUID]:
 
 
 def sent_questions() -> QuerySet[SentQuestion]:
-    return SentQuestion.objects.select_related("question").order_by("-created_at")
+    """In no order within a day, since that could tell who asked."""
+    return SentQuestion.objects.select_related("question").order_by("-created_at__date", "id")
 
 
 @transaction.atomic

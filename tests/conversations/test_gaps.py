@@ -1,10 +1,16 @@
+import re
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
 
+from conversations.governance.models import Erasure
 from conversations.models import SentQuestion, Turn
+from ragchat.audit.log import record, verify
+from ragchat.audit.models import AuditEntry
 from tests.support.clients import expect
+from tests.support.exports import export_of
 from tests.support.shop import UNANSWERABLE
 from tests.support.traces import new_marker, tables_holding
 
@@ -79,3 +85,52 @@ def test_a_sent_question_goes_with_either_turn_its_conversation_or_its_account(s
         addresses = {"question": question, "answer": answer, "conversation": conversation}
         receipt = expect(member.delete(addresses.get(erased, "me/")))["erased"]
         assert (receipt["sent_questions"], sent(staff)) == (1, []), erased
+
+
+def test_sending_and_taking_back_leave_nothing_that_names_the_sender(shop, staff, member, settings):
+    answer, entries = ask(member)[1], AuditEntry.objects.count()
+    expect(member.post(f"{answer}send/"))
+    row = SentQuestion.objects.get()
+    assert expect(member.delete(f"{answer}send/"))["audit_entry"] is None
+    assert AuditEntry.objects.count() == entries and not Erasure.objects.exists()
+    lines = "".join(each.read_text() for each in settings.LEDGER_DIR.glob("*.jsonl")).splitlines()
+    (line,) = [each for each in lines if "taken_back" in each]
+    assert str(row.pk) in line
+    assert str(member.user.pk) not in line and str(row.question_id) not in line
+
+
+def test_no_erasure_tells_an_admin_who_had_sent_a_question(shop, office, member):
+    chats = [ask(member) for _ in range(2)]
+    for _, answer in chats:
+        expect(member.post(f"{answer}send/"))
+    receipt = expect(member.delete(chats[0][0]))
+    assert receipt["erased"]["sent_questions"] == 1
+    erase_account = f"/admin/accounts/user/{member.user.pk}/delete/"
+    for page in (office.get(erase_account), office.post(erase_account, {"post": "yes"})):
+        assert "<dt>Turns</dt>" in page.text and "Sent questions" not in page.text
+    assert "sent_questions" not in str(list(AuditEntry.objects.values("details")))
+
+
+@pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
+def test_the_first_releases_entries_are_withheld_and_still_verified(office, member):
+    sender = member.user.pk
+    record("question.sent", sender, uuid4())
+    record("question.taken_back", sender, uuid4(), sent_questions=1)
+    record("conversation.erased", sender, uuid4(), sent_questions=1, turns=2)
+    for address in ("", "audit/", f"audit/?person={sender}", "audit/export/"):
+        shown = b"".join(office.get(f"/admin/{address}")).decode()
+        assert "conversation.erased" in shown
+        assert not re.search(r"question\.sent|taken_back|sent_questions", shown), address
+    assert verify() == AuditEntry.objects.count()
+    assert "question.sent" in str(export_of(member).rows("audit"))
+
+
+def test_the_page_does_not_show_in_which_order_a_days_questions_came(shop, staff, browse, member):
+    for number in range(2):
+        expect(member.post(f"{ask(member, f'Do you ship to Peru{number}?')[1]}send/"))
+    noon, shown = timezone.now().replace(hour=12), []
+    for rows in (SentQuestion.objects.order_by("pk"), SentQuestion.objects.order_by("-pk")):
+        for minute, row in enumerate(rows):
+            SentQuestion.objects.filter(pk=row.pk).update(created_at=noon.replace(minute=minute))
+        shown.append(re.findall(r"Peru\d", browse(staff.user).get("/gaps/").text))
+    assert shown[0] == shown[1] != []

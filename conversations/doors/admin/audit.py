@@ -16,6 +16,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from conversations.doors.admin.site import page, paged
+from conversations.governance.anonymity import shown_entries, without_sent_questions
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User
 from ragchat.audit.log import record, verify
@@ -35,6 +36,10 @@ class Line:
     entry: AuditEntry
     actor: str
     subject: str
+
+    @property
+    def details(self) -> dict[str, object]:
+        return without_sent_questions(self.entry.details)
 
 
 class AuditFilter(forms.Form):
@@ -56,7 +61,7 @@ class AuditFilter(forms.Form):
     def entries(self) -> QuerySet[AuditEntry]:
         if not self.is_valid():
             return AuditEntry.objects.none()
-        chosen, entries = self.cleaned_data, AuditEntry.objects.all()
+        chosen, entries = self.cleaned_data, shown_entries()
         if chosen["action"]:
             entries = entries.filter(action=chosen["action"])
         if chosen["person"]:
@@ -79,7 +84,7 @@ def with_names(entries: Iterable[AuditEntry]) -> list[Line]:
 
 def log(request: HttpRequest) -> HttpResponse:
     form = AuditFilter(request.GET)
-    actions = AuditEntry.objects.order_by("action").values_list("action", flat=True).distinct()
+    actions = shown_entries().order_by("action").values_list("action", flat=True).distinct()
     form.fields["action"].widget.choices = [("", "Any"), *((each, each) for each in actions)]
     entries = paged(request, "entries", form.entries().order_by("-number"), _ENTRIES)
     context = {"title": "Audit log", "form": form, "entries": entries, "lines": with_names(entries)}
@@ -133,7 +138,7 @@ def _cells(line: Line) -> list[str]:
         line.actor,
         str(entry.subject_id or ""),
         line.subject,
-        json.dumps(entry.details, sort_keys=True),
+        json.dumps(line.details, sort_keys=True),
         entry.seal,
     ]
 

@@ -17,6 +17,7 @@ from django.utils import timezone
 from conversations.doors.admin.base import BaseAdmin
 from conversations.doors.admin.site import page
 from conversations.governance.access_reasons import claim_reading
+from conversations.governance.anonymity import without_sent_questions
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.receipts import Receipt
 from conversations.governance.erasure.targets import AllMemory, Target
@@ -88,7 +89,7 @@ def _run(job: Job, admin: User, preview: bool) -> Outcome:
     except Refusal as refusal:
         outcome.refusal = refusal
         return outcome
-    outcome.counts = labelled(receipt.erased)
+    outcome.counts = labelled(without_sent_questions(receipt.erased))
     if receipt.audit_entry:
         outcome.entry = AuditEntry.objects.filter(number=receipt.audit_entry).first()
     if preview and receipt.redactions:

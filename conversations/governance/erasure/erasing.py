@@ -18,6 +18,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
+from conversations.governance.anonymity import without_sent_questions
 from conversations.governance.erasure import admission, ledger
 from conversations.governance.erasure.accounts import rows_of
 from conversations.governance.erasure.kinds import remove_rows
@@ -58,7 +59,7 @@ def finish_interrupted() -> None:
     for erasure in due(Erasure.objects.order_by("requested_at")):
         # Each of its transactions renews the lease.
         if claim := claim_next(Erasure.objects.filter(pk=erasure.pk), is_attempt=False):
-            if claim.job.audit_entry:
+            if claim.job.audit_entry is not None:
                 clear_bytes_of(claim.job)
             else:
                 receipt_of(claim.job, *carry_out(claim.job))
@@ -90,12 +91,18 @@ def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, 
         if erasure._state.adding:
             admission.note_withdrawal(erasure)
         counts = before + Counter(removal.counts())
-        notes = {name: 1 for name in ("held", "hold_lifted", "replayed") if erasure.parts.get(name)}
-        erasure.audit_entry = record(
-            erasure.kind, erasure.actor_id, erasure.subject_id, **counts, **notes
-        )
+        erasure.audit_entry = _log(erasure, counts)
         _save(erasure, counts)
     return removal, left
+
+
+def _log(erasure: Erasure, counts: Counter[str]) -> int:
+    """Returns the entry's number, or 0 for the one kind that is anonymous."""
+    if erasure.kind == Kind.SENT_QUESTION:
+        return 0
+    notes = {name: 1 for name in ("held", "hold_lifted", "replayed") if erasure.parts.get(name)}
+    details = without_sent_questions(counts) | notes
+    return record(erasure.kind, erasure.actor_id, erasure.subject_id, **details)
 
 
 def _begin(batch: ExitStack, erasure: Erasure) -> None:

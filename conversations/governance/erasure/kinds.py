@@ -42,8 +42,8 @@ def remove_rows(removal: Removal, erasure: Erasure) -> None:
             sources.erase_outdated(removal, subject, parts["before"])
         case Kind.ATTACHMENT:
             sources.erase_attachment(removal, subject)
-        case Kind.SENT_QUESTION:
-            removal.delete(SentQuestion.objects.filter(question=subject))
+        case Kind.SENT_QUESTION:  # the first release's ledger names the turn
+            removal.delete(SentQuestion.objects.filter(Q(pk=subject) | Q(question=subject)))
         case Kind.RATING:
             removal.delete(Rating.objects.filter(pk=subject))
 

@@ -46,7 +46,7 @@ _BETWEEN_REBUILDS = timedelta(days=1)
 @dataclass(frozen=True)
 class Receipt:
     erased: dict[str, int]
-    audit_entry: int | None  # None for a preview
+    audit_entry: int | None  # None for a preview, and for a question that is taken back
     held: bool = False
     redactions: tuple[Redaction, ...] = ()  # a preview's only
     leftovers: dict[str, int] | None = None
@@ -91,7 +91,7 @@ def receipt_of(erasure: Erasure, removal: Removal, rows_left: int) -> Receipt:
         leftovers["files"], note = files, f"{_FILES_LEFT} {note}"
     elif erasure.kind == Kind.DOCUMENT and may_keep_versions_unseen():
         note = f"{_VERSIONS_UNSEEN} {note}"
-    return Receipt(erasure.erased, erasure.audit_entry, held, (), leftovers, note)
+    return Receipt(erasure.erased, erasure.audit_entry or None, held, (), leftovers, note)
 
 
 def clear_bytes_of(erasure: Erasure) -> None:

@@ -125,7 +125,7 @@ def as_erasure(target: Target) -> Erasure:
         case Attachment():
             return _of(Kind.ATTACHMENT, target.owner_id, target.pk)
         case SentQuestion():
-            return _of(Kind.SENT_QUESTION, target.question.owner_id, target.question_id)
+            return _of(Kind.SENT_QUESTION, None, target.pk)
         case Rating():
             return _of(Kind.RATING, target.owner_id, target.pk)
 
