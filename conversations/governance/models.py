@@ -90,7 +90,18 @@ class Purge(models.Model):
 class Look(models.Model):
     """That an admin opened a person's content, and why. The person is shown it."""
 
+    class What(models.TextChoices):
+        CONTENT = "content", "All conversations and memory"
+        CONVERSATIONS = "conversations", "All conversations"
+        MEMORY = "memory", "All remembered facts"
+        CONVERSATION = "conversation", "One conversation"
+        FACTS = "facts", "Chosen facts, with the words that they came from"
+        RATING = "rating", "One comment, with its question and answer"
+        EXPORT = "export", "An export of everything"
+
     owner = models.ForeignKey(User, models.PROTECT, related_name="looks")
+    what = models.CharField(max_length=15, choices=What, default=What.CONTENT)
+    ids = models.JSONField(default=list)  # of the conversation, the facts or the rating
     admin = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     reason = EncryptedText()
     at = models.DateTimeField(default=timezone.now)

@@ -116,6 +116,6 @@ def test_a_preview_lists_redactions_only_once_a_reason_is_given(
     address = f"/admin/memory/fact/{subject.fact}/delete/"
     closed = office.get(address).text
     assert "Sentences that repeat it" in closed and subject.marker not in closed
-    start_look(subject.user, admin, "An erasure request")
+    start_look(subject.user, admin, "An erasure request", "content")
     assert sentence in office.get(address).text
-    assert AuditEntry.objects.filter(actor_id=admin.pk, details__what="redactions").count() == 1
+    assert AuditEntry.objects.filter(actor_id=admin.pk, details__what="conversations").count() == 1

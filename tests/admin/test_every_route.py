@@ -40,6 +40,7 @@ def addresses(subject):
         "project_id": subject.project,
         "conversation_id": subject.conversation,
         "turn_id": subject.turns[1],
+        "rating_id": subject.rating,
         "fact_id": subject.fact,
         **add_files(subject),
         "admin/accounts/user/": subject.user.pk,
@@ -126,7 +127,8 @@ def test_the_same_walk_finds_the_content_for_its_owner(browse, subject):
 def test_a_reason_opens_only_the_admin_and_every_page_with_content_is_logged(
     office, admin, subject
 ):
-    start_look(subject.user, admin, "An access request")
+    start_look(subject.user, admin, "An access request", "content")
+    start_look(subject.user, admin, "Feedback", "rating", [subject.rating])
     readings = AuditEntry.objects.filter(action="content.read", subject_id=subject.user.pk)
     showing = set()
     for address, _ in addresses(subject):
@@ -135,5 +137,5 @@ def test_a_reason_opens_only_the_admin_and_every_page_with_content_is_logged(
             showing.add(address)
             assert address.startswith("/admin/") and readings.count() == before + 1, address
     chat = f"{subject.page}conversations/{subject.conversation}/"
-    comments = f"/admin/dashboard/comments/{subject.user.pk}/"
+    comments = f"/admin/dashboard/comments/{subject.rating}/"
     assert showing >= {subject.page, chat, comments, "/admin/memory/fact/"}

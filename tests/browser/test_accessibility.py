@@ -33,7 +33,7 @@ def serious_faults(page):
 def test_no_page_has_a_serious_fault(visit, subject, admin, refunds):
     server = subject.client.server
     subject.client.ask(subject.conversation, QUESTION)
-    start_look(subject.user, admin, "An access request")
+    start_look(subject.user, admin, "An access request", "content")
     faults, seen = serious_faults(visit(server, None, "/sign-in/")), set()
     for user in (subject.user, admin):
         page = visit(server, user)

@@ -32,6 +32,11 @@ def test_an_admin_reviews_exports_and_erases_a_person(visit, quoting_server, adm
     expect(page.locator(".said")).to_have_text(MARKUP)
     page.go_back()
 
+    page.get_by_role("button", name="Export").click()
+    expect(page.get_by_text("this opens only: an export of everything")).to_be_visible()
+    page.get_by_label("Reason").fill("To send it to them")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Now choose Export")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
     with zipfile.ZipFile(download.value.path()) as archive:
@@ -79,7 +84,7 @@ def test_a_hold_is_placed_only_once_confirmed(visit, quoting_server, admin, make
 
 
 def test_every_page_fits_a_phone_and_keeps_to_the_policy(visit, quoting_server, admin, subject):
-    start_look(subject.user, admin, "A review")
+    start_look(subject.user, admin, "A review", "content")
     page = visit(quoting_server, admin, "/admin/", viewport={"width": 360, "height": 740})
     seen = 0
     for address in [each for each, _ in addresses(subject) if each.startswith("/admin/")]:

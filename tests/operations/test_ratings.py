@@ -40,10 +40,12 @@ def test_a_rating_is_kept_changed_and_taken_back(member, answer):
 
 
 def test_rate_an_answer_then_delete_its_conversation(member, answer, office, admin):
-    marker, comments = new_marker(), f"/admin/dashboard/comments/{member.user.pk}/"
+    marker = new_marker()
     with watching_redis() as commands:
         expect(member.rate(*answer, helpful=False, comment=f"It missed {marker}"))
-    start_look(member.user, admin, "Reading feedback")
+    rating = Rating.objects.get().pk
+    comments = f"/admin/dashboard/comments/{rating}/"
+    start_look(member.user, admin, "Reading feedback", "rating", [rating])
     assert decrypted_holding(member.user, marker) == {"operations.Rating"}
     export = export_of(member)
     assert export.rows("turns")[1]["rating"]["comment"] == f"It missed {marker}"
@@ -69,10 +71,11 @@ def test_a_hold_keeps_a_comment_that_is_written_over(member, answer, admin):
 
 
 def test_a_comment_is_listed_but_opens_only_for_a_reason(subject, office, admin):
-    own = f"/admin/dashboard/comments/{subject.user.pk}/"
+    own = f"/admin/dashboard/comments/{subject.rating}/"
     assert own in office.get("/admin/dashboard/comments/").text
     assert "Give a reason" in office.get(own).text
     reason = {"person": subject.user.pk, "reason": "Reading feedback", "then": own}
+    reason |= {"what": "rating", "id": subject.rating}
     assert subject.marker in office.post("/admin/reason/", reason, follow=True).text
     assert subject.marker not in office.get("/admin/dashboard/comments/").text
 

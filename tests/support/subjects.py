@@ -12,6 +12,7 @@ from tests.support.traces import new_marker
 @pytest.fixture
 def make_subject(make_client):
     """A member whose title, question, fact, project and comment all hold one marker."""
+    from conversations.models import Rating
     from conversations.operations.counting import count_answers
     from tests.support.remembering import consent, facts, tell
 
@@ -32,6 +33,7 @@ def make_subject(make_client):
             project=project,
             conversation=conversation,
             turns=turns,
+            rating=Rating.objects.get(answer=turns[1]).pk,
             fact=fact["id"],
             page=f"/admin/accounts/user/{client.user.pk}/",
         )

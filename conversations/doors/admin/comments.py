@@ -8,25 +8,24 @@ from django.shortcuts import get_object_or_404
 
 from conversations.doors.admin.access_reasons import ask_for_reason
 from conversations.doors.admin.site import page, paged
-from conversations.governance.access_reasons import claim_reading
-from conversations.models import Rating
+from conversations.governance.access_reasons import What, claim_rows
+from conversations.models import Rating, Turn
 from ragchat.accounts.authentication import caller
-from ragchat.accounts.models import User
 
 
 def everybodys(request: HttpRequest) -> HttpResponse:
-    rows = _commented().values("helpful", "rated_at", "owner", "owner__username")
+    rows = _commented().values("helpful", "rated_at", "pk", "owner__username")
     return page(request, "comments", {"title": "Comments", "rows": paged(request, "rows", rows)})
 
 
-def one_persons(request: HttpRequest, user_id: UUID) -> HttpResponse:
-    owner = get_object_or_404(User, pk=user_id)
-    if not claim_reading(owner.pk, caller(request), "comments"):
-        return ask_for_reason(request, [owner], request.get_full_path())
-    own = _commented().filter(owner=owner)
-    rows = own.values("helpful", "rated_at", "comment", "answer", "answer__conversation")
-    context = {"title": "Comments", "person": owner, "rows": paged(request, "rows", rows)}
-    return page(request, "comments", context)
+def one(request: HttpRequest, rating_id: UUID) -> HttpResponse:
+    rating = get_object_or_404(_commented(), pk=rating_id)
+    if not claim_rows(rating.owner_id, caller(request), What.RATING, [rating.pk]):
+        return ask_for_reason(request, [rating.owner], request.path, What.RATING, [rating.pk])
+    question = rating.answer.parent
+    asked = [question] if question and question.role == Turn.Role.USER else []
+    context = {"title": "Comment", "person": rating.owner, "rating": rating}
+    return page(request, "comment", context | {"turns": [*asked, rating.answer]})
 
 
 def _commented() -> QuerySet[Rating]:

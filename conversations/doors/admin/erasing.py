@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from conversations.doors.admin.base import BaseAdmin
 from conversations.doors.admin.site import page
-from conversations.governance.access_reasons import claim_reading
+from conversations.governance.access_reasons import What, claim_reading
 from conversations.governance.anonymity import without_sent_questions
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.receipts import Receipt
@@ -58,7 +58,8 @@ class Outcome:
 
 
 def labelled(counts: Mapping[str, int]) -> list[tuple[str, int]]:
-    return [(kind.replace("_", " "), count) for kind, count in sorted(counts.items()) if count]
+    shown = sorted(without_sent_questions(counts).items())
+    return [(kind.replace("_", " "), count) for kind, count in shown if count]
 
 
 def preview_then_erase(
@@ -89,11 +90,11 @@ def _run(job: Job, admin: User, preview: bool) -> Outcome:
     except Refusal as refusal:
         outcome.refusal = refusal
         return outcome
-    outcome.counts = labelled(without_sent_questions(receipt.erased))
+    outcome.counts = labelled(receipt.erased)
     if receipt.audit_entry:
         outcome.entry = AuditEntry.objects.filter(number=receipt.audit_entry).first()
     if preview and receipt.redactions:
-        outcome.shows_sentences = claim_reading(job.owner.pk, admin, "redactions")
+        outcome.shows_sentences = claim_reading(job.owner.pk, admin, What.CONVERSATIONS)
     return outcome
 
 

@@ -1,4 +1,4 @@
-"""The memory review list: everybody's facts, readable person by person once a reason is given."""
+"""The memory review list: everybody's facts, each readable once a reason is given for it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from conversations.doors.admin.access_reasons import ask_for_reason
 from conversations.doors.admin.base import NamedFilter
 from conversations.doors.admin.erasing import ErasingAdmin, Job, selected
 from conversations.doors.admin.people import link_to
-from conversations.governance.access_reasons import claim_reading
+from conversations.governance.access_reasons import What, claim_rows
 from conversations.governance.erasure.targets import Memories
 from conversations.memory.facts.timeline import all_facts
 from conversations.memory.models import Fact
@@ -68,7 +68,9 @@ class MemoryAdmin(ErasingAdmin):
 
     @admin.action(description="Show, giving a reason…")
     def show(self, request: HttpRequest, queryset: QuerySet[Fact]) -> HttpResponse:
-        return ask_for_reason(request, _by_owner(selected(queryset)), request.get_full_path())
+        facts = selected(queryset)
+        ids = [fact.pk for fact in facts]
+        return ask_for_reason(request, _by_owner(facts), request.get_full_path(), What.FACTS, ids)
 
     def fact(self, row: Any) -> str:
         return render_to_string("admin/parts/fact.html", {"row": row, "known": row.known})
@@ -92,7 +94,7 @@ def _by_owner(rows: Iterable[Any]) -> dict[User, list[Any]]:
 def _reveal(rows: Iterable[Fact], reader: User) -> None:
     for owner, facts in _by_owner(rows).items():
         known: dict[UUID, object] = {}
-        if claim_reading(owner.pk, reader, "facts", facts=len(facts)):
-            known = {fact.row.pk: fact for fact in all_facts(state_of(owner.pk))}
+        if opened := claim_rows(owner.pk, reader, What.FACTS, [row.pk for row in facts]):
+            known = {f.row.pk: f for f in all_facts(state_of(owner.pk)) if f.row.pk in opened}
         for row in facts:
             row.known = known.get(row.pk)

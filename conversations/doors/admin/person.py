@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from conversations.doors.admin.access_reasons import ReasonForm, ask_for_reason
 from conversations.doors.admin.erasing import Job, preview_then_erase
 from conversations.doors.admin.site import page, paged
-from conversations.governance.access_reasons import claim_reading, open_until
+from conversations.governance.access_reasons import What, claim_reading, claim_rows
 from conversations.governance.holds import lift_hold, place_hold
 from conversations.governance.models import Hold
 from conversations.history.standing import Standing, as_read_by, from_json, standing_of
@@ -47,23 +47,28 @@ def person(request: HttpRequest, user_id: UUID) -> HttpResponse:
         "consents": paged(request, "consents", owner.consents.order_by("-at", "-pk")),
         "looks": paged(request, "looks", owner.looks.select_related("admin").order_by("-at")),
     }
-    if claim_reading(owner.pk, admin, "person"):
+    parts = [What.CONVERSATIONS, What.MEMORY]
+    is_open = claim_reading(owner.pk, admin, What.CONTENT)
+    hidden = [each for each in parts if not (is_open or claim_reading(owner.pk, admin, each))]
+    if What.CONVERSATIONS not in hidden:
         conversations = owner.conversations.annotate(size=Count("turns")).order_by("-updated_at")
-        context |= {
-            "is_open": True,
-            "open_until": open_until(owner.pk, admin),
-            "conversations": paged(request, "conversations", conversations),
-            "facts": paged(request, "facts", all_facts(state)),
-        }
-    else:
-        context |= {"form": ReasonForm(), "then": request.path}
+        context["conversations"] = paged(request, "conversations", conversations)
+    if What.MEMORY not in hidden:
+        context["facts"] = paged(request, "facts", all_facts(state))
+    context |= {
+        "hidden": [What.CONTENT, *parts] if hidden == parts else hidden,
+        "may_export": bool(request.GET.get("export")),
+        "form": ReasonForm(),
+        "then": request.path,
+    }
     return page(request, "person", context)
 
 
 def conversation(request: HttpRequest, user_id: UUID, conversation_id: UUID) -> HttpResponse:
     found = get_object_or_404(Conversation, owner=user_id, pk=conversation_id)
-    if not claim_reading(user_id, caller(request), "conversation", conversation=str(found.pk)):
-        return ask_for_reason(request, [found.owner], request.get_full_path())
+    if not claim_rows(user_id, caller(request), What.CONVERSATION, [found.pk]):
+        here = request.get_full_path()
+        return ask_for_reason(request, [found.owner], here, What.CONVERSATION, [found.pk])
     # Release 0.1.0 left the answers of a deleted document in place.
     admin, summary = caller(request), Summary.objects.filter(conversation=found).first()
     if summary and standing_of(admin.pk, from_json(summary.grounds)) == Standing.WITHHELD:
@@ -92,8 +97,9 @@ def turn(request: HttpRequest, user_id: UUID, conversation_id: UUID, turn_id: UU
 @require_POST
 def export(request: HttpRequest, user_id: UUID) -> HttpResponseBase:
     owner, admin = get_object_or_404(User, pk=user_id), caller(request)
-    if not claim_reading(owner.pk, admin, "export"):
-        return ask_for_reason(request, [owner], reverse("admin:person", args=[owner.pk]))
+    if not claim_reading(owner.pk, admin, What.EXPORT):
+        back = reverse("admin:person", args=[owner.pk], query={"export": "ready"})
+        return ask_for_reason(request, [owner], back, What.EXPORT)
     return export_response(owner, admin)
 
 

@@ -59,7 +59,7 @@ site.add_page("audit/export/", audit.export, "audit-csv")
 
 site.add_page("dashboard/", dashboard.dashboard, "dashboard", "Dashboard", "pulse")
 site.add_page("dashboard/comments/", comments.everybodys, "comments")
-site.add_page("dashboard/comments/<uuid:user_id>/", comments.one_persons, "own-comments")
+site.add_page("dashboard/comments/<uuid:rating_id>/", comments.one, "comment")
 site.add_page("model/", chat_model.chat_model, "chat-model", "Chat model", "plug")
 site.add_page("model/test/", chat_model.test, "test-model")
 site.add_page("model/disconnect/", chat_model.disconnect, "disconnect-model")

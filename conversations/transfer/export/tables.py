@@ -161,7 +161,7 @@ TABLES = (
         "looks",
         Look,
         "owner",
-        "reason at",
+        "reason at what ids",
         joined={"admin": "admin__username"},
         title="Who looked, and why",
     ),
