@@ -42,6 +42,7 @@ class Conversation(models.Model):
         "assistants.Assistant", models.SET_NULL, null=True, related_name="+"
     )
     temporary = models.BooleanField(default=False)
+    kept_out_of_memory = models.BooleanField(default=False)  # as it was where it was imported from
     # It spares the others a query. It outlasts the files, since later answers may repeat them.
     had_attachments = models.BooleanField(default=False)
     pinned = models.BooleanField(default=False)
@@ -52,6 +53,10 @@ class Conversation(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["owner", "-updated_at"])]
+
+    @property
+    def feeds_memory(self) -> bool:
+        return not (self.temporary or self.kept_out_of_memory)
 
 
 class Turn(models.Model):
@@ -137,6 +142,13 @@ class ImportedTurn(models.Model):
     speaker = EncryptedText(default="")
 
 
+class Tombstone(models.Model):
+    """The id of an imported row that was deleted, so that the next import does not undo that."""
+
+    id = models.UUIDField(primary_key=True)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+
 class Job(models.Model):
     """Work that a worker claims under a lease."""
 
@@ -196,6 +208,7 @@ class Import(Job):
 
     owner = models.ForeignKey(User, models.PROTECT, related_name="imports")
     size = models.IntegerField()
+    brings_back = models.BooleanField(default=False)  # what was deleted here
     items_done = models.IntegerField(default=0)
     counts = models.JSONField(default=dict)
     problems = models.JSONField(default=list)

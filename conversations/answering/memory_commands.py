@@ -63,6 +63,8 @@ def _remember(exchange: Exchange, state: MemoryState, command: Remember) -> Repl
     question = exchange.question
     if holds_secret(question.content):
         return Reply(f"I have not remembered that. {NO_SECRETS}")
+    if not question.conversation.feeds_memory:
+        return Reply("I have not remembered that, because this chat is kept out of memory.")
     if not state.is_active:
         return Reply(f"I have not remembered that, because memory is {state.in_force}. {_WHERE}")
     if len(command.statement) > MAX_FACT_LENGTH:

@@ -78,7 +78,7 @@ def fail_abandoned(turns: QuerySet[Turn]) -> bool:
 
 
 def _queue_memory_work(state: MemoryState, answer: Turn) -> None:
-    learns = state.is_active and not answer.conversation.temporary
+    learns = state.is_active and answer.conversation.feeds_memory
     if learns:
         allow_learning(state, list(filter(None, [answer.parent_id, answer.pk])))
     if learns or answer.number >= _FEWEST_TO_SUMMARISE:

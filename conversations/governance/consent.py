@@ -45,6 +45,7 @@ def unlearned_turns(state: MemoryState) -> QuerySet[Turn]:
     if state.consent == Consent.ON:
         unlearned |= Q(learning__consent=Consent.REVIEW) & ~Q(learning__state="forgotten")
     turns = Turn.objects.filter(unlearned, owner=state.pk, conversation__temporary=False)
+    turns = turns.filter(conversation__kept_out_of_memory=False)
     return turns.exclude(status=Turn.Status.STREAMING)
 
 

@@ -134,6 +134,9 @@ POLICIES = {
         "whole", "by itself, or with the account", "until erased", "owner", "projects"
     ),
     "conversations.ImportedTurn": Policy("with its turn", "with its turn", "as its turn", "owner"),
+    "conversations.Tombstone": Policy(
+        "never: it is only an id", "with the account", "until its row is imported again", "owner"
+    ),
     "assistants.Assistant": _SET_UP_BY_ADMINS,
     "assistants.ToolServer": _SET_UP_BY_ADMINS,
     "assistants.Tool": _SET_UP_BY_ADMINS,

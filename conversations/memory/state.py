@@ -40,7 +40,7 @@ def note_change(owner_id: UUID, *versions: str) -> None:
 
 
 def allow_learning(state: MemoryState, turn_ids: Sequence[UUID]) -> None:
-    """For turns of a conversation that is not temporary. The caller holds the memory lock."""
+    """For turns of a conversation that feeds memory. The caller holds the memory lock."""
     if state.is_active:
         rows = (Learning(turn_id=pk, owner_id=state.pk, consent=state.consent) for pk in turn_ids)
         Learning.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)

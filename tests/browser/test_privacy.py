@@ -75,6 +75,16 @@ def test_an_export_is_imported_and_a_wrong_file_is_explained(visit, member, make
         expect(page.locator("#import-result")).to_contain_text(report)
     expect(ChatPage(page).history).to_contain_text("I live in Leeds.")
 
+    member.delete(f"conversations/{member.user.conversations.get().pk}/").raise_for_status()
+    with page.expect_file_chooser() as chooser:
+        button(page, "Choose an export").click()
+    chooser.value.set_files({"name": "a.zip", "mimeType": "application/zip", "buffer": content})
+    expect(page.locator("#import-deleted")).to_contain_text("here: 1 conversation and 2 messages")
+    assert not member.user.conversations.exists()
+    button(page, "Bring them back").click()
+    expect(page.locator("#import-result")).to_contain_text("Added 1 conversation")
+    expect(page.locator("#import-deleted")).to_be_hidden()
+
 
 def test_a_question_just_asked_is_deleted_after_seeing_what_repeats_it(visit, asker, model):
     chat = ChatPage(visit(asker.server, asker.user))

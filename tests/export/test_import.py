@@ -114,7 +114,7 @@ def test_what_was_forgotten_on_either_side_stays_forgotten(member, make_client):
     spans = [[turn["forgotten"] for turn in export_of(c).rows("turns")] for c in (arriver, member)]
     assert spans[0] == spans[1] and any(spans[0])
     forget(arriver, "Sam")
-    assert expect(bring(arriver, content), 200)["skipped"]["facts"] == 1
+    assert expect(bring(arriver, content), 200)["deleted"]["facts"] == 1
     settle(arriver)
     assert texts(arriver) == []
 

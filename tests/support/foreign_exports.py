@@ -70,9 +70,9 @@ def split_export():
     )
 
 
-def send(client, content):
+def send(client, content, **query):
     content = content if isinstance(content, bytes) else json.dumps(content).encode()
-    return client.post("me/import/", files={"file": ("export", content)})
+    return client.post("me/import/", files={"file": ("export", content)}, params=query)
 
 
 def import_file(client, content):

@@ -118,6 +118,8 @@ class ImportReportShape(Shape):
     added: ImportCountsShape
     already_here: ImportCountsShape
     skipped: ImportCountsShape
+    deleted: ImportCountsShape
+    """Left out, since they were deleted here"""
     memory: Annotated[str, one_of(Consent)]
 
 
@@ -125,6 +127,8 @@ class ImportJobShape(JobShape):
     added: ChatCountsShape
     already_here: ChatCountsShape
     skipped: ChatCountsShape
+    deleted: ChatCountsShape
+    """Left out, since they were deleted here"""
     broken: BrokenCountsShape
     problems: list[str]
 
@@ -140,21 +144,23 @@ def export_me(request: Request, user: User) -> Annotated[StreamingHttpResponse, 
 
 @api.route("POST", "me/import/")
 def import_export(
-    user: User, body: OneFileForm
+    user: User, body: OneFileForm, bring_back: Annotated[bool, "Also import what was deleted here"]
 ) -> tuple[ImportReportShape, Literal[200, 201]] | Accepted[ImportJobShape]:
     """Import such a download: 200 if nothing in it was new. 202 for ChatGPT's or Claude's."""
     upload = body.read()["file"]
     spend(RATE, "imports", user.pk)
     check_size(upload.size)
     if listings_in(upload.file):
-        return _describe(start_import(user, upload.file, upload.size)), 202
+        return _describe(start_import(user, upload.file, upload.size, bring_back)), 202
     archive = Archive(upload.file)
-    outcome = import_archive(user, archive)
-    added, here = outcome.added, outcome.already_here
+    outcome = import_archive(user, archive, bring_back)
+    added, here, deleted = outcome.added, outcome.already_here, outcome.deleted
+    counted = added + here + deleted
     report = ImportReportShape(
         added=ImportCountsShape(**{kind: added[kind] for kind in KINDS}),
         already_here=ImportCountsShape(**{kind: here[kind] for kind in KINDS}),
-        skipped=ImportCountsShape(**{k: archive.counts[k] - added[k] - here[k] for k in KINDS}),
+        skipped=ImportCountsShape(**{k: archive.counts[k] - counted[k] for k in KINDS}),
+        deleted=ImportCountsShape(**{kind: deleted[kind] for kind in KINDS}),
         memory=state_of(user.pk).in_force,
     )
     return report, 201 if added else 200
@@ -191,5 +197,6 @@ def _describe(job: Import) -> ImportJobShape:
         added=counts("added"),
         already_here=counts("here"),
         skipped=counts("skipped"),
+        deleted=counts("deleted"),
         broken=counts("broken", BrokenCountsShape),
     )

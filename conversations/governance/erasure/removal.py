@@ -20,8 +20,8 @@ from django.db.models.functions import Substr
 from conversations.governance.models import HeldRow, Hold
 from conversations.governance.policies import POLICIES
 from conversations.history.conversations import lock_conversations
-from conversations.memory.models import RecallEntry
-from conversations.models import AttachmentPassage, Basis, Conversation
+from conversations.memory.models import Fact, RecallEntry
+from conversations.models import AttachmentPassage, Basis, Conversation, Project, Tombstone, Turn
 from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 
 M = TypeVar("M", bound=models.Model)
@@ -80,6 +80,7 @@ class Removal:
         for start in range(0, len(ids), ROWS_AT_ONCE):
             some = rows.model._base_manager.filter(pk__in=ids[start : start + ROWS_AT_ONCE])
             self._look_last(*_with_cascades(some))
+            _leave_tombstones(some)
             for label, count in some.only("pk").delete()[1].items():
                 if kind := POLICIES[label].counted_as:
                     self.erased[kind] += count
@@ -141,6 +142,14 @@ def _count_distinct(ids: list[QuerySet[Any]]) -> int:
 def _encrypted_columns(model: type[models.Model]) -> list[str]:
     fields = model._meta.fields
     return [field.name for field in fields if isinstance(field, EncryptedText | EncryptedBytes)]
+
+
+def _leave_tombstones(rows: QuerySet[Any]) -> None:
+    """An import derives its rows' ids, which makes them UUIDs of version 5."""
+    if rows.model in (Project, Conversation, Turn, Fact):
+        found = rows.values_list("pk", "owner")
+        imported = (Tombstone(pk, owner) for pk, owner in found if pk.version == 5)
+        Tombstone.objects.bulk_create(imported, ignore_conflicts=True)
 
 
 def _keep_copies(rows: QuerySet[Any]) -> None:

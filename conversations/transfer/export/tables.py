@@ -84,7 +84,8 @@ CONVERSATIONS = Table(
     "conversations",
     Conversation,
     "owner",
-    "id title titled_from head project temporary pinned had_attachments created_at updated_at",
+    "id title titled_from head project temporary kept_out_of_memory pinned had_attachments "
+    "created_at updated_at",
     parts=(
         Table(
             "summary",

@@ -27,7 +27,13 @@ from ragchat.base.text import clean_line, clean_text
 
 MAX_MEGABYTES = 200
 MAX_LIST_MEGABYTES = 1000
-MAX_ROWS = {"projects": 20_000, "conversations": 20_000, "turns": 250_000, "facts": 20_000}
+MAX_ROWS = {
+    "account": 1,
+    "projects": 20_000,
+    "conversations": 20_000,
+    "turns": 250_000,
+    "facts": 20_000,
+}
 
 _MAX_LINE_BYTES = 8 * 2**20
 _AGAIN = "Download the export again, and import it as it is."
@@ -53,6 +59,10 @@ class Record(BaseModel):
     created_at: Moment
 
 
+class AccountRecord(Record):
+    pass
+
+
 class ProjectRecord(Record):
     name: Name
     own_memory: bool
@@ -64,6 +74,7 @@ class ConversationRecord(Record):
     head: UUID | None
     project: UUID | None
     temporary: bool
+    kept_out_of_memory: bool = False
     pinned: bool
     had_attachments: bool
     updated_at: Moment
@@ -142,6 +153,7 @@ class FactRecord(Record):
 
 R = TypeVar("R", bound=Record)
 _LISTS: dict[str, type[Record]] = {
+    "account": AccountRecord,
     "projects": ProjectRecord,
     "conversations": ConversationRecord,
     "turns": TurnRecord,

@@ -23,10 +23,12 @@ from django.utils import timezone
 from conversations.memory.state import lock_memory
 from conversations.models import PIECE_BYTES, Import, ImportPiece
 from conversations.transfer.imports.archive import UNREADABLE
+from conversations.transfer.imports.deleted import without_deleted
 from conversations.transfer.imports.json_list import Damaged, items_in
 from conversations.transfer.imports.other_products import Broken, read_chat
 from conversations.transfer.imports.storing import BATCH, PAUSE_SECONDS, store_transcripts
 from conversations.transfer.imports.trees import Tree, tree_of
+from conversations.transfer.imports.unremembered import forget_what_is_kept_out
 from conversations.transfer.imports.uploads import Listing, listings_in, stored_upload
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
@@ -50,16 +52,17 @@ logger = logging.getLogger(__name__)
 MAX_CONVERSATIONS = 50_000
 MAX_PROBLEMS = 20
 _BATCH_CHARACTERS = 2_000_000
+_READ = ("added", "here", "skipped", "deleted")
 _NOTHING = "No conversation of ChatGPT's or Claude's could be read from this file."
 
 
-def start_import(user: User, file: IO[bytes], size: int) -> Import:
+def start_import(user: User, file: IO[bytes], size: int, brings_back: bool = False) -> Import:
     """The request holds the lease while it stores the file, so a worker clears up if it dies."""
     with transaction.atomic():
         lock_memory(user.pk)
         if user.imports.filter(status=Import.Status.PENDING).exists():
             raise Busy("An import of yours is still running. Wait for it to end.")
-        job = user.imports.create(size=size, lease_until=new_lease())
+        job = user.imports.create(size=size, brings_back=brings_back, lease_until=new_lease())
     claim = Claim(job, Import.pending().filter(pk=job.pk, attempts=0))
     file.seek(0)
     try:
@@ -130,7 +133,7 @@ def _run(claim: Claim[Import]) -> None:
         time.sleep(PAUSE_SECONDS)
     if next(items, None):
         raise Refusal(f"Only the first {MAX_CONVERSATIONS:,} conversations of a file are read.")
-    if not any(job.counts.get(f"{how}.conversations") for how in ("added", "here", "skipped")):
+    if not any(job.counts.get(f"{how}.conversations") for how in _READ):
         raise Refusal(_NOTHING)
 
 
@@ -178,8 +181,11 @@ def _store(claim: Claim[Import], batch: list[_Item]) -> None:
     if not User.objects.filter(pk=job.owner_id, is_active=True).exists():
         raise Refusal("The account was closed.")
     trees, counts = [item.tree for item in batch if item.tree], Counter(job.counts)
-    transcripts = [tree.transcript for tree in trees if tree.transcript.messages]
-    added = store_transcripts(lock_memory(job.owner_id), transcripts)
+    state = lock_memory(job.owner_id)
+    offered = [tree.transcript for tree in trees if tree.transcript.messages]
+    transcripts, deleted = without_deleted(offered, job.brings_back)
+    added = store_transcripts(state, transcripts)
+    counts.update({f"deleted.{kind}": count for kind, count in deleted.items()})
     counts.update(
         "broken.conversations" if item.is_conversation else "broken.files"
         for item in batch
@@ -187,7 +193,7 @@ def _store(claim: Claim[Import], batch: list[_Item]) -> None:
     )
     counts["added.conversations"] += len(added.conversations)
     counts["here.conversations"] += len(transcripts) - len(added.conversations)
-    counts["skipped.conversations"] += len(trees) - len(transcripts)
+    counts["skipped.conversations"] += len(trees) - len(offered)
     counts["added.turns"] += len(added.turns)
     counts["here.turns"] += sum(len(each.messages) for each in transcripts) - len(added.turns)
     counts["skipped.turns"] += sum(tree.skipped for tree in trees)
@@ -204,6 +210,7 @@ def _store(claim: Claim[Import], batch: list[_Item]) -> None:
 
 def _end(claim: Claim[Import], error: str) -> None:
     job = claim.job
+    forget_what_is_kept_out(job.owner_id)
     drop_uploads(claim.row)
     outcome = {"status": Import.Status.FAILED} if error else {"status": "ready", "progress": 100}
     added = {kind: job.counts.get(f"added.{kind}", 0) for kind in ("conversations", "turns")}

@@ -39,6 +39,7 @@ class Chat:
     created_at: datetime | None
     nodes: Mapping[str, Node]
     shown: str | None  # the last node of the branch that was shown
+    kept_out_of_memory: bool = False
 
 
 def _time_or_none(value: object, parse: Any) -> datetime | None:
@@ -102,13 +103,16 @@ class _GptChat(BaseModel):
     create_time: _Time = None
     mapping: dict[_Id, _GptNode]
     current_node: str | None = None
+    is_do_not_remember: bool | None = None
 
     def chat(self) -> Chat:
         # The oldest exports give a conversation no id, but its first node has one.
         its_id = self.conversation_id or self.id or next(iter(self.mapping), "")
         nodes = {key: each.node() for key, each in self.mapping.items()}
-        title = self.title or ""
-        return Chat(f"chatgpt:{its_id}", title, self.create_time, nodes, self.current_node)
+        title, kept_out = self.title or "", bool(self.is_do_not_remember)
+        return Chat(
+            f"chatgpt:{its_id}", title, self.create_time, nodes, self.current_node, kept_out
+        )
 
 
 class _Block(BaseModel):

@@ -6,7 +6,7 @@ first one added. That is also how an interrupted import is finished.
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from uuid import UUID, uuid5
@@ -24,6 +24,7 @@ from conversations.memory.state import lock_memory, note_change, request_work, s
 from conversations.models import Basis, Conversation, Project, Turn, UsedTurn
 from conversations.transfer.export.paging import in_batches
 from conversations.transfer.imports.archive import (
+    AccountRecord,
     Archive,
     ConversationRecord,
     FactRecord,
@@ -31,6 +32,7 @@ from conversations.transfer.imports.archive import (
     Record,
     TurnRecord,
 )
+from conversations.transfer.imports.deleted import Gaps, staying_deleted
 from conversations.transfer.imports.storing import (
     BATCH,
     PAUSE_SECONDS,
@@ -39,6 +41,7 @@ from conversations.transfer.imports.storing import (
     add_transcripts,
     settle_branches,
 )
+from conversations.transfer.imports.unremembered import forget_what_is_kept_out
 from knowledge.models import Document
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
@@ -53,10 +56,11 @@ KINDS = ("projects", "conversations", "turns", "facts")
 class Outcome:
     added: Counter[str] = field(default_factory=Counter)
     already_here: Counter[str] = field(default_factory=Counter)
+    deleted: Counter[str] = field(default_factory=Counter)  # here, and so left out
 
 
-def import_archive(user: User, archive: Archive) -> Outcome:
-    job = _Import(user, archive)
+def import_archive(user: User, archive: Archive, brings_back: bool = False) -> Outcome:
+    job = _Import(user, archive, brings_back)
     try:
         job.run()
     except IntegrityError:
@@ -67,8 +71,12 @@ def import_archive(user: User, archive: Archive) -> Outcome:
 
 
 class _Import:
-    def __init__(self, user: User, archive: Archive) -> None:
+    def __init__(self, user: User, archive: Archive, brings_back: bool) -> None:
         self.user, self.archive, self.outcome = user, archive, Outcome()
+        self.brings_back = brings_back
+        self.is_from_here = any(row.id == user.pk for row in archive.rows(AccountRecord))
+        self.left_out: set[UUID | None] = set()  # by their ids in the export, as are the gaps
+        self.gaps = Gaps()
         # For each kind, from the ids in the export to those of the rows that are now here.
         self.ids: dict[str, dict[UUID | None, UUID]] = {kind: {} for kind in KINDS}
         self.conversations: dict[UUID, ConversationRecord] = {}
@@ -94,6 +102,7 @@ class _Import:
                 self._add_facts(facts, {row.id: vector_of(self.user.pk, row.text) for row in facts})
         for turns in self._batches(TurnRecord):
             self._add_lineage(turns)
+        forget_what_is_kept_out(self.user.pk)
         # Last, so that learning finds the imported facts and does not make them again.
         for conversation_ids in in_batches(self.last_turn):
             self._request_work(conversation_ids)
@@ -117,6 +126,15 @@ class _Import:
                 missing[derived[row.id]] = row
         return missing
 
+    def _deleted(self, missing: Collection[UUID]) -> set[UUID]:
+        """All that is missing from this account's own export was once here."""
+        deleted = staying_deleted(missing, self.brings_back)
+        return set(missing) if self.is_from_here and not self.brings_back else deleted
+
+    def _leave_out(self, kind: str, row: Record) -> None:
+        self.left_out.add(row.id)
+        self.outcome.deleted[kind] += 1
+
     def _note_added(self, kind: str, pk: UUID, row: Record) -> None:
         self.ids[kind][row.id] = pk
         self.outcome.added[kind] += 1
@@ -124,7 +142,10 @@ class _Import:
     @transaction.atomic
     def _add_projects(self, rows: list[ProjectRecord]) -> None:
         lock_memory(self.user.pk)
-        for pk, row in self._missing("projects", rows, Project.objects.all()).items():
+        missing = self._missing("projects", rows, Project.objects.all())
+        for pk in self._deleted(missing):
+            self._leave_out("projects", missing.pop(pk))
+        for pk, row in missing.items():
             Project.objects.create(pk=pk, owner=self.user, **row.model_dump(exclude={"id"}))
             self._note_added("projects", pk, row)
 
@@ -132,10 +153,14 @@ class _Import:
     def _add_conversations(self, rows: list[ConversationRecord]) -> None:
         state = lock_memory(self.user.pk)
         missing = self._missing("conversations", rows, Conversation.objects.all())
+        in_deleted_project = {pk for pk, row in missing.items() if row.project in self.left_out}
+        for pk in self._deleted(missing) | in_deleted_project:
+            self._leave_out("conversations", missing.pop(pk))
         add_transcripts(state, [Transcript(self._conversation(*each)) for each in missing.items()])
         for pk, row in missing.items():
             self._note_added("conversations", pk, row)
-        self.conversations |= {self.ids["conversations"][row.id]: row for row in rows}
+        places = self.ids["conversations"]
+        self.conversations |= {places[row.id]: row for row in rows if row.id in places}
 
     def _conversation(self, pk: UUID, row: ConversationRecord) -> Conversation:
         fields = row.model_dump(exclude={"id", "titled_from", "head", "project"})
@@ -144,9 +169,20 @@ class _Import:
     @transaction.atomic
     def _add_turns(self, rows: list[TurnRecord]) -> None:
         state, places = lock_memory(self.user.pk), self.ids["conversations"]
+        for row in rows:
+            if row.conversation in self.left_out:
+                self._leave_out("turns", row)
         rows = [row for row in rows if row.conversation in places]
-        for pk, row in self._missing("turns", rows, Turn.objects.all()).items():
-            self._note_added("turns", pk, row)
+        missing = self._missing("turns", rows, Turn.objects.all())
+        deleted = self._deleted(missing)
+        emptied = staying_deleted({places[row.conversation] for row in rows}, self.brings_back)
+        for pk, row in missing.items():
+            is_deleted = pk in deleted or places[row.conversation] in emptied
+            if self.gaps.leaves_out(row.id, row.parent, row.role, is_deleted):
+                self._leave_out("turns", row)
+            else:
+                self._note_added("turns", pk, row)
+        rows = [row for row in rows if row.id not in self.left_out]
         parts = defaultdict(list)
         for row in _without_erased(rows):
             parts[places[row.conversation]].append(self._message(row, places[row.conversation]))
@@ -166,8 +202,9 @@ class _Import:
         )
 
     def _message(self, row: TurnRecord, conversation_id: UUID) -> Message:
-        pk, parent = self.ids["turns"][row.id], self.ids["turns"].get(row.parent)
-        if row.parent and parent not in self.turns_there[conversation_id]:
+        follows = self.gaps.nearest(row.parent)
+        pk, parent = self.ids["turns"][row.id], self.ids["turns"].get(follows)
+        if follows and parent not in self.turns_there[conversation_id]:
             parent = self.last_turn.get(conversation_id)  # its own was deleted during the export
         self.turns_there[conversation_id].add(pk)
         self.last_turn[conversation_id] = pk
@@ -187,7 +224,8 @@ class _Import:
 
     def _transcript(self, pk: UUID, messages: list[Message]) -> Transcript:
         there, ids, so_far = self.conversations[pk], self.ids["turns"], self.turns_there[pk]
-        head = ids[there.head] if ids.get(there.head) in so_far else self.last_turn[pk]
+        shown = self.gaps.nearest(there.head)
+        head = ids[shown] if ids.get(shown) in so_far else self.last_turn[pk]
         conversation = self._conversation(pk, there)
         return Transcript(conversation, messages, head, ids.get(there.titled_from), so_far)
 
@@ -207,13 +245,20 @@ class _Import:
                 "turn", "fact__topic", "fact__value", "fact"
             )
         }
+        deleted = self._deleted(missing)
         for pk, row in missing.items():
             quotes = {turns[each.turn]: each.quote for each in row.sources if each.turn in turns}
             same = (known.get((turn, row.topic, row.value)) for turn in quotes)
+            is_forgotten = forgotten_here & set(quotes) and not self.brings_back
+            belongs_to = {row.project, *(each.turn for each in row.sources)}
             if twin := next(filter(None, same), None):
                 self.ids["facts"][row.id] = twin
                 self.outcome.already_here["facts"] += 1
-            elif (quotes or row.by_hand) and not forgotten_here & set(quotes) and _may_keep(row):
+            elif not _may_keep(row):
+                continue
+            elif pk in deleted or is_forgotten or belongs_to & self.left_out:
+                self._leave_out("facts", row)
+            elif quotes or row.by_hand:
                 self._store_fact(pk, row, quotes, vectors[row.id], state)
         note_change(self.user.pk, "facts_version")
 

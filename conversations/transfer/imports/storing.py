@@ -13,8 +13,8 @@ from django.db.models import Max
 
 from conversations.history.conversations import MAX_TITLE_LENGTH, lock_conversations, title_from
 from conversations.memory.branches import show_branch_through
-from conversations.memory.models import Consent, Learning, MemoryState
-from conversations.memory.state import request_work
+from conversations.memory.models import Consent, Learning, MemoryState, RecallEntry
+from conversations.memory.state import note_change, request_work
 from conversations.models import Conversation, ImportedTurn, Turn
 from ragchat.base.notices import conversation_group, notify_on_commit
 from ragchat.base.text import clean_line
@@ -87,6 +87,8 @@ def add_transcripts(state: MemoryState, transcripts: Sequence[Transcript]) -> Ad
         pk = transcript.conversation.pk
         conversation = conversations.setdefault(pk, transcript.conversation)
         conversation.owner_id = state.pk
+        if transcript.conversation.kept_out_of_memory and not conversation.kept_out_of_memory:
+            _keep_out_of_memory(conversation)
         new = [each for each in transcript.messages if (pk, each.turn.pk) not in here]
         for turn in (each.turn for each in new):
             numbers[pk] += 1
@@ -119,6 +121,17 @@ def settle_branches(conversation_ids: Sequence[UUID]) -> None:
         show_branch_through(each.pk, each.owner_id, each.head_id)
 
 
+def _keep_out_of_memory(conversation: Conversation) -> None:
+    """Its facts are left to `forget_what_is_kept_out`, as an erasure has its own transactions."""
+    conversation.kept_out_of_memory = True
+    conversation.save(update_fields=["kept_out_of_memory"])
+    learned = Learning.objects.filter(turn__conversation=conversation)
+    learned.exclude(state=Learning.State.FORGOTTEN).delete()
+    RecallEntry.objects.filter(turn__conversation=conversation, shared=True).delete()
+    note_change(conversation.owner_id, "removals")
+    request_work([conversation.pk])
+
+
 def _carry_on(conversation: Conversation, there: Transcript, new: list[Turn]) -> bool:
     """Whether the new turns simply lengthen the branch that is shown."""
     line = [conversation.head_id, *(turn.pk for turn in new)]
@@ -136,7 +149,7 @@ def _learning(message: Message, state: MemoryState) -> Learning | None:
     if message.was_forgotten:
         forgotten = Learning.State.FORGOTTEN
         return Learning(turn=turn, owner_id=state.pk, consent=Consent.OFF, state=forgotten)
-    if message.consent == Consent.OFF or not state.is_active or turn.conversation.temporary:
+    if message.consent == Consent.OFF or not state.is_active or not turn.conversation.feeds_memory:
         return None
     consent = state.consent if message.consent == Consent.ON else Consent.REVIEW
     return Learning(turn=turn, owner_id=state.pk, consent=consent)

@@ -47,7 +47,9 @@ def tree_of(chat: Chat, owner_id: UUID) -> Tree:
         raise Broken("its messages follow each other in a circle")
     head = nearest.get(chat.shown) or (messages[-1].turn.pk if messages else None)
     skipped = sum(bool(node.role) for node in chat.nodes.values()) - len(messages)
-    return Tree(transcript_of(pk, chat.title, messages, head), skipped, shortened)
+    transcript = transcript_of(pk, chat.title, messages, head)
+    transcript.conversation.kept_out_of_memory = chat.kept_out_of_memory
+    return Tree(transcript, skipped, shortened)
 
 
 def _in_order(chat: Chat) -> list[tuple[str, datetime]]:

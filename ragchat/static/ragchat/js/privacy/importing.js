@@ -13,6 +13,8 @@ const NOUNS = {
   files: "file",
 };
 const [button, input, result, bar] = ["import", "import-file", "import-result", "import-progress"].map(byId);
+let lastFile;
+let isBringingBack = false;
 
 const phrase = (counts = {}, nouns = NOUNS) => countedKinds(counts, nouns);
 
@@ -36,6 +38,12 @@ function report(text, isError = false) {
   result.classList.toggle("error", isError);
 }
 
+function offerDeleted(counts) {
+  const offer = byId("import-deleted");
+  offer.hidden = !counts;
+  offer.firstChild.textContent = `Not imported, because they were deleted here: ${counts}.`;
+}
+
 /** ragchat's own export has been imported by the time of the reply. The others are jobs. */
 async function follow(reply) {
   button.disabled = true;
@@ -51,6 +59,7 @@ async function follow(reply) {
       });
     }
     report(describe(outcome), outcome.status === "failed");
+    offerDeleted(phrase(outcome.deleted));
   } catch (error) {
     report(error.message, true);
   }
@@ -58,22 +67,33 @@ async function follow(reply) {
   refreshConversations();
 }
 
-button.addEventListener("click", () => input.click());
-
-input.addEventListener("change", () => {
-  const [file] = input.files;
+function upload(file, bringBack) {
   const { api, megabytes } = button.dataset;
-  input.value = "";
-  if (!file) return;
+  byId("import-deleted").hidden = true;
   if (file.size > megabytes * 2 ** 20) {
     const advice = "If it is ChatGPT’s or Claude’s, unpack it and import its conversations JSON.";
     return report(`The file is over ${megabytes} MB. ${advice}`, true);
   }
   const body = new FormData();
-  body.append("file", file);
+  body.append("file", (lastFile = file));
   report("Uploading. A large export can take a few minutes.");
-  follow(request("POST", api, body));
+  follow(request("POST", `${api}?bring_back=${bringBack}`, body));
+}
+
+function chooseFile(bringBack) {
+  isBringingBack = bringBack;
+  input.click();
+}
+
+input.addEventListener("change", () => {
+  const [file] = input.files;
+  input.value = "";
+  if (file) upload(file, isBringingBack);
 });
+
+button.addEventListener("click", () => chooseFile(false));
+// After a reload the report is still shown, but the page no longer has the file.
+byId("bring-back").addEventListener("click", () => (lastFile ? upload(lastFile, true) : chooseFile(true)));
 
 getPage(button.dataset.jobs).then(
   ({ results: [latest] }) => latest && result.hidden && follow(latest),
