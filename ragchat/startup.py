@@ -57,6 +57,14 @@ def open_store(*, alone: bool = False) -> None:
         finish_restores()
 
 
+def check_there_is_a_store() -> None:
+    """For a command that a mistyped setting must not give a new, empty store."""
+    if settings.EMBEDDED and not embedded_store_exists():
+        raise ImproperlyConfigured(
+            f"There is no store in {settings.DATA_DIR}. Set RAGCHAT_DATA_DIR."
+        )
+
+
 def take_store_for_restore() -> None:
     """Makes no key and migrates nothing: whatever is there is about to be replaced."""
     _enter(alone=True)

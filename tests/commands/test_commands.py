@@ -130,5 +130,13 @@ def test_manage_py_is_the_same_command(store):
     assert (result.returncode, result.stdout) == (0, whole)
 
 
+@pytest.mark.parametrize("command", ["purge", "audit verify"])
+def test_a_command_in_the_wrong_folder_does_not_report_on_a_new_store(command, tmp_path):
+    elsewhere = {"RAGCHAT_DATA_DIR": str(tmp_path / "data"), "DATABASE_URL": "", "REDIS_URL": ""}
+    result = run_ragchat(*command.split(), **elsewhere)
+    assert result.returncode == 1 and "There is no store in" in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_migrations_match_the_models(store):
     call_command("makemigrations", check=True, dry_run=True)

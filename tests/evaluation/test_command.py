@@ -96,6 +96,7 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, temporary, model, ending):
     ("setting", "complaint"),
     [
         ("RAGCHAT_DATA_DIR=data", "cannot differ"),
+        ("RAGCHAT_EMBEDER=x", "no setting named RAGCHAT_EMBEDER"),
         ("embedder", "give NAME=VALUE"),
         ("RAGCHAT_PROMPT_TOKENS=many", "RAGCHAT_PROMPT_TOKENS must be a number"),
     ],

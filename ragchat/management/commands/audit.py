@@ -15,6 +15,7 @@ class Command(BaseCommand):
         parser.add_argument("action", choices=["verify"])
 
     def handle(self, *args: Any, **options: Any) -> None:
+        startup.check_there_is_a_store()
         startup.open_store()
         try:
             self.stdout.write(f"The audit log is whole: {verify()} entries.")

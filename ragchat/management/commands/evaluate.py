@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from conversations.evaluation import store
@@ -64,4 +65,6 @@ def _setting(argument: str) -> tuple[str, str]:
         raise ArgumentTypeError("give NAME=VALUE, where NAME starts with RAGCHAT_ or OPENAI_.")
     if name in store.FIXED_SETTINGS or name.startswith("RAGCHAT_JUDGE_"):
         raise ArgumentTypeError(f"{name} cannot differ between the two runs.")
+    if name not in settings.VARIABLES_READ:
+        raise ArgumentTypeError(f"there is no setting named {name}.")
     return name, value

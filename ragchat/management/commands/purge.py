@@ -14,6 +14,7 @@ class Command(BaseCommand):
         parser.add_argument("--dry-run", action="store_true", help="only say what would go")
 
     def handle(self, *args: Any, dry_run: bool, **options: Any) -> None:
+        startup.check_there_is_a_store()
         startup.open_store()
         run = apply_retention(None, dry_run)
         heading = "Would erase:" if dry_run else "Erased:"
