@@ -8,3 +8,4 @@ class RagchatConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("ragchat.celery")
+        import_module("ragchat.backup.guards")

@@ -2,6 +2,7 @@ import os
 from typing import Any
 
 import django
+from channels.db import database_sync_to_async
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.urls import path, re_path
 
@@ -12,6 +13,7 @@ django.setup(set_prefix=False)
 http = SpoolingHandler()
 
 from conversations.doors.socket.consumer import ConversationSocket  # noqa: E402 (needs Django set up)
+from ragchat import startup  # noqa: E402
 from ragchat.server.proxies import behind_proxy  # noqa: E402
 
 
@@ -24,4 +26,10 @@ sockets: list[Any] = [
     path("ws/conversations/<uuid:conversation_id>/", ConversationSocket.as_asgi()),  # type: ignore[arg-type]
     re_path("", refuse_socket),  # type: ignore[arg-type]
 ]
-application = behind_proxy(ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)}))
+routed = behind_proxy(ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)}))
+
+
+async def application(scope: Any, receive: Any, send: Any) -> None:
+    if not startup.is_open:  # under another server than `ragchat serve`
+        await database_sync_to_async(startup.open_store)()
+    await routed(scope, receive, send)

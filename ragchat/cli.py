@@ -24,6 +24,7 @@ usage: ragchat COMMAND [--help]
   audit verify    check that the audit log is whole
   backup          write the store to one file, while it runs
   restore         replace the store with a backup
+  adopt           go on with new folders, after losing the ledger or the uploads
   rotatekey       change the master key
   worker, beat    run the jobs and the schedule of the server profile
 

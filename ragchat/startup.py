@@ -12,8 +12,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import call_command
+from django.core.management.commands import migrate
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from redis import RedisError
 
@@ -21,8 +21,11 @@ from conversations.operations.live import follow_admin
 from knowledge.ingestion.reembedding import stale_editions
 from knowledge.search.index import passage_index
 from ragchat.accounts.encryption import master_key_opens_user_keys
-from ragchat.audit.ledger import advance_head, read_head
-from ragchat.audit.models import AuditHead
+from ragchat.accounts.models import UserKey
+from ragchat.audit.access import note_gap
+from ragchat.audit.ledger import read_head
+from ragchat.audit.models import AuditHead, Store
+from ragchat.backup import folders, schema
 from ragchat.backup.finishing import finish_restores
 from ragchat.backup.rotation import settle_key_file
 from ragchat.base.keys import (
@@ -38,35 +41,69 @@ from ragchat.inference.embedder import EmbedderUnavailable
 
 _ADVISORY_LOCK = int.from_bytes(b"ragchat")
 
+is_open = False
+
 
 def open_store(*, alone: bool = False) -> None:
+    global is_open
     _enter(alone)
     if settings.UPLOAD_STORAGE:
         _check_storage()
     with _one_process_at_a_time():
         if settings.EMBEDDED and not embedded_store_exists():
             _create_embedded_store()
-        settle_key_file()
-        master_key()
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
-        head, _ = AuditHead.objects.get_or_create(pk=1)
-        _check_master_key(head)
-        _open_ledger(head)
+        check_key_and_folders()
+        bring_up_to_date()
         finish_restores()
+        if Store.objects.get().is_restoring:
+            raise ImproperlyConfigured(
+                "A restore of this store was not finished. Start ragchat with the data folder "
+                "that the restore had, or restore again."
+            )
+    is_open = True
+
+
+def check_key_and_folders() -> None:
+    """Before the migrations, some of which decrypt or read the ledger."""
+    settle_key_file()
+    check_master_key()
+    folders.check_folders()
+
+
+def bring_up_to_date() -> None:
+    if not schema.is_up_to_date():
+        call_command(migrate.Command(), verbosity=0, skip_checks=True)
+    if not AuditHead.objects.get_or_create(pk=1)[0].key_fingerprint:
+        AuditHead.objects.update(key_fingerprint=fingerprint(master_key()))
+    folders.take_folders()
+
+
+def prepare_to_be_replaced(backup_ledger_id: str) -> None:
+    """The store that is here may know more of who has access than its ledger does."""
+    is_current, found = folders.ledger_is_current(), read_head().ledger_id
+    is_ours = folders.holds_store() and folders.own_id() == (found or backup_ledger_id)
+    if is_ours and _has_its_key() and schema.knows(schema.applied_migrations()):
+        bring_up_to_date()
+        finish_restores()  # one that was cut short still has the copy of the store before it
+    if not is_current:
+        folders.start_ledger(backup_ledger_id)
+        note_gap()
 
 
 def check_there_is_a_store() -> None:
     """For a command that a mistyped setting must not give a new, empty store."""
-    if settings.EMBEDDED and not embedded_store_exists():
+    if not settings.EMBEDDED:
+        _check_servers()
+        if not folders.holds_store():
+            raise ImproperlyConfigured("There is no store in that database. Check DATABASE_URL.")
+    elif not embedded_store_exists():
         raise ImproperlyConfigured(
             f"There is no store in {settings.DATA_DIR}. Set RAGCHAT_DATA_DIR."
         )
 
 
-def take_store_for_restore() -> None:
-    """Makes no key and migrates nothing: whatever is there is about to be replaced."""
+def take_store_as_it_is() -> None:
+    """Makes no key and migrates nothing."""
     _enter(alone=True)
     master_key()
     if settings.EMBEDDED:
@@ -138,32 +175,21 @@ def _check_database_file() -> None:
         )
 
 
-def _check_master_key(head: AuditHead) -> None:
-    ours = fingerprint(master_key())
-    if not head.key_fingerprint and master_key_opens_user_keys():
-        AuditHead.objects.update(key_fingerprint=ours)
-    elif head.key_fingerprint != ours:
+def check_master_key() -> None:
+    if not _has_its_key():
         raise ImproperlyConfigured(
             "The master key is not the one that this store was made with, or last changed to. "
             "Check RAGCHAT_MASTER_KEY, or master.key in the data folder."
         )
 
 
-def _open_ledger(head: AuditHead) -> None:
-    try:
-        was_lost = head.number and not read_head().ledger_id
-        advance_head(head.number, head.seal)
-    except OSError as error:
-        raise ImproperlyConfigured(
-            f"The ledger cannot be kept in {settings.LEDGER_DIR}: {error.strerror}. "
-            "Check RAGCHAT_LEDGER_DIR."
-        ) from None
-    if was_lost:
-        print(
-            f"Warning: there was no ledger in {settings.LEDGER_DIR}, so a new one starts here. "
-            "Restoring a backup may undo the erasures made until now.",
-            file=sys.stderr,
-        )
+def _has_its_key() -> bool:
+    ours, stored = fingerprint(master_key()), None
+    if "audit.0002_anchor_and_retired_keys" in schema.applied_migrations():
+        stored = AuditHead.objects.values_list("key_fingerprint", flat=True).first()
+    if stored:
+        return stored == ours
+    return not schema.has_table(UserKey) or master_key_opens_user_keys()
 
 
 def _check_servers() -> None:

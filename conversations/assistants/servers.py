@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from conversations.assistants.models import Tool, ToolServer
 from ragchat.accounts.models import User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.keys import master_key, unwrap, wrap
 from ragchat.inference.tool_calls import ToolSpec
@@ -45,3 +46,4 @@ def mark_tools(tools: QuerySet[Tool], safe: bool, actor: User) -> None:
         with transaction.atomic():
             Tool.objects.filter(pk=pk).update(safe=safe)
             record("tool.marked", actor.pk, pk, safe=safe)
+            note(Tool, pk)

@@ -8,6 +8,7 @@ from conversations.governance.erasure.targets import Kind
 from conversations.governance.models import Erasure, Hold
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, NotFound
 
@@ -21,6 +22,7 @@ def place_hold(user: User, admin: User) -> None:
     if not Hold.objects.get_or_create(owner=user)[1]:
         raise Conflict("This person is already under a legal hold.")
     record("hold.placed", admin.pk, user.pk)
+    note(Hold, user.pk)
 
 
 def lift_hold(user: User, admin: User, preview: bool = False) -> Receipt:

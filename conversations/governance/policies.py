@@ -58,6 +58,7 @@ POLICIES = {
     ),
     "audit.AuditHead": _IMPERSONAL,
     "audit.RetiredKey": _IMPERSONAL,
+    "audit.Store": _IMPERSONAL,
     "auth.Group": _IMPERSONAL,
     "auth.Permission": _IMPERSONAL,
     "contenttypes.ContentType": _IMPERSONAL,

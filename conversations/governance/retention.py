@@ -16,6 +16,7 @@ from conversations.governance.models import Hold, Purge, Retention
 from conversations.memory.models import Fact
 from conversations.models import Conversation, Trace
 from ragchat.accounts.models import User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.audit.retention import purge_entries
 from ragchat.base.errors import Conflict, NotFound, Refusal
@@ -77,6 +78,7 @@ def set_retention(owner: User | None, actor: User, **days: int | None) -> None:
     row.save()
     periods = {kind: "none" if period is None else period for kind, period in days.items()}
     record("retention.set", actor.pk, owner.pk if owner else None, **periods)
+    note(Retention, owner.pk if owner else None)
 
 
 def apply_retention(actor: User | None, dry_run: bool = False, scheduled: bool = False) -> Purge:

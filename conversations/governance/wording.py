@@ -11,6 +11,7 @@ from conversations.memory.models import Consent, MemoryState
 from conversations.memory.state import state_of
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_text
@@ -33,8 +34,10 @@ def publish_wording(text: str, admin: User) -> Wording:
     lock_index()  # as an erasure does, before it locks several people's memory
     wording = Wording.objects.create(text=text)
     in_use = MemoryState.objects.filter(consent__in=[Consent.ON, Consent.REVIEW])
+    owner_ids = list(in_use.select_for_update().values_list("pk", flat=True))
     paused = in_use.update(consent=Consent.PAUSED, chosen_at=None)
     record("wording.published", admin.pk, None, wording=wording.pk, paused=paused)
+    note(MemoryState, *owner_ids)
     return wording
 
 
@@ -49,3 +52,4 @@ def record_choice(owner_id: UUID, choice: str, hosts: Collection[str] = ()) -> N
         owner_id=owner_id, choice=choice, wording=wording, recipients=sorted(hosts), at=now
     )
     record("consent.set", owner_id, owner_id, memory=choice, wording=wording.pk)
+    note(MemoryState, owner_id)

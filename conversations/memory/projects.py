@@ -5,6 +5,7 @@ from django.db import IntegrityError, transaction
 from conversations.memory.state import lock_memory, note_change
 from conversations.models import Conversation, Project
 from ragchat.accounts.models import User
+from ragchat.audit.access import note
 from ragchat.base.errors import NotFound
 
 
@@ -21,6 +22,8 @@ def change_project(project: Project, **changes: str | bool) -> None:
         setattr(project, name, value)
     project.save(update_fields=list(changes))
     note_change(project.owner_id, "facts_version")
+    if "own_memory" in changes:
+        note(Project, project.pk)
 
 
 def move_conversation(conversation: Conversation, project: Project | None) -> None:
@@ -29,6 +32,7 @@ def move_conversation(conversation: Conversation, project: Project | None) -> No
             lock_memory(conversation.owner_id)
             Conversation.objects.filter(pk=conversation.pk).update(project=project)
             note_change(conversation.owner_id, "facts_version")
+            note(Project, *filter(None, [conversation.project_id, project and project.pk]))
     except IntegrityError:
         raise NotFound("This project was deleted.") from None
     conversation.project = project

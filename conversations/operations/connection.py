@@ -11,6 +11,7 @@ from django.db import transaction
 
 from conversations.operations.models import ModelConnection
 from ragchat.accounts.models import User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
 from ragchat.base.keys import master_key, unwrap, wrap
@@ -76,12 +77,14 @@ def connect(admin: User, base_url: str, api_key: str, model: str, context: int |
         stored.wrapped_key = wrap(master_key(), _purpose(stored), api_key.encode())
     stored.save()
     record("model.connected", admin.pk, None, address=base_url, model=model)
+    note(ModelConnection, 1)
 
 
 @transaction.atomic
 def disconnect(admin: User) -> None:
     if ModelConnection.objects.all().delete()[0]:
         record("model.disconnected", admin.pk, None)
+        note(ModelConnection, 1)
 
 
 def rewrap_model_key(new_master: str) -> None:

@@ -9,6 +9,7 @@ from redis import RedisError
 from conversations.assistants.models import Assistant
 from conversations.memory.models import MemoryState
 from conversations.operations.models import ModelConnection
+from ragchat.audit.access import note
 from ragchat.audit.models import AuditEntry
 from ragchat.inference.recipients import Recipient, host_of, named_in_settings, recipients
 
@@ -37,7 +38,7 @@ def complete_earlier_consent() -> None:
     """The first release recorded no recipients. Its choices are taken to cover those now in use,
     except a chat model that an admin is known to have connected afterwards."""
     earlier = MemoryState.objects.filter(recipients__isnull=True)
-    if not earlier.exists():
+    if not (owner_ids := list(earlier.values_list("pk", flat=True))):
         return
     if not settings.CHAT and (stored := ModelConnection.objects.first()):
         host = host_of(stored.base_url)
@@ -47,3 +48,4 @@ def complete_earlier_consent() -> None:
         unasked = earlier.exclude(chosen_at__gte=min([stored.connected_at, *times]))
         unasked.update(recipients=sorted(others))
     earlier.update(recipients=sorted({each.host for each in recipients()}))
+    note(MemoryState, *owner_ids)

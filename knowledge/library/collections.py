@@ -10,6 +10,7 @@ from django.db.models import Count, QuerySet
 from knowledge.models import Collection
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import Group, User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, NotFound, Refusal
 from ragchat.base.text import clean_line
@@ -37,6 +38,7 @@ def create_collection(name: str, actor: User) -> Collection:
     collection.name = _free_name(name, collection)
     collection.save()
     record("collection.created", actor.pk, collection.pk)
+    note(Collection, collection.pk)
     return collection
 
 
@@ -61,6 +63,7 @@ def set_readers(collection: Collection, groups: Sequence[Group] | None, actor: U
     collection.groups.set(chosen)
     ids = " ".join(sorted(str(group.pk) for group in chosen))
     record("collection.access_changed", actor.pk, collection.pk, restricted=restricted, groups=ids)
+    note(Collection, collection.pk)
 
 
 @transaction.atomic
@@ -92,6 +95,7 @@ def delete_collection(collection: Collection, actor: User) -> None:
         raise Conflict("This collection still holds documents. Move or delete them first.")
     Collection.objects.filter(pk=collection.pk).delete()
     record("collection.deleted", actor.pk, collection.pk)
+    note(Collection, collection.pk)
 
 
 def _free_name(name: str, collection: Collection) -> str:

@@ -23,6 +23,7 @@ from knowledge.parsers.types import Unreadable
 from knowledge.search.index import passage_index
 from knowledge.search.indexing import discard, lock_index, remove_discarded
 from ragchat.accounts.models import User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, NotFound, Refusal, TooLarge
 from ragchat.base.jobs import send_on_commit
@@ -131,6 +132,7 @@ def move_document(document: Document, collection_id: uuid.UUID, actor: User) -> 
         Document.objects.filter(pk=document.pk).update(collection=collection_id, moved_from=left)
         places = {"source": str(old.collection_id), "target": str(collection_id)}
         record("document.moved", actor.pk, document.pk, **places)
+        note(Document, document.pk)
 
 
 @transaction.atomic
@@ -191,6 +193,7 @@ def _replace(document: Document, upload: dict[str, Any], actor: User | None) -> 
         discard_files(document.pk, document.file)
     document.refresh_from_db()
     record("document.replaced", actor.pk if actor else None, document.pk)
+    note(Document, document.pk)
 
 
 def _rename(document: Document, filename: str) -> None:

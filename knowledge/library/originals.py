@@ -9,6 +9,7 @@ from knowledge.models import Document
 from knowledge.parsers import may_hide
 from knowledge.parsers.sniffing import TELLING_BYTES
 from ragchat.accounts.models import User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Forbidden, NotFound
 
@@ -50,3 +51,4 @@ def set_released(document: Document, is_released: bool, actor: User) -> None:
         file = document.offered_file if is_released else ""
         Document.objects.filter(pk=document.pk).update(released_file=file)
         record("document.released" if is_released else "document.unreleased", actor.pk, document.pk)
+        note(Document, document.pk)

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from ragchat.accounts.models import Admission, Applicant, User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import NotFound, Refusal
 
@@ -39,6 +40,7 @@ def admit_everyone(actor: User) -> None:
 def end_admission(admission: Admission, actor: User) -> None:
     Admission.objects.filter(pk=admission.pk).delete()
     record("admission.ended", actor.pk, admission.pk)
+    note(Admission, admission.pk)
 
 
 @transaction.atomic
@@ -46,6 +48,7 @@ def refuse(applicant: Applicant, actor: User) -> None:
     if not Applicant.objects.filter(pk=applicant.pk).update(refused=True):
         raise NotFound("This person is no longer waiting.")
     record("applicant.refused", actor.pk, applicant.pk)
+    note(Applicant, applicant.pk)
 
 
 def forget_old_applicants() -> None:

@@ -3,6 +3,7 @@
 from django.db import IntegrityError, transaction
 
 from ragchat.accounts.models import Group, Membership, User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.text import clean_line
@@ -28,6 +29,7 @@ def delete_group(group: Group, actor: User) -> None:
     members = group.members.count()
     Group.objects.filter(pk=group.pk).delete()
     record("group.deleted", actor.pk, group.pk, members=members)
+    note(Group, group.pk)
 
 
 @transaction.atomic
@@ -35,6 +37,7 @@ def add_member(group: Group, user: User, actor: User) -> None:
     _, added = Membership.objects.get_or_create(group=group, user=user)
     if added:
         record("group.member_added", actor.pk, user.pk, group=str(group.pk))
+        note(User, user.pk)
 
 
 @transaction.atomic
@@ -42,3 +45,4 @@ def remove_member(group: Group, user: User, actor: User) -> None:
     removed, _ = Membership.objects.filter(group=group, user=user).delete()
     if removed:
         record("group.member_removed", actor.pk, user.pk, group=str(group.pk))
+        note(User, user.pk)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from ragchat.accounts.models import Invitation, Role, User
 from ragchat.accounts.tokens import digest
 from ragchat.accounts.users import add_user
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import NotFound
 
@@ -45,10 +46,13 @@ def accept_invitation(invitation: Invitation, user: User) -> User:
     used, _ = open_invitations().filter(pk=invitation.pk).delete()
     if not used:
         raise NotFound("This link has been used, or has expired.")
-    return add_user(user, invitation.role, invitation.invited_by)
+    add_user(user, invitation.role, invitation.invited_by)
+    note(User, invitation.invited_by_id)
+    return user
 
 
 @transaction.atomic
 def withdraw_invitation(invitation: Invitation, actor: User) -> None:
     Invitation.objects.filter(pk=invitation.pk).delete()
     record("invitation.withdrawn", actor.pk, invitation.pk)
+    note(User, invitation.invited_by_id)

@@ -6,6 +6,7 @@ import secrets
 from django.db import transaction
 
 from ragchat.accounts.models import ApiToken, User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.notices import recheck_access
 
@@ -26,6 +27,7 @@ def issue_token(user: User, name: str) -> str:
 def revoke_token(token: ApiToken) -> None:
     ApiToken.objects.filter(pk=token.pk).delete()
     record("token.revoked", token.user_id, token.pk)
+    note(User, token.user_id)
     recheck_access(token.user_id)
 
 

@@ -6,6 +6,7 @@ from django.db import IntegrityError, transaction
 
 from ragchat.accounts.encryption import create_key
 from ragchat.accounts.models import Invitation, Role, User
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.notices import recheck_access
@@ -49,6 +50,7 @@ def set_password(user: User, password: str, actor: User | None, keep_tokens: boo
         user.save(update_fields=["password"])
         revoked = 0 if keep_tokens else user.tokens.all().delete()[0]
         record("user.password_changed", actor.pk if actor else None, user.pk, tokens=revoked)
+        note(User, user.pk)
         recheck_access(user.pk)
     return revoked
 
@@ -60,6 +62,7 @@ def change_access(user: User, role: str, active: bool, actor: User) -> None:
         user.invitations.all().delete()
     User.objects.filter(pk=user.pk).update(role=role, is_active=active)
     record("user.access_changed", actor.pk, user.pk, role=role, active=active)
+    note(User, user.pk)
     recheck_access(user.pk)
 
 

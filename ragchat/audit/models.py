@@ -46,3 +46,15 @@ class RetiredKey(models.Model):
 
     last_number = models.BigIntegerField(primary_key=True)
     wrapped = models.BinaryField()
+
+
+class Store(models.Model):
+    """The one row by which a store knows its own folders, and how far its ledger has got."""
+
+    ledger_id = models.CharField(max_length=32)  # the data folder is marked with it too
+    ledger_dir = models.TextField()
+    data_dir = models.TextField()
+    bucket = models.TextField()  # where the uploads are, if not in the data folder
+    ledger_bytes = models.BigIntegerField()  # a ledger with fewer is an old copy
+    noted_at = models.DateTimeField(null=True)  # the last change of access that the store has
+    is_restoring = models.BooleanField(default=False)  # so access is not yet what it should be

@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -56,6 +56,13 @@ def open_backup(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
             manifest = _read_manifest(archive)
             _check_members(archive, manifest)
         yield archive, manifest
+
+
+def manifest_of(path: Path) -> Manifest | None:
+    """None if it is no backup that this release can read."""
+    with suppress(Refusal), _reading(path), ZipFile(path) as archive:
+        return _read_manifest(archive)
+    return None
 
 
 def from_a_newer_release(release: str) -> Refusal:

@@ -1,7 +1,8 @@
 """Replaces the store with a backup.
 
-The uploads are unpacked beside the store, and the database changes in one transaction. A failure
-before its commit changes nothing, and `finishing` does the rest, if need be at the next start.
+The uploads are unpacked beside the store, with a backup of it, and the database changes in one
+transaction. A failure before its commit changes nothing, and `finishing` does the rest, if need be
+at the next start.
 """
 
 import shutil
@@ -12,13 +13,16 @@ from zipfile import ZipFile
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, connection, transaction
 
-from ragchat.audit.ledger import advance_head
+from conversations.governance import replaced
 from ragchat.audit.log import record_restore
-from ragchat.audit.models import AuditHead
+from ragchat.audit.models import AuditHead, Store
 from ragchat.backup import schema, tables
 from ragchat.backup.archive import Manifest, from_a_newer_release, table_member, upload_member
 from ragchat.backup.finishing import staging_folder
+from ragchat.backup.folders import claim_folders
+from ragchat.backup.foresight import holds_data
 from ragchat.backup.rotation import rewrap
+from ragchat.backup.saving import keep_copy
 from ragchat.base.errors import Refusal
 from ragchat.base.files import sync_folder, writing_whole
 from ragchat.base.keys import fingerprint, master_key, using_master_key
@@ -40,7 +44,8 @@ def load_backup(archive: ZipFile, manifest: Manifest, backup_key: str) -> None:
     staging, committing = staging_folder(restore_id), False
     try:
         _unpack_uploads(archive, manifest, staging)
-        _note_how_far_the_log_went()
+        if holds_data() and schema.knows(schema.applied_migrations()):
+            keep_copy(staging / replaced.new_name())
         # SQLite changes tables only with its checks off, and cannot switch them in a transaction.
         with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
             _replace_database(archive, manifest, backup_key, restore_id)
@@ -62,13 +67,6 @@ def _unpack_uploads(archive: ZipFile, manifest: Manifest, staging: Path) -> None
             shutil.copyfileobj(packed, file)
 
 
-def _note_how_far_the_log_went() -> None:
-    """So that the lost entries are counted even if the ledger was missing or behind."""
-    if AuditHead._meta.db_table in connection.introspection.table_names():
-        for number, seal in AuditHead.objects.values_list("number", "seal"):
-            advance_head(number, seal)
-
-
 def _replace_database(
     archive: ZipFile, manifest: Manifest, backup_key: str, restore_id: UUID
 ) -> None:
@@ -79,7 +77,9 @@ def _replace_database(
         schema.migrate_to_latest()
         if backup_key != todays_key:
             rewrap(AuditHead.objects.get(), todays_key)
-    record_restore(restore_id, backup_made_at=manifest.made_at)
+    claim_folders(manifest.ledger_id)
+    Store.objects.update(is_restoring=True)
+    record_restore(restore_id, backup_made_at=manifest.made_at, backup_ledger=manifest.ledger_id)
 
 
 def _load_tables(archive: ZipFile, manifest: Manifest) -> None:

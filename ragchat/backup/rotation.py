@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db import connection, transaction
+from django.db import transaction
 
 from conversations.assistants.servers import rewrap_tool_tokens
 from conversations.governance.erasure.leftovers import scrub
@@ -17,6 +17,7 @@ from ragchat.accounts.encryption import rewrap_user_keys
 from ragchat.audit.log import lock_head, record
 from ragchat.audit.models import AuditHead
 from ragchat.audit.seals import retire_key
+from ragchat.backup.schema import has_table
 from ragchat.base.errors import Refusal
 from ragchat.base.files import sync_folder
 from ragchat.base.keys import (
@@ -54,7 +55,7 @@ def rotate(new_key: str) -> None:
 def settle_key_file() -> None:
     """Ends a rotation whichever way its transaction went. A key in doubt is never removed."""
     upcoming = _next_key_file()
-    if upcoming.exists() and AuditHead._meta.db_table in connection.introspection.table_names():
+    if upcoming.exists() and has_table(AuditHead):
         in_force = AuditHead.objects.values_list("key_fingerprint", flat=True).first()
         old_key = read_key_file(master_key_file()) if master_key_file().exists() else None
         if in_force == fingerprint(read_key_file(upcoming)):

@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
-from django.apps import apps
 from django.conf import settings
 from django.db import connection, connections, transaction
 from django.utils import timezone
 
-from ragchat.audit.ledger import read_head
 from ragchat.audit.log import record
+from ragchat.audit.models import AuditHead
 from ragchat.backup import schema, tables
-from ragchat.backup.archive import FORMAT, Manifest, table_member, write_manifest
-from ragchat.backup.uploads import copy_upload, uploads_in_use
+from ragchat.backup.archive import FORMAT, Manifest, manifest_of, table_member, write_manifest
+from ragchat.backup.folders import own_id
+from ragchat.backup.uploads import copy_upload, stored_uploads, uploads_in_use
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.files import writing_whole
-from ragchat.base.keys import fingerprint, master_key
 
 _BROWSER_SESSIONS = {"sessions.Session", "accounts.SignIn"}  # secrets, and soon out of date
 _ATTEMPTS = 20
@@ -31,15 +30,45 @@ def back_up(path: Path) -> tuple[Manifest, set[str]]:
     if not schema.knows(schema.applied_migrations()):
         raise Refusal("This store was migrated by a newer release. Back it up with that one.")
     try:
-        with (
-            writing_whole(path) as file,
-            ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
-        ):
+        with _new_archive(path) as archive:
             # First, so that a tail cut off the log is a gap in the backup, not a restore's loss.
             record("store.backup_started", None, None)
-            return _write(archive)
+            manifest, lost = _write(archive)
+            _check_it_replaces_no_better(path, manifest, lost)
+            return manifest, lost
     except OSError as error:
         raise Refusal(f"No backup was made at {path}: {error.strerror or error}.") from None
+
+
+def keep_copy(path: Path) -> None:
+    """Of a store that is about to be replaced, and whose key and ledger may not be here."""
+    with _new_archive(path) as archive:
+        uploads = {name for name in stored_uploads() if copy_upload(archive, name)}
+        _write_database(archive, timezone.now().isoformat(), uploads)
+
+
+@contextmanager
+def _new_archive(path: Path) -> Iterator[ZipFile]:
+    with (
+        writing_whole(path) as file,
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+    ):
+        yield archive
+
+
+def _check_it_replaces_no_better(path: Path, manifest: Manifest, lost: set[str]) -> None:
+    if (earlier := manifest_of(path)) is None:
+        return
+    if earlier.ledger_id != manifest.ledger_id:
+        raise Refusal(
+            f"{path} is a backup of another store, so it was left as it is. Check "
+            "RAGCHAT_DATA_DIR and DATABASE_URL, or choose another name."
+        )
+    if only_there := lost.intersection(earlier.uploads):
+        raise Refusal(
+            f"{path} was left as it is, since it has uploaded files that are missing from the "
+            f"storage: {len(only_there)}. Put them back, or choose another name."
+        )
 
 
 def _check_place(path: Path) -> None:
@@ -66,7 +95,7 @@ def _write(archive: ZipFile) -> tuple[Manifest, set[str]]:
 
 def _write_database(archive: ZipFile, made_at: str, uploads: set[str]) -> Manifest:
     dumped = {}
-    for model in tables.stored_models(apps):
+    for model in tables.stored_models(schema.applied_models()):
         if (label := model._meta.label) not in _BROWSER_SESSIONS:
             with archive.open(table_member(label), "w", force_zip64=True) as member:
                 dumped[label] = tables.dump(model, member)
@@ -74,8 +103,8 @@ def _write_database(archive: ZipFile, made_at: str, uploads: set[str]) -> Manife
         format=FORMAT,
         release=version("ragchat"),
         made_at=made_at,
-        key_fingerprint=fingerprint(master_key()),
-        ledger_id=read_head().ledger_id,
+        key_fingerprint=AuditHead.objects.get().key_fingerprint,
+        ledger_id=own_id(),
         migrations=schema.applied_migrations(),
         tables=dumped,
         uploads=sorted(uploads),

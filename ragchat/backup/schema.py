@@ -21,6 +21,19 @@ def knows(migrations: Collection[str]) -> bool:
     return set(migrations) <= {f"{app}.{name}" for app, name in MigrationLoader(None).graph.nodes}
 
 
+def has_table(model: type[Model]) -> bool:
+    return model._meta.db_table in connection.introspection.table_names()
+
+
+def is_up_to_date() -> bool:
+    return set(MigrationLoader(None).graph.nodes) <= set(_applied())
+
+
+def applied_models() -> Apps:
+    """The models as this store's migrations left them, which may be an earlier release's."""
+    return apps if is_up_to_date() else MigrationLoader(None).project_state(list(_applied())).apps
+
+
 def drop_tables() -> None:
     """Ours, a later release's too, are named after their app. Others in the database stay."""
     labels = {"django", *apps.app_configs, *(app for app, _ in _applied())}

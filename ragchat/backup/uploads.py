@@ -11,8 +11,10 @@ from zipfile import ZipFile
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.utils import timezone
 
-from knowledge.models import Document
+from knowledge.library.files import delete_loose_files
+from knowledge.models import Document, LooseFile
 from ragchat.backup.archive import upload_member
 from ragchat.base.errors import Unavailable
 from ragchat.base.files import sync_folder
@@ -25,6 +27,13 @@ def uploads_in_use() -> set[str]:
     return {
         name for row in Document.objects.values_list("file", "original") for name in row if name
     }
+
+
+def stored_uploads() -> set[str]:
+    if not (settings.UPLOAD_STORAGE or settings.MEDIA_ROOT.exists()):
+        return set()
+    with _naming_the_storage():
+        return set(filter(_UPLOADS_NAME.fullmatch, default_storage.listdir("")[1]))
 
 
 def copy_upload(archive: ZipFile, name: str) -> bool:
@@ -44,9 +53,6 @@ def swap_uploads(staging: Path) -> None:
     if not settings.UPLOAD_STORAGE:
         settings.MEDIA_ROOT.mkdir(mode=0o700, exist_ok=True)
     with _naming_the_storage():
-        for name in set(default_storage.listdir("")[1]) - uploads_in_use():
-            if _UPLOADS_NAME.fullmatch(name):
-                default_storage.delete(name)
         for path in list(staging.iterdir()):
             default_storage.delete(path.name)  # or a backend would choose another name
             with path.open("rb") as file:
@@ -56,6 +62,9 @@ def swap_uploads(staging: Path) -> None:
             with (settings.MEDIA_ROOT / path.name).open("rb") as stored:
                 os.fsync(stored.fileno())
         sync_folder(settings.MEDIA_ROOT)
+    for name in stored_uploads() - uploads_in_use():
+        LooseFile.objects.update_or_create({"due": timezone.now()}, name=name)
+    delete_loose_files()
 
 
 @contextmanager

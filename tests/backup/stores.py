@@ -57,7 +57,7 @@ class Store:
         return json.loads(result.stdout.splitlines()[-1])
 
     def uploads(self):
-        return sorted(file.read_bytes() for file in self.data.glob("uploads/*"))
+        return sorted(file.read_bytes() for file in self.data.glob("uploads/" + "?" * 32))
 
     @contextmanager
     def serving(self):

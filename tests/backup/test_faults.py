@@ -90,16 +90,34 @@ def test_a_bad_file_or_key_is_refused_by_name(site, backup, tmp_path):
 @pytest.mark.both_profiles
 def test_a_restore_that_fails_or_dies_midway_loses_nothing(site, backup, tmp_path):
     twice = altered(backup, tmp_path / "a.zip", "tables/accounts.User.jsonl", lambda old: old * 2)
-    assert "the store is as it was" in site.refusal("restore", twice)
+    assert "the store is as it was" in site.refusal("restore", "--yes", twice)
     died = site.python(f"""
         import os
         from django.core.management import call_command
         from ragchat.backup import restoring
         restoring.record_restore = lambda *ids, **details: os._exit(9)
-        call_command("restore", "{backup}")
+        call_command("restore", "--yes", "{backup}")
     """)
     assert died.returncode == 9, died.stderr
     check_it_is_untouched(site)
+
+
+def test_a_second_try_keeps_the_store_that_the_first_replaced(new_store, tmp_path):
+    store, backup = new_store(), tmp_path / "early.zip"
+    store.run("adduser", "early")
+    store.run("backup", backup)
+    store.run("adduser", "late")
+    died = store.python(f"""
+        import os
+        from django.core.management import call_command
+        from ragchat.backup import finishing
+        finishing.swap_uploads = lambda staging: os._exit(9)
+        call_command("restore", "--yes", "{backup}")
+    """)
+    assert died.returncode == 9, died.stderr
+    store.run("restore", "--yes", backup)
+    copies = map(contents, store.data.glob("uploads/replaced-*"))
+    assert sorted(len(each["tables/accounts.User.jsonl"]) for each in copies) == [1, 2]
 
 
 def test_a_failed_backup_leaves_the_last_one_and_the_store_alone(site, backup, tmp_path):
@@ -139,12 +157,12 @@ def test_a_later_release_restores_this_ones_backup_but_not_the_reverse(
         "PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")]),
     }
     store = new_store(site.key)
-    store.run("restore", backup, **later)
+    store.run("restore", "--yes", backup, **later)
     store.run("backup", tmp_path / "later.zip", **later)
     assert contents(tmp_path / "later.zip")["tables/later.Census.jsonl"] == ["[1, 1]"]
     assert "from a newer release" in store.refusal("restore", tmp_path / "later.zip")
     assert "newer release" in store.refusal("backup", tmp_path / "partial.zip")
-    store.run("restore", backup)  # going back, after an upgrade that went wrong
+    store.run("restore", "--yes", backup)  # going back, after an upgrade that went wrong
     assert store.read(NAMES) == ["early"]
 
 
@@ -175,11 +193,12 @@ def test_writes_during_a_backup_do_not_tear_it(new_store, tmp_path):
     """)
     assert (raced.returncode, raced.stderr) == (0, "")
     assert store.read(NAMES) == ["meanwhile"]
-    store.run("restore", tmp_path / "raced.zip")
+    store.run("restore", "--yes", tmp_path / "raced.zip")
     assert (store.read(NAMES), store.uploads()) == ([], [b"Newer notes."])
 
-    next(store.data.glob("uploads/*")).unlink()
-    assert "files that are missing" in store.run("backup", tmp_path / "raced.zip").stderr
+    for file in store.data.glob("uploads/*"):
+        file.unlink()
+    assert "files that are missing" in store.run("backup", tmp_path / "without.zip").stderr
 
 
 def test_an_embedded_store_that_is_absent_or_ruined_is_named(site, backup, new_store, tmp_path):
@@ -190,6 +209,6 @@ def test_an_embedded_store_that_is_absent_or_ruined_is_named(site, backup, new_s
     (store.data / "ragchat.sqlite3").write_text("Not a database. " * 100)
     assert "aside, then restore again" in store.refusal("restore", backup)
     (store.data / "ragchat.sqlite3").unlink()
-    store.run("restore", backup)
+    store.run("restore", "--yes", backup)
     assert (store.read(NAMES), store.uploads()) == (["early"], [b"Early notes."])
     assert (store.data / "ragchat.sqlite3").stat().st_mode & 0o777 == 0o600

@@ -14,9 +14,11 @@ def test_a_backup_takes_uploads_from_a_folder_to_a_bucket_and_back(new_store, tm
         file.unlink()
     with Bucket() as bucket:
         bucket.objects = {f"/uploads/{'0' * 32}": b"An old upload.", "/uploads/logo.png": b"Kept."}
-        store.run("restore", tmp_path / "from-folder.zip", **bucket.settings)
-        assert sorted(bucket.objects.values()) == [b"Kept.", b"The shop opens at nine."]
+        store.run("restore", "--yes", tmp_path / "from-folder.zip", **bucket.settings)
+        _, *others = sorted(bucket.objects.values(), key=len, reverse=True)  # the replaced store
+        assert others == [b"The shop opens at nine.", b"Kept."]
         store.run("backup", tmp_path / "from-bucket.zip", **bucket.settings)
     assert store.uploads() == []
-    store.run("restore", tmp_path / "from-bucket.zip")
+    assert "Check RAGCHAT_STORAGE" in store.refusal("backup", tmp_path / "from-bucket.zip")
+    store.run("restore", "--yes", tmp_path / "from-bucket.zip")
     assert store.uploads() == [b"The shop opens at nine."]

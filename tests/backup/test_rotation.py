@@ -61,7 +61,7 @@ def test_after_two_changes_of_key_everything_opens_and_an_old_backup_restores(ne
     assert "The master key is not" in store.refusal("adduser", "stale", RAGCHAT_MASTER_KEY=second)
 
     assert "--old-key" in store.refusal("restore", backup)
-    store.run("restore", backup, "--old-key", key_file(tmp_path, first))
+    store.run("restore", "--yes", backup, "--old-key", key_file(tmp_path, first))
     assert store.read(f"{TITLES} + [{MODEL_KEY}]") == ["Kettles", "the model's key"]
 
     stretched = "RetiredKey.objects.update(last_number=1000)"

@@ -8,6 +8,6 @@ def test_a_backup_is_restored_into_a_new_store(member, add_documents, new_store,
     member.start(title="Kettles")
     call_command("backup", tmp_path / "backup.zip")
     store = new_store(master_key())
-    store.run("restore", tmp_path / "backup.zip")
+    store.run("restore", "--yes", tmp_path / "backup.zip")
     assert store.read("[each.title for each in Conversation.objects.all()]") == ["Kettles"]
     assert store.uploads() == [b"The shop opens at nine."]

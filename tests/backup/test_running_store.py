@@ -1,5 +1,6 @@
 """One store is used, backed up while it runs, and used further. The tests then restore that."""
 
+import re
 import shutil
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -52,6 +53,7 @@ def past(new_store, tmp_path_factory):
         settle(admin)
         kept = said(stays, LAST_WORDS)
         made = store.run("backup", backup)
+        old_ledger = shutil.copytree(store.data / "ledger", tmp_path_factory.mktemp("old") / "copy")
         turns, known = stays.turns(kept), texts(stays)
         refused = [store.refusal("restore", backup)]
         refused += [store.refusal("rotatekey", "--new-key", "/dev/stdin", stdin="n" * 32)]
@@ -98,21 +100,27 @@ def test_a_running_store_is_not_restored_over_or_given_a_new_key(past):
     assert all("ragchat is running on this store" in words for words in past.refused)
 
 
-def test_a_write_just_before_the_backup_is_in_it_and_no_ledger_is_a_warning(past, new_store):
+@pytest.mark.parametrize("ledger", ["old", "lost"])
+def test_on_a_new_machine_it_asks_about_the_ledger_and_has_the_last_write(past, new_store, ledger):
     store = new_store(past.store.key)
-    assert "Warning: there is no ledger" in store.run("restore", past.backup).stderr
+    if ledger == "old":
+        shutil.copytree(past.old_ledger, store.data / "ledger")
+    asked = store.attempt("restore", past.backup)
+    assert asked.returncode == 1 and "Nothing was changed" in asked.stderr
+    assert re.search(r"last known to be current at [\d-]+ [\d:]+ UTC", asked.stdout)
+    store.run("restore", past.backup, stdin="yes\n")
     names, turns = store.read(
         "[[each.username for each in User.objects.all()], [t.content for t in Turn.objects.all()]]"
     )
     assert LAST_WORDS in turns
     assert "leaves" in names
-    # The ledger that began with that restore knows no more than none.
-    assert "no ledger from the time of this backup" in store.run("restore", past.backup).stderr
+    # That the ledger has followed the store since makes it no better.
+    assert "started afresh or put back" in store.attempt("restore", past.backup).stdout
 
 
 def test_an_old_backup_does_not_bring_back_what_was_erased(past):
     last = past.store.read("AuditHead.objects.get().number")
-    assert "Warning" not in past.store.run("restore", past.backup).stderr
+    assert "ledger is current" in past.store.run("restore", "--yes", past.backup).stdout
     check_it_is_whole(past, past.store)
     number, details = past.store.read(
         "AuditEntry.objects.values_list('number', 'details').get(action='store.restored')"
@@ -130,7 +138,7 @@ def test_a_restore_that_dies_before_the_replay_is_finished_by_the_next_start(pas
         from django.core.management import call_command
         from ragchat.backup import finishing
         finishing.replay_erasures = lambda: os._exit(9 if User.objects.count() == 3 else 1)
-        call_command("restore", "{past.backup}")
+        call_command("restore", "--yes", "{past.backup}")
     """)
     assert died.returncode == 9, died.stderr
     assert store.read("sorted(each.username for each in User.objects.all())") == ["admin", "stays"]
@@ -143,15 +151,17 @@ def test_each_profile_restores_the_others_backup(past, new_store, tmp_path):
     backup = past.backup
     for embedded in (True, False):
         store = new_store(past.store.key, embedded)
-        store.run("restore", backup)
+        store.run("restore", "--yes", backup)
         store.run("backup", backup := tmp_path / f"{embedded}.zip")
         before, after = contents(past.backup), contents(backup)
         assert before.keys() == after.keys()
         changed = {name for name in before if before[name] != after[name]}
-        assert changed == {"tables/audit.AuditEntry.jsonl", "tables/audit.AuditHead.jsonl"}
+        assert changed == {
+            f"tables/audit.{name}.jsonl" for name in ("AuditEntry", "AuditHead", "Store")
+        }
     # Both now come from the other profile, and are given the ledger.
     for embedded, backup in [(True, past.backup), (False, tmp_path / "True.zip")]:
         store = new_store(past.store.key, embedded)
         shutil.copytree(past.store.data / "ledger", store.data / "ledger")
-        store.run("restore", backup)
+        store.run("restore", "--yes", backup)
         check_it_is_whole(past, store)

@@ -26,8 +26,11 @@ class Store:
     def key(self):
         return self.settings["RAGCHAT_MASTER_KEY"] or (self.data / "master.key").read_text().strip()
 
+    def attempt(self, code, *arguments, stdin="", **changes):
+        return run_ragchat(*arguments, stdin=stdin, **self._for(code) | changes)
+
     def run(self, code, *arguments, stdin=""):
-        result = run_ragchat(*arguments, stdin=stdin, **self._for(code))
+        result = self.attempt(code, *arguments, stdin=stdin)
         assert result.returncode == 0, result.stderr
         return result
 

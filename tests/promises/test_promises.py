@@ -25,6 +25,7 @@ from tests.scripted_model import Reply, ScriptedModel
 from tests.support.assisting import calling
 from tests.support.browsing import signed_in, submit
 from tests.support.clients import Client, expect
+from tests.support.fixtures import PASSWORD
 from tests.support.following import restrict, ways_to
 from tests.support.foreign_exports import import_file, split_export
 
@@ -53,7 +54,7 @@ def past(release, pytestconfig, tmp_path_factory):
 def restored(past, folder, services):
     store = Store(folder, services, past.store.key)
     shutil.copytree(past.ledger, store.data / "ledger")
-    assert "Warning" not in store.run(TODAY, "restore", past.backup, stdin="yes\n").stderr
+    assert "cannot be known" in store.run(TODAY, "restore", past.backup, stdin="yes\n").stdout
     return store
 
 
@@ -184,6 +185,21 @@ def test_its_documents_are_read_again_and_found_again(release, pytestconfig, tmp
         )
         assert admin.settled(ids["lease.txt"])["filename"] == "hr/lease.txt"
         assert [hit["text"] for hit in member.search("rent and bonus")] == [filling.RETURNS]
+
+
+def test_its_store_is_migrated_only_with_its_key_and_tells_a_restore_what_changed(
+    release, pytestconfig, tmp_path
+):
+    store, backup = Store(tmp_path, pytestconfig.services), tmp_path / "backup.zip"
+    store.run(release, "adduser", "ada", "--password-stdin", stdin=PASSWORD)
+    store.run(release, "backup", backup)
+    store.run(release, "changepassword", "ada", stdin="another fine password")
+    for command in (["migrate"], ["audit", "verify"]):
+        refused = store.attempt(TODAY, *command, RAGCHAT_MASTER_KEY="another key " * 4)
+        assert "The master key is not the one" in refused.stderr
+    store.run(release, "backup", tmp_path / "later.zip")  # which it refuses once migrated
+    printed = store.run(TODAY, "restore", backup, "--yes").stdout
+    assert "`ragchat changepassword NAME`: 1 (ada)" in printed
 
 
 @pytest.fixture(scope="module")

@@ -15,6 +15,7 @@ from conversations.assistants.servers import mark_tools, store_tools, token_of, 
 from conversations.doors.admin.base import BaseAdmin
 from knowledge.models import Collection
 from ragchat.accounts.authentication import caller
+from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.text import clean_line
 
@@ -132,10 +133,15 @@ class _Audited(BaseAdmin):
         obj.save()
         record(f"{obj._meta.model_name}.saved", caller(request).pk, obj.pk)
 
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        note(self.model, form.instance.pk)
+
     def delete_model(self, request: HttpRequest, obj: Model) -> None:
         subject = obj.pk
         obj.delete()
         record(f"{obj._meta.model_name}.deleted", caller(request).pk, subject)
+        note(self.model, subject)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load, and list, every conversation that has used it."""
@@ -187,6 +193,7 @@ class ServerAdmin(_Audited):
         obj.save()
         store_tools(obj, form.offered, has_moved="url" in form.changed_data)
         super().save_model(request, obj, form, change)
+        note(Tool, *obj.tools.values_list("pk", flat=True))
 
     @admin.display(description="Tools")
     def tool_count(self, server: ToolServer) -> int:

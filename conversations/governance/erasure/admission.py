@@ -12,6 +12,7 @@ from conversations.models import Attachment, Conversation, Project, Turn
 from knowledge.models import Document
 from ragchat.accounts.models import User
 from ragchat.accounts.users import refuse_last_admin
+from ragchat.audit.access import note
 from ragchat.base.errors import Conflict, NotFound
 
 _SUBJECTS: dict[str, tuple[str, QuerySet[Any]]] = {
@@ -60,12 +61,31 @@ def begin(erasure: Erasure) -> None:
         Hold.objects.get_or_create(owner=owner)  # a backup may be older than the hold
     if erasure.kind == Kind.MEMORIES:
         _note_sources(erasure)
+    if erasure.kind == Kind.PROJECT:
+        _note_conversations(erasure)
 
 
 def note_withdrawal(erasure: Erasure) -> None:
     """At the end of the first transaction, as it takes the audit head, which is the last lock."""
     if erasure.parts.get("withdrawn") and User.objects.filter(pk=erasure.subject_id).exists():
         record_choice(erasure.subject_id, Consent.OFF)
+
+
+def note_access(erasure: Erasure) -> None:
+    """At the end of the last transaction."""
+    if erasure.kind == Kind.HOLD:
+        note(Hold, erasure.subject_id)
+    elif erasure.kind in (Kind.ACCOUNT, Kind.CLOSED_ACCOUNT):
+        note(User, erasure.subject_id)
+
+
+def _note_conversations(erasure: Erasure) -> None:
+    """In a backup, the project may have others than those that go with it."""
+    parts, within = erasure.parts, Conversation.objects.filter(project=erasure.subject_id)
+    if not parts.get("replayed"):
+        parts["conversations"] = [str(pk) for pk in within.values_list("pk", flat=True)]
+    elif "conversations" in parts:  # the first release did not note them
+        within.exclude(pk__in=parts["conversations"]).update(project=None)
 
 
 def _note_sources(erasure: Erasure) -> None:

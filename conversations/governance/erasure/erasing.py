@@ -92,6 +92,7 @@ def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, 
             admission.note_withdrawal(erasure)
         counts = before + Counter(removal.counts())
         erasure.audit_entry = _log(erasure, counts)
+        admission.note_access(erasure)
         _save(erasure, counts)
     return removal, left
 

@@ -2,6 +2,8 @@
 
 from uuid import UUID
 
+from django.db.models import Q
+
 from conversations.governance.erasure import accounts, forgetting, sources, turns
 from conversations.governance.erasure.forgetting import delete_facts
 from conversations.governance.erasure.removal import Removal
@@ -22,6 +24,9 @@ def remove_rows(removal: Removal, erasure: Erasure) -> None:
             turns.erase_conversations(removal, Conversation.objects.filter(pk=subject))
         case Kind.PROJECT:
             turns.erase_project(removal, subject)
+            if parts.get("replayed"):
+                moved_in = Conversation.objects.filter(pk__in=parts.get("conversations", ()))
+                turns.erase_conversations(removal, moved_in)
         case Kind.MEMORIES:
             facts = Fact.objects.filter(owner=subject, pk__in=parts["facts"])
             said = Turn.objects.filter(owner=subject, pk__in=parts["turns"])

@@ -12,6 +12,7 @@ from conversations.governance.erasure.leftovers import copies_in_files, is_quick
 from conversations.governance.erasure.removal import Redaction, Removal
 from conversations.governance.erasure.targets import Kind
 from conversations.governance.models import Erasure
+from conversations.governance.replaced import copies_for_receipt
 from knowledge.ingestion.files import loose_files_of
 from knowledge.ingestion.versions import may_keep_versions_unseen
 from ragchat.accounts.encryption import sealed_start
@@ -86,7 +87,8 @@ def receipt_of(erasure: Erasure, removal: Removal, rows_left: int) -> Receipt:
     storage = _POSTGRESQL
     if connection.vendor == "sqlite":
         storage = _SQLITE_LARGE if is_put_off else _SQLITE if is_scrubbed else _SQLITE_BUSY
-    note = _HELD if held else " ".join([*[_KEY_GONE] * is_account, storage, _BACKUPS])
+    places = [*[_KEY_GONE] * is_account, storage, _BACKUPS, *copies_for_receipt()]
+    note = _HELD if held else " ".join(places)
     if erasure.kind == Kind.DOCUMENT and (files := loose_files_of(erasure.subject_id).count()):
         leftovers["files"], note = files, f"{_FILES_LEFT} {note}"
     elif erasure.kind == Kind.DOCUMENT and may_keep_versions_unseen():

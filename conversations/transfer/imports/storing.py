@@ -13,9 +13,10 @@ from django.db.models import Max
 
 from conversations.history.conversations import MAX_TITLE_LENGTH, lock_conversations, title_from
 from conversations.memory.branches import show_branch_through
-from conversations.memory.models import Consent, Learning, MemoryState, RecallEntry
-from conversations.memory.state import note_change, request_work
+from conversations.memory.models import Consent, Learning, MemoryState
+from conversations.memory.state import request_work
 from conversations.models import Conversation, ImportedTurn, Turn
+from conversations.transfer.imports.unremembered import keep_out_of_memory
 from ragchat.base.notices import conversation_group, notify_on_commit
 from ragchat.base.text import clean_line
 
@@ -88,7 +89,7 @@ def add_transcripts(state: MemoryState, transcripts: Sequence[Transcript]) -> Ad
         conversation = conversations.setdefault(pk, transcript.conversation)
         conversation.owner_id = state.pk
         if transcript.conversation.kept_out_of_memory and not conversation.kept_out_of_memory:
-            _keep_out_of_memory(conversation)
+            keep_out_of_memory(conversation)
         new = [each for each in transcript.messages if (pk, each.turn.pk) not in here]
         for turn in (each.turn for each in new):
             numbers[pk] += 1
@@ -119,17 +120,6 @@ def settle_branches(conversation_ids: Sequence[UUID]) -> None:
     """The branch must end at a leaf, or no arrow would lead to what lies below it."""
     for each in lock_conversations(Conversation.objects.filter(pk__in=conversation_ids)):
         show_branch_through(each.pk, each.owner_id, each.head_id)
-
-
-def _keep_out_of_memory(conversation: Conversation) -> None:
-    """Its facts are left to `forget_what_is_kept_out`, as an erasure has its own transactions."""
-    conversation.kept_out_of_memory = True
-    conversation.save(update_fields=["kept_out_of_memory"])
-    learned = Learning.objects.filter(turn__conversation=conversation)
-    learned.exclude(state=Learning.State.FORGOTTEN).delete()
-    RecallEntry.objects.filter(turn__conversation=conversation, shared=True).delete()
-    note_change(conversation.owner_id, "removals")
-    request_work([conversation.pk])
 
 
 def _carry_on(conversation: Conversation, there: Transcript, new: list[Turn]) -> bool:

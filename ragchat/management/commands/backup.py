@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand
 
 from ragchat import startup
 from ragchat.backup.saving import back_up
@@ -17,9 +17,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        # Or a mistyped folder would put an empty store in the place of a good backup.
-        if settings.EMBEDDED and not startup.embedded_store_exists():
-            raise CommandError(f"There is no store in {settings.DATA_DIR}. Set RAGCHAT_DATA_DIR.")
+        startup.check_there_is_a_store()
         startup.open_store()
         manifest, lost = back_up(file.resolve())
         rows = sum(table.rows for table in manifest.tables.values())
@@ -28,7 +26,8 @@ class Command(BaseCommand):
             f"Backed up to {file}. Rows: {rows}. Uploaded files: {len(manifest.uploads)}.\n"
             "The master key and the ledger are not in it. Keep both, apart from it:\n"
             f"  the master key ({key}), without which it cannot be restored;\n"
-            f"  the ledger ({settings.LEDGER_DIR}), which keeps a restore from undoing erasures."
+            f"  the ledger ({settings.LEDGER_DIR}), which keeps a restore from bringing back what "
+            "is erased or taken away."
         )
         if lost:
             self.stderr.write(

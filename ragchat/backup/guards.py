@@ -1,0 +1,213 @@
+"""All that grants, and so is replayed by a restore. A table comes after those that it refers to."""
+
+import hashlib
+from typing import Any
+from uuid import UUID, uuid5
+
+from django.contrib.auth.hashers import identify_hasher, is_password_usable, make_password
+from django.db.models import Q
+
+from conversations.assistants.models import Assistant, Tool, ToolServer
+from conversations.governance.models import Hold, Retention
+from conversations.governance.retention import KINDS
+from conversations.memory.models import Consent, MemoryState
+from conversations.models import Conversation, Project
+from conversations.operations.models import ModelConnection
+from conversations.transfer.imports.unremembered import keep_out_of_memory
+from knowledge.models import Collection, Document
+from ragchat.accounts.models import Admission, Applicant, Group, Role, User
+from ragchat.audit.access import GUARDS, Guard, Notes, State
+from ragchat.audit.models import AuditHead
+from ragchat.backup.rules import Common, Latest, Ranked, Related, Unchanged, deleted, put
+
+_PASSWORDS = "Passwords that were changed, and must be set with `ragchat changepassword NAME`"
+_SET_ASIDE = "Documents that were replaced or removed, and are now for staff only"
+_HELD = "Legal holds placed"
+_CONSENT = "Consent to memory narrowed"
+_CLOSED = "Accounts deactivated"
+_READERS = Related("groups", "Collections restricted", only_if="restricted")
+
+
+def _digest(text: str) -> str:
+    return text and hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _salt_mark(password: str) -> str:
+    """Each password has a new random salt, which tells nothing about it."""
+    is_set = password and is_password_usable(password)
+    return _digest(identify_hasher(password).decode(password)["salt"]) if is_set else ""
+
+
+def _end_admissions() -> str:
+    """Someone who was shut out, and whom the backup does not know, could sign on afresh."""
+    ended, _ = Admission.objects.all().delete()
+    return "Admission without waiting ended, since someone was shut out" if ended else ""
+
+
+def _unknown_account(key: str, state: State) -> str:
+    return _end_admissions() if state["identities"] and not state["is_active"] else ""
+
+
+def _place_hold(owner_id: str, state: State) -> str:
+    if not User.objects.filter(pk=owner_id).exists():
+        return ""
+    Hold.objects.create(owner_id=owner_id)
+    return _HELD
+
+
+def _add_retention(owner_id: str, state: State) -> str:
+    if User.objects.filter(pk=owner_id).exists():
+        Retention.objects.create(owner_id=owner_id)
+    return ""
+
+
+def _add_project(key: str, state: State) -> str:
+    if state["own_memory"] and Conversation.objects.filter(pk__in=state["conversations"]).exists():
+        Project.objects.create(pk=key, owner_id=UUID(state["owner_id"]), name="Restored project")
+    return ""
+
+
+def _set_aside(document: Document) -> str:
+    """For staff only, in a new collection that is named after the one that it was in."""
+    source = document.collection
+    if _READERS.read(source) == []:
+        return ""
+    key = uuid5(source.pk, str(AuditHead.objects.get().number))
+    named = {"name": f"{source.name[:80]} (set aside {key.hex[:6]})", "restricted": True}
+    put(document, "collection", Collection.objects.get_or_create(pk=key, defaults=named)[0])
+    return _SET_ASIDE
+
+
+def _within(readers: list[str] | None, others: list[str] | None) -> bool:
+    """None is everyone."""
+    return others is None or (readers is not None and set(readers) <= set(others))
+
+
+class _Moved(Latest):
+    """A document is left with no reader who could not read it in both places."""
+
+    def narrow(self, row: Any, noted: str, notes: Notes) -> bool:
+        if noted == str(row.collection_id):
+            return False
+        here = _READERS.read(row.collection)
+        if target := Collection.objects.filter(pk=noted).first():
+            there = [_READERS.read(target)]
+            if _within(there[0], here) and not target.documents.filter(filename=row.filename):
+                return put(row, "collection", target)
+        else:
+            states = notes.of(Collection).get(noted, [None])
+            there = [state["groups"] if state else [] for state in states]
+        return not all(_within(here, each) for each in there) and bool(_set_aside(row))
+
+
+class _Gathered(Related):
+    """The conversations that were put in a project, so that no other would remember them."""
+
+    def narrow(self, row: Any, noted: list[str] | None, notes: Notes) -> bool:
+        moved = Conversation.objects.filter(pk__in=noted or ()).exclude(project=row)
+        return bool(moved.update(project=row))
+
+
+class _KeptOut(Latest):
+    def narrow(self, row: Any, noted: bool, notes: Notes) -> bool:
+        if is_new := noted and not row.kept_out_of_memory:
+            keep_out_of_memory(row)
+        return is_new
+
+
+GUARDS.update(
+    {
+        Group: Guard(if_gone=deleted("Groups deleted"), shown_by="name"),
+        User: Guard(
+            [
+                Ranked("role", "Roles lowered", Role.values),
+                Ranked("is_active", _CLOSED),
+                Unchanged(
+                    "password",
+                    _PASSWORDS,
+                    _salt_mark,
+                    lambda user: put(user, "password", make_password(None)),
+                ),
+                Related("tokens", "API tokens revoked"),
+                Related("invitations", "Invitations used or withdrawn"),
+                Related("identities", "Single sign-on unlinked"),
+                Related("groups", "Taken out of groups"),
+            ],
+            if_gone=lambda user: _CLOSED * put(user, "is_active", False),
+            if_missing=_unknown_account,
+            shown_by="username",
+        ),
+        Admission: Guard(if_gone=deleted("Admissions ended"), shown_by="domain"),
+        Applicant: Guard(
+            [Ranked("refused", "Requests to join refused", (True, False))],
+            if_missing=lambda key, state: _end_admissions() if state["refused"] else "",
+        ),
+        Hold: Guard(
+            [Latest("placed_at", _HELD)], if_missing=_place_hold, shown_by="owner.username"
+        ),
+        # A shorter period than the last would destroy what the store was keeping.
+        Retention: Guard(
+            [Latest(kind, "Retention periods set") for kind in (*KINDS, "earlier", "applies_at")],
+            if_missing=_add_retention,
+            key="owner_id",
+            shown_by="owner.username",
+        ),
+        MemoryState: Guard(
+            [Ranked("consent", _CONSENT, Consent.values), Common("recipients", _CONSENT)],
+            shown_by="owner.username",
+        ),
+        Project: Guard(
+            [
+                Latest("owner_id"),
+                Ranked("own_memory", "Projects given a memory of their own", (True, False)),
+                _Gathered("conversations", "Projects that chats were moved to", "own_memory"),
+            ],
+            if_missing=_add_project,
+        ),
+        Conversation: Guard(
+            [_KeptOut("kept_out_of_memory", "Conversations kept out of memory")],
+            among=Q(kept_out_of_memory=True),
+        ),
+        Collection: Guard([_READERS], if_gone=deleted("Collections deleted"), shown_by="name"),
+        Document: Guard(
+            [
+                _Moved("collection_id", "Documents moved, or set aside for staff"),
+                # The version in the backup may hold what the later one was made to take out.
+                Unchanged("file", _SET_ASIDE, str, _set_aside),
+                Unchanged(
+                    "released_file",
+                    "Originals that are for staff again",
+                    str,
+                    lambda document: put(document, "released_file", ""),
+                ),
+            ],
+            if_gone=_set_aside,
+            shown_by="filename",
+        ),
+        ToolServer: Guard(
+            [
+                Related("tools", "MCP servers that lost tools"),
+                Unchanged(
+                    "url", "MCP servers that moved, to add again", _digest, ToolServer.delete
+                ),
+            ],
+            if_gone=deleted("MCP servers deleted"),
+            shown_by="name",
+        ),
+        Tool: Guard([Ranked("safe", "Tools that need approval again")], shown_by="name"),
+        Assistant: Guard(
+            [
+                Related("collections", "Assistants narrowed", only_if="is_narrowed"),
+                Related("tools", "Assistants narrowed"),
+                Ranked("general_knowledge", "Assistants narrowed"),
+                Ranked("searches_again", "Assistants narrowed"),
+            ],
+            if_gone=deleted("Assistants deleted"),
+            shown_by="name",
+        ),
+        ModelConnection: Guard(
+            [Unchanged("base_url", "Chat models disconnected", _digest, ModelConnection.delete)],
+            if_gone=deleted("Chat models disconnected"),
+        ),
+    }
+)

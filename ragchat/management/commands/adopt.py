@@ -1,0 +1,38 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+
+from ragchat import startup
+from ragchat.audit.access import note_gap
+from ragchat.backup import folders
+from ragchat.management.asking import confirm
+
+
+class Command(BaseCommand):
+    help = "Go on with the folders that are set, after losing the store's own. Stop it first."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--yes", action="store_true", help="do not ask")
+
+    def handle(self, *args: Any, yes: bool, **options: Any) -> None:
+        startup.check_there_is_a_store()
+        startup.take_store_as_it_is()
+        startup.check_master_key()
+        folders.refuse_anothers()
+        losses, has_gap = [], folders.ledger_fault()
+        if folders.uploads_fault():
+            losses.append("The uploaded files are not here. Documents stay, without originals.")
+        if has_gap:
+            losses.append(
+                f"The ledger in {settings.LEDGER_DIR} is missing or old. Restoring an earlier "
+                "backup could bring back what was erased, so make a new backup afterwards."
+            )
+        if losses:
+            self.stdout.write("\n".join(losses))
+            confirm("Go on with these folders?", yes)
+            startup.bring_up_to_date()
+        if has_gap:
+            note_gap()
+        self.stdout.write("These are the store's own folders.")
