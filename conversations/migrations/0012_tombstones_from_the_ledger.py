@@ -23,7 +23,8 @@ def note_what_was_deleted(apps: Apps, schema_editor: object) -> None:
     people = {
         str(pk) for pk in apps.get_model("accounts.User").objects.values_list("pk", flat=True)
     }
-    owners, cleared = {}, set()
+    owners: dict[UUID, str] = {}
+    cleared = set()
     for line in lines_of(Path(settings.LEDGER_DIR) / "erasures.jsonl"):
         if line.get("owner") not in people:
             continue

@@ -157,4 +157,4 @@ def _lines() -> list[_Line]:
 
 
 def _parse(line: dict[str, Any]) -> _Line:
-    return _Line(**line | {"at": datetime.fromisoformat(line["at"])})
+    return _Line(at=datetime.fromisoformat(line.pop("at")), **line)

@@ -13,7 +13,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from knowledge.library.files import delete_loose_files
+from knowledge.ingestion.files import delete_loose_files
 from knowledge.models import Document, LooseFile
 from ragchat.backup.archive import upload_member
 from ragchat.base.errors import Unavailable
