@@ -22,10 +22,11 @@ env.read_dotenv()
 DATA_DIR = Path(env.text("RAGCHAT_DATA_DIR", "data")).expanduser().resolve()
 MEDIA_ROOT = DATA_DIR / "uploads"
 UPLOAD_STORAGE = env.text("RAGCHAT_STORAGE")
+UPLOAD_OPTIONS = env.options("RAGCHAT_STORAGE_OPTIONS") if UPLOAD_STORAGE else {}
 STORAGES = {
     "default": {
         "BACKEND": UPLOAD_STORAGE or "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": env.options("RAGCHAT_STORAGE_OPTIONS") if UPLOAD_STORAGE else {},
+        "OPTIONS": UPLOAD_OPTIONS,
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.files.storage import default_storage, storages
+from django.core.files.storage import default_storage
 from django.db import transaction
 
 from knowledge.models import Document
@@ -190,8 +190,7 @@ def _has_the_uploads() -> bool:
 
 
 def _bucket() -> str:
-    options = storages.backends["default"]["OPTIONS"]
-    parts = [options.get(name) for name in ("bucket_name", "location")]
+    parts = [settings.UPLOAD_OPTIONS.get(name) for name in ("bucket_name", "location")]
     return " ".join(map(str, filter(None, [settings.UPLOAD_STORAGE, *parts])))
 
 
