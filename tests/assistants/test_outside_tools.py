@@ -191,7 +191,8 @@ def test_the_steps_of_a_forgotten_answer_reach_no_later_prompt(asker, model, set
 
 
 def test_answers_that_were_shown_a_result_are_not_recalled_elsewhere(asker, model, setup, weather):
-    conversation = consent(asker).start(assistant=setup.with_tools(weather[0], safe=["forecast"]))
+    assistant = setup.with_tools(weather[0], safe=["forecast"])
+    conversation = consent(asker).start(assistant=assistant)
     model.script(FORECAST, Reply(["Sleet."]), Reply(["Three degrees."]))
     for question, answer in ((WEATHER, "Sleet."), ("And how cold?", "Three degrees.")):
         assert asker.ask(conversation, question)["content"] == answer

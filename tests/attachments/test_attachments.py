@@ -169,7 +169,7 @@ def test_nothing_of_a_file_is_readable_and_erasure_leaves_nothing(member, addres
 
 
 def test_answers_after_a_file_are_not_recalled_elsewhere(member, asker, model, lease):
-    consent(member)
+    consent(asker)
     model.script(Reply(["The rent is 950 pounds a month [1]."]), Reply(["Rent: 950 pounds."]))
     asker.ask(lease[0], RENT)
     settle(member)

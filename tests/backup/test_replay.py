@@ -243,7 +243,7 @@ def test_a_recipient_that_is_no_longer_agreed_to_stays_so(member, back_up, resto
     with transaction.atomic():
         record_choice(member.user.pk, "on", ["b.example", "c.example"])
     restore(backup)
-    assert state_of(member.user.pk).recipients == ["b.example"]
+    assert state_of(member.user.pk).recipients == []  # a withdrawal is replayed whole
 
 
 def test_a_shorter_period_can_still_be_undone(admin, back_up, restore):

@@ -2,6 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
+from uuid import uuid4
 
 import pytest
 from django.apps import apps
@@ -19,7 +20,7 @@ from conversations.governance.policies import POLICIES
 from conversations.governance.retention import set_retention
 from conversations.history.conversations import start_conversation
 from conversations.memory.models import MemoryJob
-from conversations.models import Import, Trace, Turn
+from conversations.models import Import, Tombstone, Trace, Turn
 from knowledge.search.query import build_query
 from knowledge.search.ranking import search
 from ragchat.accounts.groups import add_member, create_group
@@ -94,6 +95,7 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         Step.objects.create(answer_id=answer, owner=client.user, number=1, arguments="{}")
         client.user.identities.create(issuer="https://id.example", subject=client.user.pk.hex)
         HeldRow.objects.create(owner=client.user, table="conversations.Turn", content="{}")
+        Tombstone.objects.create(id=uuid4(), owner=client.user)
         empty = [label for label, count in personal_rows(client.user).items() if not count]
         assert empty == ["admin.LogEntry", Hold._meta.label]
     kept = personal_rows(stayer.user)

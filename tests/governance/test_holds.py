@@ -53,11 +53,12 @@ def test_an_account_deleted_under_a_hold_is_closed_and_later_erased(member, admi
     assert not any(personal_rows(member.user).values())
 
 
-def test_a_hold_stops_purges(member, admin):
+def test_a_hold_stops_purges(member, admin, pass_time):
     imported(member, "Hello")
     member.user.conversations.update(updated_at="2020-01-01T00:00Z")
     place_hold(member.user, admin)
     set_retention(member.user, member.user, conversations=1)
+    pass_time(days=2)
     assert apply_retention(admin).people_on_hold >= 1
     assert member.user.turns.exists()
     lift_hold(member.user, admin)

@@ -99,6 +99,7 @@ def test_a_stream_gives_the_text_then_citations_then_usage(asker, model, shop, i
 @pytest.mark.both_profiles
 def test_nothing_of_an_unstored_exchange_is_kept_but_memory_is_used(asker, member, model, shop):
     tell(consent(member), "I live in Leeds.")
+    consent(asker)
     expect(member.patch(f"memories/{facts(member)[0]['id']}/", json={"pinned": True}))
     before, marker = personal_rows(asker.user), new_marker()
     model.default = Reply([f"Seven days, {marker}."])
@@ -300,6 +301,7 @@ def test_an_unstored_stream_ends_when_what_it_draws_on_is_erased(
     staff, member, asker, model, shop, erasing
 ):
     tell(consent(member), "I live in Leeds.")
+    consent(asker)
     expect(member.patch(f"memories/{facts(member)[0]['id']}/", json={"pinned": True}))
     refunds = {"id": str(shop["refunds.txt"].pk), "filename": "refunds.txt"}
     client, address = {

@@ -143,7 +143,8 @@ def test_a_colleague_deletes_a_document_and_nothing_of_it_is_left(staff, member,
     assert len(found(member)) == 1
 
     receipt = expect(colleague.delete(address))["erased"]
-    assert receipt == preview == {"documents": 1, "passages": 1, "quotes": 1, "sources": 1}
+    gone = ("documents", "passages", "answers", "quotes", "sources", "traces")
+    assert receipt == preview == dict.fromkeys(gone, 1)
     answer = member.turns(conversation)[1]
     assert (answer["content"], answer["sources"], found(member)) == (REMOVED, [], [])
     assert not any(model.objects.exists() for model in (Document, Edition, Passage, Term))

@@ -37,7 +37,7 @@ def test_a_fact_is_used_by_another_process_with_its_source_and_for_nobody_else(
     assert ("Leeds" in quoted["content"], quoted["mode"]) == (True, "recalled")
     assert [(m["kind"], m["turn"]) for m in quoted["memories"]] == [("fact", said)]
 
-    written = ask_anew(person.on(model_server), "Where do I live?")
+    written = ask_anew(consent(person.on(model_server)), "Where do I live?")
     system, question = (message["content"] for message in model.requests[-1]["messages"])
     assert ("Priya" in system, "Leeds" in system, "Leeds" in question) == (True, False, True)
     assert {m["turn"] for m in written["memories"]} == {said}
@@ -115,7 +115,7 @@ def test_a_sensitive_fact_waits_and_is_sent_only_when_asked_about(
     assert (fact["status"], fact["sensitive"]) == ("proposed", True)
     expect(person.patch(f"memories/{fact['id']}/", json={"approved": True}))
     assert person.patch(f"memories/{fact['id']}/", json={"pinned": True}).status_code == 400
-    asker = person.on(model_server)
+    asker = consent(person.on(model_server))
     for question, is_sent in [
         ("Suggest a name for a cafe", False),
         ("What is my patient number?", True),
@@ -131,7 +131,7 @@ def test_a_fact_can_be_added_pinned_corrected_and_deleted(person, model_server, 
         person.patch(f"memories/{added['id']}/", json={"text": "My desk is by the lift"})
     )
     assert [(old["id"], old["status"]) for old in fixed["history"]] == [(added["id"], "superseded")]
-    ask_anew(person.on(model_server), "Hello")
+    ask_anew(consent(person.on(model_server)), "Hello")
     assert "by the lift" in model.requests[-1]["messages"][0]["content"]
     assert "floor two" not in str(model.requests)
     found = expect(person.get("memories/", params={"q": "lift"}))["results"]
@@ -163,7 +163,7 @@ FOUND = json.dumps({"facts": [ABROAD]})
 )
 def test_a_models_json_is_read_or_counted_as_a_failure(person, own_model, reply, learned, state):
     own_model.script(reply)
-    learn_from(unqueued(person.user, ABROAD))
+    learn_from(unqueued(consent(person).user, ABROAD))
     assert texts(person) == learned
     assert Learning.objects.get(owner=person.user).state == state
 
@@ -172,7 +172,7 @@ def test_a_models_json_is_read_or_counted_as_a_failure(person, own_model, reply,
 def test_nothing_is_written_if_its_source_or_consent_goes_meanwhile(person, own_model, meanwhile):
     release = threading.Event()
     own_model.script(Reply([FOUND], hold=release))
-    conversation = unqueued(person.user, f"{ABROAD}. I live in Leeds.")
+    conversation = unqueued(consent(person).user, f"{ABROAD}. I live in Leeds.")
     with ThreadPoolExecutor(1) as threads:
         learning = threads.submit(learn_from, conversation)
         own_model.wait_for(requests=1)

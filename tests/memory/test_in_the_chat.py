@@ -69,7 +69,7 @@ def test_an_answer_leaves_the_window_once_its_document_is_closed(asker, model, a
 def test_memory_neither_drowns_the_documents_nor_opens_the_gate(person, model_server, model, shop):
     tell(person, "My name is Sam and I live in Leeds", "How long do refunds take?")
     assert ask_anew(person, "How long do refunds take?")["mode"] == "quoted"
-    asker = person.on(model_server)
+    asker = consent(person.on(model_server))
     assert ask_anew(asker, "Do you ship to Peru?")["declined"]
     assert [m["why"] for m in ask_anew(asker, "How long do refunds take?")["memories"]] == [
         ["core"]
