@@ -107,13 +107,15 @@ def test_a_new_embedder_is_sent_no_memory_until_it_is_agreed_to(person, choice):
 def test_a_tool_that_runs_unasked_is_a_recipient(asker, model, setup, weather):
     url, calls = weather
     tell(consent(asker), HOME)
+    Fact.objects.update(pinned=True)
     assistant = setup.with_tools(url)
     assert choice_of(asker)["memory"] == "on"
 
-    Tool.objects.update(safe=True)  # by another process, which this one has yet to hear of
     forecast = calling("weather__forecast", {"city": "Leeds"})
     model.script(forecast, Reply(["Sleet."]))
-    answer = ask_anew(asker, "What is the weather where I live?", assistant=assistant)
+    with live._looking:  # another process marks it safe, and this one has yet to hear of it
+        Tool.objects.update(safe=True)
+        answer = ask_anew(asker, "What is the weather where I live?", assistant=assistant)
     assert answer["memories"] and answer["steps"][0]["status"] == "denied" and not calls
 
     live.refresh()

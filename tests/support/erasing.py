@@ -4,6 +4,7 @@ import re
 
 from django.apps import apps
 
+from conversations.governance.anonymity import without_sent_questions
 from conversations.governance.policies import POLICIES
 from ragchat.audit.models import AuditEntry
 from tests.scripted_model import Reply
@@ -40,7 +41,8 @@ def erased(client, address):
     assert personal_rows(client.user) == before
     receipt = expect(client.delete(address))
     logged = AuditEntry.objects.get(number=receipt["audit_entry"])
-    assert preview["erased"] == receipt["erased"] == logged.details
+    assert preview["erased"] == receipt["erased"]
+    assert without_sent_questions(receipt["erased"]) == logged.details
     assert not any(receipt["leftovers"].values()), receipt
     return receipt["erased"]
 
