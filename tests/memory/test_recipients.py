@@ -13,7 +13,7 @@ from tests.support.assisting import calling
 from tests.support.clients import expect
 from tests.support.in_process import App
 from tests.support.jobs import sweep
-from tests.support.remembering import ask_anew, consent, settle, tell, texts
+from tests.support.remembering import ask_anew, consent, facts, settle, tell, texts
 
 HOME, ASKED = "I live in Leeds", "Where do I live?"
 
@@ -107,7 +107,7 @@ def test_a_new_embedder_is_sent_no_memory_until_it_is_agreed_to(person, choice):
 def test_a_tool_that_runs_unasked_is_a_recipient(asker, model, setup, weather):
     url, calls = weather
     tell(consent(asker), HOME)
-    Fact.objects.update(pinned=True)
+    expect(asker.patch(f"memories/{facts(asker)[0]['id']}/", json={"pinned": True}))
     assistant = setup.with_tools(url)
     assert choice_of(asker)["memory"] == "on"
 
