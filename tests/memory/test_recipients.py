@@ -13,7 +13,7 @@ from tests.support.assisting import calling
 from tests.support.clients import expect
 from tests.support.in_process import App
 from tests.support.jobs import sweep
-from tests.support.remembering import ask_anew, consent, facts, settle, tell, texts
+from tests.support.remembering import ask_anew, consent, settle, tell, texts
 
 HOME, ASKED = "I live in Leeds", "Where do I live?"
 
@@ -107,7 +107,6 @@ def test_a_new_embedder_is_sent_no_memory_until_it_is_agreed_to(person, choice):
 def test_a_tool_that_runs_unasked_is_a_recipient(asker, model, setup, weather):
     url, calls = weather
     tell(consent(asker), HOME)
-    expect(asker.patch(f"memories/{facts(asker)[0]['id']}/", json={"pinned": True}))
     assistant = setup.with_tools(url)
     assert choice_of(asker)["memory"] == "on"
 
@@ -115,7 +114,7 @@ def test_a_tool_that_runs_unasked_is_a_recipient(asker, model, setup, weather):
     model.script(forecast, Reply(["Sleet."]))
     with live._looking:  # another process marks it safe, and this one has yet to hear of it
         Tool.objects.update(safe=True)
-        answer = ask_anew(asker, "What is the weather where I live?", assistant=assistant)
+        answer = ask_anew(asker, ASKED, assistant=assistant)
     assert answer["memories"] and answer["steps"][0]["status"] == "denied" and not calls
 
     live.refresh()
@@ -125,7 +124,7 @@ def test_a_tool_that_runs_unasked_is_a_recipient(asker, model, setup, weather):
         "recipients"
     ]
     model.script(forecast, Reply(["Sleet."]))
-    ask_anew(consent(asker), "What is the weather where I live?", assistant=assistant)
+    ask_anew(consent(asker), ASKED, assistant=assistant)
     assert "Leeds" in str(calls)
 
 
