@@ -172,6 +172,7 @@ GUARDS.update(
         Document: Guard(
             [
                 _Moved("collection_id", "Documents moved, or set aside for staff"),
+                Latest("moved_from"),  # or an upload to its old collection would be a second copy
                 # The version in the backup may hold what the later one was made to take out.
                 Unchanged("file", _SET_ASIDE, str, _set_aside),
                 Unchanged(

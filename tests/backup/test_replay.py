@@ -169,6 +169,25 @@ def test_an_earlier_version_of_a_document_comes_back_for_staff_only(
     assert Document.objects.get().collection.name.startswith("General (set aside ")
 
 
+@pytest.mark.parametrize("is_in_backup", [True, False])
+def test_a_document_that_was_moved_is_still_found_by_an_upload(
+    member, staff, back_up, restore, is_in_backup
+):
+    def collection(name, restricted):
+        made = staff.post("collections/", json={"name": name, "restricted": restricted})
+        return expect(made, 201)["id"]
+
+    handbook, pay = collection("Handbook", False), is_in_backup and collection("Pay", True)
+    document = staff.add("bonus.txt", BONUS, collection=handbook)["id"]
+    backup = back_up()
+    assert found_by(member) == [BONUS]
+    pay = pay or collection("Pay", True)
+    expect(staff.patch(f"documents/{document}/", json={"collection": pay}))
+    restore(backup)
+    assert expect(staff.upload("bonus.txt", BONUS, collection=handbook))["id"] == document
+    assert found_by(member) == []
+
+
 @pytest.mark.slow
 def test_erasing_a_project_takes_the_chats_that_were_in_it_then(member, back_up, restore):
     project = expect(member.post("projects/", json={"name": "Boats"}), 201)["id"]
