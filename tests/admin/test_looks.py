@@ -129,6 +129,18 @@ def test_an_answer_that_outlived_its_document_is_withheld_from_an_admin_too(offi
     assert words not in shown and "withheld" in shown
 
 
+def test_a_comment_does_not_open_an_answer_that_outlived_its_document(office, subject):
+    answer, words = Rating.objects.get(pk=subject.rating).answer, "The price was 48 million."
+    answer.content = words
+    answer.save()
+    page = f"/admin/dashboard/comments/{subject.rating}/"
+    assert words in answer_form(office, office.get(page)).text
+
+    Basis.objects.create(answer=answer, owner=subject.user)  # as the upgrade marks them
+    shown = office.get(page).text
+    assert words not in shown and "withheld" in shown
+
+
 def test_the_person_is_shown_who_looked_and_why(office, admin, browse, subject):
     give_reason(office, subject, "Request <b>41</b>")
     page = browse(subject.user).get("/privacy/").text

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from conversations.doors.admin.access_reasons import ask_for_reason
 from conversations.doors.admin.site import page, paged
 from conversations.governance.access_reasons import What, claim_rows
+from conversations.history.standing import as_read_by
 from conversations.models import Rating, Turn
 from ragchat.accounts.authentication import caller
 
@@ -24,8 +25,9 @@ def one(request: HttpRequest, rating_id: UUID) -> HttpResponse:
         return ask_for_reason(request, [rating.owner], request.path, What.RATING, [rating.pk])
     question = rating.answer.parent
     asked = [question] if question and question.role == Turn.Role.USER else []
-    context = {"title": "Comment", "person": rating.owner, "rating": rating}
-    return page(request, "comment", context | {"turns": [*asked, rating.answer]})
+    turns = as_read_by(caller(request).pk, [*asked, rating.answer])
+    context = {"title": "Comment", "person": rating.owner, "rating": rating, "turns": turns}
+    return page(request, "comment", context)
 
 
 def _commented() -> QuerySet[Rating]:
