@@ -24,7 +24,7 @@ from ragchat.accounts.encryption import master_key_opens_user_keys
 from ragchat.accounts.models import UserKey
 from ragchat.audit.access import note_gap
 from ragchat.audit.ledger import read_head
-from ragchat.audit.models import AuditHead, Store
+from ragchat.audit.models import AuditHead
 from ragchat.backup import folders, schema
 from ragchat.backup.finishing import finish_restores
 from ragchat.backup.rotation import settle_key_file
@@ -55,10 +55,10 @@ def open_store(*, alone: bool = False) -> None:
         check_key_and_folders()
         bring_up_to_date()
         finish_restores()
-        if Store.objects.get().is_restoring:
+        if folders.is_restoring():
             raise ImproperlyConfigured(
                 "A restore of this store was not finished. Start ragchat with the data folder "
-                "that the restore had, or restore again."
+                "that the restore had, restore again, or run `ragchat adopt`."
             )
     is_open = True
 

@@ -5,9 +5,12 @@ import shutil
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.db import transaction
+from django.utils import timezone
 
 from conversations.governance import replaced
 from conversations.governance.erasure.erasing import replay_erasures
@@ -15,7 +18,8 @@ from conversations.governance.erasure.leftovers import scrub
 from conversations.transfer.imports.jobs import abandon_imports
 from ragchat.accounts.models import Role, User
 from ragchat.audit.ledger import advance_head
-from ragchat.audit.models import AuditEntry
+from ragchat.audit.log import record_restore
+from ragchat.audit.models import AuditEntry, Store
 from ragchat.audit.seals import RESTORED
 from ragchat.backup.foresight import when
 from ragchat.backup.replaying import Replayed, replay_access
@@ -38,17 +42,32 @@ def finish_restores() -> list[str]:
             advance_head(committed.number, committed.seal)
             swap_uploads(staging)
             replaced.find_copies()
-            abandon_imports()
-            erasures = replay_erasures()
-            access = replay_access(made_at, committed.details.get("backup_ledger", ""))
-            scrub()  # SQLite's write-ahead log still has pages of the store that was replaced
-            report += _in_words(made_at, erasures, access)
+            report.append(f"Restored the backup made at {when(made_at)}.")
+            report += _replay(made_at, committed.details.get("backup_ledger", ""))
         shutil.rmtree(staging)
     return report
 
 
-def _in_words(made_at: datetime, erasures: int, access: Replayed) -> Iterator[str]:
-    yield f"Restored the backup made at {when(made_at)}. Replayed from the ledger:"
+def catch_up() -> list[str]:
+    """For a database that was put back by other means than a restore."""
+    store = Store.objects.get()
+    with transaction.atomic():
+        Store.objects.update(is_restoring=True)
+        Session.objects.all().delete()
+        record_restore(uuid4())
+    return _replay(store.noted_at or timezone.now(), store.ledger_id)
+
+
+def _replay(made_at: datetime, ledger_id: str) -> list[str]:
+    abandon_imports()
+    erasures = replay_erasures()
+    access = replay_access(made_at, ledger_id)
+    scrub()  # SQLite's write-ahead log still has pages of the store that was replaced
+    return list(_in_words(erasures, access))
+
+
+def _in_words(erasures: int, access: Replayed) -> Iterator[str]:
+    yield "Replayed from the ledger:"
     yield f"  Erasures: {erasures}"
     for heading, rows in access.items():
         names = ", ".join(sorted(filter(None, rows.values())))

@@ -30,6 +30,16 @@ def check_folders() -> None:
     refuse_anothers()
     if fault := uploads_fault() or ledger_fault():
         raise ImproperlyConfigured(fault)
+    if lost := entries_lost():
+        raise ImproperlyConfigured(
+            f"This database is older than its ledger. Audit entries missing from its end: {lost}. "
+            "It may hold what was erased since. Check DATABASE_URL, or run `ragchat adopt`."
+        )
+
+
+def entries_lost() -> int:
+    """The ledger is read first, since it follows each commit."""
+    return max(ledger.read_head().number - _audit_head()[0], 0)
 
 
 def refuse_anothers(*also_own: str) -> None:
@@ -158,6 +168,10 @@ def claim_folders(id_if_new: str) -> None:
     # A start writes nothing that it need not, since the disk may be full.
     if not (store and places.items() <= vars(store).items() and store.ledger_bytes <= size):
         Store.objects.update_or_create(pk=1, defaults=places | {"ledger_bytes": size})
+
+
+def is_restoring() -> bool:
+    return bool((store := _known()) and store.is_restoring)
 
 
 def holds_store() -> bool:

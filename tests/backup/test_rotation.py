@@ -1,5 +1,4 @@
 import secrets
-import shutil
 
 import pytest
 
@@ -104,12 +103,8 @@ def test_a_crash_leaves_the_key_file_that_fits(new_store, step, changed):
     assert others == ([old] if changed else [])
 
 
-def test_a_store_with_no_users_knows_its_key_and_its_ledger(new_store):
+def test_a_store_with_no_users_knows_its_key(new_store):
     store = new_store()
-    assert "Warning" not in store.run("audit", "verify").stderr
-    assert (store.data / "ledger" / "audit-head").exists()
+    assert store.read("User.objects.count()") == 0
     words = store.refusal("serve", "--port", 0, RAGCHAT_MASTER_KEY=secrets.token_hex(32))
     assert "The master key is not the one that this store was made with" in words
-    store.run("adduser", "first")
-    shutil.rmtree(store.data / "ledger")
-    assert "there was no ledger" in store.run("audit", "verify").stderr

@@ -4,7 +4,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from conversations.governance.models import Retention
-from conversations.governance.retention import apply_retention
+from tests.support.processes import run_ragchat
 from tests.support.remembering import tell
 
 
@@ -16,6 +16,10 @@ def old_chat(member):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def purge():
+    assert run_ragchat("purge").returncode == 0
 
 
 def let_the_day_pass():
@@ -41,7 +45,7 @@ def test_an_admin_is_shown_what_a_shorter_period_erases_and_can_undo_it(visit, m
     expect(page.locator("main")).to_contain_text("Nothing was past its time.")
     assert chats.exists()
     let_the_day_pass()
-    apply_retention(None)
+    purge()
     assert not chats.exists()
 
 
@@ -61,8 +65,8 @@ def test_a_member_is_shown_what_their_shorter_period_erases_and_can_undo_it(visi
     press(page, "Undo")
     expect(days).to_be_empty()
     shorten()
-    apply_retention(None)
+    purge()
     assert chats.exists()
     let_the_day_pass()
-    apply_retention(None)
+    purge()
     assert not chats.exists()

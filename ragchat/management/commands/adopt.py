@@ -7,11 +7,12 @@ from django.core.management.base import BaseCommand
 from ragchat import startup
 from ragchat.audit.access import note_gap
 from ragchat.backup import folders
+from ragchat.backup.finishing import catch_up, finish_restores
 from ragchat.management.asking import confirm
 
 
 class Command(BaseCommand):
-    help = "Go on with the folders that are set, after losing the store's own. Stop it first."
+    help = "Go on after losing the store's own folders, or its latest database. Stop it first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--yes", action="store_true", help="do not ask")
@@ -29,10 +30,17 @@ class Command(BaseCommand):
                 f"The ledger in {settings.LEDGER_DIR} is missing or old. Restoring an earlier "
                 "backup could bring back what was erased, so make a new backup afterwards."
             )
+        if lost := folders.entries_lost() or folders.is_restoring():
+            losses.append(
+                "The database is older than its ledger. What was added since is lost, and what "
+                "was erased or taken away since will be so again."
+            )
         if losses:
             self.stdout.write("\n".join(losses))
             confirm("Go on with these folders?", yes)
             startup.bring_up_to_date()
         if has_gap:
             note_gap()
+        if lost:
+            self.stdout.write("\n".join(finish_restores() or catch_up()))
         self.stdout.write("These are the store's own folders.")
