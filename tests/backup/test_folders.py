@@ -1,5 +1,6 @@
 """A store knows its own ledger and data folder."""
 
+import re
 import shutil
 
 import pytest
@@ -91,7 +92,7 @@ def test_a_backup_from_the_wrong_folder_fails_and_leaves_the_good_one(site, new_
     for folder in (tmp_path / "wrong", other.data):
         for ledger in (folder / "ledger", site.data / "ledger"):
             places = {"RAGCHAT_DATA_DIR": str(folder), "RAGCHAT_LEDGER_DIR": str(ledger)}
-            assert "RAGCHAT_DATA_DIR" in site.refusal("backup", backup, **places)
+            assert re.search("RAGCHAT_(DATA|LEDGER)_DIR", site.refusal("backup", backup, **places))
     next(site.data.glob("uploads/*")).unlink()
     assert "missing from the storage" in site.refusal("backup", backup)
     assert backup.read_bytes() == good

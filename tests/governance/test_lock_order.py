@@ -27,7 +27,7 @@ def someone_waits():
 def test_an_erasure_that_waits_for_a_conversation_holds_no_later_lock(member, erasing):
     tell(consent(member), "I live in Leeds.")
     conversation = tell(member, "Where do I live?")
-    answer = store_question(member.user, conversation, "Thanks").answer
+    exchange = store_question(member.user, conversation, "Thanks")
     with ThreadPoolExecutor(1) as thread, transaction.atomic():
         find_conversation(member.user, conversation, lock=True)
         if erasing == "consent":
@@ -37,7 +37,7 @@ def test_an_erasure_that_waits_for_a_conversation_holds_no_later_lock(member, er
         wait_until(someone_waits, what="the erasure to wait")
         with connection.cursor() as cursor:
             cursor.execute("SET LOCAL lock_timeout = '500ms'")
-        assert Turn.objects.select_for_update().get(pk=answer.pk)
+        assert Turn.objects.select_for_update().get(pk=exchange.answer.pk)
         assert AuditHead.objects.select_for_update().get()
     expect(request.result())
-    store_answer(answer, Draft(), "failed")
+    store_answer(exchange, Draft(), "failed")

@@ -43,7 +43,10 @@ def _copy_sqlite():
 
 def _copy_postgres():
     """DELETE, since TRUNCATE makes new files for every table and index."""
-    statements = ["SET LOCAL session_replication_role = replica"]  # no foreign keys are checked
+    statements = [
+        "SET LOCAL session_replication_role = replica",  # no foreign keys are checked
+        "SET LOCAL deadlock_timeout = '20s'",  # so that a job left from the last test gives way
+    ]
     with connection.cursor() as cursor:
         cursor.execute("CREATE SCHEMA template")
         for table in connection.introspection.table_names():
