@@ -165,6 +165,9 @@ class Edition(models.Model):
     document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="editions")
     embedder = models.CharField(max_length=200)
     title = models.TextField(default="")
+    language = models.CharField(max_length=10, default="")
+    dated = models.CharField(max_length=10, default="")  # by its name or its first lines
+    length = models.IntegerField(default=0)  # in passages
     live = models.BooleanField(default=False)
     # The index version at which it went live, so that a process can load only what is new.
     version = models.BigIntegerField(default=0, db_index=True)

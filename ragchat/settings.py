@@ -159,7 +159,7 @@ CHAT_OPTIONS = ChatConfig(
     starts_in_reasoning=env.flag("RAGCHAT_MODEL_STARTS_IN_REASONING"),
 )
 CHAT = CHAT_OPTIONS if env.text("OPENAI_BASE_URL") or env.text("OPENAI_API_KEY") else None
-REWRITE_SECONDS = env.number("RAGCHAT_REWRITE_SECONDS", 2, least=0)
+REWRITE_SECONDS = env.number("RAGCHAT_REWRITE_SECONDS", 20, least=0)
 REWRITE_MODEL = env.text("RAGCHAT_REWRITE_MODEL")
 JUDGE: ChatConfig | None = None
 if env.text("RAGCHAT_JUDGE_BASE_URL"):  # another host, which is never sent the chat model's key
@@ -174,7 +174,7 @@ elif env.text("RAGCHAT_JUDGE_MODEL"):
             "RAGCHAT_JUDGE_MODEL needs a server: set RAGCHAT_JUDGE_BASE_URL, or OPENAI_BASE_URL."
         )
     JUDGE = replace(CHAT, model=env.text("RAGCHAT_JUDGE_MODEL"), starts_in_reasoning=False)
-PROMPT_TOKENS = env.whole_number("RAGCHAT_PROMPT_TOKENS", 8000, least=768)
+PROMPT_TOKENS = env.whole_number("RAGCHAT_PROMPT_TOKENS", 32_000, least=768)
 WINDOW_TOKENS = env.whole_number("RAGCHAT_WINDOW_TOKENS", 3000, least=0)
 TOOL_SECONDS = env.number("RAGCHAT_TOOL_SECONDS", 20)
 APPROVAL_SECONDS = env.number("RAGCHAT_APPROVAL_SECONDS", 600)

@@ -6,7 +6,6 @@ from conversations.answering.exchange import Draft, Exchange
 from conversations.assistants.models import Step
 from conversations.history.resting import Shown, Written, rests_on
 from conversations.history.standing import NO_GROUNDS, Ground, Grounds, ground_of, grounds_of
-from conversations.memory.reading.intent import Intent
 from conversations.models import Turn
 
 _SUMMARY = Ground(None, None, -1)  # stands in for whichever answers the summary drew on
@@ -32,15 +31,14 @@ def grounds_kept(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Gr
         _add_summarised(earlier, exchange.answer, draft)
         kept = rests_on(written, earlier)
     # A rewording may keep the figures of one document and no word of another.
-    is_rewording = draft.figures.get("intent") == Intent.ABOUT_CONVERSATION
-    return kept | written.follows if is_rewording else kept
+    return kept | written.follows if not cited and kept & written.follows else kept
 
 
 def _written(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Written:
     steps = Step.objects.filter(answer=exchange.answer).values_list("arguments", flat=True)
     own = [turn.content for turn in draft.turns if turn.role == Turn.Role.USER]
     own += [memory.text for memory in draft.memories if memory.role == Turn.Role.USER]
-    may_reword = draft.turns and draft.text and not draft.declined
+    may_reword = draft.turns and draft.text and not draft.declined and not draft.is_small_talk
     return Written(
         "\n\n".join([draft.text, *(steps if draft.figures.get("steps") else ())]),
         "\n".join([exchange.question.content, *own]),

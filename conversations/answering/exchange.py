@@ -13,7 +13,7 @@ from conversations.history.standing import Grounds, ground_of
 from conversations.history.window import PastTurn, Window
 from conversations.memory.recall.search import Memory
 from conversations.models import Conversation, Turn
-from knowledge.search.ranking import Hit
+from knowledge.search.hits import Hit
 from ragchat.accounts.models import User
 
 
@@ -39,6 +39,7 @@ class Draft:
     mode: str = ""
     declined: bool = False
     general_knowledge: bool = False
+    is_small_talk: bool = False  # and so it rewords no earlier answer
     notice: str = ""
     aside: str = ""  # follows the notice, however the answer goes
     window: Window = Window()  # noqa: RUF009 (it is frozen)

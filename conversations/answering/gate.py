@@ -1,20 +1,20 @@
-"""Decides whether anything found bears on a question. It is code, as a model cannot be trusted to.
+"""Decides whether anything found bears on a question, where no capable model is there to.
 
-A chat model can still decline for itself, so with one the gate stops only what is plainly
+A small model can still decline for itself, so with one the gate stops only what is plainly
 unsupported. A quoted answer has no such second chance, so it needs more support.
 """
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
 
 from conversations.answering.evidence import Evidence
-from conversations.memory.reading.intent import Intent
 from conversations.memory.recall.search import Memory
 from knowledge.ingestion.passages import labelled
-from knowledge.search.ranking import Found, Hit
-from knowledge.search.terms import asked_terms
+from knowledge.search.hits import Hit
+from knowledge.search.terms import asked_terms, is_code, parts_of, terms_of
 from ragchat.inference.configured import reranker
 
 PASSAGES_JUDGED = 4
@@ -26,11 +26,7 @@ _MEANING_OF_A_BARE_FOLLOW_UP = 0.45
 _LOWEST_LOGIT = -11.4
 _TO_RECALL = -4
 _NAMED_DATE = 7  # "what did I ask yesterday?" has nothing else in common with its answer
-_PARTICULAR = re.compile(
-    r"^\W*(?:is|are|was|were|can|do|does|did|will|has|have)\b(?! you (?:tell|explain|give|help))"
-    r"|\bhow (?:much|many|long|often|old)\b",
-    re.IGNORECASE,
-)
+_CLAUSE_END = re.compile(r"[.,;:!?]\s")
 
 
 @dataclass(frozen=True)
@@ -39,60 +35,74 @@ class Bar:
 
     for_a_hundred_passages: float  # or fewer
     for_each_tenfold: float
-    # Any passage on the subject half answers "what about X?", but not "is it free?" or "how much?".
-    for_a_particular_fact: float = 0
 
     def height(self, evidence: Evidence) -> float:
         tenfolds = math.log10(max(evidence.found.passages_searched / 100, 1))
-        height = self.for_a_hundred_passages + self.for_each_tenfold * tenfolds
-        return height + self.for_a_particular_fact * bool(_PARTICULAR.search(evidence.question))
+        return self.for_a_hundred_passages + self.for_each_tenfold * tenfolds
 
 
-TO_QUOTE = Bar(-6.3, 2.5, 5)
+TO_QUOTE = Bar(-6.3, 2.5)
 TO_ASK_A_MODEL = Bar(-8.1, 1.1)
 
 
-@dataclass(frozen=True)
-class Verdict:
-    margin: float  # the documents'
-    evidence: Evidence | None  # what a chat model may be given; None if it is not to be asked
+class Gate:
+    """For one question. The cross-encoder is slow, so it is asked only what is needed, and once."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self.logit = cache(_judge)
+
+    def margin(self, bar: Bar, *, until_passed: bool = False) -> float:
+        """How far the best support is above the bar, so that 0 or more passes."""
+        height, best = bar.height(self._evidence), -math.inf
+        readings = list(self._readings())
+        if until_passed:  # most questions pass on the search's own figures
+            best = max((_LOWEST_LOGIT + rest for _, _, rest in readings), default=best)
+        for asked, hit, rest in readings:
+            if not (until_passed and best >= height):
+                best = max(best, self.logit(asked, hit) + rest)
+        return best - height
+
+    def _readings(self) -> Iterator[tuple[str, Hit, float]]:
+        """What may be asked, a passage that may answer it, and its support beside the logit."""
+        found = self._evidence.found
+        for number, (asked, alone) in enumerate(found.alone.items()):
+            hits = alone[:2] if number else [*found.hits[:PASSAGES_JUDGED], *alone[:1]]
+            for hit in hits:
+                rest = _MEANING * self._meaning(asked, hit) + _COVERAGE * hit.coverage
+                unknown = found.unknown.intersection(terms_of(asked))
+                if not _has_a_namesake(unknown, hit):
+                    yield asked, hit, rest + _UNKNOWN_NAME * bool(unknown)
+                if unknown and (clause := _without_aside(asked, unknown)):
+                    yield clause, hit, rest
+
+    def _meaning(self, asked: str, hit: Hit) -> float:
+        """A follow-up such as "where is that?" means little by itself."""
+        terms = set(asked_terms(asked))
+        if len(terms) > 1 or not self._evidence.query.context:
+            return hit.meaning
+        is_about_it = hit.coverage > 0 or not terms
+        return max(hit.meaning, _MEANING_OF_A_BARE_FOLLOW_UP * (1 if is_about_it else 0.6))
 
 
-def admit(as_asked: Evidence, evidence: Evidence) -> Verdict:
-    if evidence.attached.is_asked_about:  # the person has said where the answer is
-        return Verdict(math.inf, evidence)
-    margin = _margin_for_a_model(as_asked, evidence)
-    if margin >= 0 or evidence.intent == Intent.ABOUT_CONVERSATION:
-        return Verdict(margin, evidence)
-    needs_no_document = evidence.intent != Intent.QUESTION or evidence.own_statements
-    if needs_no_document or supported_memories(evidence):
-        return Verdict(margin, replace(evidence, found=Found()))
-    return Verdict(margin, None)
+def _judge(asked: str, hit: Hit) -> float:
+    return float(reranker().score(asked, [labelled(hit.title, hit.heading, hit.text)])[0])
 
 
-def _margin_for_a_model(as_asked: Evidence, rewritten: Evidence) -> float:
-    """0 or more passes. A rewrite counts only for a question that points back, since it can also
-    dress a new topic in the old one's words."""
-    best = _lenient_margin(as_asked)
-    points_back = as_asked.query.leans and not as_asked.found.unknown_names
-    if best < 0 and points_back and rewritten is not as_asked:
-        return max(best, _lenient_margin(rewritten))
-    return best
+def _has_a_namesake(unknown: frozenset[str], hit: Hit) -> bool:
+    """The passage on ERR-4012 would be a confident wrong answer about ERR-4210."""
+    held = {parts_of(term)[0] for term in terms_of(f"{hit.heading} {hit.text}") if is_code(term)}
+    return any(is_code(term) and parts_of(term)[0] in held for term in unknown)
 
 
-def _lenient_margin(evidence: Evidence) -> float:
-    """Most questions pass on the search's own figures, at no further cost."""
-    hits = evidence.found.hits[:PASSAGES_JUDGED]
-    best = best_margin(evidence, dict.fromkeys(hits, _LOWEST_LOGIT), TO_ASK_A_MODEL)
-    for hit in hits:
-        if best >= 0 or best == -math.inf:
-            break
-        best = max(best, margin(evidence, hit, judge(evidence, hit), TO_ASK_A_MODEL))
-    return best
-
-
-def best_margin(evidence: Evidence, logits: Mapping[Hit, float], bar: Bar) -> float:
-    return max((margin(evidence, *judged, bar) for judged in logits.items()), default=-math.inf)
+def _without_aside(asked: str, unknown: frozenset[str]) -> str:
+    """Someone's own order number or town may stand in another clause, or before the question."""
+    kept = []
+    for clause in _CLAUSE_END.split(asked):
+        words = clause.split()
+        last = max((i for i, w in enumerate(words) if unknown & set(terms_of(w))), default=-1)
+        kept += words[last + 1 :]
+    return " ".join(kept) if len(kept) > 3 else ""
 
 
 def supported_memories(evidence: Evidence) -> dict[Memory, float]:
@@ -108,21 +118,3 @@ def supported_memories(evidence: Evidence) -> dict[Memory, float]:
 
 def as_figures(**margins: float) -> dict[str, float | None]:
     return {name: round(m, 2) if math.isfinite(m) else None for name, m in margins.items()}
-
-
-def judge(evidence: Evidence, hit: Hit) -> float:
-    passage = labelled(hit.title, hit.heading, hit.text)
-    return float(reranker().score(evidence.query.question, [passage])[0])
-
-
-def margin(evidence: Evidence, hit: Hit, logit: float, bar: Bar) -> float:
-    """How far a passage's support is above the bar."""
-    found = evidence.found
-    if found.unknown_codes:  # the nearest code's passage would be a confident wrong answer
-        return -math.inf
-    meaning = hit.meaning
-    if evidence.query.is_bare:  # "where is that?" means little by itself
-        is_about_it = hit.coverage > 0 or not asked_terms(evidence.query.question)
-        meaning = max(meaning, _MEANING_OF_A_BARE_FOLLOW_UP * (1 if is_about_it else 0.6))
-    support = logit + _MEANING * meaning + _COVERAGE * hit.coverage
-    return support + _UNKNOWN_NAME * found.unknown_names - bar.height(evidence)

@@ -19,7 +19,7 @@ from conversations.memory.recall.search import FACT, TURN, Memory
 from conversations.memory.state import lock_memory, state_of
 from conversations.models import Basis, Source, Turn, UsedTurn
 from knowledge.models import Passage
-from knowledge.search.ranking import Hit
+from knowledge.search.hits import Hit
 from ragchat.base.errors import NotFound, Refusal
 from ragchat.base.threads import in_thread
 

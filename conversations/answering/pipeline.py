@@ -4,32 +4,29 @@ import asyncio
 from dataclasses import replace
 
 from conversations.answering import replies
-from conversations.answering.attached import Attached, consult_attachments
-from conversations.answering.evidence import (
-    Evidence,
-    gather_evidence,
-    on_topic,
-    overview_of,
-    search_again,
-)
+from conversations.answering.attached import consult_attachments
+from conversations.answering.briefing import brief_a_capable_model, brief_a_small_model
+from conversations.answering.browsing import list_of_documents
+from conversations.answering.evidence import Evidence, gather_evidence, said_in
 from conversations.answering.exchange import Draft, Exchange
-from conversations.answering.gate import admit, as_figures
+from conversations.answering.gate import as_figures
 from conversations.answering.links import use
 from conversations.answering.memory_commands import obey
+from conversations.answering.purposes import Purpose
 from conversations.answering.quoting import quote
-from conversations.answering.rewriting import rewrite
+from conversations.answering.rewriting import Rewrite, rewrite
 from conversations.answering.tools.toolbox import Toolbox
 from conversations.answering.tuning import tuning_for
 from conversations.answering.writing import Writer
-from conversations.history.window import Window, load_window
+from conversations.history.window import load_window
 from conversations.memory.reading.commands import command_in
-from conversations.memory.reading.intent import Intent, intent_of
 from conversations.memory.recall.recollection import recollect
 from conversations.models import Turn
-from knowledge.search.ranking import Found
+from knowledge.search.shelf import Shelf
 from ragchat.base.threads import compute, in_thread
+from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
-from ragchat.inference.configured import chat_model, chat_model_named
+from ragchat.inference.configured import chat_model_named
 from ragchat.inference.queries import share_embeddings
 
 
@@ -39,71 +36,78 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
         reply = await compute(obey, exchange, command) if exchange.is_stored else replies.NOT_STORED
         return await _say(exchange, reply, draft)
     with draft.timing("window"):
-        window = exchange.window or await in_thread(load_window, exchange.user, exchange.question)
-    draft.window = window
-    attached = await consult_attachments(exchange.question, window)
-    if attached.is_lacking:
-        return await _say(exchange, replies.Reply(attached.notice), draft)
-    draft.aside = attached.notice
-    with draft.timing("search"):
-        as_asked, evidence = await _search(exchange, window, attached, draft)
-    draft.aside = f"{draft.aside} {evidence.recollection.notice}".strip()
-
-    model = chat_model_named(exchange.persona.model)
-    toolbox = Toolbox(exchange, draft, window.start)
-    needs_no_source = exchange.persona.general_knowledge or evidence.follows_a_tool
-    may_go_further = model and (needs_no_source or toolbox.reaches_outside)
-    if evidence.is_vague and not may_go_further:
-        return await _say(exchange, replies.ASK_BACK, draft)
-    if model is None:
-        return await _quote(exchange, evidence, draft)
-    with draft.timing("gate"):
-        verdict = await compute(admit, as_asked, evidence)
-    draft.figures["gate"] = as_figures(to_ask_a_model=verdict.margin)
-    if verdict.evidence or may_go_further:
-        needs_a_tool = not (verdict.evidence or needs_no_source)
-        writer = Writer(exchange, model, draft, toolbox, needs_a_tool)
-        try:
-            await writer.write(verdict.evidence or replace(evidence, found=Found()))
-        except ChatError as error:
-            return await _recover(exchange, evidence, error, draft)
-        if draft.text:
-            return None
-    return await _say(exchange, replies.decline(evidence), draft)
+        draft.window = exchange.window or await in_thread(
+            load_window, exchange.user, exchange.question
+        )
+    model, evidence = chat_model_named(exchange.persona.model), None
+    try:
+        is_capable = bool(model and (await model.describe()).is_capable)
+        rewrites = bool(model and not (is_capable and model.takes_tools))
+        evidence = await _search(exchange, draft, rewrites)
+        if model is None:
+            await _quote(exchange, evidence, draft)
+        elif is_capable:
+            await _ask_a_capable_model(exchange, model, evidence, draft)
+        else:
+            await _ask_a_small_model(exchange, model, evidence, draft)
+    except ChatError as error:
+        await _recover(exchange, evidence or await _search(exchange, draft, False), error, draft)
 
 
-async def _search(
-    exchange: Exchange, window: Window, attached: Attached, draft: Draft
-) -> tuple[Evidence, Evidence]:
-    """What the question finds as it was asked, and then together with its rewrite, if any."""
-    user, question, persona = exchange.user, exchange.question.content, exchange.persona
+async def _search(exchange: Exchange, draft: Draft, rewrites: bool) -> Evidence:
+    user, question, window = exchange.user, exchange.question, draft.window
     tuning, arm = tuning_for(user.pk)
-    draft.figures |= arm
-    conversation = exchange.question.conversation
-    if attached.overview:
-        whole = overview_of(question, window, attached, tuning)
-        return whole, whole
-    is_rewritten = tuning.rewriting and chat_model() and intent_of(question) == Intent.QUESTION
-    as_asked, recollection, rewritten = await asyncio.gather(
-        compute(
-            gather_evidence, user, question, window.turns, tuning, persona.scope, attached.passages
-        ),
-        compute(recollect, user, conversation, question, window.start, tuning.past_turns),
-        rewrite(question, on_topic(window.turns) if is_rewritten else [], persona.rewrite_prompt),
-    )
-    as_asked = replace(
-        as_asked,
-        summary=window.summary,
-        recollection=recollection,
-        attached=attached,
-        tuning=tuning,
-    )
-    evidence = as_asked
-    if rewritten.text:
-        evidence = await compute(search_again, user, as_asked, rewritten.text, persona.scope)
-    draft.query, draft.query_turns = evidence.query.question, evidence.borrowed_from
-    draft.figures |= evidence.figures() | {"rewrite": rewritten.outcome}
-    return as_asked, evidence
+    attached = await consult_attachments(question, window)
+    shelf = Shelf(user, exchange.persona.scope, attached.passages)
+    with draft.timing("search"):
+        rewritten = Rewrite("skipped")
+        if rewrites and tuning.rewriting:
+            history, instructions = said_in(window), exchange.persona.rewrite_prompt
+            rewritten = await rewrite(question.content, history, instructions)
+        evidence, recollection = await asyncio.gather(
+            compute(gather_evidence, shelf, question.content, window, tuning, rewritten.text),
+            compute(
+                recollect,
+                user,
+                question.conversation,
+                question.content,
+                window.start,
+                tuning.past_turns,
+            ),
+        )
+    evidence = replace(evidence, attached=attached, recollection=recollection)
+    draft.aside = f"{attached.notice} {recollection.notice}".strip()
+    draft.query, draft.query_turns = evidence.query.question, rewritten.drew_on(window)
+    draft.figures |= arm | evidence.figures() | {"rewrite": rewritten.outcome}
+    return evidence
+
+
+async def _ask_a_capable_model(
+    exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft
+) -> None:
+    toolbox = Toolbox(exchange, draft, evidence.shelf if model.takes_tools else None)
+    brief = await compute(brief_a_capable_model, evidence, exchange.persona, model.takes_tools)
+    await Writer(exchange, model, draft, toolbox).write(evidence, brief)
+    if not draft.text.strip():
+        draft.write(replies.NOT_FOUND.text)
+
+
+async def _ask_a_small_model(
+    exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft
+) -> None:
+    persona, toolbox = exchange.persona, Toolbox(exchange, draft)
+    with draft.timing("gate"):
+        verdict = await compute(brief_a_small_model, evidence, persona, bool(toolbox.specs))
+    draft.figures["gate"] = as_figures(to_ask_a_model=verdict.margin)
+    if evidence.purpose == Purpose.LISTING:
+        return await _say(exchange, await compute(list_of_documents, evidence), draft)
+    may_write = verdict.passes or persona.general_knowledge or evidence.follows_a_tool
+    if may_write or toolbox.specs:
+        writer = Writer(exchange, model, draft, toolbox, needs_a_tool=not may_write)
+        await writer.write(evidence, verdict.brief)
+    if not draft.text.strip():
+        failure = replies.CALL_FAILED if toolbox.has_failed else replies.decline(evidence)
+        await _say(exchange, failure, draft)
 
 
 async def _recover(exchange: Exchange, evidence: Evidence, error: ChatError, draft: Draft) -> None:

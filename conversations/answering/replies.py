@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from conversations.answering.evidence import Evidence, Statement
+from conversations.answering.evidence import Evidence
 from conversations.answering.prompt import day_of
+from conversations.answering.purposes import Purpose
+from conversations.answering.said_earlier import Statement
 from conversations.history.markdown import as_markdown
-from conversations.memory.reading.intent import Intent
 from conversations.memory.recall.search import Memory
 from conversations.models import Turn
-from knowledge.search.ranking import Hit
+from knowledge.search.hits import Hit
 from ragchat.base.text import clean_line
 
 
@@ -37,21 +38,22 @@ NO_DOCUMENTS = Reply("I can't answer that: there are no documents to search yet.
 NOT_STORED = Reply("I can change or list your memory only in a conversation that is stored.")
 CLOSEST_MATCH = "This is the closest passage, and may not answer your question."
 EXTRACTS = "These are extracts from start to end. A summary needs a chat model."
-TOLD_OF_SELF = Reply("Thanks for telling me. What would you like to know?")
+NOTED = Reply("Thanks for telling me. What would you like to know?")
+I_SEE = Reply("I see. I found nothing about that in the documents. What would you like to know?")
+CALL_FAILED = Reply("I could not answer, because a tool that I needed was not allowed, or failed.")
+_ONLY_QUOTES = Reply(
+    "Without a chat model I can only quote the documents, and cannot reword an answer. "
+    "Ask me a question about them, or name a file."
+)
 SMALL_TALK = {
-    Intent.GREETING: Reply("Hello! Ask me anything about your organisation's documents."),
-    Intent.THANKS: Reply("Ask again whenever you need something from the documents."),
-    Intent.ABOUT_ASSISTANT: Reply(
+    Purpose.GREETING: Reply("Hello! Ask me anything about your organisation's documents."),
+    Purpose.THANKS: Reply("Ask again whenever you need something from the documents."),
+    Purpose.ABOUT_ASSISTANT: Reply(
         "I am ragchat, an AI assistant. I search your organisation's documents for the answer to "
         "your question, and show you where I found it."
     ),
-    Intent.ABOUT_SELF: Reply(
-        "I see. I found nothing about that in the documents. What would you like to know?"
-    ),
-    Intent.ABOUT_CONVERSATION: Reply(
-        "Without a chat model I can only quote the documents, and cannot reword an answer. "
-        "Ask me a question about them."
-    ),
+    Purpose.REWORDING: _ONLY_QUOTES,
+    Purpose.OVERVIEW: _ONLY_QUOTES,
 }
 
 

@@ -1,5 +1,7 @@
-"""Has the chat model restate a follow-up as a question that stands alone. It is only ever a help:
-whatever is late, failed or unfaithful is thrown away, and the first search stands."""
+"""Has a model that cannot search for itself restate a follow-up as a question that stands alone.
+
+It is only ever a help: what was really asked is searched for too.
+"""
 
 import asyncio
 import re
@@ -7,9 +9,11 @@ import time
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.conf import settings
 
+from conversations.history.window import Window
 from knowledge.search.terms import terms_of
 from ragchat.base.text import clean_line
 from ragchat.inference.chat import ChatModel
@@ -20,12 +24,7 @@ from ragchat.inference.configured import rewriter
 from ragchat.inference.prompts import inert
 from ragchat.inference.reasoning import Retract
 
-INSTRUCTIONS = (
-    "Rewrite the user's last message as one standalone search query. Replace words such as 'it' "
-    "or 'the second one' with what they refer to in the conversation. Keep every name, number, "
-    "code and negation. If the message already stands alone, repeat it. Do not answer it. Reply "
-    "with the query only."
-)
+INSTRUCTIONS = "Rewrite the user's last message as a question that stands alone. Do not answer it."
 # Without one, a small model answers the message.
 _EXAMPLE = (
     Message(
@@ -37,16 +36,13 @@ _EXAMPLE = (
 )
 MISSES_BEFORE_SUSPENDING = 3
 SUSPENSION_SECONDS = 300
+# A small model on a CPU reads some 25 tokens a second, so it is shown little.
+_MESSAGES_SHOWN = 3
+_CHARACTERS_SHOWN = 240
 _LONGEST_QUESTION = 500
 _LONGEST_ADDITION = 160
 _MAX_TOKENS = 200
 _MOST_KEYWORDS = 7
-_NEGATION = re.compile(
-    r"\b(?:not|never|without|except|excluding|cannot|neither|nor|non|no(?= \w)(?! i\b)|other than"
-    r"|(?:do|does|did|is|are|was|ca|wo)nt|nicht|keine?n?|ohne|pas|sans|sin)\b|n['’]t\b|[不没沒]|ない|ません",
-    re.IGNORECASE,
-)
-_OPENING_WORD = re.compile(r"(?:^|(?<=[.!?] ))[A-Z][a-z'’]*\b(?![-_]?\d)")
 _PREAMBLE = re.compile(
     r"^(?:(?:standalone |search |rewritten )*(?:query|question)|user(?:'s last message)?): *",
     re.IGNORECASE,
@@ -57,6 +53,9 @@ _PREAMBLE = re.compile(
 class Rewrite:
     outcome: str  # for the trace
     text: str = ""
+
+    def drew_on(self, window: Window) -> list[UUID]:
+        return [turn.id for turn in window.turns] if self.text else []
 
 
 @dataclass
@@ -78,7 +77,7 @@ async def rewrite(question: str, history: Sequence[Message], instructions: str =
         return Rewrite("suspended")
     try:
         async with asyncio.timeout(settings.REWRITE_SECONDS):
-            text = await _ask(model, question, history[-4:], instructions or INSTRUCTIONS)
+            text = await _ask(model, question, history, instructions or INSTRUCTIONS)
     except ChatError:
         return Rewrite("failed")
     except TimeoutError:
@@ -99,13 +98,7 @@ def fault_in(rewritten: str, question: str, history: Sequence[Message]) -> str:
         return "empty"
     if kept == set(terms_of(question)):
         return "unchanged"
-    if _NEGATION.search(question) and not _NEGATION.search(rewritten):
-        return "dropped_negation"
-    # Any sentence starts with a capital, so the question's first words are not held to be names.
-    if _particulars(_OPENING_WORD.sub("", question)) - kept:
-        return "dropped_code"
-    new = kept - said
-    if _particulars(rewritten) & new or len(new) > max(2, len(kept) / 3) or kept == new:
+    if len(kept - said) > max(2, len(kept) / 3) or kept.isdisjoint(said):
         return "invented"
     return "answered" if _is_an_answer(rewritten, question) else ""
 
@@ -116,18 +109,12 @@ def _is_an_answer(rewritten: str, question: str) -> bool:
     return is_statement and "?" in question and "?" not in rewritten
 
 
-def _particulars(text: str) -> set[str]:
-    """The terms of names, numbers and codes: what a rewrite may neither lose nor make up."""
-    words = re.findall(r"[^\s,;:!?()\"“”]+", text)
-    marked = [word for word in words if re.search(r"\d", word) or word != word.lower()]
-    return set(terms_of(" ".join(marked)))
-
-
 async def _ask(
     model: ChatModel, question: str, history: Sequence[Message], instructions: str
 ) -> str:
     """Empty if the model runs on, as one does that answers the question instead."""
-    lines = [f"{message.role}: {clean_line(message.content[:600])}" for message in history]
+    shown = history[-_MESSAGES_SHOWN:]
+    lines = [f"{each.role}: {clean_line(each.content[:_CHARACTERS_SHOWN])}" for each in shown]
     conversation = inert("\n".join([*lines, f"user's last message: {clean_line(question)}"]))
     example = _EXAMPLE if instructions == INSTRUCTIONS else ()
     messages = [Message("system", instructions), *example, Message("user", conversation)]

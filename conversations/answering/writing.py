@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from contextlib import aclosing
 
+from conversations.answering.declining import MarkFilter
 from conversations.answering.evidence import Evidence
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.links import require_current, use
-from conversations.answering.prompt import Prompt, build_prompt, is_decline
+from conversations.answering.prompt import Brief, Prompt, build_prompt
+from conversations.answering.said_earlier import statement_asked_about
 from conversations.answering.tools.toolbox import Toolbox
+from conversations.answering.widening import left_out_of
 from conversations.history.citations import cited_numbers
-from conversations.memory.reading.intent import Intent
 from conversations.models import Turn
 from ragchat.base.threads import compute
 from ragchat.inference.chat import ChatModel
@@ -18,7 +20,6 @@ from ragchat.inference.chat_replies import Finish
 from ragchat.inference.chat_requests import Message
 from ragchat.inference.prompts import prompt_budget
 from ragchat.inference.reasoning import Retract
-from ragchat.inference.tool_calls import ToolCall
 
 # Against a server that ignores the token cap; several times the longest answer that one allows.
 MAX_ANSWER_LENGTH = 200_000
@@ -34,41 +35,55 @@ class Writer:
         model: ChatModel,
         draft: Draft,
         toolbox: Toolbox,
-        needs_a_tool: bool,
+        needs_a_tool: bool = False,
     ) -> None:
         self._exchange, self._model, self._draft = exchange, model, draft
         self._toolbox, self._needs_a_tool = toolbox, needs_a_tool
 
-    async def write(self, evidence: Evidence) -> None:
-        draft, budget = self._draft, prompt_budget(await self._model.describe())
+    async def write(self, evidence: Evidence, brief: Brief) -> None:
+        draft, toolbox = self._draft, self._toolbox
+        budget = prompt_budget(await self._model.describe())
         try:
-            await self._write_within(evidence, budget)
+            await self._write_within(evidence, brief, budget)
         except ChatError as error:
-            if draft.text or self._toolbox.steps_taken:
+            if draft.text or toolbox.steps_taken:
                 raise
             if isinstance(error, ContextOverflow):
-                await self._write_within(evidence, draft.figures["estimated_prompt_tokens"] // 2)
-            elif error.kind == "rejected" and self._toolbox.specs:
-                self._toolbox.specs, self._toolbox.tokens = [], 0
-                await self._write_within(evidence, budget)
-                draft.notice = f"{NO_TOOLS} {draft.notice}".strip()
+                budget = draft.figures["estimated_prompt_tokens"] // 2
+                await self._write_within(evidence, brief, budget)
+            elif error.kind == "rejected" and toolbox.specs:
+                toolbox.specs, toolbox.tokens = [], 0
+                await self._write_within(evidence, brief, budget)
+                if self._exchange.persona.tools:  # it may be only those that it cannot take
+                    draft.notice = f"{NO_TOOLS} {draft.notice}".strip()
+                else:
+                    self._model.takes_tools = False
             else:
                 raise
-        is_question = evidence.intent == Intent.QUESTION
-        draft.declined = is_question and is_decline(draft.text)
-        if is_question and self._exchange.persona.general_knowledge and not draft.declined:
-            draft.general_knowledge = not self._rests_on_something(evidence)
+        await compute(self._label, evidence)
 
-    async def _write_within(self, evidence: Evidence, budget: int) -> None:
-        draft, toolbox = self._draft, self._toolbox
+    def _label(self, evidence: Evidence) -> None:
+        draft = self._draft
+        draft.is_small_talk = evidence.is_small_talk
+        draft.declined &= not self._toolbox.has_failed  # which says nothing about the documents
+        if draft.declined or draft.is_small_talk:
+            return
+        if self._exchange.persona.general_knowledge:
+            draft.general_knowledge = not self._rests_on_something(evidence)
+        if not (draft.notice or self._toolbox.steps_taken):
+            draft.notice = left_out_of(evidence, draft.sources)
+
+    async def _write_within(self, evidence: Evidence, brief: Brief, budget: int) -> None:
+        draft, toolbox, extra = self._draft, self._toolbox, self._exchange.persona.instructions
         budget = max(budget - toolbox.tokens, budget // 2)
-        for_prompt = budget * 3 // 5 if toolbox.specs else budget
-        prompt = await compute(build_prompt, evidence, for_prompt, self._exchange.persona)
+        for_prompt = budget * 2 // 3 if toolbox.specs else budget
+        prompt = await compute(build_prompt, evidence, brief, for_prompt, extra)
         toolbox.room = budget - prompt.tokens
         await use(self._exchange, draft, prompt.sources, prompt.turn_ids, prompt.memories)
         draft.mode, draft.notice = Turn.Mode.MODEL, prompt.notice
         draft.figures["window_turns"] = len(prompt.turn_ids)
         draft.figures["estimated_prompt_tokens"] = prompt.tokens
+        draft.figures["prompt_characters"] = sum(len(each.content) for each in prompt.messages)
         with draft.timing("model"):
             await self._take_rounds(prompt)
 
@@ -77,40 +92,43 @@ class Writer:
         messages = list(prompt.messages)
         while True:
             start = len(self._draft.text)
-            calls = await self._stream(messages)
-            if not calls:
+            reply = await self._stream(messages)
+            if not (reply and reply.calls):
                 return
-            said = self._draft.text[start:]
-            messages.append(Message("assistant", said, calls))
-            self._draft.write("\n\n" if said else "")
-            for call in calls:
+            messages.append(reply)
+            self._draft.write("\n\n" if self._draft.text[start:] else "")
+            for call in reply.calls:
                 messages.append(Message("tool", await self._toolbox.run(call), call_id=call.id))
             await require_current(self._exchange, self._draft)
 
-    async def _stream(self, messages: Sequence[Message]) -> tuple[ToolCall, ...]:
-        draft, start = self._draft, len(self._draft.text)
+    async def _stream(self, messages: Sequence[Message]) -> Message | None:
+        draft, start, marks = self._draft, len(self._draft.text), MarkFilter()
         may_write = self._toolbox.has_found_something or not self._needs_a_tool
-        stream = self._model.stream(messages, tools=self._toolbox.offered())
-        async with aclosing(stream) as pieces:
+        may_call = bool(self._toolbox.offered())
+        tools = self._toolbox.specs if may_call or self._toolbox.steps_taken else []
+        async with aclosing(self._model.stream(messages, tools=tools, may_call=may_call)) as pieces:
             async for piece in pieces:
                 if isinstance(piece, Retract):
-                    draft.text = draft.text[:start]
+                    draft.text, marks = draft.text[:start], MarkFilter()
                 elif isinstance(piece, Finish):
+                    if rest := marks.finish():
+                        draft.write(rest)
+                    draft.declined = marks.has_declined
                     _note_finish(piece, draft)
-                    return piece.calls
+                    return piece.message
                 elif len(draft.text) > MAX_ANSWER_LENGTH:
                     _note_finish(Finish("length", None, None), draft)
                     break
-                elif may_write:
-                    draft.write(piece)
-        return ()
+                elif may_write and (text := marks.feed(piece)):
+                    draft.write(text)
+        return None
 
     def _rests_on_something(self, evidence: Evidence) -> bool:
         draft = self._draft
         return bool(
             cited_numbers(draft.text, [hit.text for hit in draft.sources])
             or cited_numbers(draft.text, [memory.text for memory in draft.memories])
-            or evidence.own_statements
+            or statement_asked_about(evidence)
             or self._toolbox.has_found_something
         )
 

@@ -50,7 +50,6 @@ class Assistant(models.Model):
     rewrite_prompt = models.TextField(blank=True)
     starters = models.TextField(blank=True)  # one question a line
     general_knowledge = models.BooleanField(default=False)
-    searches_again = models.BooleanField(default=False)
     # Not inferred from having collections, or deleting the last of them would widen it to all.
     is_narrowed = models.BooleanField(default=False)
     collections = models.ManyToManyField(Collection, blank=True, related_name="+")

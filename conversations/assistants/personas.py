@@ -20,7 +20,6 @@ class Persona:
     rewrite_prompt: str = ""
     scope: Scope = EVERYTHING  # it only narrows what the person may read
     general_knowledge: bool = False
-    searches_again: bool = False
     tools: tuple[Tool, ...] = ()
 
 
@@ -66,7 +65,6 @@ def persona_of(assistant: Assistant) -> Persona:
         assistant.rewrite_prompt,
         scope,
         assistant.general_knowledge,
-        assistant.searches_again,
         tuple(assistant.tools.select_related("server")) if assistant.has_tools else (),
     )
 

@@ -1,7 +1,6 @@
 """Attaches a file to one conversation. All of it is stored under its owner's key."""
 
 from collections import Counter
-from collections.abc import Sequence
 from uuid import UUID
 
 import numpy as np
@@ -19,11 +18,13 @@ from conversations.models import (
 )
 from knowledge.library.documents import checked_name
 from knowledge.search.candidates import Candidate
+from knowledge.search.hits import Hit
 from ragchat.accounts.models import User
 from ragchat.base.errors import Conflict, TooLarge
 from ragchat.base.jobs import send_on_commit
 from ragchat.base.rates import Rate, spend
 from ragchat.inference.configured import embedder
+from ragchat.inference.encoder import Floats
 
 MAX_MEGABYTES = 20
 MAX_FILES = 10
@@ -64,19 +65,18 @@ def files_of(conversation: Conversation) -> list[Attachment]:
     return list(conversation.attachments.order_by("created_at"))
 
 
-def passages_of(files: Sequence[Attachment], head_start: float = 0) -> tuple[Candidate, ...]:
-    """In the order of the files, and of the text in each."""
-    return tuple(
-        _candidate(file, passage, head_start)
-        for file in files
-        if file.status == Attachment.Status.READY
-        for passage in file.passages.order_by("position")
-    )
+def passages_of(file: Attachment, head_start: float = 0) -> list[Candidate]:
+    rows = list(file.passages.order_by("position")) if file.status == file.Status.READY else []
+    return [
+        Candidate(
+            _hit(file, row, len(rows)), Counter(row.terms.split()), _vector(file, row), head_start
+        )
+        for row in rows
+    ]
 
 
-def _candidate(file: Attachment, passage: AttachmentPassage, head_start: float) -> Candidate:
-    vector = np.frombuffer(passage.vector, np.float16).astype(np.float32)
-    return Candidate(
+def _hit(file: Attachment, passage: AttachmentPassage, length: int) -> Hit:
+    return Hit(
         passage_id=-passage.pk,  # so that it is never taken for one in the index
         document_id=file.pk,
         filename=file.filename,
@@ -84,8 +84,13 @@ def _candidate(file: Attachment, passage: AttachmentPassage, head_start: float) 
         page=passage.page,
         heading=passage.heading,
         text=passage.text,
-        terms=Counter(passage.terms.split()),
-        vector=vector if file.embedder == embedder().id else None,
+        position=passage.position,
+        length=length,
         attached=True,
-        head_start=head_start,
     )
+
+
+def _vector(file: Attachment, passage: AttachmentPassage) -> Floats | None:
+    if file.embedder != embedder().id:
+        return None
+    return np.frombuffer(passage.vector, np.float16).astype(np.float32)

@@ -13,7 +13,7 @@ from django.db.models import Count, QuerySet
 
 from conversations.models import Basis, Turn
 from knowledge.models import Collection, Document
-from knowledge.search.ranking import Hit
+from knowledge.search.hits import Hit
 from ragchat.accounts.models import Group, Role, User
 
 K = TypeVar("K")

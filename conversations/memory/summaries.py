@@ -21,7 +21,7 @@ from conversations.history.standing import (
 from conversations.history.tree import branch_ids
 from conversations.history.window import MOST_TURNS
 from conversations.memory.models import Summary
-from conversations.memory.reading.intent import statements_in
+from conversations.memory.reading.statements import statements_in
 from conversations.memory.state import lock_memory, state_of
 from conversations.memory.yielding import between_answers
 from conversations.models import Conversation, Turn, without_forgotten

@@ -12,6 +12,7 @@ from typing import TypeVar
 from django.db import transaction
 from django.utils import timezone
 
+from knowledge.ingestion.describing import date_of, language_of
 from knowledge.ingestion.files import discard_files
 from knowledge.ingestion.passages import passage_batches, split_to_fit
 from knowledge.models import Document, Edition, Passage
@@ -39,8 +40,17 @@ def build_edition(
     release_connection()
     document, model, patiently = claim.job, embedder(), partial(_patiently, claim, on_wait)
     patiently(model.connect)
-    edition = Edition(document.claim, document=document, embedder=model.id, title=parsed.title)
     sections = split_to_fit(parsed, model)
+    texts = [section.text for section in sections]
+    edition = Edition(
+        document.claim,
+        document=document,
+        embedder=model.id,
+        title=parsed.title,
+        language=language_of(texts),
+        dated=date_of(document.filename, parsed.title, texts),
+        length=len(sections),
+    )
     served = served_text(document)
     if served and _words(served) not in map(_words, (parsed, Parsed((*sections,), parsed.title))):
         outcome["revision"] = document.revision + 1

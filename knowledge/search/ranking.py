@@ -4,16 +4,19 @@ docs/search.md explains the score, and docs/benchmarks.md what its constants wer
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from uuid import UUID
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
 from knowledge.search.candidates import Candidate, find_candidates
+from knowledge.search.hits import Hit
+from knowledge.search.newest import newest_first
 from knowledge.search.query import Query
 from knowledge.search.scope import EVERYTHING, Scope, documents_within
-from knowledge.search.terms import asked_terms, codes_in, is_code, names_in
+from knowledge.search.spelling import corrected
+from knowledge.search.terms import asked_terms, codes_in, is_code, names_in, parts_of
 from knowledge.search.words import WordStatistics
 from ragchat.accounts.models import User
 from ragchat.inference.configured import embedder
@@ -34,72 +37,86 @@ _MEANING_FROM_WORDS = 0.6
 
 
 @dataclass(frozen=True)
-class Hit:
-    passage_id: int
-    document_id: UUID
-    filename: str
-    title: str
-    page: int | None
-    heading: str
-    text: str
-    score: float
-    meaning: float  # closeness to the question alone: 0 is unrelated, and 1 the same
-    coverage: float  # the share of the question's words that it holds, by their rarity
-    attached: bool = False
-    revision: int = 0  # its document's
-
-
-@dataclass(frozen=True)
 class Found:
     hits: tuple[Hit, ...] = ()
     passages_searched: int = 0
-    # Whether the question names something, or gives a code, that none of the passages found holds.
-    unknown_names: bool = False
-    unknown_codes: bool = False
+    # For the question without its history, and for each of its parts.
+    alone: Mapping[str, tuple[Hit, ...]] = field(default_factory=dict)
+    unknown: frozenset[str] = frozenset()  # its names and codes that no passage found holds
 
 
 def search(
     user: User, query: Query, k: int, scope: Scope = EVERYTHING, beside: Sequence[Candidate] = ()
 ) -> Found:
     """`beside` are passages from outside the index. Every one of them is scored."""
-    model, terms = embedder(), asked_terms(query.question)
-    vectors = _start_embedding(model, [query.question, *filter(None, [query.in_context])])
-    words = WordStatistics.of([*terms, *query.history_terms])
-    term_sets = [words.rarest(terms)]
-    if query.history_terms:
-        term_sets.append(words.rarest([*terms, *query.history_terms]))
-    found = find_candidates(vectors, term_sets, model, documents_within(user, scope), k)
-    found += beside
-    words = words.including([*terms, *query.history_terms], [each.terms for each in beside])
+    model = embedder()
+    asked = list(dict.fromkeys(corrected(t, model, beside) for t in [query.question, *query.parts]))
+    in_context = [f"{asked[0][:400]} {query.context}"] if query.context else []
+    vectors = _start_embedding(model, [*asked, *in_context])
+    terms = [asked_terms(text) for text in asked]
+    every_term = [*chain(*terms), *query.history_terms]
+    words = WordStatistics.of(every_term)
+    term_sets = [*terms, *([[*terms[0], *query.history_terms]] if query.history_terms else [])]
+    rarest = list(map(words.rarest, term_sets))
+    found = [*find_candidates(vectors, rarest, model, documents_within(user, scope), k), *beside]
+    words = words.including(every_term, [each.terms for each in beside])
     if not found:
         return Found(passages_searched=words.passages)
 
-    asked, counts = vectors(), [candidate.terms for candidate in found]
-    matched = _word_scores(words, terms, counts)
-    meanings = _Meanings(found, model, unknown=_MEANING_FROM_WORDS * matched)
-    meaning = meanings.closeness(asked[0] if len(asked) else None)
-    codes = codes_in(query.question)
-    scores = meaning + _WORDS * matched + _RARE_CODE * _holding_rare(codes, words, counts)
-    reliance = _reliance_on_history(float(meaning.max())) if query.in_context else 0
-    scores += (1 - reliance) * _MEANING_IN_CONTEXT * meaning
-    if query.in_context:
-        in_context = meanings.closeness(asked[1] if len(asked) else None)
-        history = words.bm25(query.history_terms, counts)
-        history /= history.max() or 1
-        scores += reliance * (_MEANING_IN_CONTEXT * in_context + _HISTORY_WORDS * history)
-    scores += [each.head_start for each in found]
-    scores += _LIKE_THE_BEST * meanings.closeness(meanings.centre_of_best(scores))
+    targets = list(vectors()) or [None] * len(asked + in_context)
+    rankings = [_Ranking(found, words, model, *each) for each in zip(terms, targets, strict=False)]
+    alone = {text: each.best(k) for text, each in zip(asked, rankings, strict=True)}
+    hits = alone[asked[0]]
+    if in_context:
+        hits = rankings[0].best_in_context(k, targets[-1], query.history_terms)
+    return Found(hits, max(words.passages, 1), alone, _unknown_in(query.question, found))
 
-    hits = tuple(
-        hit_of(found[i], float(scores[i]), float(meaning[i]), words.coverage(terms, counts[i]))
-        for i in np.argsort(-scores, kind="stable")[:k]
-    )
-    return Found(
-        hits,
-        passages_searched=max(words.passages, 1),
-        unknown_names=_none_held(names_in(query.question), counts),
-        unknown_codes=_none_held(codes, counts),
-    )
+
+class _Ranking:
+    """How well each passage answers one question."""
+
+    def __init__(
+        self,
+        found: Sequence[Candidate],
+        words: WordStatistics,
+        model: Embedder,
+        terms: Sequence[str],
+        vector: Floats | None,
+    ) -> None:
+        self._found, self._words, self._terms = found, words, terms
+        self._counts = [candidate.terms for candidate in found]
+        matched = _word_scores(words, terms, self._counts)
+        self._meanings = _Meanings(found, model, unknown=_MEANING_FROM_WORDS * matched)
+        self._meaning = self._meanings.closeness(vector)
+        rare = _holding_rare(list(filter(is_code, terms)), words, self._counts)
+        self._own = self._meaning + _WORDS * matched + _RARE_CODE * rare
+        self._own += [each.head_start for each in found]
+
+    def best(self, k: int) -> tuple[Hit, ...]:
+        return self._best(k, self._own + _MEANING_IN_CONTEXT * self._meaning)
+
+    def best_in_context(
+        self, k: int, vector: Floats | None, history_terms: Mapping[str, float]
+    ) -> tuple[Hit, ...]:
+        history = self._words.bm25(history_terms, self._counts)
+        history /= history.max() or 1
+        context = _MEANING_IN_CONTEXT * self._meanings.closeness(vector) + _HISTORY_WORDS * history
+        reliance = _reliance_on_history(float(self._meaning.max()))
+        by_itself = _MEANING_IN_CONTEXT * self._meaning
+        return self._best(k, self._own + reliance * context + (1 - reliance) * by_itself)
+
+    def _best(self, k: int, scores: Floats) -> tuple[Hit, ...]:
+        scores += _LIKE_THE_BEST * self._meanings.closeness(self._meanings.centre_of_best(scores))
+        newest_first(self._found, self._terms, self._meaning, scores)
+        return tuple(
+            replace(
+                self._found[i].hit,
+                score=float(scores[i]),
+                meaning=float(self._meaning[i]),
+                coverage=self._words.coverage(self._terms, self._counts[i]),
+            )
+            for i in np.argsort(-scores, kind="stable")[:k]
+        )
 
 
 def _start_embedding(model: Embedder, texts: Sequence[str]) -> Callable[[], Floats]:
@@ -109,8 +126,13 @@ def _start_embedding(model: Embedder, texts: Sequence[str]) -> Callable[[], Floa
         return lambda: np.empty((0, 0), np.float32)
 
 
-def _none_held(terms: Sequence[str], counts: Sequence[Counter[str]]) -> bool:
-    return bool(terms) and not any(term in held for term in terms for held in counts)
+def _unknown_in(question: str, found: Sequence[Candidate]) -> frozenset[str]:
+    """TR-900 is known if TR-900-EU is: a passage has all its parts."""
+    return frozenset(
+        term
+        for term in [*names_in(question), *codes_in(question)]
+        if not any(term in each.terms or set(parts_of(term)) <= each.terms.keys() for each in found)
+    )
 
 
 def _holding_rare(
@@ -157,20 +179,3 @@ class _Meanings:
 def _reliance_on_history(best_meaning: float) -> float:
     """A question that finds a close passage by itself needs less help, and may be a new topic."""
     return float(np.interp(best_meaning, [0.3, 0.7], [1, 0.7]))
-
-
-def hit_of(found: Candidate, score: float, meaning: float, coverage: float) -> Hit:
-    return Hit(
-        passage_id=found.passage_id,
-        document_id=found.document_id,
-        filename=found.filename,
-        title=found.title,
-        page=found.page,
-        heading=found.heading,
-        text=found.text,
-        score=score,
-        meaning=meaning,
-        coverage=coverage,
-        attached=found.attached,
-        revision=found.revision,
-    )

@@ -25,6 +25,10 @@ def documents_within(user: User, scope: Scope) -> QuerySet[Document] | None:
     """None when no document is ruled out, which spares the index a filter."""
     if scope == EVERYTHING and reads_everything(user):
         return None
+    return readable(user, scope)
+
+
+def readable(user: User, scope: Scope) -> QuerySet[Document]:
     documents = Document.objects.visible_to(user)
     if scope.collections:
         documents = documents.filter(collection__in=scope.collections)

@@ -38,6 +38,7 @@ _per_thread = threading.local()
 
 def terms_of(text: str) -> list[str]:
     text = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text)))
+    text = text.replace("\u2010", "-")  # what a non-breaking hyphen has become
     shouting = text.isupper()
     terms: list[str] = []
     for unspaced, word in _WORD.findall(text):
@@ -59,6 +60,10 @@ def asked_terms(question: str) -> list[str]:
 
 def is_code(term: str) -> bool:
     return bool(_CODE_TERM.fullmatch(term))
+
+
+def parts_of(term: str) -> list[str]:
+    return _LETTERS_OR_DIGITS.findall(term) if is_code(term) else [term]
 
 
 def codes_in(text: str) -> list[str]:

@@ -201,7 +201,6 @@ GUARDS.update(
                 Related("collections", "Assistants narrowed", only_if="is_narrowed"),
                 Related("tools", "Assistants narrowed"),
                 Ranked("general_knowledge", "Assistants narrowed"),
-                Ranked("searches_again", "Assistants narrowed"),
             ],
             if_gone=deleted("Assistants deleted"),
             shown_by="name",

@@ -6,10 +6,12 @@ from django.conf import settings
 
 from ragchat.inference.chat_config import ModelInfo
 
+DECLINED = "[NOT_FOUND]"  # a model begins with this to decline, in whatever language it writes
+
 # Our own frame, and the markers with which chat templates end one speaker's turn.
 _CONTROL = re.compile(
     r"<(?=\s*/?\s*(?:sources|memory|summary|result)\b"
-    r"|[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])",
+    r"|[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=(?:/?INST|NOT_FOUND)\])",
     re.IGNORECASE,
 )
 

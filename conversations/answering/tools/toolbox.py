@@ -6,15 +6,19 @@ import re
 import time
 
 from django.conf import settings
+from pydantic import ValidationError
 
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.links import require_current, use
-from conversations.answering.tools import searches, steps
+from conversations.answering.tools import steps
+from conversations.answering.tools.looking import OWN_SPECS, OWN_TOOLS, Looking
 from conversations.answering.tools.mcp_client import ToolFailed, call_tool
+from conversations.answering.tools.results import added_to
 from conversations.assistants.models import Step, Tool
 from conversations.assistants.personas import still_has
 from conversations.assistants.servers import token_of
 from conversations.memory.state import may_send
+from knowledge.search.shelf import Shelf
 from ragchat.base.text import clean_text
 from ragchat.base.threads import compute, in_thread
 from ragchat.inference.prompts import inert
@@ -22,7 +26,7 @@ from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 from ragchat.inference.tool_calls import ToolCall, ToolSpec
 
 MAX_STEPS = 8
-_LONGEST_RESULT_TOKENS = 2000
+_LONGEST_RESULT_TOKENS = 8000
 _FEWEST_RESULT_TOKENS = 100
 _POLL_SECONDS = 0.25
 _REMINDER_SECONDS = 10  # a notice can be lost, and a silent socket is taken for a dead one
@@ -34,8 +38,9 @@ class _Denied(Exception):
 
 
 class Toolbox:
-    def __init__(self, exchange: Exchange, draft: Draft, window_start: int) -> None:
-        self._exchange, self._draft, self._window_start = exchange, draft, window_start
+    def __init__(self, exchange: Exchange, draft: Draft, shelf: Shelf | None = None) -> None:
+        """ragchat's own tools come with a `shelf` to look on."""
+        self._exchange, self._draft, self._shelf = exchange, draft, shelf
         persona = exchange.persona
         # Nobody could approve a call in an exchange that is not stored.
         usable = [tool for tool in persona.tools if tool.safe or exchange.is_stored]
@@ -44,17 +49,13 @@ class Toolbox:
             name = re.sub(r"[^\w-]", "_", f"{tool.server.name}__{tool.name}", flags=re.ASCII)[:60]
             self._outside[f"{name}_{len(self._outside)}" if name in self._outside else name] = tool
         self.specs = [
-            *([searches.DOCUMENTS, searches.MEMORY] if persona.searches_again else []),
+            *(OWN_SPECS if shelf else []),
             *(ToolSpec(name, t.description, t.parameters) for name, t in self._outside.items()),
         ]
         self.tokens = sum(estimate_tokens(json.dumps(spec.as_json())) for spec in self.specs)
         self.room = 0  # tokens left for results
         self.steps_taken = 0
-        self.has_found_something = False
-
-    @property
-    def reaches_outside(self) -> bool:
-        return bool(self._outside)
+        self.has_found_something = self.has_failed = False
 
     def offered(self) -> list[ToolSpec]:
         can_go_on = self.steps_taken < MAX_STEPS and self.room >= 2 * _FEWEST_RESULT_TOKENS
@@ -90,6 +91,7 @@ class Toolbox:
         except (ToolFailed, _Denied) as reason:
             status = Step.Status.DENIED if isinstance(reason, _Denied) else Step.Status.FAILED
             told = shown = str(reason)
+            self.has_failed |= tool is not None
         if self._exchange.is_stored:
             await in_thread(steps.close_step, self._exchange.answer, step, status, shown)
         told = _RESULT_FRAME.format(cut_to_tokens(inert(told), self._share))
@@ -105,7 +107,7 @@ class Toolbox:
     ) -> tuple[str, str]:
         """What the model is told, and what is kept as the step's result."""
         if tool is None:
-            return await self._search(step.tool, arguments.get("query"))
+            return await self._look(step.tool, arguments)
         if step.status == Step.Status.WAITING:
             await self._approval(step)
         await require_current(self._exchange, self._draft)
@@ -119,26 +121,24 @@ class Toolbox:
         self.has_found_something = True
         return result, result
 
-    async def _search(self, name: str, query: object) -> tuple[str, str]:
+    async def _look(self, name: str, arguments: dict[str, object]) -> tuple[str, str]:
         """What it finds is kept as sources and links, so the step holds no copy to erase."""
-        if not isinstance(query, str) or not query.strip():
-            raise ToolFailed("The model gave no query to search for.")
-        exchange, draft = self._exchange, self._draft
-        sources, memories, share = tuple(draft.sources), tuple(draft.memories), self._share
-        if name == searches.DOCUMENTS.name:
-            hits, text = await compute(searches.more_sources, exchange, query, sources, share)
-            sources, count = (*sources, *hits), len(hits)
-        else:
-            start = self._window_start
-            new, text = await compute(
-                searches.more_memories, exchange, query, memories, start, share
+        assert self._shelf
+        try:
+            tool = OWN_TOOLS[name].model_validate(
+                {k: v for k, v in arguments.items() if v is not None}
             )
-            memories, count = (*memories, *new), len(new)
-        if not count:
-            return "Nothing new was found.", "Nothing new was found."
-        await use(exchange, draft, sources, draft.turn_ids, memories)
-        self.has_found_something = True
-        return text, f"Found {count} more."
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
+            raise ToolFailed(f"The model's arguments do not fit ({'; '.join(faults)}).") from None
+        draft = self._draft
+        seen = await compute(tool.look, Looking(self._exchange, self._shelf, draft.window.start))
+        added = await compute(added_to, draft, seen, self._share - _FEWEST_RESULT_TOKENS // 2)
+        if added.sources or added.memories:
+            sources, memories = (*draft.sources, *added.sources), (*draft.memories, *added.memories)
+            await use(self._exchange, draft, sources, draft.turn_ids, memories)
+            self.has_found_something = True
+        return added.text, added.count
 
     async def _approval(self, step: Step) -> None:
         started = reminded = time.monotonic()

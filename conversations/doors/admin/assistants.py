@@ -62,7 +62,6 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
         labels = {
             "slug": "Name for programs",
             "general_knowledge": "May answer from general knowledge, labelled so",
-            "searches_again": "May search again within a turn (needs a model that calls tools)",
         }
         help_texts = {
             "slug": "The model that an OpenAI client asks for.",
@@ -159,7 +158,7 @@ class AssistantAdmin(_Audited):
         return [
             *("name", "slug", "description", "instructions", "starters", "collections"),
             *(["searches_all"] if obj and obj.is_narrowed else []),
-            *("general_knowledge", "searches_again", "tools", "model", "rewrite_prompt"),
+            *("general_knowledge", "tools", "model", "rewrite_prompt"),
         ]
 
     def searches(self, assistant: Assistant) -> str:

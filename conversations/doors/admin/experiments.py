@@ -36,8 +36,10 @@ class NameForm(forms.Form):
 class TuningForm(forms.Form):
     history_in_search = forms.BooleanField(label="Search with the conversation", required=False)
     past_turns = forms.BooleanField(label="Recall past turns", required=False)
-    rewriting = forms.BooleanField(label="Rewrite follow-ups", required=False)
-    sources = forms.IntegerField(label="Most sources in a prompt", min_value=1, max_value=20)
+    rewriting = forms.BooleanField(
+        label="Rewrite follow-ups, for a model without tools", required=False
+    )
+    sources = forms.IntegerField(label="Most sources for a small model", min_value=1, max_value=20)
     window_tokens = forms.IntegerField(
         label="Tokens of recent turns in a prompt", min_value=0, max_value=1_000_000
     )

@@ -13,10 +13,10 @@ from datetime import datetime
 from conversations.memory.reading.claims import Claim
 from conversations.memory.reading.clauses import Clause, asserted_clauses
 from conversations.memory.reading.credentials import holds_secret
-from conversations.memory.reading.intent import Intent, intent_of
 from conversations.memory.reading.own_words import QUOTATION, own_words
 from conversations.memory.reading.remarks import is_remark
 from conversations.memory.reading.rules import claim_of, claims_in
+from conversations.memory.reading.statements import is_pleasantry
 from conversations.memory.reading.wording import plainly
 from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_replies import Finish
@@ -74,7 +74,7 @@ def _candidates(message: str) -> list[Clause]:
         for clause in asserted_clauses(message)
         if _FIRST_PERSON.search(statement := _statement(clause))
         and not is_remark(statement)
-        and intent_of(statement) not in (Intent.GREETING, Intent.THANKS)
+        and not is_pleasantry(statement)
     ]
 
 

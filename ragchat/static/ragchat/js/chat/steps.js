@@ -5,7 +5,13 @@ import { byId, fromTemplate, setChildren, showText } from "../lib/dom.js";
 import { announce, toast } from "../lib/notify.js";
 import { currentId } from "../shell/addresses.js";
 
-const OWN = { search_documents: "Searched the documents", search_memory: "Searched your memory" };
+const OWN = {
+  search_documents: "Searched the documents",
+  read_document: "Read a document",
+  list_documents: "Listed the documents",
+  query_table: "Worked through a table",
+  search_memory: "Searched your memory",
+};
 const STATES = {
   waiting: "Needs your approval",
   running: "Running…",

@@ -1,0 +1,58 @@
+"""Sees that a model has declined, and keeps its mark from the reader."""
+
+import re
+
+from conversations.history.markdown import CITATION
+from ragchat.inference.prompts import DECLINED
+
+# A small model is given no mark, only these words to say.
+_IN_WORDS = re.compile(
+    r"(?:(?:I['’]m |I am )?sorry,? (?:but )?|unfortunately, )?"
+    r"(?:I (?:could|did|can|do) ?(?:not|n['’]t|['’]t) find"
+    r"|the (?:\w+ )?(?:documents|sources) do ?(?:not|n['’]t))"
+    r"(?:(?!\b(?:but|however)\b)[^.])*\.?\s*",
+    re.IGNORECASE,
+)
+_WRAPPING = "*`"
+_MARK = re.compile(rf"([{_WRAPPING}]{{0,2}}){re.escape(DECLINED)}\1[ :]*")
+_UNDECIDED = re.compile(
+    rf"[{_WRAPPING}]{{0,2}}(?:"
+    + "|".join(re.escape(DECLINED[:end]) for end in range(len(DECLINED)))
+    + rf"|{re.escape(DECLINED)}[{_WRAPPING} :]*)\Z"
+)
+
+
+class MarkFilter:
+    """For one reply. What it lets through does not depend on how the reply was split."""
+
+    def __init__(self) -> None:
+        self._held = self._shown = ""
+        self._is_marked = self._opens_with_mark = False
+
+    def feed(self, piece: str) -> str:
+        text = self._held + piece
+        undecided = _UNDECIDED.search(text)
+        end = undecided.start() if undecided else len(text)
+        self._held = text[end:]
+        return self._show(text[:end])
+
+    def finish(self) -> str:
+        held, self._held = self._held, ""
+        return self._show(held)
+
+    @property
+    def has_declined(self) -> bool:
+        """A mark further in, beside a citation, is about just a part of what was asked."""
+        if self._opens_with_mark or CITATION.search(self._shown):
+            return self._opens_with_mark
+        return self._is_marked or (
+            len(self._shown) < 250 and bool(_IN_WORDS.fullmatch(self._shown))
+        )
+
+    def _show(self, text: str) -> str:
+        self._is_marked |= DECLINED in text
+        self._opens_with_mark |= not self._shown and bool(_MARK.match(text.lstrip()))
+        text = _MARK.sub("", text)
+        text = text if self._shown else text.lstrip()
+        self._shown += text
+        return text

@@ -1,0 +1,81 @@
+"""Tells messages that are no search from those that are, where no capable model reads them.
+
+The embedder compares a message with a few examples of each purpose, so other words will do.
+"""
+
+from enum import StrEnum
+from functools import lru_cache
+
+from ragchat.inference.configured import embedder
+from ragchat.inference.embedder import Embedder, EmbedderUnavailable
+from ragchat.inference.encoder import Floats
+
+
+class Purpose(StrEnum):
+    SEARCH = "search"
+    GREETING = "greeting"
+    THANKS = "thanks"
+    ABOUT_ASSISTANT = "about_assistant"
+    REWORDING = "rewording"
+    OVERVIEW = "overview"
+    LISTING = "listing"
+
+
+_EXAMPLES = {
+    Purpose.GREETING: ("Hello", "Hi there", "Good morning", "Hey, how are you?"),
+    Purpose.THANKS: ("Thank you", "Thanks, that helps", "OK, got it", "Great", "Goodbye"),
+    Purpose.ABOUT_ASSISTANT: ("Who are you?", "What can you do?", "Are you an AI?", "Help"),
+    Purpose.REWORDING: (
+        "Say that more simply",
+        "Can you explain that in other words?",
+        "Make your answer shorter",
+        "Put that in a table",
+        "Give me that as bullet points",
+        "Translate that into another language",
+        "Say it in French",
+        "Say that again",
+        "What did I just ask?",
+        "Summarise our conversation",
+    ),
+    Purpose.OVERVIEW: (
+        "Summarise this",
+        "Summarise the file",
+        "What is this document about?",
+        "What are the key points of this document?",
+        "What does it say?",
+        "Show me this file",
+        "tl;dr",
+    ),
+    Purpose.LISTING: (
+        "Which documents do you have?",
+        "List all the files",
+        "What files are there?",
+        "Show me the list of documents",
+        "What has been uploaded?",
+    ),
+}
+_PURPOSES = [purpose for purpose, texts in _EXAMPLES.items() for _ in texts]
+_ALIKE = 0.6
+_LONGEST = 100
+
+
+def purpose_of(message: str, closest_passage: float = 0) -> Purpose:
+    """A passage that is closer to the message than any example is what it asks about."""
+    if not any(map(str.isalnum, message)):
+        return Purpose.THANKS
+    if len(message) > _LONGEST:
+        return Purpose.SEARCH
+    model = embedder()
+    try:
+        likeness = model.relatedness(
+            _examples(model) @ model.start_embedding_queries([message])()[0]
+        )
+    except EmbedderUnavailable:
+        return Purpose.SEARCH
+    is_alike = likeness.max() > max(_ALIKE, closest_passage)
+    return _PURPOSES[likeness.argmax()] if is_alike else Purpose.SEARCH
+
+
+@lru_cache(maxsize=1)
+def _examples(model: Embedder) -> Floats:
+    return model.embed_queries([text for texts in _EXAMPLES.values() for text in texts])

@@ -1,0 +1,51 @@
+"""A stored passage, with all that an answer needs to know of its document."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from knowledge.models import Passage
+
+COLUMNS = (
+    "pk",
+    "edition__document",
+    "edition__document__filename",
+    "edition__title",
+    "page",
+    "heading",
+    "text",
+    "position",
+    "edition__length",
+    "edition__dated",
+    "edition__document__updated_at",
+    "edition__document__revision",
+)
+
+
+@dataclass(frozen=True)
+class Hit:
+    passage_id: int
+    document_id: UUID
+    filename: str
+    title: str
+    page: int | None
+    heading: str
+    text: str
+    position: int = 0
+    # Its document's.
+    length: int = 0
+    dated: str = ""
+    uploaded: datetime | None = None
+    revision: int = 0
+    attached: bool = False  # from outside the index; `document_id` is then its file's
+    # Against the question that found it.
+    score: float = 0
+    meaning: float = 0  # closeness to the question alone: 0 is unrelated, and 1 the same
+    coverage: float = 0  # the share of the question's words that it holds, by their rarity
+
+
+def hits_in(passages: QuerySet[Passage]) -> list[Hit]:
+    live = passages.filter(edition__live=True).order_by("position")
+    return [Hit(*row) for row in live.values_list(*COLUMNS)]
