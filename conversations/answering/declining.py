@@ -22,6 +22,11 @@ _UNDECIDED = re.compile(
 )
 
 
+def is_decline(answer: str) -> bool:
+    """Whether it says, as a small model is told to and with nothing more, that it found nothing."""
+    return len(answer) < 250 and not CITATION.search(answer) and bool(_IN_WORDS.fullmatch(answer))
+
+
 class MarkFilter:
     """For one reply. What it lets through does not depend on how the reply was split."""
 
@@ -45,9 +50,7 @@ class MarkFilter:
         """A mark further in, beside a citation, is about just a part of what was asked."""
         if self._opens_with_mark or CITATION.search(self._shown):
             return self._opens_with_mark
-        return self._is_marked or (
-            len(self._shown) < 250 and bool(_IN_WORDS.fullmatch(self._shown))
-        )
+        return self._is_marked or is_decline(self._shown)
 
     def _show(self, text: str) -> str:
         self._is_marked |= DECLINED in text

@@ -9,7 +9,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from conversations.answering import replies
-from conversations.answering.prompt import is_decline
+from conversations.answering.declining import is_decline
 from conversations.answering.questions import checked_question
 from conversations.history.citations import without_citations
 from conversations.history.window import MOST_TURNS, PastTurn, Window
@@ -28,7 +28,8 @@ _OWN_REPLIES = {
         replies.NOT_FOUND,
         replies.NO_DOCUMENTS,
         replies.NOT_STORED,
-        replies.TOLD_OF_SELF,
+        replies.NOTED,
+    replies.I_SEE,
         *replies.SMALL_TALK.values(),
     )
 }
