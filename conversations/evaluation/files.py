@@ -1,12 +1,15 @@
 """Finds and reads a suite's files. Every complaint says where the fault is."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from knowledge.parsers.decoding import decode
 from knowledge.parsers.types import Unreadable
+from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.base.errors import Refusal
+from ragchat.base.text import clean_text
 
 _SHIPPED = Path(__file__).parent / "suites"
 
@@ -37,11 +40,32 @@ class Record:
             raise BadSuite(self.place, f'"{name}" must be a list of texts, none of them empty.')
         return tuple(dict.fromkeys(map(str, values)))
 
+    def question(self, name: str) -> str:
+        question = clean_text(self.text(name)).strip()
+        if not 0 < len(question) <= MAX_QUESTION_LENGTH:
+            raise BadSuite(self.place, f'"{name}" must be 1 to {MAX_QUESTION_LENGTH:,} characters.')
+        return question
+
+    def flag(self, name: str) -> bool:
+        value = self._get(name, False)
+        if not isinstance(value, bool):
+            raise BadSuite(self.place, f'"{name}" must be true or false.')
+        return value
+
     def records(self, name: str, each: str) -> list["Record"]:
+        return [Record(value, place) for value, place in self._items(name, each)]
+
+    def lists(self, name: str, each: str, inner: str) -> Iterator[list["Record"]]:
+        for values, place in self._items(name, each):
+            if not isinstance(values, list) or not values:
+                raise BadSuite(place, f"This must be a list, in brackets, of at least one {inner}.")
+            yield [Record(value, f"{place}, {inner} {n}") for n, value in enumerate(values, 1)]
+
+    def _items(self, name: str, each: str) -> list[tuple[object, str]]:
         values = self._get(name, [])
         if not isinstance(values, list):
             raise BadSuite(self.place, f'"{name}" must be a list.')
-        return [Record(value, f"{self.place}, {each} {n}") for n, value in enumerate(values, 1)]
+        return [(value, f"{self.place}, {each} {n}") for n, value in enumerate(values, 1)]
 
     def _get(self, name: str, default: object) -> object:
         if name not in self.fields and default is None:

@@ -1,17 +1,20 @@
-"""The two kinds of suite, as the command sees them. A run crosses between processes as JSON."""
+"""The kinds of suite, as the command sees them. A run crosses between processes as JSON."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from django.conf import settings
 
+from conversations.evaluation.conversation import asking as conversation_asking
+from conversations.evaluation.conversation import report as conversation_report
+from conversations.evaluation.conversation import suite as conversation_suite
 from conversations.evaluation.dialogue import asking as dialogue_asking
 from conversations.evaluation.dialogue import report as dialogue_report
 from conversations.evaluation.dialogue import suite as dialogue_results
 from conversations.evaluation.dialogue import suite as dialogue_suite
 from conversations.evaluation.dialogue import tables as dialogue_tables
 from conversations.evaluation.dialogue.judge import judged
-from conversations.evaluation.files import read_json
+from conversations.evaluation.files import BadSuite, read_json
 from conversations.evaluation.memory import asking as memory_asking
 from conversations.evaluation.memory import asking as memory_results
 from conversations.evaluation.memory import report as memory_report
@@ -25,8 +28,8 @@ class DialogueEvaluation:
     def __init__(self, file: Path) -> None:
         self._suite = dialogue_suite.load_suite(file)
 
-    def run(self) -> str:
-        return dialogue_asking.run_suite(self._suite).to_json()
+    def run(self, at_once: int) -> str:
+        return dialogue_asking.run_suite(self._suite, at_once).to_json()
 
     def report(self, run: str, other: str | None, changes: Mapping[str, str]) -> Json:
         first = self._judged(run)
@@ -47,8 +50,8 @@ class MemoryEvaluation:
     def __init__(self, file: Path) -> None:
         self._suite = memory_suite.load_suite(file)
 
-    def run(self) -> str:
-        return memory_results.to_json(memory_asking.run_suite(self._suite))
+    def run(self, at_once: int) -> str:
+        return memory_results.to_json(memory_asking.run_suite(self._suite, at_once))
 
     def report(self, run: str, other: str | None, changes: Mapping[str, str]) -> Json:
         first = memory_results.from_json(run)
@@ -59,9 +62,33 @@ class MemoryEvaluation:
         return figures
 
 
-Evaluation = DialogueEvaluation | MemoryEvaluation
+class ConversationEvaluation:
+    as_text = staticmethod(conversation_report.as_text)
+
+    def __init__(self, file: Path) -> None:
+        self._suite = conversation_suite.load_suite(file)
+
+    def run(self, at_once: int) -> str:
+        return conversation_asking.run_suite(self._suite, at_once).to_json()
+
+    def report(self, run: str, other: str | None, changes: Mapping[str, str]) -> Json:
+        first = conversation_asking.Run.from_json(run)
+        figures = conversation_report.report(self._suite, first)
+        if other:
+            runs = first, conversation_asking.Run.from_json(other)
+            figures["compared"] = conversation_report.comparison(self._suite, *runs, changes)
+        return figures
+
+
+Evaluation = DialogueEvaluation | MemoryEvaluation | ConversationEvaluation
 
 
 def evaluation_of(file: Path) -> Evaluation:
-    kind = MemoryEvaluation if "people" in read_json(file).fields else DialogueEvaluation
-    return kind(file)
+    fields = read_json(file).fields
+    if "people" in fields:
+        return MemoryEvaluation(file)
+    if "corpus" in fields:
+        return DialogueEvaluation(file)
+    if "documents" in fields:
+        return ConversationEvaluation(file)
+    raise BadSuite(file, 'A suite needs "documents", "corpus" or "people".')

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypedDict
 
 import numpy as np
@@ -45,6 +45,19 @@ def estimate(values: Iterable[tuple[str, float]]) -> Estimate:
         high=round(float(high), 4),
         count=int(counts.sum()),
     )
+
+
+def estimates(scored: Sequence[tuple[str, Mapping[str, float]]]) -> dict[str, Estimate]:
+    """Each figure of (group, figures) pairs, over those that have it."""
+    names = dict.fromkeys(name for _, scores in scored for name in scores)
+    return {
+        name: estimate((group, scores[name]) for group, scores in scored if name in scores)
+        for name in names
+    }
+
+
+def difference(before: Mapping[str, float], after: Mapping[str, float]) -> dict[str, float]:
+    return {name: after[name] - before[name] for name in before if name in after}
 
 
 def _first(ranking: Sequence[str], k: int) -> list[str]:

@@ -24,10 +24,10 @@ def progress_bar(description: str, total: int) -> Iterator[Callable[[], None]]:
 
 
 def work_through(
-    description: str, work: Callable[[T], Awaitable[R]], items: Sequence[T]
+    description: str, work: Callable[[T], Awaitable[R]], items: Sequence[T], at_once: int = AT_ONCE
 ) -> list[R]:
     """A few at a time. The results are in the items' order."""
-    places = asyncio.Semaphore(AT_ONCE)
+    places = asyncio.Semaphore(at_once)
 
     async def one(item: T) -> R:
         async with places:

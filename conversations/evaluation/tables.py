@@ -31,6 +31,17 @@ def columns_of(report: Json) -> dict[str, Json]:
     return {"Value (95% interval) count": report}
 
 
+def runs_of(report: Json) -> dict[str, Json]:
+    """Each run, by what its lines begin with."""
+    return {"A: ": report, "B: ": report["compared"]} if "compared" in report else {"": report}
+
+
+def counts(run: Json, labels: Mapping[str, str]) -> Iterator[str]:
+    for name, label in labels.items():
+        if run[name]:
+            yield f"{label}: {', '.join(f'{n} {what}' for what, n in sorted(run[name].items()))}"
+
+
 def table(title: str, labels: Mapping[str, str], columns: Mapping[str, Json]) -> Iterator[str]:
     yield from ("", row(clean_line(title), list(columns)))
     for name, label in labels.items():
@@ -42,5 +53,7 @@ def row(label: str, cells: Sequence[str]) -> str:
     return " ".join([label.ljust(_LABEL_WIDTH), *(c.ljust(_CELL_WIDTH) for c in cells)]).rstrip()
 
 
-def cell(figure: Estimate | None) -> str:
+def cell(figure: Estimate | int | None) -> str:
+    if isinstance(figure, int):
+        return f"{figure:,}"
     return "{value:.3f} ({low:.3f}, {high:.3f}) {count}".format(**figure) if figure else "-"

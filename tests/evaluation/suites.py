@@ -4,6 +4,7 @@ import json
 
 from conversations.evaluation.files import find_suite
 from conversations.evaluation.kinds import evaluation_of
+from conversations.evaluation.progress import AT_ONCE
 from tests.support import shop
 from tests.support.processes import run_ragchat
 
@@ -28,10 +29,10 @@ def write_suite(folder, cases=(POLICY, REFUNDS, OFF_TOPIC), corpus=CORPUS, **fie
     return file
 
 
-def evaluate_here(suite):
+def evaluate_here(suite, at_once=AT_ONCE):
     """What the command does in the process that it starts, but on the test's store."""
     evaluation = evaluation_of(find_suite(str(suite)))
-    return evaluation.report(evaluation.run(), None, {})
+    return evaluation.report(evaluation.run(at_once), None, {})
 
 
 def evaluate(*arguments, **options):

@@ -2,9 +2,10 @@ import pytest
 
 from conversations.evaluation.dialogue.judge import read_verdict
 from conversations.evaluation.dialogue.report import comparison, report
-from conversations.evaluation.dialogue.scoring import holds, score
+from conversations.evaluation.dialogue.scoring import score
 from conversations.evaluation.dialogue.suite import Case, Result, Run, Suite
 from conversations.evaluation.dialogue.tables import as_text
+from conversations.evaluation.matching import holds
 from conversations.history.markdown import as_markdown
 from ragchat.inference.chat_requests import Message
 

@@ -25,11 +25,11 @@ from ragchat.base.threads import in_thread, release_connection
 from ragchat.inference.chat_requests import Message
 
 
-def run_suite(suite: Suite) -> Run:
+def run_suite(suite: Suite, at_once: int) -> Run:
     """Only for a throwaway store: nothing is removed afterwards."""
     ingested = ingest_corpus(suite.corpus)
     user = add_user(new_user("evaluation"), Role.MEMBER)
-    results = work_through("Asking", partial(_ask, user, ingested.suite_ids), suite.cases)
+    results = work_through("Asking", partial(_ask, user, ingested.suite_ids), suite.cases, at_once)
     return Run(results, dict(sorted(ingested.not_indexed.items())))
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from conversations.evaluation.dialogue.scoring import curve, score
 from conversations.evaluation.dialogue.suite import Case, Result, Run, Suite
-from conversations.evaluation.measures import Estimate, estimate
+from conversations.evaluation.measures import Estimate, difference, estimates
 from conversations.evaluation.tables import Json, shown_settings
 
 Scored = list[tuple[Case, dict[str, float]]]
@@ -21,10 +21,10 @@ def report(suite: Suite, run: Run) -> Json:
 def comparison(suite: Suite, run: Run, other: Run, changes: Mapping[str, str]) -> Json:
     """The difference is the other run's figure less the first's, over the cases that have both."""
     first, second = _scored(suite, run), _scored(suite, other)
-    difference = _breakdown(_difference(first, second))
+    moved = _breakdown(_difference(first, second))
     whole = _difference(_conversations(first), _conversations(second))
-    difference["overall"] |= _estimates(whole)
-    return {"settings": shown_settings(changes), **_summary(suite, other), "difference": difference}
+    moved["overall"] |= _estimates(whole)
+    return {"settings": shown_settings(changes), **_summary(suite, other), "difference": moved}
 
 
 def _summary(suite: Suite, run: Run) -> Json:
@@ -56,7 +56,7 @@ def _conversations(scored: Scored) -> Scored:
 
 def _difference(first: Scored, second: Scored) -> Scored:
     return [
-        (case, {name: after[name] - before[name] for name in before if name in after})
+        (case, difference(before, after))
         for (case, before), (_, after) in zip(first, second, strict=True)
     ]
 
@@ -76,11 +76,7 @@ def _breakdown(scored: Scored) -> Json:
 
 
 def _estimates(scored: Sequence[tuple[Case, Mapping[str, float]]]) -> dict[str, Estimate]:
-    names = dict.fromkeys(name for _, scores in scored for name in scores)
-    return {
-        name: estimate((case.conversation, each[name]) for case, each in scored if name in each)
-        for name in names
-    }
+    return estimates([(case.conversation, scores) for case, scores in scored])
 
 
 def _case(case: Case, scores: Mapping[str, float], result: Result) -> Json:

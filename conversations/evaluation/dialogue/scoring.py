@@ -1,16 +1,14 @@
 """Scores one case. docs/evaluation.md defines each figure."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import TypedDict
 
 from conversations.evaluation.dialogue.suite import Case, Outcome, Result
+from conversations.evaluation.matching import holds
 from conversations.evaluation.measures import Estimate, estimate, ndcg, recall
 
 _K = 5
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_SAME_TO_A_READER = str.maketrans("‘’“”", "''\"\"", "*`")
 _PERCENT_ANSWERED = (100, 97, 95, 90, 85, 80, 70, 60, 50)
 
 
@@ -26,13 +24,6 @@ def score(case: Case, result: Result) -> dict[str, float]:
         scores = dict.fromkeys(["asked_back", "right"], result.outcome == Outcome.ASKED_BACK)
     scores |= {name: v == "yes" for name, v in result.verdicts.items() if v in ("yes", "no")}
     return {name: float(value) for name, value in scores.items()}
-
-
-def holds(answer: str, words: str) -> bool:
-    """A number has to be whole: "25 days" does not hold "5 days"."""
-    wanted = re.escape(_plain(words))
-    pattern = rf"(?!(?<=\d)\d){wanted}(?!(?<=\d)\d)"
-    return any(re.search(pattern, _plain(text)) for text in (answer, _ESCAPE.sub(r"\1", answer)))
 
 
 def _with_gold(case: Case, result: Result) -> dict[str, float]:
@@ -54,10 +45,6 @@ def _may_ask_a_model(result: Result, otherwise: bool) -> bool:
         return otherwise
     margin = result.gate["to_ask_a_model"]
     return margin is not None and margin >= 0
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.translate(_SAME_TO_A_READER).casefold().split())
 
 
 class Point(TypedDict):

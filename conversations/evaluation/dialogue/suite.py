@@ -7,7 +7,6 @@ from enum import StrEnum
 from pathlib import Path
 
 from conversations.evaluation.files import BadSuite, Record, read_json, read_json_lines
-from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.base.text import clean_text
 from ragchat.inference.chat_requests import Message
 
@@ -73,9 +72,7 @@ def _corpus(file: Path) -> dict[str, Text]:
 
 
 def _case(record: Record, corpus: Collection[str]) -> Case:
-    question, gold = clean_text(record.text("question")).strip(), record.texts("gold")
-    if not 0 < len(question) <= MAX_QUESTION_LENGTH:
-        raise BadSuite(record.place, f'"question" must be 1 to {MAX_QUESTION_LENGTH:,} characters.')
+    question, gold = record.question("question"), record.texts("gold")
     if unknown := [each for each in gold if each not in corpus]:
         raise BadSuite(record.place, f'The gold id "{unknown[0]}" is not in the corpus.')
     kind = record.text("kind", "answerable")

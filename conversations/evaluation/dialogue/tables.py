@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator
 
-from conversations.evaluation.tables import Json, cell, columns_of, opening, row, table
+from conversations.evaluation.tables import (
+    Json,
+    cell,
+    columns_of,
+    counts,
+    opening,
+    row,
+    runs_of,
+    table,
+)
 from ragchat.base.text import clean_line
 
 _LABELS = {
@@ -29,8 +38,7 @@ _COUNTS = {
 
 def as_text(report: Json) -> str:
     """The overall figures come last, where a terminal leaves them in sight."""
-    lines, columns, other = opening(report), columns_of(report), report.get("compared")
-    runs = {"A: ": report, "B: ": other} if other else {"": report}
+    lines, columns, runs = opening(report), columns_of(report), runs_of(report)
     for part, title in (("by_tag", "Tag"), ("by_depth", "Turn")):
         for group in report[part]:
             figures = {head: column[part][group] for head, column in columns.items()}
@@ -51,8 +59,6 @@ def _curve(prefix: str, run: Json) -> Iterator[str]:
 
 
 def _notes(run: Json) -> Iterator[str]:
-    for name, label in _COUNTS.items():
-        if run[name]:
-            yield f"{label}: {', '.join(f'{n} {what}' for what, n in sorted(run[name].items()))}"
+    yield from counts(run, _COUNTS)
     for document, cause in run["not_indexed"].items():
         yield clean_line(f"Not indexed: {document}: {cause}")

@@ -51,7 +51,7 @@ def from_json(text: str) -> list[Result]:
     ]
 
 
-def run_suite(suite: Suite) -> list[Result]:
+def run_suite(suite: Suite, at_once: int) -> list[Result]:
     """Only for a throwaway store: the people are not removed afterwards."""
     asked: list[tuple[User, Case]] = []
     with progress_bar("Learning", len(suite.people)) as advance:
@@ -67,10 +67,11 @@ def run_suite(suite: Suite) -> list[Result]:
             advance()
 
     sample = sorted(random.Random(0).sample(range(len(asked)), min(_SAMPLE, len(asked))))
+    sampled = [asked[i] for i in sample]
     for name, consent in (("on", Consent.ON), ("off", Consent.PAUSED)):
         for user in {user for user, _ in asked}:
             set_consent(user, consent)
-        answers = work_through(f"Asking with memory {name}", _ask, [asked[i] for i in sample])
+        answers = work_through(f"Asking with memory {name}", _ask, sampled, at_once)
         for i, answer in zip(sample, answers, strict=True):
             results[i].answers[name] = answer
     return results

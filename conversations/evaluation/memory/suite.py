@@ -6,9 +6,7 @@ from pathlib import Path
 
 from conversations.evaluation.files import BadSuite, Record, read_json
 from conversations.transfer.imports.plain_json import read_transcripts
-from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.base.errors import Refusal
-from ragchat.base.text import clean_text
 
 
 @dataclass(frozen=True)
@@ -59,9 +57,7 @@ def _person(record: Record, number: int) -> Person:
 
 
 def _case(record: Record, person: str, ids: Collection[str]) -> Case:
-    question, gold = clean_text(record.text("question")).strip(), record.texts("gold")
-    if not 0 < len(question) <= MAX_QUESTION_LENGTH:
-        raise BadSuite(record.place, f'"question" must be 1 to {MAX_QUESTION_LENGTH:,} characters.')
+    question, gold = record.question("question"), record.texts("gold")
     if not gold:
         raise BadSuite(record.place, 'A case needs "gold" ids.')
     if unknown := [each for each in gold if each not in ids]:
