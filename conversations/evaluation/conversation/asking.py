@@ -93,7 +93,9 @@ async def _ask(conversation: Conversation, question: str) -> Result:
 def _result(answer: Turn) -> Result:
     figures = Trace.objects.get(answer=answer).figures
     sources = answer.sources.select_related("document")
-    earlier = Turn.objects.filter(used_in__answer=answer).exclude(pk=answer.parent_id)
+    earlier = Turn.objects.filter(used_in__answer=answer).exclude(
+        children=answer
+    )  # not its question
     given = [f"{each.filename}\n{each.heading}\n{each.text}" for each in sources]
     given += [without_citations(turn.content) for turn in earlier]
     return Result(
