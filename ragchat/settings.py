@@ -13,7 +13,7 @@ from django.utils.functional import lazy
 
 from ragchat import environment as env
 from ragchat.base.keys import signing_key
-from ragchat.inference.chat_config import OPENAI_URL, ChatConfig
+from ragchat.inference.chat_config import MODEL_CLASSES, OPENAI_URL, ChatConfig
 
 env.read_dotenv()
 
@@ -149,7 +149,13 @@ CHAT_OPTIONS = ChatConfig(
     context_tokens=env.whole_number("RAGCHAT_CONTEXT_TOKENS", 1024, least=1024)
     if env.text("RAGCHAT_CONTEXT_TOKENS")
     else None,
-    answer_tokens=env.whole_number("RAGCHAT_ANSWER_TOKENS", 2048),
+    model_class=env.choice("RAGCHAT_MODEL_CLASS", *MODEL_CLASSES)
+    if env.text("RAGCHAT_MODEL_CLASS")
+    else "",
+    answer_tokens=env.whole_number("RAGCHAT_ANSWER_TOKENS", 1)
+    if env.text("RAGCHAT_ANSWER_TOKENS")
+    else None,
+    reasoning_effort=env.text("RAGCHAT_REASONING_EFFORT"),
     max_tokens_parameter=env.text("RAGCHAT_MAX_TOKENS_PARAMETER"),
     temperature=env.number("RAGCHAT_TEMPERATURE", 0, least=0)
     if env.text("RAGCHAT_TEMPERATURE")

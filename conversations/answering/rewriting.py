@@ -132,7 +132,9 @@ async def _ask(
     example = _EXAMPLE if instructions == INSTRUCTIONS else ()
     messages = [Message("system", instructions), *example, Message("user", conversation)]
     text = ""
-    async with aclosing(model.stream(messages, max_tokens=_MAX_TOKENS)) as pieces:
+    async with aclosing(
+        model.stream(messages, max_tokens=_MAX_TOKENS, is_side_call=True)
+    ) as pieces:
         async for piece in pieces:
             if isinstance(piece, Finish):
                 text = "" if piece.reason == "length" else text

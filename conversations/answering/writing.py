@@ -18,7 +18,6 @@ from ragchat.inference.chat_replies import Finish
 from ragchat.inference.chat_requests import Message
 from ragchat.inference.prompts import prompt_budget
 from ragchat.inference.reasoning import Retract
-from ragchat.inference.tool_calls import ToolCall
 
 # Against a server that ignores the token cap; several times the longest answer that one allows.
 MAX_ANSWER_LENGTH = 200_000
@@ -77,33 +76,34 @@ class Writer:
         messages = list(prompt.messages)
         while True:
             start = len(self._draft.text)
-            calls = await self._stream(messages)
-            if not calls:
+            reply = await self._stream(messages)
+            if not (reply and reply.calls):
                 return
-            said = self._draft.text[start:]
-            messages.append(Message("assistant", said, calls))
-            self._draft.write("\n\n" if said else "")
-            for call in calls:
+            messages.append(reply)
+            self._draft.write("\n\n" if self._draft.text[start:] else "")
+            for call in reply.calls:
                 messages.append(Message("tool", await self._toolbox.run(call), call_id=call.id))
             await require_current(self._exchange, self._draft)
 
-    async def _stream(self, messages: Sequence[Message]) -> tuple[ToolCall, ...]:
+    async def _stream(self, messages: Sequence[Message]) -> Message | None:
         draft, start = self._draft, len(self._draft.text)
         may_write = self._toolbox.has_found_something or not self._needs_a_tool
-        stream = self._model.stream(messages, tools=self._toolbox.offered())
+        may_call = bool(self._toolbox.offered())
+        tools = self._toolbox.specs if may_call or self._toolbox.steps_taken else []
+        stream = self._model.stream(messages, tools=tools, may_call=may_call)
         async with aclosing(stream) as pieces:
             async for piece in pieces:
                 if isinstance(piece, Retract):
                     draft.text = draft.text[:start]
                 elif isinstance(piece, Finish):
                     _note_finish(piece, draft)
-                    return piece.calls
+                    return piece.message
                 elif len(draft.text) > MAX_ANSWER_LENGTH:
                     _note_finish(Finish("length", None, None), draft)
                     break
                 elif may_write:
                     draft.write(piece)
-        return ()
+        return None
 
     def _rests_on_something(self, evidence: Evidence) -> bool:
         draft = self._draft

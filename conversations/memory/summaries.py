@@ -204,7 +204,7 @@ async def by_model(model: ChatModel, so_far: str, messages: Sequence[Message], b
     prompt = [Message("system", instructions), Message("user", quoted + _CUE)]
     text = ""
     try:
-        async with aclosing(model.stream(prompt)) as pieces:
+        async with aclosing(model.stream(prompt, is_side_call=True)) as pieces:
             async for piece in pieces:
                 if isinstance(piece, Finish):
                     text = "" if piece.reason == "length" else text

@@ -16,7 +16,7 @@ from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
 from ragchat.base.keys import master_key, unwrap, wrap
 from ragchat.base.threads import release_connection
-from ragchat.inference.chat import ChatModel
+from ragchat.inference.chat import LISTING_SECONDS, ChatModel
 from ragchat.inference.chat_config import ChatConfig, ModelInfo
 from ragchat.inference.chat_requests import Message
 
@@ -34,14 +34,23 @@ class Reply:
     seconds: float
 
 
-def config_for(base_url: str, api_key: str, model: str, context_tokens: int | None) -> ChatConfig:
+def config_for(
+    base_url: str, api_key: str, model: str, context_tokens: int | None, model_class: str
+) -> ChatConfig:
     options: ChatConfig = settings.CHAT_OPTIONS
-    context = context_tokens or options.context_tokens
-    return replace(options, base_url=base_url, api_key=api_key, model=model, context_tokens=context)
+    return replace(
+        options,
+        base_url=base_url,
+        api_key=api_key,
+        model=model,
+        context_tokens=context_tokens or options.context_tokens,
+        model_class=model_class or options.model_class,
+    )
 
 
 def config_of(stored: ModelConnection) -> ChatConfig:
-    return config_for(stored.base_url, key_of(stored), stored.model, stored.context_tokens)
+    key = key_of(stored)
+    return config_for(stored.base_url, key, stored.model, stored.context_tokens, stored.model_class)
 
 
 def key_of(stored: ModelConnection) -> str:
@@ -51,6 +60,12 @@ def key_of(stored: ModelConnection) -> str:
         return unwrap(master_key(), _purpose(stored), bytes(stored.wrapped_key)).decode()
     except (InvalidTag, ValueError):
         raise UnreadableKey from None
+
+
+def describe_model(config: ChatConfig) -> ModelInfo:
+    """Raises ChatError, soon enough for a page to wait."""
+    release_connection()
+    return asyncio.run(ChatModel(replace(config, silence_seconds=LISTING_SECONDS)).describe())
 
 
 def try_model(config: ChatConfig) -> Reply:
@@ -71,8 +86,12 @@ def try_model(config: ChatConfig) -> Reply:
 
 
 @transaction.atomic
-def connect(admin: User, base_url: str, api_key: str, model: str, context: int | None) -> None:
-    stored = ModelConnection(pk=1, base_url=base_url, model=model, context_tokens=context)
+def connect(
+    admin: User, base_url: str, api_key: str, model: str, context: int | None, model_class: str
+) -> None:
+    stored = ModelConnection(
+        pk=1, base_url=base_url, model=model, context_tokens=context, model_class=model_class
+    )
     if api_key:
         stored.wrapped_key = wrap(master_key(), _purpose(stored), api_key.encode())
     stored.save()

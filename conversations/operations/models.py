@@ -11,6 +11,7 @@ class ModelConnection(models.Model):
     model = models.CharField(max_length=200, default="")
     wrapped_key = models.BinaryField(default=b"")
     context_tokens = models.IntegerField(null=True)
+    model_class = models.CharField(max_length=10, default="")  # empty, it follows the context
     connected_at = models.DateTimeField(default=timezone.now)
 
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import threading
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ragchat.inference.chat_config import (
@@ -17,7 +20,7 @@ from ragchat.inference.chat_config import (
 )
 from ragchat.inference.chat_errors import ChatError, error_from_exception, retry_wait
 from ragchat.inference.chat_replies import AnswerReader, Finish, shows_progress
-from ragchat.inference.chat_requests import Asked, Dialect, Message, alternating
+from ragchat.inference.chat_requests import Asked, Dialect, Message
 from ragchat.inference.openai_client import host_of, import_sdk, new_client
 from ragchat.inference.reasoning import ReasoningFilter, Retract
 from ragchat.inference.tool_calls import ToolSpec
@@ -26,7 +29,10 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI, AsyncStream
 
 RETRY_WAITS = (0.4, 1.2)
+LISTING_SECONDS = 2
 
+_AFTER_FAILED_LISTING = 10
+_AFTER_SLOW_LISTING = 300
 _USAGE_SECONDS = 2
 _READING_SECONDS = 0.015
 _BREAK_A_STREAM = 0.01
@@ -37,6 +43,7 @@ _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.
 class ChatModel:
     def __init__(self, config: ChatConfig) -> None:
         self.config = config
+        self.takes_tools = True  # until a caller finds that the server answers only without them
         host = host_of(config.base_url)
         self._is_openai = f".{host}".endswith(".api.openai.com")
         is_hosted = self._is_openai or host.endswith(_AZURE_HOSTS)
@@ -46,23 +53,41 @@ class ChatModel:
         self._streams = 0
         self._clients: dict[asyncio.AbstractEventLoop, AsyncOpenAI] = {}
         self._clients_lock = threading.Lock()
-        name = config.model or (DEFAULT_OPENAI_MODEL if self._is_openai else "")
-        self._info = model_info(config, name) if name else None
+        self._name = config.model or (DEFAULT_OPENAI_MODEL if self._is_openai else "")
+        # OpenAI's listing says nothing of contexts.
+        needs_no_listing = self._name and (config.context_tokens or self._is_openai)
+        self._info = model_info(config, self._name) if needs_no_listing else None
+        self._look_again_at = math.inf
 
     def warm_up(self) -> None:
         """Does the slow imports now, so the first answer need not wait. Makes no request."""
         import_sdk()
 
     async def describe(self) -> ModelInfo:
-        if self._info is None:
+        if self._info is None or time.monotonic() >= self._look_again_at:
             client = await self._client()
-            try:
-                async with asyncio.timeout(self.config.silence_seconds):
-                    listing = await client.get("/models", cast_to=object)
-            except Exception as error:  # noqa: BLE001
-                failure = error_from_exception(error)
-                raise ChatError("no_model") if failure.kind == "not_found" else failure from None
-            self._info = only_model(self.config, listing)
+            self._info = await (self._look_up(client) if self._name else self._find_only(client))
+        return self._info
+
+    async def _find_only(self, client: AsyncOpenAI) -> ModelInfo:
+        try:
+            return only_model(self.config, await _listing(client, self.config.silence_seconds))
+        except ChatError as error:
+            raise ChatError("no_model") if error.kind == "not_found" else error from None
+
+    async def _look_up(self, client: AsyncOpenAI) -> ModelInfo:
+        """A named model can answer without the listing, so its name alone will do meanwhile."""
+        listing: object = None
+        wait: float = _AFTER_FAILED_LISTING  # also if the caller gives up first
+        try:
+            listing, wait = await _listing(client, LISTING_SECONDS), math.inf
+        except ChatError as error:
+            if not error.is_transient:
+                wait = _AFTER_SLOW_LISTING if error.kind == "silent" else math.inf
+        finally:
+            self._look_again_at = time.monotonic() + wait
+            if listing or self._info is None:
+                self._info = model_info(self.config, self._name, listing)
         return self._info
 
     async def stream(
@@ -71,10 +96,17 @@ class ChatModel:
         *,
         max_tokens: int | None = None,
         tools: Sequence[ToolSpec] = (),
+        may_call: bool = True,
+        is_side_call: bool = False,
     ) -> AsyncGenerator[str | Retract | Finish, None]:
-        """Yields the visible text, then one Finish. Closing it closes the request."""
+        """Yields the visible text, then one Finish. Closing it closes the request.
+
+        Without `may_call`, the tools only explain earlier calls, and the Finish has none.
+        A side call is one that nobody reads as it comes, and asks for no reasoning.
+        """
         deadline = _now() + self.config.deadline_seconds
-        async with aclosing(self._attempts(Asked(messages, max_tokens, tools))) as events:
+        asked = Asked(messages, max_tokens, tools, may_call, is_side_call)
+        async with aclosing(self._attempts(asked)) as events:
             while _now() < deadline:
                 # A timeout must not span a yield, where it would cancel the caller's own work.
                 try:
@@ -108,9 +140,7 @@ class ChatModel:
 
     async def _answer(self, asked: Asked) -> AsyncGenerator[str | Retract | Finish, None]:
         info = await self.describe()
-        reader = AnswerReader(
-            ReasoningFilter(expect_unopened=self._starts_in_reasoning), bool(asked.tools)
-        )
+        reader = AnswerReader(ReasoningFilter(expect_unopened=self._starts_in_reasoning), asked)
         silent_at = _now() + self.config.silence_seconds
         async with asyncio.timeout_at(silent_at):
             chunks = await self._open(info, asked)
@@ -128,6 +158,13 @@ class ChatModel:
         # An answer cut short may not have reached its closing tag, so it proves nothing.
         if finish.reason != "length" and not reader.reasoning.saw_unopened:
             self._starts_in_reasoning = self.config.starts_in_reasoning
+        if finish.calls and not asked.may_call:  # Ollama ignores tool_choice
+            if reader.has_text:
+                yield Retract()
+            async with aclosing(self._answer(replace(asked, tools=()))) as events:
+                async for event in events:
+                    yield event
+            return
         for piece in last_pieces:
             yield piece
         yield finish
@@ -168,7 +205,7 @@ class ChatModel:
                     stream_cls=AsyncStream[object],
                 )
             except APIStatusError as error:
-                adapted = tried[-1].adapted_to(str(error.body))
+                adapted = tried[-1].adapted_to(str(error.body), asked)
                 if error_from_exception(error).kind != "rejected" or adapted in tried:
                     raise
                 tried.append(adapted)
@@ -180,14 +217,10 @@ class ChatModel:
     def _request(self, info: ModelInfo, asked: Asked, dialect: Dialect) -> dict[str, object]:
         request: dict[str, object] = {
             "model": info.name,
-            "messages": alternating(asked.messages),
             "stream": True,
-            dialect.max_tokens_parameter: asked.max_tokens or info.answer_tokens,
+            dialect.max_tokens_parameter: asked.token_limit(info.answer_tokens),
+            **dialect.fields(asked, self.config.reasoning_effort),
         }
-        if asked.tools:
-            request["tools"] = [tool.as_json() for tool in asked.tools]
-        if dialect.asks_for_usage:
-            request["stream_options"] = {"include_usage": True}
         if self.config.temperature is not None:
             request["temperature"] = self.config.temperature
         if self._is_openai:
@@ -206,6 +239,14 @@ class ChatModel:
             if loop not in self._clients:
                 self._clients[loop] = new_client(self.config)
             return self._clients[loop]
+
+
+async def _listing(client: AsyncOpenAI, seconds: float) -> object:
+    try:
+        async with asyncio.timeout(seconds):
+            return await client.get("/models", cast_to=object)
+    except Exception as error:  # noqa: BLE001
+        raise error_from_exception(error) from None
 
 
 async def _next_chunk(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ragchat.base.text import clean_text
 
@@ -17,7 +17,9 @@ class ToolSpec:
     parameters: Mapping[str, object]  # a JSON schema
 
     def as_json(self) -> dict[str, object]:
-        described = {"description": self.description, "parameters": self.parameters}
+        # A schema may leave these out, but OpenAI and LM Studio then refuse every tool.
+        schema = {"type": "object", "properties": {}, **self.parameters}
+        described = {"description": self.description, "parameters": schema}
         return {"type": "function", "function": {"name": self.name, **described}}
 
 
@@ -26,12 +28,14 @@ class ToolCall:
     id: str
     name: str
     arguments: str  # JSON, if the model got it right
+    extra_content: object = field(default=None, repr=False)  # Gemini wants its signature back
 
     def as_json(self) -> dict[str, object]:
         # Some servers parse the history's arguments, and refuse the request if they cannot.
         arguments = json.dumps(self.parsed() or {}, ensure_ascii=False)
         called = {"name": self.name, "arguments": clean_text(arguments)}
-        return {"id": self.id, "type": "function", "function": called}
+        extra = {"extra_content": self.extra_content} if self.extra_content else {}
+        return {"id": self.id, "type": "function", "function": called, **extra}
 
     def parsed(self) -> dict[str, object] | None:
         try:
@@ -50,12 +54,18 @@ class CallReader:
 
     def read(self, pieces: object) -> None:
         for piece in pieces if isinstance(pieces, list) else ():
-            if isinstance(piece, dict) and isinstance(function := piece.get("function"), dict):
-                self._add(str(piece.get("index")), str(piece.get("id") or ""), function)
+            if not isinstance(piece, dict):
+                continue
+            index = str(piece.get("index"))
+            if isinstance(function := piece.get("function"), dict):
+                self._add(index, str(piece.get("id") or ""), function)
+            if (extra := piece.get("extra_content")) and index in self._places:
+                place = self._places[index]
+                self._calls[place] = replace(self._calls[place], extra_content=extra)
 
     def calls(self) -> tuple[ToolCall, ...]:
         return tuple(
-            ToolCall(clean_text(call.id) or f"call_{n}", clean_text(call.name), call.arguments)
+            replace(call, id=clean_text(call.id) or f"call_{n}", name=clean_text(call.name))
             for n, call in enumerate(self._calls)
         )
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from ragchat.inference.reasoning import ReasoningFilter, Retract
 
 FRAGMENTS = ["<think>", "</think>", "<", "</", "think>", "`", "```", "\n", " ", "a", "word"]
+FRAGMENTS += ["<thought>", "</thought>", "<thinking>", "</thinking>", "[THINK]", "[/THINK]", "["]
 
 
 def visible(chunks, *, expect_unopened=False):
@@ -23,10 +24,24 @@ def visible(chunks, *, expect_unopened=False):
         ("<think>Hmm.</think>Close it with </think>.", "Close it with </think>.", False),
         ("Hmm.\n</think>\n\nYes.", "Yes.", True),
         ("Maybe:\n```\nx\n```\nUse `x`.</think>Yes.", "Yes.", True),
+        ("<thought>Hmm.</thought>Yes [1].", "Yes [1].", False),
+        ("<thinking>Not </think> yet.</thinking>\nYes.", "Yes.", False),
+        ("[THINK]Hmm.[/THINK]Yes.", "Yes.", False),
+        ("<think>Hmm.</think>\n<think>More.</think>\nYes.", "Yes.", False),
+        ("<think>Hmm.</think>Yes.<think>More.</think> Twice.", "Yes. Twice.", False),
+        ("Hmm.</think><think>More.</think>Yes.", "Yes.", True),
+        ("Yes.\n<thought>More.</thought>Twice.", "Yes.\nTwice.", False),
+        ("Yes.\n<think>Never closed", "Yes.\n", False),
+        (
+            "<think>Hmm.</think>Use `<think>` and `</think>`.",
+            "Use `<think>` and `</think>`.",
+            False,
+        ),
+        ("<think>Hmm.</think>Open it with <think>.", "Open it with <think>.", False),
     ],
 )
 def test_reasoning_is_removed(content, answer, unopened):
-    assert visible(content) == (answer, unopened)
+    assert visible(content) == visible([content]) == (answer, unopened)
 
 
 @pytest.mark.parametrize(
@@ -36,12 +51,22 @@ def test_reasoning_is_removed(content, answer, unopened):
         "It ends with `</think>`.",
         "Like so:\n```xml\n</think>\n```",
         "<thinker> is no tag",
+        "`<thought>` and `[THINK]` open it.",
+        "Like so:\n```\n<thinking>\nHmm.\n</thinking>\n```",
+        "Like so:\n\n    [THINK]Hmm.[/THINK]",
         "<thi",
+        "See [",
         "1 </",
     ],
 )
 def test_a_mentioned_tag_is_ordinary_text(content):
     assert visible(content) == (content, False)
+
+
+def test_reasoning_that_is_cut_short_is_not_taken_for_a_mention():
+    reasoning = ReasoningFilter()
+    assert reasoning.feed("<think>Hmm.</think>Yes.<think>But") == ["Yes."]
+    assert reasoning.finish(is_cut_short=True) == []
 
 
 def test_ordinary_text_is_not_delayed():

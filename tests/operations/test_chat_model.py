@@ -52,6 +52,18 @@ def test_a_model_is_connected_and_disconnected(office, member, shop, model, key)
     assert ask_anew(member, QUESTION)["mode"] == "quoted"
 
 
+def test_the_page_shows_the_class_in_force_and_an_admin_can_set_it(office, model):
+    page = office.post(PAGE, {"address": model.url}, follow=True).text
+    assert "<dd>Small</dd>" in page and "<dd>4,096 tokens" in page
+    page = office.post(PAGE, {"address": model.url, "model_class": "capable"}, follow=True).text
+    assert "<dd>Capable</dd>" in page and "<dd>32,000 tokens" in page
+    assert '"capable" selected' in page
+    live.refresh()
+    assert chat_model().config.model_class == "capable"
+    model.models = error_reply(500)
+    assert "Not known" in office.get(PAGE).text
+
+
 def test_the_key_goes_to_no_other_address_unless_typed_again(office, model, other_model, key):
     office.post(PAGE, {"address": model.url, "key": key})
     assert office.post(PAGE, {"address": model.url, "model": "another"}).status_code == 302
@@ -110,6 +122,7 @@ def test_bad_input_is_refused_before_anything_is_sent(office, model):
         ({"address": f"{model.url}?key=secret"}, "cannot hold a password"),
         ({"address": model.url, "key": "clé"}, "that no key has"),
         ({"address": model.url, "context_tokens": 5}, "1024"),
+        ({"address": model.url, "model_class": "huge"}, "valid choice"),
     ):
         response = office.post(PAGE, fields)
         assert response.status_code == 400 and cause in html.unescape(response.text), fields

@@ -17,7 +17,7 @@ from django.core.exceptions import ImproperlyConfigured
 # Nothing connects to these: the settings are only read.
 URL = "http://127.0.0.1:9/v1"
 VALUES = ["on", "json", "5000", "1.5", "5/min", "127.0.0.1", "max_tokens", '{"a": 1}', URL]
-VALUES += ["postgresql://127.0.0.1:9/other", "redis://127.0.0.1:9/1"]
+VALUES += ["postgresql://127.0.0.1:9/other", "redis://127.0.0.1:9/1", "small"]
 # Some settings count only beside another.
 COMPANIONS = {
     "DATABASE_URL": "postgresql://127.0.0.1:9/ragchat",

@@ -17,7 +17,13 @@ from conversations.operations.models import ModelConnection
 from ragchat.accounts.authentication import caller
 from ragchat.base.errors import Conflict
 from ragchat.base.text import clean_line
-from ragchat.inference.chat_config import OPENAI_URL, ChatConfig
+from ragchat.inference.chat_config import (
+    CAPABLE_CONTEXT,
+    MODEL_CLASSES,
+    OPENAI_URL,
+    ChatConfig,
+    ModelInfo,
+)
 from ragchat.inference.chat_errors import ChatError
 from ragchat.inference.recipients import host_of
 
@@ -62,6 +68,14 @@ class ConnectionForm(forms.Form):
         max_value=100_000_000,
         help_text="If empty, what the server reports or the model is known to have, or else 4,096.",
     )
+    model_class = forms.ChoiceField(
+        label="Class",
+        required=False,
+        choices=[("", "Automatic"), *((name, name.capitalize()) for name in MODEL_CLASSES)],
+        help_text="A capable model is sent more of the documents, and may write more. Automatic "
+        f"means capable from a context of {CAPABLE_CONTEXT:,} tokens. If you choose Capable, an "
+        "unknown context is taken to be 32,000.",
+    )
 
     def __init__(self, data: Any, stored: ModelConnection | None) -> None:
         super().__init__(data)
@@ -70,6 +84,7 @@ class ConnectionForm(forms.Form):
                 "address": stored.base_url,
                 "model": stored.model,
                 "context_tokens": stored.context_tokens,
+                "model_class": stored.model_class,
             }
         self._keyed = stored if stored and stored.wrapped_key else None
         if self._keyed:
@@ -121,7 +136,8 @@ def chat_model(request: HttpRequest) -> HttpResponse:
     if form.is_bound and settings.CHAT:
         raise Conflict(_ENVIRONMENT_WINS)
     if form.is_valid():
-        given = [form.cleaned_data[name] for name in ("address", "key", "model", "context_tokens")]
+        names = ("address", "key", "model", "context_tokens", "model_class")
+        given = [form.cleaned_data[name] for name in names]
         try:
             outcome = _try(connection.config_for(*given))
         except ChatError as error:
@@ -133,7 +149,7 @@ def chat_model(request: HttpRequest) -> HttpResponse:
             connection.connect(caller(request), *given)
             messages.success(request, f"Connected. {outcome}")
             return redirect("admin:chat-model")
-    context = {"title": "Chat model", "form": form, "stored": stored}
+    context = {"title": "Chat model", "form": form, "stored": stored, "info": _in_force(stored)}
     if settings.CHAT:
         context["environment"] = {
             "host": host_of(settings.CHAT.base_url),
@@ -145,8 +161,7 @@ def chat_model(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def test(request: HttpRequest) -> HttpResponse:
-    stored = ModelConnection.objects.first()
-    config = settings.CHAT or (connection.config_of(stored) if stored else None)
+    config = _config_in_use(ModelConnection.objects.first())
     if config is None:
         raise Conflict("No chat model is connected.")
     try:
@@ -163,9 +178,22 @@ def disconnect(request: HttpRequest) -> HttpResponse:
     return redirect("admin:chat-model")
 
 
+def _in_force(stored: ModelConnection | None) -> ModelInfo | None:
+    try:
+        config = _config_in_use(stored)
+        return connection.describe_model(config) if config else None
+    except (ChatError, connection.UnreadableKey):
+        return None
+
+
+def _config_in_use(stored: ModelConnection | None) -> ChatConfig | None:
+    return settings.CHAT or (connection.config_of(stored) if stored else None)
+
+
 def _try(config: ChatConfig) -> str:
     reply = connection.try_model(config)
     return (
         f"{reply.model.name[:200]} began to answer after {reply.seconds:.1f} s. "
-        f"Its context is taken to be {reply.model.context_tokens:,} tokens."
+        f"Its context is taken to be {reply.model.context_tokens:,} tokens, and it counts as "
+        f"{'capable' if reply.model.is_capable else 'small'}."
     )

@@ -107,7 +107,8 @@ def _prompt(message: str) -> list[Message]:
 
 async def _reply(model: ChatModel, message: str) -> str:
     reply = ""
-    async with aclosing(model.stream(_prompt(message), max_tokens=_REPLY_TOKENS)) as events:
+    stream = model.stream(_prompt(message), max_tokens=_REPLY_TOKENS, is_side_call=True)
+    async with aclosing(stream) as events:
         async for event in events:
             if isinstance(event, Retract):
                 reply = ""
