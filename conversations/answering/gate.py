@@ -97,7 +97,7 @@ def _has_a_namesake(unknown: frozenset[str], hit: Hit) -> bool:
 
 def _without_aside(asked: str, unknown: frozenset[str]) -> str:
     """Someone's own order number or town may stand in another clause, or before the question."""
-    kept = []
+    kept: list[str] = []
     for clause in _CLAUSE_END.split(asked):
         words = clause.split()
         last = max((i for i, w in enumerate(words) if unknown & set(terms_of(w))), default=-1)

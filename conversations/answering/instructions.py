@@ -56,8 +56,8 @@ If you are asked for something that the documents do not say, general knowledge 
 with {DECLINED} and then say in a sentence or two that you could not find it. Do not guess. Leave \
 that mark out if you answer any part, ask a question back, or only make conversation."""
 _GENERAL_KNOWLEDGE = f"""\
-Where the documents have no answer, use your general knowledge, and say that you do. If it is about \
-the organisation, do not guess: begin with {DECLINED} and say that you could not find it."""
+Where the documents have no answer, use your general knowledge, and say that you do. If it is \
+about the organisation, do not guess: begin with {DECLINED} and say that you could not find it."""
 
 
 def for_a_small_model(general_knowledge: bool, has_tools: bool) -> str:

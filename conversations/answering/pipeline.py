@@ -100,7 +100,8 @@ async def _ask_a_small_model(
         verdict = await compute(brief_a_small_model, evidence, persona, bool(toolbox.specs))
     draft.figures["gate"] = as_figures(to_ask_a_model=verdict.margin)
     if evidence.purpose == Purpose.LISTING:
-        return await _say(exchange, await compute(list_of_documents, evidence), draft)
+        await _say(exchange, await compute(list_of_documents, evidence), draft)
+        return
     may_write = verdict.passes or persona.general_knowledge or evidence.follows_a_tool
     if may_write or toolbox.specs:
         writer = Writer(exchange, model, draft, toolbox, needs_a_tool=not may_write)

@@ -2,6 +2,7 @@ import uuid
 from dataclasses import replace
 
 import pytest
+from conversations.memory.reading.intent import Intent, intent_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,7 +10,6 @@ from conversations.answering.evidence import Evidence
 from conversations.answering.prompt import build_prompt
 from conversations.history.citations import cited_numbers, without_citations
 from conversations.history.window import PastTurn
-from conversations.memory.reading.intent import Intent, intent_of
 from knowledge.search.query import Query
 from knowledge.search.ranking import Found, Hit
 from tests.support.shop import DOCUMENTS

@@ -4,14 +4,13 @@ from django.db import migrations
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('assistants', '0002_default_assistant'),
+        ("assistants", "0002_default_assistant"),
     ]
 
     operations = [
         migrations.RemoveField(
-            model_name='assistant',
-            name='searches_again',
+            model_name="assistant",
+            name="searches_again",
         ),
     ]

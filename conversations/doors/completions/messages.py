@@ -29,7 +29,7 @@ _OWN_REPLIES = {
         replies.NO_DOCUMENTS,
         replies.NOT_STORED,
         replies.NOTED,
-    replies.I_SEE,
+        replies.I_SEE,
         *replies.SMALL_TALK.values(),
     )
 }
