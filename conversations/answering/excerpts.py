@@ -20,7 +20,7 @@ class _Sentence:
     opens_line: bool
 
 
-def excerpt_of(hit: Hit, question: str, length: int, from_the_start: bool = False) -> str:
+def excerpt_of(hit: Hit, question: str, length: int) -> str:
     """About `length` characters around the sentence that matches best, which is marked."""
     sentences = _sentences_of(hit.text)
     if len(sentences) == 1:
@@ -28,7 +28,7 @@ def excerpt_of(hit: Hit, question: str, length: int, from_the_start: bool = Fals
     heading = hit.heading.rpartition(" > ")[2] or hit.title
     judged = [f"{heading}: {each.text}".removeprefix(": ") for each in sentences]
     best = int(reranker().score(question, judged[:_SENTENCES_JUDGED]).argmax())
-    start, end = _stretch(sentences, 0 if from_the_start else best, length)
+    start, end = _stretch(sentences, best, length)
     return _shown(sentences[start:end], marked=best - start)
 
 

@@ -14,7 +14,7 @@ from conversations.answering.evidence import Evidence
 from conversations.memory.recall.search import Memory
 from knowledge.ingestion.passages import labelled
 from knowledge.search.hits import Hit
-from knowledge.search.terms import asked_terms, is_code, parts_of, terms_of
+from knowledge.search.terms import is_code, parts_of, terms_of
 from ragchat.inference.configured import reranker
 
 PASSAGES_JUDGED = 4
@@ -78,7 +78,7 @@ class Gate:
 
     def _meaning(self, asked: str, hit: Hit) -> float:
         """A follow-up such as "where is that?" means little by itself."""
-        terms = set(asked_terms(asked))
+        terms = set(terms_of(asked))
         if len(terms) > 1 or not self._evidence.query.context:
             return hit.meaning
         is_about_it = hit.coverage > 0 or not terms

@@ -31,7 +31,8 @@ _CONFIDENT_MARGIN = 2.5
 _LOGIT = 0.08  # a passage's worth is its search score, and this much of the cross-encoder's
 _CLOSE_TO_BEST = 0.8
 _JUDGED = 6
-_LENGTHS = (480, 300, 240)  # characters, for each excerpt in turn
+_LENGTH = 1200  # characters in all
+_SHARES = (5, 3, 2)  # of each excerpt in turn; what one leaves goes to the next
 _DOCUMENTS_FIRST = 1.5  # in support: a memory that merely echoes the question must not win
 _CLOSE_MEMORY = 3
 
@@ -69,18 +70,20 @@ def _better_than_documents(evidence: Evidence, margin: float) -> list[Memory]:
     if margin >= 0 and best < margin + TO_QUOTE.height(evidence) + _DOCUMENTS_FIRST:
         return []
     close = [memory for memory in support if support[memory] > best - _CLOSE_MEMORY]
-    return sorted(close, key=support.__getitem__, reverse=True)[: len(_LENGTHS)]
+    return sorted(close, key=support.__getitem__, reverse=True)[: len(_SHARES)]
 
 
 def _quotation(evidence: Evidence, gate: Gate, margin: float) -> Reply:
     asked = _best_passages(evidence, gate)
     first, *others = asked
     rest = continuation(evidence, [first])
-    hits = in_turn([first, *rest[:2], *others])[: len(_LENGTHS)]
-    paragraphs = []
-    for number, (hit, length) in enumerate(zip(hits, _LENGTHS, strict=False), 1):
+    hits = in_turn([first, *rest[:2], *others])[: len(_SHARES)]
+    paragraphs, left = [], _LENGTH
+    for place, hit in enumerate(hits):
+        length = left * _SHARES[place] // sum(_SHARES[place : len(hits)])
         text = opening_of(hit, length) if hit in rest else excerpt_of(hit, asked[hit], length)
-        paragraphs.append(under_its_name(hit, text, number))
+        paragraphs.append(under_its_name(hit, text, place + 1))
+        left = max(left - len(text), 0)
     notice = replies.CLOSEST_MATCH if margin < _CONFIDENT_MARGIN else left_out_of(evidence, hits)
     return Reply("\n\n".join(paragraphs), Turn.Mode.QUOTED, tuple(hits), notice=notice)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from knowledge.search.sentences import split_sentences
-from knowledge.search.terms import asked_terms
+from knowledge.search.terms import terms_of
 from ragchat.inference.chat_requests import Message
 
 MAX_QUESTION_LENGTH = 32_000
@@ -31,13 +31,13 @@ def build_query(question: str, history: Sequence[Message]) -> Query:
     terms: Counter[str] = Counter()
     for weight, texts in ((1.0, asked), (0.5, answered[:2])):
         for age, text in enumerate(texts):
-            terms.update(dict.fromkeys(asked_terms(text), weight * _FADING**age))
+            terms.update(dict.fromkeys(terms_of(text), weight * _FADING**age))
     return Query(_shortened(question), " ".join(context), terms)
 
 
 def sentences_of(question: str) -> tuple[str, ...]:
     """Those with a subject, if there are several, since each may be a question of its own."""
-    sentences = [each for each in split_sentences(_shortened(question)) if asked_terms(each)]
+    sentences = [each for each in split_sentences(_shortened(question)) if terms_of(each)]
     return tuple(sentences[:_MOST_SENTENCES]) if len(sentences) > 1 else ()
 
 

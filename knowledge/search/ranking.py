@@ -16,7 +16,7 @@ from knowledge.search.newest import newest_first
 from knowledge.search.query import Query
 from knowledge.search.scope import EVERYTHING, Scope, documents_within
 from knowledge.search.spelling import corrected
-from knowledge.search.terms import asked_terms, codes_in, is_code, names_in, parts_of
+from knowledge.search.terms import codes_in, is_code, names_in, parts_of, terms_of
 from knowledge.search.words import WordStatistics
 from ragchat.accounts.models import User
 from ragchat.inference.configured import embedder
@@ -24,13 +24,13 @@ from ragchat.inference.embedder import Embedder, EmbedderUnavailable
 from ragchat.inference.encoder import Floats
 
 # Weights, where the question's own closeness in meaning counts 1.
-_WORDS = 0.7
+_WORDS = 0.85
 _CODE = 2.0  # times the weight of an ordinary word
 _RARE_CODE = 1.0  # to an embedder, ERR-4012 and ERR-4021 mean the same
 _RARE = 10  # passages
 _MEANING_IN_CONTEXT = 2.0
 _HISTORY_WORDS = 0.35
-_LIKE_THE_BEST = 0.8
+_LIKE_THE_BEST = 0.4
 _BEST_FEW = 5
 _SPREAD = 0.2  # how far behind the best a passage may be and still count
 _MEANING_FROM_WORDS = 0.6
@@ -53,7 +53,7 @@ def search(
     asked = list(dict.fromkeys(corrected(t, model, beside) for t in [query.question, *query.parts]))
     in_context = [f"{asked[0][:400]} {query.context}"] if query.context else []
     vectors = _start_embedding(model, [*asked, *in_context])
-    terms = [asked_terms(text) for text in asked]
+    terms = [terms_of(text) for text in asked]
     every_term = [*chain(*terms), *query.history_terms]
     words = WordStatistics.of(every_term)
     term_sets = [*terms, *([[*terms[0], *query.history_terms]] if query.history_terms else [])]

@@ -31,8 +31,6 @@ _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}\b")
 _LETTERS_OR_DIGITS = re.compile(r"[a-z]+|\d+")
 # Accents, Hebrew and Arabic vowel marks, and characters that take no space.
 _MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f\u200b-\u200f\ufeff]")
-_HOW_LONG = re.compile(r"\bhow long\b", re.IGNORECASE)
-_HOW_MUCH = re.compile(r"\bhow much (?=is|are|was|were|for)", re.IGNORECASE)
 _per_thread = threading.local()
 
 
@@ -49,13 +47,6 @@ def terms_of(text: str) -> list[str]:
     # ERR-4012, ERR_4012 and err4012 share the term err4012.
     codes = (re.sub(r"[-_./]", "", code).lower() for code in _CODE.findall(text))
     return terms + [code[:MAX_TERM_LENGTH] for code in codes if not code.isalpha()]
-
-
-def asked_terms(question: str) -> list[str]:
-    """A question's terms, less the words that people ask with and documents do not answer with."""
-    question = _HOW_LONG.sub("takes", _HOW_MUCH.sub("costs ", question))
-    terms = terms_of(question)
-    return [term for term in terms if term not in _CHATTER] or terms
 
 
 def is_code(term: str) -> bool:
@@ -88,11 +79,3 @@ def _forms(word: str) -> tuple[str, ...]:
     if not hasattr(_per_thread, "stemmer"):
         _per_thread.stemmer = Stemmer.Stemmer("english", 0)
     return (_per_thread.stemmer.stemWord(word),)
-
-
-_CHATTER = frozenset(
-    terms_of(
-        """get got want know like think wonder anything something anywhere sorry oops mean meant
-        actually thanks hello hi able really many explain instead ones"""
-    )
-)

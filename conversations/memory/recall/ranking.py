@@ -13,7 +13,7 @@ from conversations.memory.recall.cache import index_of
 from conversations.memory.recall.entries import hashed
 from conversations.memory.recall.index import Reach
 from conversations.memory.recall.matching import Candidates, match_words
-from knowledge.search.terms import asked_terms
+from knowledge.search.terms import terms_of
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 from ragchat.inference.encoder import Floats
@@ -61,7 +61,7 @@ def rank_turns(
     if not len(rows):
         return []
     turns, today = Candidates(index, rows), (now or timezone.now()).astimezone(UTC).date()
-    terms = set(hashed(asked_terms(without_relative_dates(question))))
+    terms = set(hashed(terms_of(without_relative_dates(question))))
     speakers = turns["speaker"]
     named = np.isin(speakers, list(terms))
 

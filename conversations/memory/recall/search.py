@@ -14,7 +14,7 @@ from conversations.memory.recall.ranking import rank_turns
 from conversations.memory.state import state_of
 from conversations.models import Conversation, Turn
 from knowledge.search.sentences import split_sentences
-from knowledge.search.terms import asked_terms, terms_of
+from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
@@ -85,7 +85,7 @@ def vector_for(question: str) -> Floats | None:
 
 
 def subject_of(question: str) -> set[str]:
-    return set(asked_terms(question)) - _ASKING_BACK
+    return set(terms_of(question)) - _ASKING_BACK
 
 
 def reach_of(state: MemoryState, scope: Scope) -> Reach:
