@@ -7,6 +7,11 @@ from collections.abc import Sequence
 import chardet
 
 _SAMPLE = 6000  # characters
+_WORDS_TO_TELL = 9
+_ACCENTED_WORDS_TO_TELL = 3
+_LATIN_LETTER = re.compile("[a-zA-Z]")
+_OTHER_LETTER = re.compile(r"[^\W\d\x00-\u024f]")
+_WORD = re.compile(r"(?<!\S)[^\W\d_]+(?![^\s.,;?!])")
 _OPENING_LINES = 5
 _LONGEST_DATE_LINE = 100  # a date in running text is seldom the document's own
 _MONTHS = [name.lower() for name in calendar.month_abbr]
@@ -24,8 +29,15 @@ _DATES = [
 
 
 def language_of(texts: Sequence[str]) -> str:
-    """As a code such as "de"."""
-    return chardet.detect("\n".join(texts[:20])[:_SAMPLE].encode())["language"] or ""
+    """As a code such as "de"; empty if there is too little prose to tell."""
+    sample = "\n".join(texts[:20])[:_SAMPLE]
+    guess = chardet.detect(sample.encode())["language"] or ""
+    if guess == "en" or len(_OTHER_LETTER.findall(sample)) > len(_LATIN_LETTER.findall(sample)) / 4:
+        return guess
+    # chardet always names a language, and for names, figures or a few words it is any at all.
+    words = {word for word in _WORD.findall(sample) if word.islower()}
+    needed = _WORDS_TO_TELL if all(map(str.isascii, words)) else _ACCENTED_WORDS_TO_TELL
+    return guess if len(words) >= needed else ""
 
 
 def date_of(filename: str, title: str, texts: Sequence[str]) -> str:

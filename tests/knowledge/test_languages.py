@@ -1,0 +1,34 @@
+import pytest
+from django.core.management import call_command
+from django.core.management.commands import migrate
+
+from knowledge.ingestion.describing import language_of
+from knowledge.models import Edition
+
+GERMAN = "Die Kündigungsfrist beträgt drei Monate zum Monatsende und gilt für alle Beschäftigten."
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Refunds are paid within nine days of the parcel reaching us.", "en"),
+        (GERMAN, "de"),
+        ("倉庫の鍵は守衛室で借りてください。", "ja"),
+        ("Hello World", ""),
+        ("Date: 2026-01-05\n\nStatus: Project Heron is being scoped.", ""),
+        ("Name: Søren Novák; Amount: 12; Status: paid\n" * 50, ""),
+    ],
+)
+def test_a_language_is_named_only_where_there_is_enough_prose(text, language):
+    assert language_of([text]) == language
+
+
+@pytest.mark.both_profiles
+def test_editions_from_an_earlier_release_are_described_as_new_ones_are(add_documents):
+    add_documents({"handbuch-2026.txt": f"{GERMAN}\n\n" * 200})
+    described = Edition.objects.values_list("language", "dated", "length")
+    before = described.get()
+    assert before[:2] == ("de", "2026") and before[2] > 20
+    for target in (["knowledge", "0007"], []):
+        call_command(migrate.Command(), *target, verbosity=0, skip_checks=True)
+    assert described.get() == before
