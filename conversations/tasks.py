@@ -20,6 +20,7 @@ from conversations.models import Attachment, Import, Turn
 from conversations.operations.counting import count_answers, note_backlog
 from conversations.operations.recipients import announce_worker_recipients
 from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
+from knowledge.ingestion.embedder_choice import has_yet_to_switch
 from ragchat.accounts.admissions import forget_old_applicants
 from ragchat.accounts.models import Invitation
 from ragchat.base.jobs import if_free, stopping, work_through
@@ -49,8 +50,9 @@ def run_imports() -> None:
 
 @shared_task(name=EMBED_AGAIN)
 def embed_memory_again() -> None:
-    follow_embedder()
-    if_free(_embedding_again, embed_attachments_again)
+    if not has_yet_to_switch():
+        follow_embedder()
+        if_free(_embedding_again, embed_attachments_again)
 
 
 @shared_task

@@ -201,6 +201,16 @@ class Term(models.Model):
     passages = models.IntegerField()
 
 
+class EmbedderChoice(models.Model):
+    """What an admin chose. There is one row at most, and it is a job while a model is wanted."""
+
+    name = models.CharField(max_length=200)  # in use
+    wanted = models.CharField(max_length=200, default="")  # takes its place once it has loaded
+    error = models.TextField(default="")  # why the last one that was wanted did not
+    attempts = models.IntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+
+
 class IndexState(models.Model):
     """The one row of totals. Whoever changes the index locks it first."""
 

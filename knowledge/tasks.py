@@ -3,6 +3,7 @@ import threading
 from celery import shared_task
 from django.conf import settings
 
+from knowledge.ingestion.embedder_choice import fetch_wanted
 from knowledge.ingestion.files import delete_loose_files
 from knowledge.ingestion.reembedding import follow_embedder, is_chosen
 from knowledge.ingestion.rereading import reread_next
@@ -26,6 +27,7 @@ def work_on_documents() -> None:
     """Sent for each upload, and by the sweep. Any run takes whatever is due."""
     if embedder().id:
         is_chosen(embedder().id)  # renews the choice, however busy the other threads are
+    fetch_wanted()  # on any thread, or it would wait behind the uploads that call for it
     work_through(pending_documents(), lambda: ingest_next(pending_documents()), _ingesting)
     if_free(_ingesting, _tidy_index)
 

@@ -134,7 +134,7 @@ CELERY_BEAT_SCHEDULE = {
 
 # Models
 
-EMBEDDER = env.text("RAGCHAT_EMBEDDER", "sentence-transformers/all-MiniLM-L6-v2")
+EMBEDDER = env.text("RAGCHAT_EMBEDDER")  # empty, an admin chooses
 EMBEDDER_BASE_URL = env.url("RAGCHAT_EMBEDDER_BASE_URL", "http", "https")
 EMBEDDER_API_KEY = env.text("RAGCHAT_EMBEDDER_API_KEY")
 RERANKER = env.text("RAGCHAT_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2")

@@ -18,6 +18,7 @@ from filelock import FileLock
 from redis import RedisError
 
 from conversations.operations.live import follow_admin
+from knowledge.ingestion.embedder_choice import current_choice
 from knowledge.ingestion.reembedding import stale_editions
 from knowledge.search.index import passage_index
 from ragchat.accounts.encryption import master_key_opens_user_keys
@@ -36,7 +37,7 @@ from ragchat.base.keys import (
     write_key_file,
 )
 from ragchat.base.presence import have_store_alone, share_store
-from ragchat.inference.configured import chat_model, embedder, reranker
+from ragchat.inference.configured import chat_model, embedder, reranker, use_chosen
 from ragchat.inference.embedder import EmbedderUnavailable
 
 _ADVISORY_LOCK = int.from_bytes(b"ragchat")
@@ -60,6 +61,7 @@ def open_store(*, alone: bool = False) -> None:
                 "A restore of this store was not finished. Start ragchat with the data folder "
                 "that the restore had, restore again, or run `ragchat adopt`."
             )
+    use_chosen(current_choice().name)
     is_open = True
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 
 from benchmarks.load.site import CHECKOUT
+from ragchat.inference.configured import embedder_name
 from ragchat.inference.model_files import converted_model
 
 
@@ -17,7 +18,7 @@ def installed_size():
         install = [Path(folder, "bin/pip"), "install", "--quiet", "-c", "constraints.txt", "."]
         subprocess.run(install, cwd=CHECKOUT, check=True)
         packages = _megabytes(Path(folder))
-    models = sum(_megabytes(converted_model(n)) for n in (settings.EMBEDDER, settings.RERANKER))
+    models = sum(_megabytes(converted_model(n)) for n in (embedder_name(), settings.RERANKER))
     print(f"Installed: {packages:.0f} MB, and {models:.0f} MB of converted models")
 
 

@@ -18,7 +18,7 @@ from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import MAX_ATTEMPTS, Abandoned, Claim, claim_next, stopping, uncounted
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
-from ragchat.inference.embedder import EmbedderUnavailable
+from ragchat.inference.embedder import Embedder, EmbedderUnavailable
 
 logger = logging.getLogger(__name__)
 
@@ -48,16 +48,17 @@ def read_next() -> None:
 
 def embed_attachments_again() -> None:
     """Until this has run, what another embedder made is found by its words."""
-    stale = Attachment.objects.filter(status=Attachment.Status.READY).exclude(
-        embedder=embedder().id
-    )
+    model = embedder()
+    stale = Attachment.objects.filter(status=Attachment.Status.READY).exclude(embedder=model.id)
     with suppress(EmbedderUnavailable, SignedOut):
-        while embedder().id and not stopping.is_set() and (attachment := stale.first()):
+        while model.id and not stopping.is_set() and (attachment := stale.first()):
+            if model is not embedder():
+                return
             rows = attachment.passages.order_by("position").values_list("text", "heading", "page")
             sections = [Section(*row) for row in rows]
-            passages = [each for batch in _embedded(attachment, sections) for each in batch]
+            passages = [each for batch in _embedded(attachment, sections, model) for each in batch]
             with transaction.atomic():
-                if stale.filter(pk=attachment.pk).update(embedder=embedder().id):
+                if stale.filter(pk=attachment.pk).update(embedder=model.id):
                     attachment.passages.all().delete()
                     AttachmentPassage.objects.bulk_create(passages, 100)
 
@@ -77,7 +78,7 @@ def _read(claim: Claim[Attachment]) -> None:
         raise Unreadable(_TOO_LONG)
     attachment.title = parsed.title
     passages: list[AttachmentPassage] = []
-    for batch in _embedded(attachment, sections):
+    for batch in _embedded(attachment, sections, model):
         passages += batch
         claim.save(progress=99 * len(passages) // len(sections))
     with transaction.atomic():
@@ -93,10 +94,9 @@ def _read(claim: Claim[Attachment]) -> None:
 
 
 def _embedded(
-    attachment: Attachment, sections: Sequence[Section]
+    attachment: Attachment, sections: Sequence[Section], model: Embedder
 ) -> Iterator[list[AttachmentPassage]]:
     """Made as a document's are, so that the two can be ranked together. No edition is stored."""
-    model = embedder()
     edition = Edition(embedder=model.id, title=attachment.title)
     release_connection()
     for batch in passage_batches(

@@ -68,6 +68,7 @@ POLICIES = {
     "knowledge.Grant": Policy(
         "never: it is about nobody", "with its collection or group", "until withdrawn"
     ),
+    "knowledge.EmbedderChoice": _IMPERSONAL,
     "knowledge.IndexState": _IMPERSONAL,
     "knowledge.Document": _WITH_DOCUMENT,
     "knowledge.Edition": _WITH_DOCUMENT,

@@ -22,7 +22,7 @@ from conversations.memory.reading.commands import Remember, command_in
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.rules import claim_of, claims_in
 from conversations.memory.reading.sensitive import sensitive_kinds
-from conversations.memory.recall.indexing import BATCH, encoded, recallable, write_entries
+from conversations.memory.recall.indexing import BATCH, Encoded, encoded, recallable, write_entries
 from conversations.memory.state import lock_memory, state_of
 from conversations.memory.yielding import between_answers
 from conversations.models import Conversation, ImportedTurn, Turn
@@ -144,7 +144,10 @@ def _may_repeat(answer: Turn) -> bool:
 
 
 def _write(
-    conversation: Conversation, reading: _Reading, payloads: dict[UUID, bytes], due: QuerySet[Turn]
+    conversation: Conversation,
+    reading: _Reading,
+    payloads: dict[UUID, Encoded],
+    due: QuerySet[Turn],
 ) -> None:
     state = state_of(conversation.owner_id)
     current = Conversation.objects.filter(pk=conversation.pk).select_related("project").first()

@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from knowledge.ingestion.embedder_choice import multilingual_offer
 from knowledge.library.collections import collections_of
 from knowledge.library.tags import tag_counts
 from knowledge.parsers import EXTENSIONS, MAX_FILE_BYTES
@@ -17,7 +18,8 @@ UPLOADER = {"extensions": EXTENSIONS, "max_file_bytes": MAX_FILE_BYTES, "clutter
 @page_for(Role.STAFF)
 def documents(request: HttpRequest, user: User) -> HttpResponse:
     context = {"collections": collections_of(user), "tags": list(tag_counts(user))}
-    return render(request, "knowledge/documents.html", context | UPLOADER)
+    offer = {"offer": multilingual_offer() if user.is_admin else None}
+    return render(request, "knowledge/documents.html", context | offer | UPLOADER)
 
 
 @page_for(Role.STAFF)

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 
 from knowledge.ingestion.editions import build_edition, give_up, served_text, set_aside
+from knowledge.ingestion.embedder_choice import has_yet_to_switch
 from knowledge.ingestion.uploads import let_uploads_pass
 from knowledge.models import Document, Edition
 from knowledge.search.index import passage_index
@@ -40,10 +41,15 @@ def follow_embedder() -> None:
         model.connect()
     except EmbedderUnavailable:
         return
-    if is_chosen(model.id):
+
+    def leads() -> bool:
+        return model is embedder() and not has_yet_to_switch() and is_chosen(model.id)
+
+    if leads():
         passage_index().prepare(model)
-        while is_chosen(model.id) and reembed_next():
+        while leads() and reembed_next():
             let_uploads_pass()
+    if leads():
         passage_index().drop_unused(model)
 
 
@@ -69,6 +75,11 @@ def reembed_next() -> bool:
     finally:
         remove_discarded()
     return True
+
+
+def choose_afresh() -> None:
+    """A worker that an admin switches counts as newly started, even with a model it had before."""
+    _chosen_here.clear()
 
 
 def is_chosen(embedder_id: str) -> bool:

@@ -14,14 +14,38 @@ from ragchat.inference.local_embedder import LocalEmbedder
 from ragchat.inference.remote_embedder import RemoteEmbedder
 from ragchat.inference.reranker import Reranker
 
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 _loading = threading.Lock()
 _reranker = cache(Reranker)
 _connected: ChatConfig | None = None
+_chosen = ENGLISH
 
 
 def embedder() -> Embedder:
+    """It can change between two calls, so label a vector with the model that made it."""
     with _loading:
-        return _embedder(settings.EMBEDDER, settings.EMBEDDER_BASE_URL, settings.EMBEDDER_API_KEY)
+        return _embedder(embedder_name(), settings.EMBEDDER_BASE_URL, settings.EMBEDDER_API_KEY)
+
+
+def embedder_name() -> str:
+    """The environment's, or else the one that an admin chose. It makes no query."""
+    return (settings.EMBEDDER or ENGLISH) if environment_names_embedder() else _chosen
+
+
+def environment_names_embedder() -> bool:
+    return bool(settings.EMBEDDER or settings.EMBEDDER_BASE_URL)
+
+
+def load_embedder(name: str) -> None:
+    """Ahead of its use, and outside the lock, so that searches go on during a download."""
+    _embedder(name, "", settings.EMBEDDER_API_KEY)
+
+
+def use_chosen(name: str) -> None:
+    global _chosen
+    _chosen = name
 
 
 def reranker() -> Reranker:

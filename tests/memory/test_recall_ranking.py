@@ -43,7 +43,7 @@ class Past:
             when = NOW - timedelta(days_ago)
             said.append(Said(turn.pk, conversation.pk, number, "user", speaker, text, when))
         row = {"owner": self.user, "shared": shared, "embedder": made_by or embedder().id}
-        for each, payload in zip(said, encode_turns(said), strict=True):
+        for each, payload in zip(said, encode_turns(said, embedder()), strict=True):
             RecallEntry.objects.create(turn_id=each.turn_id, payload=payload, **row)
         note_change(self.user.pk, "additions")
         return conversation

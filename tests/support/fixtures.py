@@ -50,6 +50,7 @@ def template(django_db_blocker, tmp_path_factory):
 def store(request, template, shared_processes, django_db_blocker, settings, log):
     """A new store. Commits are real, since other threads and processes must see them."""
     from conversations.operations import live
+    from ragchat.inference.configured import ENGLISH, use_chosen
 
     if "real_servers" not in request.fixturenames:
         shared_processes.stop()  # or they would take this test's jobs
@@ -60,6 +61,7 @@ def store(request, template, shared_processes, django_db_blocker, settings, log)
     with django_db_blocker.unblock():
         template.restore()
         live.refresh()
+        use_chosen(ENGLISH)
         yield
         in_process.shut_down()
         jobs.forget()

@@ -17,6 +17,7 @@ from conversations.operations.counting import BATCH, catch_up
 from conversations.operations.histograms import AGES, LATENCY, MEMORY_DAYS, STAGES
 from conversations.operations.models import Experiment
 from conversations.operations.periods import PERIODS, Period, Slot, slots_of
+from knowledge.ingestion.embedder_choice import multilingual_offer
 from ragchat.base.errors import Refusal
 from ragchat.inference.chat_errors import REASONS
 
@@ -47,6 +48,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "periods": PERIODS,
         "chosen": chosen,
         "problems": run_checks(tags=[checks.TAG], databases=["default"]),
+        "offer": multilingual_offer(),
         "is_behind": Trace.objects.filter(counted=False)[BATCH:].exists(),
         "headlines": _headlines(total),
         "charts": _charts(PERIODS[chosen], slots, total),

@@ -7,6 +7,7 @@ from conversations.doors.admin import (
     chat_model,
     comments,
     dashboard,
+    embedder,
     erasing,
     experiments,
     overview,
@@ -63,6 +64,7 @@ site.add_page("dashboard/comments/<uuid:rating_id>/", comments.one, "comment")
 site.add_page("model/", chat_model.chat_model, "chat-model", "Chat model", "plug")
 site.add_page("model/test/", chat_model.test, "test-model")
 site.add_page("model/disconnect/", chat_model.disconnect, "disconnect-model")
+site.add_page("embedder/", embedder.choose, "embedder", "Search languages", "search")
 site.add_page("tests/", experiments.tests, "experiments", "A/B test", "fork")
 site.add_page("tests/stop/", experiments.stop, "stop-experiment")
 

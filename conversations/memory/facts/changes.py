@@ -59,7 +59,8 @@ def vector_of(owner_id: UUID, text: str) -> tuple[bytes, str]:
     """A fact that gets none is found by its words until the sweep embeds it."""
     if may_embed(owner_id):
         with suppress(EmbedderUnavailable):
-            return embedder().embed_passages([text])[0].astype("<f2").tobytes(), embedder().id
+            model = embedder()
+            return model.embed_passages([text])[0].astype("<f2").tobytes(), model.id
     return b"", ""
 
 

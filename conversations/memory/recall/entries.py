@@ -13,7 +13,7 @@ import numpy as np
 
 from conversations.memory.dates import periods_in
 from knowledge.search.terms import terms_of
-from ragchat.inference.configured import embedder
+from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
 FORMAT = 1
@@ -68,7 +68,7 @@ class Said:
     said_at: datetime
 
 
-def encode_turns(turns: Sequence[Said]) -> list[bytes]:
+def encode_turns(turns: Sequence[Said], model: Embedder) -> list[bytes]:
     """Raises EmbedderUnavailable.
 
     An entry keeps nothing of its neighbours, or that would outlive their erasure. They are brought
@@ -77,7 +77,7 @@ def encode_turns(turns: Sequence[Said]) -> list[bytes]:
     if not turns:
         return []
     pieces = [_pieces(turn) for turn in turns]
-    vectors = embedder().embed_passages([piece for each in pieces for piece in each])
+    vectors = model.embed_passages([piece for each in pieces for piece in each])
     ends = accumulate(map(len, pieces))
     return [
         pack(turn, vectors[end - len(each) : end])

@@ -1,6 +1,7 @@
 """Writes the entries by which turns are recalled."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
@@ -11,6 +12,7 @@ from conversations.memory.models import Learning, RecallEntry
 from conversations.memory.recall.entries import Said, encode_turns
 from conversations.memory.state import lock_memory, may_embed, note_change, state_of
 from conversations.models import Conversation, Turn
+from knowledge.ingestion.embedder_choice import has_yet_to_switch
 from ragchat.inference.configured import embedder
 
 BATCH = 64
@@ -25,13 +27,19 @@ def recallable(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     ).exclude(learning__state=Learning.State.FORGOTTEN)
 
 
-def encoded(turns: Sequence[Turn]) -> dict[UUID, bytes]:
+class Encoded(NamedTuple):
+    embedder: str
+    payload: bytes
+
+
+def encoded(turns: Sequence[Turn]) -> dict[UUID, Encoded]:
     """Embeds, so call it outside any transaction. The turns come with `imported`."""
-    made = encode_turns([_said(turn) for turn in turns])
-    return dict(zip((turn.pk for turn in turns), made, strict=True))
+    model = embedder()
+    made = encode_turns([_said(turn) for turn in turns], model)
+    return {turn.pk: Encoded(model.id, each) for turn, each in zip(turns, made, strict=True)}
 
 
-def write_entries(owner_id: UUID, payloads: Mapping[UUID, bytes], shared: bool) -> None:
+def write_entries(owner_id: UUID, payloads: Mapping[UUID, Encoded], shared: bool) -> None:
     """For those of the turns that are still there. The caller holds the memory lock."""
     turn_ids = list(
         recallable(Turn.objects.filter(pk__in=payloads))
@@ -46,8 +54,8 @@ def write_entries(owner_id: UUID, payloads: Mapping[UUID, bytes], shared: bool) 
             turn_id=pk,
             owner_id=owner_id,
             shared=shared,
-            embedder=embedder().id,
-            payload=payloads[pk],
+            embedder=payloads[pk].embedder,
+            payload=payloads[pk].payload,
         )
         for pk in turn_ids
     )
@@ -70,6 +78,8 @@ def index_summarised(conversation: Conversation, last_number: int) -> bool:
 
 def index_again(conversation: Conversation) -> bool:
     """Replaces entries that another embedder made."""
+    if has_yet_to_switch():
+        return False
     stale = recallable(conversation.turns.filter(recall_entry__isnull=False))
     stale = stale.exclude(recall_entry__embedder=embedder().id)
     if not may_embed(conversation.owner_id):
