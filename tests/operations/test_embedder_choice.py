@@ -10,6 +10,7 @@ from ragchat.audit.models import AuditEntry
 from ragchat.inference import configured
 from ragchat.inference.configured import ENGLISH, MULTILINGUAL, embedder, use_chosen
 from ragchat.inference.model_files import converted_model
+from tests.backup.conftest import back_up, restore  # noqa: F401
 from tests.support.jobs import drain, sweep
 from tests.support.remembering import consent, tell
 
@@ -76,9 +77,11 @@ def test_a_process_that_has_yet_to_switch_embeds_nothing_back(office, member, sh
     assert all(MULTILINGUAL in names for names in made_by())
 
 
-def test_a_new_process_starts_with_the_choice(office):
+def test_the_choice_outlasts_a_restore_and_a_restart(office, back_up, restore):  # noqa: F811
     change_to(office, MULTILINGUAL)
-    use_chosen(ENGLISH)
+    backup = back_up()
+    change_to(office, ENGLISH)
+    restore(backup)
     startup.open_store()
     assert embedder().id == MULTILINGUAL
 

@@ -31,7 +31,7 @@ _OPTIONS = {
         "finds": "Finds passages by their meaning in about 50 languages, even when the question "
         "is in one and the document in another.",
         "costs": "A download of 480 MB, once, and 600 MB of disk. It indexes at about half the "
-        "speed, and each process needs about 400 MB more memory.",
+        "speed. Each process needs about 400 MB more memory, and 1 GB more to prepare it.",
     },
 }
 
