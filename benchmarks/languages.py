@@ -74,16 +74,18 @@ def main():
 def ask(user, question, answer):
     """Whether the answer ranks first, is quoted (anything, if there is none), and may be sent on."""
     from conversations.answering.evidence import gather_evidence
-    from conversations.answering.gate import admit
+    from conversations.answering.gate import TO_ASK_A_MODEL, Gate
     from conversations.answering.quoting import quote
+    from conversations.history.window import Window
+    from knowledge.search.shelf import Shelf
 
-    evidence = gather_evidence(user, question, ())
+    evidence = gather_evidence(Shelf(user), question, Window())
     reply = quote(evidence)
     quoted = [hit.text for hit in reply.sources]
     return (
         [hit.text for hit in evidence.found.hits[:1]] == [answer],
         answer in quoted if answer else bool(quoted),
-        admit(evidence, evidence).evidence is not None,
+        Gate(evidence).margin(TO_ASK_A_MODEL) >= 0,
     )
 
 

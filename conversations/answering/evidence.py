@@ -18,7 +18,7 @@ from knowledge.search.ranking import Found
 from knowledge.search.shelf import Shelf
 from ragchat.inference.chat_requests import Message
 
-_PASSAGES = 30
+_PASSAGES = 40
 _TRACED = 20
 
 

@@ -9,6 +9,8 @@ from typing import Any
 from uuid import UUID
 
 from conversations.assistants.personas import Persona
+from conversations.history.citations import cited_numbers
+from conversations.history.markdown import citations_in
 from conversations.history.standing import Grounds, ground_of
 from conversations.history.window import PastTurn, Window
 from conversations.memory.recall.search import Memory
@@ -39,6 +41,7 @@ class Draft:
     mode: str = ""
     declined: bool = False
     general_knowledge: bool = False
+    is_by_a_capable_model: bool = False
     is_small_talk: bool = False  # and so it rewords no earlier answer
     notice: str = ""
     aside: str = ""  # follows the notice, however the answer goes
@@ -62,6 +65,13 @@ class Draft:
         """Of all that it is shown."""
         earlier = [turn.grounds for turn in self.turns] + [each.grounds for each in self.memories]
         return self.window.summary_grounds.union(map(ground_of, self.sources), *earlier)
+
+    def cited(self) -> set[int]:
+        """Only a model that cannot be relied on to name its sources has them worked out."""
+        named = citations_in(self.text, range(1, len(self.sources) + 1))
+        if self.declined or self.mode != Turn.Mode.MODEL or (named and self.is_by_a_capable_model):
+            return named
+        return cited_numbers(self.text, [hit.text for hit in self.sources])
 
     def write(self, text: str) -> None:
         if not self.text:

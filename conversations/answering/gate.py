@@ -9,18 +9,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import PurePosixPath
 
 from conversations.answering.evidence import Evidence
 from conversations.memory.recall.search import Memory
 from knowledge.ingestion.passages import labelled
 from knowledge.search.hits import Hit
 from knowledge.search.terms import is_code, parts_of, terms_of
-from ragchat.inference.configured import reranker
+from ragchat.inference.configured import ENGLISH, embedder_name, reranker
 
 PASSAGES_JUDGED = 4
 # Support is the cross-encoder's logit, plus these for closeness of meaning and for shared words.
 _MEANING = 10
 _COVERAGE = 2
+_COVERAGE_IF_FOREIGN = 14  # in place of the logit
 _UNKNOWN_NAME = -5
 _MEANING_OF_A_BARE_FOLLOW_UP = 0.45
 _LOWEST_LOGIT = -11.4
@@ -41,8 +43,8 @@ class Bar:
         return self.for_a_hundred_passages + self.for_each_tenfold * tenfolds
 
 
-TO_QUOTE = Bar(-6.3, 2.5)
-TO_ASK_A_MODEL = Bar(-8.1, 1.1)
+TO_QUOTE = Bar(-9, 2.5)
+TO_ASK_A_MODEL = Bar(-9, 1.1)
 
 
 class Gate:
@@ -78,6 +80,8 @@ class Gate:
 
     def _meaning(self, asked: str, hit: Hit) -> float:
         """A follow-up such as "where is that?" means little by itself."""
+        if embedder_name() == ENGLISH and _is_foreign(asked, hit):
+            return 0
         terms = set(terms_of(asked))
         if len(terms) > 1 or not self._evidence.query.context:
             return hit.meaning
@@ -86,7 +90,14 @@ class Gate:
 
 
 def _judge(asked: str, hit: Hit) -> float:
-    return float(reranker().score(asked, [labelled(hit.title, hit.heading, hit.text)])[0])
+    if _is_foreign(asked, hit):
+        return _LOWEST_LOGIT + _COVERAGE_IF_FOREIGN * hit.coverage
+    title = hit.title or PurePosixPath(hit.filename).stem
+    return float(reranker().score(asked, [labelled(title, hit.heading, hit.text)])[0])
+
+
+def _is_foreign(asked: str, hit: Hit) -> bool:
+    return not (reranker().can_read(asked) or reranker().can_read(hit.text))
 
 
 def _has_a_namesake(unknown: frozenset[str], hit: Hit) -> bool:

@@ -85,6 +85,7 @@ async def _search(exchange: Exchange, draft: Draft, rewrites: bool) -> Evidence:
 async def _ask_a_capable_model(
     exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft
 ) -> None:
+    draft.is_by_a_capable_model = True
     toolbox = Toolbox(exchange, draft, evidence.shelf if model.takes_tools else None)
     brief = await compute(brief_a_capable_model, evidence, exchange.persona, model.takes_tools)
     await Writer(exchange, model, draft, toolbox).write(evidence, brief)

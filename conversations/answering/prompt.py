@@ -18,7 +18,7 @@ from ragchat.inference.chat_requests import Message
 from ragchat.inference.prompts import DECLINED, inert
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
-SOURCE_TOKENS = 5600  # by an estimate that errs high
+SOURCE_TOKENS = 6700  # by an estimate that errs high, so about 5,000
 _MESSAGE_OVERHEAD = 8  # what a chat template adds
 _SHORTEST_CUT = 32
 _ABOUT_FRAME = "\n\nAbout the user:\n<memory>\n{}\n</memory>"

@@ -27,11 +27,12 @@ from conversations.models import Turn
 from knowledge.search.hits import Hit
 from knowledge.search.terms import terms_of
 
-_CONFIDENT_MARGIN = 2.5
+_CONFIDENT_MARGIN = 4.5
 _LOGIT = 0.08  # a passage's worth is its search score, and this much of the cross-encoder's
 _CLOSE_TO_BEST = 0.8
-_JUDGED = 6
-_LENGTH = 1200  # characters in all
+_FAR_WORSE = 7  # in logits
+_JUDGED = 8
+_LENGTH = 1100  # characters in all
 _SHARES = (5, 3, 2)  # of each excerpt in turn; what one leaves goes to the next
 _DOCUMENTS_FIRST = 1.5  # in support: a memory that merely echoes the question must not win
 _CLOSE_MEMORY = 3
@@ -91,7 +92,9 @@ def _quotation(evidence: Evidence, gate: Gate, margin: float) -> Reply:
 def _best_passages(evidence: Evidence, gate: Gate) -> dict[Hit, str]:
     """Each with what it answers. Of several questions, each gets its own best passage first."""
     (question, _), *parts = evidence.found.alone.items()
-    worth = {h: h.score + _LOGIT * gate.logit(question, h) for h in evidence.found.hits[:_JUDGED]}
+    logits = {hit: gate.logit(question, hit) for hit in evidence.found.hits[:_JUDGED]}
+    answering = [hit for hit in logits if logits[hit] > max(logits.values()) - _FAR_WORSE]
+    worth = {hit: hit.score + _LOGIT * logits[hit] for hit in answering}
     close = [hit for hit in worth if worth[hit] > max(worth.values()) - _CLOSE_TO_BEST]
     asked = {hits[0]: part for part, hits in parts if part.endswith(("?", "？"))}
     asked = asked if len(asked) > 1 else {}

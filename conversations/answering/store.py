@@ -9,7 +9,6 @@ from django.utils import timezone
 from conversations.answering.basis import grounds_kept
 from conversations.answering.exchange import Draft, Exchange
 from conversations.governance.erasure.redaction import FORGOTTEN
-from conversations.history.citations import cited_numbers
 from conversations.history.conversations import lock_conversations
 from conversations.memory.models import MemoryState, UsedMemory
 from conversations.memory.state import allow_learning, lock_memory, request_work, state_of
@@ -33,8 +32,7 @@ def checkpoint(answer: Turn, text: str) -> bool:
 
 
 def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
-    answer, passages = exchange.answer, [hit.text for hit in draft.sources]
-    cited = set() if draft.declined else cited_numbers(draft.text, passages)
+    answer, cited = exchange.answer, draft.cited()
     kept = grounds_kept(exchange, draft, cited)
     with transaction.atomic():
         state = state_of(answer.owner_id)

@@ -126,7 +126,7 @@ class Writer:
     def _rests_on_something(self, evidence: Evidence) -> bool:
         draft = self._draft
         return bool(
-            cited_numbers(draft.text, [hit.text for hit in draft.sources])
+            draft.cited()
             or cited_numbers(draft.text, [memory.text for memory in draft.memories])
             or statement_asked_about(evidence)
             or self._toolbox.has_found_something

@@ -21,7 +21,7 @@ def corrected(question: str, embedder: Embedder, beside: Sequence[Candidate]) ->
     held = _holders({term for terms in unusual.values() for term in terms})
     known = set(held).union(*(each.terms for each in beside))
     unknown = [word for word, terms in unusual.items() if terms and terms[0] not in known]
-    mended = {w: _nearest(w.lower()) or _in_two(w.lower()) for w in unknown[:_MOST_WORDS]}
+    mended = {word: _nearest(word.lower()) for word in unknown[:_MOST_WORDS]}
     return _WORD.sub(lambda match: mended.get(match[0]) or match[0], question)
 
 
@@ -38,14 +38,6 @@ def _nearest(word: str) -> str:
     stems = {slip: terms[0] for slip in slips if (terms := terms_of(slip))}
     held = _holders(set(stems.values()))
     return max((s for s in stems if stems[s] in held), key=lambda s: held[stems[s]], default="")
-
-
-def _in_two(word: str) -> str:
-    """For "timesheet", where the documents write "time sheet" or "time-sheet"."""
-    halves = {(word[:i], word[i:]) for i in range(2, len(word) - 2)}
-    stems = {half: terms for half in sorted(halves) if len(terms := terms_of(" ".join(half))) == 2}
-    held = _holders({term for terms in stems.values() for term in terms})
-    return next(("-".join(half) for half in stems if held.keys() >= set(stems[half])), "")
 
 
 def _holders(terms: set[str]) -> dict[str, int]:

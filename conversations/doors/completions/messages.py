@@ -28,6 +28,7 @@ _OWN_REPLIES = {
         replies.NOT_FOUND,
         replies.NO_DOCUMENTS,
         replies.NOT_STORED,
+        replies.CALL_FAILED,
         replies.NOTED,
         replies.I_SEE,
         *replies.SMALL_TALK.values(),

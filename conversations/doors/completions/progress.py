@@ -14,7 +14,6 @@ from conversations.answering.running import follow
 from conversations.assistants.models import Assistant
 from conversations.doors.completions.messages import Asked
 from conversations.doors.shapes import AnsweredShape, CitationShape, RememberedShape, describe_turn
-from conversations.history.citations import cited_numbers
 from conversations.models import Trace, Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import Refusal
@@ -97,11 +96,11 @@ async def _unstored_states(draft: Draft, work: asyncio.Task[None]) -> AsyncItera
 
 
 def _outcome_of_draft(draft: Draft) -> Outcome:
-    hits = () if draft.declined else draft.sources
-    cited = cited_numbers(draft.text, [hit.text for hit in hits])
+    cited = draft.cited()
     citations = [
         CitationShape.of(hit, number=number, cited=number in cited, attachment_id=None)
-        for number, hit in enumerate(hits, 1)
+        for number, hit in enumerate(draft.sources, 1)
+        if number in cited or not draft.declined
     ]
     about = AboutCompletionShape.of(
         draft, turn=None, status=Turn.Status.COMPLETE, ai_generated=True

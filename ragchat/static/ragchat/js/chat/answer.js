@@ -119,7 +119,9 @@ const recalled = (turn) => JSON.stringify([turn?.mode, turn?.memories]);
 
 /** Which sources were cited is known only once the answer has ended. */
 const chipSources = (turn) =>
-  !turn?.content || turn.status === "streaming" || turn.declined ? [] : turn.sources;
+  turn?.content && turn.status !== "streaming" && turn.sources.some((source) => source.cited)
+    ? turn.sources
+    : [];
 
 function chipFor(source) {
   const chip = fromTemplate("chip-template");
