@@ -13,6 +13,7 @@ from conversations.answering.widening import few_sources, wide_sources
 from conversations.assistants.personas import Persona
 from conversations.memory.reading.statements import only_tells
 
+_OF_WHOLE_FILES = 5000  # characters
 # Without these, a small model repeats an earlier answer, or makes up facts for an introduction.
 _ANSWER_CUE = "Answer this from the sources: "
 _ACKNOWLEDGE_CUE = "Acknowledge this briefly, adding no facts: "
@@ -36,7 +37,8 @@ def brief_a_small_model(evidence: Evidence, persona: Persona, has_tools: bool) -
     instructions = for_a_small_model(persona.general_knowledge, has_tools)
     margin = Gate(evidence).margin(TO_ASK_A_MODEL, until_passed=True)
     if whole := passages_asked_for(evidence):
-        sources = spread_over(whole, evidence.tuning.sources)
+        fitting = _OF_WHOLE_FILES * len(whole) // sum(len(hit.text) for hit in whole)
+        sources = spread_over(whole, max(fitting, evidence.tuning.sources))
         return Verdict(Brief(instructions, sources, len(whole)), True, margin)
     if evidence.purpose in (Purpose.REWORDING, Purpose.OVERVIEW):
         return Verdict(Brief(instructions, few_sources(evidence)), True, margin)

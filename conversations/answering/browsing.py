@@ -48,7 +48,14 @@ def extracts(passages: Sequence[Hit]) -> Reply:
     return Reply("\n\n".join(shown), Turn.Mode.QUOTED, tuple(hits), notice=notice)
 
 
-def list_of_documents(evidence: Evidence) -> Reply:
+def about_the_files(evidence: Evidence) -> Reply | None:
+    """What a small model could only get wrong."""
+    if evidence.purpose == Purpose.OVERVIEW and evidence.attached.notice and not evidence.named:
+        return replies.NO_FILE
+    return _list_of_documents(evidence) if evidence.purpose == Purpose.LISTING else None
+
+
+def _list_of_documents(evidence: Evidence) -> Reply:
     openings, total = evidence.shelf.listing("", 0, _MOST_LISTED)
     if not openings:
         return replies.NO_DOCUMENTS

@@ -33,6 +33,7 @@ class Evidence:
     attached: Attached = field(default_factory=Attached)
     recollection: Recollection = field(default_factory=Recollection)
     tuning: Tuning = USUAL
+    is_rewritten: bool = False
 
     @cached_property
     def purpose(self) -> Purpose:
@@ -83,8 +84,9 @@ def gather_evidence(
     query = build_query(rewritten or question, said_in(window) if tuning.history_in_search else [])
     query = replace(query, parts=(*([question] if rewritten else []), *sentences_of(question)))
     found = shelf.search(query, _PASSAGES)
+    named = tuple(shelf.named_in(question))
     return Evidence(
-        question, window, query, found, shelf, tuple(shelf.named_in(question)), tuning=tuning
+        question, window, query, found, shelf, named, tuning=tuning, is_rewritten=bool(rewritten)
     )
 
 

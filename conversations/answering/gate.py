@@ -68,7 +68,9 @@ class Gate:
     def _readings(self) -> Iterator[tuple[str, Hit, float]]:
         """What may be asked, a passage that may answer it, and its support beside the logit."""
         found = self._evidence.found
-        for number, (asked, alone) in enumerate(found.alone.items()):
+        # A rewrite can drop a name that no document has, or dress it in the last topic's words.
+        start = int(self._evidence.is_rewritten and bool(found.unknown))
+        for number, (asked, alone) in enumerate(list(found.alone.items())[start:]):
             hits = alone[:2] if number else [*found.hits[:PASSAGES_JUDGED], *alone[:1]]
             for hit in hits:
                 rest = _MEANING * self._meaning(asked, hit) + _COVERAGE * hit.coverage

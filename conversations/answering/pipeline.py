@@ -6,13 +6,12 @@ from dataclasses import replace
 from conversations.answering import replies
 from conversations.answering.attached import consult_attachments
 from conversations.answering.briefing import brief_a_capable_model, brief_a_small_model
-from conversations.answering.browsing import list_of_documents
+from conversations.answering.browsing import about_the_files
 from conversations.answering.evidence import Evidence, gather_evidence, said_in
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.gate import as_figures
 from conversations.answering.links import use
 from conversations.answering.memory_commands import obey
-from conversations.answering.purposes import Purpose
 from conversations.answering.quoting import quote
 from conversations.answering.rewriting import Rewrite, rewrite
 from conversations.answering.tools.toolbox import Toolbox
@@ -100,8 +99,8 @@ async def _ask_a_small_model(
     with draft.timing("gate"):
         verdict = await compute(brief_a_small_model, evidence, persona, bool(toolbox.specs))
     draft.figures["gate"] = as_figures(to_ask_a_model=verdict.margin)
-    if evidence.purpose == Purpose.LISTING:
-        await _say(exchange, await compute(list_of_documents, evidence), draft)
+    if reply := await compute(about_the_files, evidence):
+        await _say(exchange, reply, draft)
         return
     may_write = verdict.passes or persona.general_knowledge or evidence.follows_a_tool
     if may_write or toolbox.specs:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.utils import timezone
 
 from conversations.answering import replies
-from conversations.answering.browsing import extracts, list_of_documents, passages_asked_for
+from conversations.answering.browsing import about_the_files, extracts, passages_asked_for
 from conversations.answering.evidence import Evidence
 from conversations.answering.excerpts import excerpt_of, opening_of, under_its_name
 from conversations.answering.gate import (
@@ -29,10 +29,12 @@ from knowledge.search.terms import terms_of
 
 _CONFIDENT_MARGIN = 4.5
 _LOGIT = 0.08  # a passage's worth is its search score, and this much of the cross-encoder's
-_CLOSE_TO_BEST = 0.8
+_MEANS_LITTLE = 0.35
+_SPENT = 0.6
+_CLOSE_TO_BEST = 1.2
 _FAR_WORSE = 7  # in logits
 _JUDGED = 8
-_LENGTH = 1100  # characters in all
+_LENGTH = 1040  # characters in all
 _SHARES = (5, 3, 2)  # of each excerpt in turn; what one leaves goes to the next
 _DOCUMENTS_FIRST = 1.5  # in support: a memory that merely echoes the question must not win
 _CLOSE_MEMORY = 3
@@ -41,8 +43,8 @@ _CLOSE_MEMORY = 3
 def quote(evidence: Evidence) -> Reply:
     if passages := passages_asked_for(evidence):
         return extracts(passages)
-    if evidence.purpose == Purpose.LISTING:
-        return list_of_documents(evidence)
+    if reply := about_the_files(evidence):
+        return reply
     if evidence.purpose != Purpose.SEARCH:
         return replies.SMALL_TALK[evidence.purpose]
     if statement := statement_asked_about(evidence):
@@ -91,10 +93,14 @@ def _quotation(evidence: Evidence, gate: Gate, margin: float) -> Reply:
 
 def _best_passages(evidence: Evidence, gate: Gate) -> dict[Hit, str]:
     """Each with what it answers. Of several questions, each gets its own best passage first."""
-    (question, _), *parts = evidence.found.alone.items()
+    (question, alone), *parts = evidence.found.alone.items()
+    earlier = [turn.content for turn in evidence.window.turns if turn.role == Turn.Role.USER]
+    is_bare = len(terms_of(question)) < 2 and max(hit.meaning for hit in alone) < _MEANS_LITTLE
+    if earlier and is_bare:  # as "who uses it?" is
+        question = f"{earlier[-1][-200:]} {question}"
     logits = {hit: gate.logit(question, hit) for hit in evidence.found.hits[:_JUDGED]}
     answering = [hit for hit in logits if logits[hit] > max(logits.values()) - _FAR_WORSE]
-    worth = {hit: hit.score + _LOGIT * logits[hit] for hit in answering}
+    worth = {h: h.score + _LOGIT * logits[h] - _SPENT * _is_spent(h, evidence) for h in answering}
     close = [hit for hit in worth if worth[hit] > max(worth.values()) - _CLOSE_TO_BEST]
     asked = {hits[0]: part for part, hits in parts if part.endswith(("?", "？"))}
     asked = asked if len(asked) > 1 else {}
@@ -103,3 +109,9 @@ def _best_passages(evidence: Evidence, gate: Gate) -> dict[Hit, str]:
         for hit in sorted(close, key=worth.__getitem__, reverse=True)
         if hit.passage_id not in {each.passage_id for each in asked}
     }
+
+
+def _is_spent(hit: Hit, evidence: Evidence) -> bool:
+    """Whether an earlier answer led with all of it. The history favours it, but it has no more."""
+    answers = (turn.content for turn in evidence.window.turns if turn.mode == Turn.Mode.QUOTED)
+    return any(set(terms_of(hit.text)) <= set(terms_of(a.partition("\n\n")[0])) for a in answers)

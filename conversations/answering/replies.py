@@ -8,7 +8,7 @@ from conversations.answering.evidence import Evidence
 from conversations.answering.prompt import day_of
 from conversations.answering.purposes import Purpose
 from conversations.answering.said_earlier import Statement
-from conversations.history.markdown import as_markdown
+from conversations.history.markdown import as_markdown, as_plain
 from conversations.memory.recall.search import Memory
 from conversations.models import Turn
 from knowledge.search.hits import Hit
@@ -36,6 +36,7 @@ NOT_FOUND = Reply(
 )
 NO_DOCUMENTS = Reply("I can't answer that: there are no documents to search yet.", declined=True)
 NOT_STORED = Reply("I can change or list your memory only in a conversation that is stored.")
+NO_FILE = Reply("I cannot show you that file.")
 CLOSEST_MATCH = "This is the closest passage, and may not answer your question."
 EXTRACTS = "These are extracts from start to end. A summary needs a chat model."
 NOTED = Reply("Thanks for telling me. What would you like to know?")
@@ -69,7 +70,8 @@ def from_memory(memories: Sequence[Memory]) -> Reply:
     paragraphs = []
     for memory in memories:
         who = as_markdown(memory.speaker) or ("you" if memory.role == Turn.Role.USER else "I")
-        text = f"On {day_of(memory.said_at)} {who} said: “{as_markdown(clean_line(memory.text))}”"
+        said = memory.text if memory.role == Turn.Role.USER else as_plain(memory.text)
+        text = f"On {day_of(memory.said_at)} {who} said: “{as_markdown(clean_line(said))}”"
         ended = f" That held until {day_of(memory.held_until)}." if memory.held_until else ""
         paragraphs.append(text + ended)
     return Reply("\n\n".join(paragraphs), Turn.Mode.RECALLED, memories=tuple(memories))

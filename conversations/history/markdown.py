@@ -48,6 +48,16 @@ def as_markdown(line: str) -> str:
     return _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", line.strip()))
 
 
+def as_plain(text: str) -> str:
+    """An answer's words, without its markup."""
+    blocks = _markdown.parse(text, {"sources": (), "cited": set()})
+    return "\n".join(
+        "".join("\n" if "break" in t.type else t.content for t in block.children or [block])
+        for block in blocks
+        if block.content
+    )
+
+
 def _read_citation(state: StateInline, silent: bool) -> bool:
     match = CITATION.match(state.src, state.pos, state.posMax)
     # Silent is how a link looks through its own label, where a button has no place.

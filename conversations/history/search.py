@@ -9,6 +9,7 @@ from itertools import islice
 from uuid import UUID
 
 from conversations.history.citations import without_citations
+from conversations.history.markdown import as_plain
 from conversations.history.standing import withheld_among
 from conversations.models import Conversation, Turn
 from ragchat.accounts.models import User
@@ -50,7 +51,7 @@ def _matches(user: User, words: list[str]) -> Iterator[Match]:
         if not found and is_titled:
             found = [row for row in rows if row[0] not in withheld][:1]
         for pk, role, content, created_at, off_branch in found:
-            text = content if role == Turn.Role.USER else without_citations(content)
+            text = content if role == Turn.Role.USER else as_plain(without_citations(content))
             snippet = _snippet(clean_line(text), words)
             yield Match(
                 conversation.pk, conversation.title, pk, role, off_branch, snippet, created_at

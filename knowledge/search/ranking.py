@@ -69,7 +69,8 @@ def search(
     hits = alone[asked[0]]
     if in_context:
         hits = rankings[0].best_in_context(k, targets[-1], query.history_terms)
-    return Found(hits, max(words.passages, 1), alone, _unknown_in(query.question, found))
+    unknown = frozenset().union(*(_unknown_in(text, found) for text in asked))
+    return Found(hits, max(words.passages, 1), alone, unknown)
 
 
 class _Ranking:

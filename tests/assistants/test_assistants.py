@@ -1,8 +1,6 @@
 from knowledge.models import Collection, Document
-from tests.scripted_model import Reply, error_reply
-from tests.support.assisting import calling
+from tests.scripted_model import Reply
 from tests.support.clients import expect
-from tests.support.remembering import consent, tell
 
 REFUNDS = "How long do refunds take?"
 WORLD_CUP = "Who won the 1998 World Cup?"
@@ -72,53 +70,3 @@ def test_general_knowledge_is_used_only_where_allowed_and_is_labelled(asker, mod
         [],
     )
     assert not asker.ask(conversation, REFUNDS)["general_knowledge"]
-
-
-def test_a_second_search_adds_sources_that_can_be_cited(asker, model, setup, add_documents):
-    add_documents(
-        {
-            "team.txt": "The payroll system is looked after by the Juniper team.",
-            "rooms.txt": "Kestrel House, third floor, seats everyone in Juniper.",
-        }
-    )
-    model.script(calling("search_documents", {"query": "Kestrel House floor"}, "Let me look."))
-    model.script(Reply(["On the third floor [2]."]))
-    conversation = asker.start(assistant=setup.assistant(searches_again="on"))
-    answer = asker.ask(conversation, "Who looks after the payroll system?")
-    assert "Kestrel" not in str(model.requests[0])
-    called, result = model.requests[1]["messages"][-2:]
-    assert (
-        called["tool_calls"][0]["id"] == result["tool_call_id"]
-        and "[2] (rooms" in result["content"]
-    )
-    assert answer["content"] == "Let me look.\n\nOn the third floor [2]."
-    assert [(s["filename"], s["cited"]) for s in answer["sources"]][1] == ("rooms.txt", True)
-    assert [(s["tool"], s["status"]) for s in answer["steps"]] == [("search_documents", "done")]
-
-
-def test_searching_memory_again_follows_consent(asker, model, setup, shop):
-    tell(consent(asker), "I live in Leeds.")
-    assistant = setup.assistant(searches_again="on")
-    for choice, is_found in [("on", True), ("paused", False)]:
-        model.reset()
-        model.script(calling("search_memory", {"query": "Where do I live?"}))
-        answer = consent(asker, choice).ask(asker.start(assistant=assistant), REFUNDS)
-        assert ("Leeds" in str(model.requests[1])) == bool(answer["memories"]) == is_found
-
-
-def test_steps_are_bounded_and_bad_calls_fail_only_their_step(asker, model, setup, shop):
-    model.script(
-        calling("search_documents", "{broken"), calling("rm", {}), calling("search_memory", {})
-    )
-    again = calling("search_documents", {"query": "refunds"})
-    model.default = lambda request: again if "tools" in request else Reply(["A week."])
-    answer = asker.ask(asker.start(assistant=setup.assistant(searches_again="on")), REFUNDS)
-    assert (answer["status"], answer["content"]) == ("complete", "A week.")
-    assert [step["status"] for step in answer["steps"]] == ["failed"] * 3 + ["done"] * 5
-
-
-def test_a_model_that_takes_no_tools_answers_without(asker, model, setup, shop):
-    refusal = error_reply(400, "This model does not support tools")
-    model.default = lambda request: refusal if "tools" in request else Reply(["A week."])
-    answer = asker.ask(asker.start(assistant=setup.assistant(searches_again="on")), REFUNDS)
-    assert answer["content"] == "A week." and "without them" in answer["notice"]

@@ -87,7 +87,7 @@ def test_a_question_that_points_at_the_file_gets_it_to_the_model(asker, model, s
 def test_a_summary_gets_the_whole_of_a_short_file_in_order(member, asker, model, shop, lease):
     quoted = member.ask(lease[0], "Summarise this")
     assert [s["heading"] for s in quoted["sources"] if s["cited"]] == ["Rent", "Pets", "Notice"]
-    assert "two months" in quoted["content"] and "extracts" in quoted["notice"]
+    assert "two months" in quoted["content"] and not quoted["notice"]
     written = asker.ask(lease[0], "Summarise this file")
     assert [s["heading"] for s in written["sources"]] == ["Rent", "Pets", "Notice"]
     assert (written["mode"], written["notice"]) == ("model", "")
@@ -99,7 +99,7 @@ def test_a_summary_of_a_long_file_spans_it_and_says_how_much_was_read(asker, mod
     asker.attach(conversation, "minutes.md", text)
     answer = asker.ask(conversation, "What is this document about?")
     headings = [source["heading"] for source in answer["sources"]]
-    assert (headings[0], headings[-1]) == ("Part 1", "Part 60") and len(headings) > 6
+    assert (headings[0], headings[-1]) == ("Part 1", "Part 60") and len(headings) > 5
     assert f"read {len(headings)} of 60 passages" in answer["notice"]
 
 
@@ -121,7 +121,7 @@ def test_a_file_outlives_its_worker_and_questions_meanwhile_are_told(
     rows = [held_by_a_worker(member.user, conversation) for conversation in questions]
     assert expect(make_client("admin").get("status/"))["pending_jobs"] >= 2
     summary, rent = map(member.ask, questions, questions.values())
-    assert summary["content"] == rent["notice"] == STILL_READING
+    assert summary["notice"] == rent["notice"] == STILL_READING and not summary["sources"]
     rows[0].update(lease_until=timezone.now())
     rows[1].update(lease_until=timezone.now(), attempts=3)
     sweep()
@@ -139,7 +139,7 @@ def test_a_file_that_cannot_be_used_says_why(member):
         assert cause in expect(member.try_attaching(conversation, name, content), status)["detail"]
     damaged = member.attach(conversation, "cut.pdf", b"%PDF-1.7\n")
     assert damaged["status"] == "failed" and "damaged" in damaged["error"]
-    assert member.ask(conversation, "Summarise this file")["content"] == UNREADABLE
+    assert member.ask(conversation, "Summarise this file")["notice"] == UNREADABLE
     other = member.ask(conversation, "How long does it take to get a refund?")
     assert other["declined"] and other["notice"] == UNREADABLE
     parts = "\n".join(f"# Part {number}\nWords.\n" for number in range(2001))

@@ -155,15 +155,11 @@ def test_the_trace_shows_the_query_scores_tokens_and_times(asker, shop):
     assert {"window", "search", "gate", "model"} <= trace["milliseconds"].keys()
 
 
-@pytest.mark.parametrize("has_model", [False, True])
-def test_a_vague_first_question_gets_a_question_back(member, asker, model, shop, has_model):
-    client = asker if has_model else member
-    conversation = client.start()
-    asked_back = client.ask(conversation, "How long does it take?")
+def test_a_first_question_with_no_subject_gets_a_question_back(member, shop):
+    conversation = member.start()
+    asked_back = member.ask(conversation, "And when is that?")
     assert (asked_back["mode"], asked_back["declined"]) == ("clarifying", False)
-    assert "?" in asked_back["content"]
-    assert not model.requests
-    assert client.ask(conversation, "A refund")["sources"][0]["filename"] == "refunds.txt"
+    assert member.ask(conversation, "A refund")["sources"][0]["filename"] == "refunds.txt"
 
 
 @pytest.mark.parametrize(

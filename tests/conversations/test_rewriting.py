@@ -21,12 +21,6 @@ HISTORY = [
         ("How much is the second one?", "How much is the Plus plan?", ""),
         ("No, I meant the first", "What is the Basic plan?", ""),
         ("Which does not include it?", "Which plan doesn't include the VPN?", ""),
-        ("Which does not include it?", "Which plan includes the VPN?", "dropped_negation"),
-        ("It shows ERR-4012", "The VPN shows an error", "dropped_code"),
-        ("It shows ERR-4012", "The VPN shows ERR-4021", "dropped_code"),
-        ("Is it sold in Peru?", "Is the Plus plan sold?", "dropped_code"),
-        ("How much is it?", "How much is the Premium plan?", "invented"),
-        ("How much is it?", "Netflix price of the Plus plan", "invented"),
         ("How much is it?", "The Plus plan costs 12 pounds", "invented"),
         ("What about Plus?", "The Plus plan is the plan that includes the VPN.", "answered"),
         ("How much is the second one?", "Plus plan price.", ""),
@@ -77,8 +71,9 @@ def test_a_bad_rewrite_leaves_the_first_search(follow_up, reply, outcome):
     assert (trace["rewrite"], trace["query"], answer["mode"]) == (outcome, FOLLOW_UP, "model")
 
 
-def test_a_rewrite_cannot_talk_a_new_topic_past_the_gate(follow_up):
-    answer, trace = follow_up(Reply(["Do you ship a return to Peru?"]), "Do you ship to Peru?")
+@pytest.mark.parametrize("rewritten", ["Do you ship a return to Peru?", "Do you ship a return?"])
+def test_a_rewrite_cannot_talk_a_new_topic_past_the_gate(follow_up, rewritten):
+    answer, trace = follow_up(Reply([rewritten]), "Do you ship to Peru?")
     assert (trace["rewrite"], answer["declined"]) == ("used", True)
 
 

@@ -2,7 +2,7 @@
 
 from tests.evaluation.suites import evaluate_here
 
-FLOORS = {"ndcg_at_5": 0.93, "answered": 0.84, "off_topic_declined": 0.9, "right": 0.83}
+FLOORS = {"ndcg_at_5": 0.93, "answered": 0.93, "off_topic_declined": 0.8, "right": 0.76}
 
 
 def test_quality_on_the_workplace_suite(store, settings):

@@ -26,7 +26,7 @@ def test_another_models_vectors_are_never_compared_even_at_the_same_width(shop):
     other, asked = changed(id="other"), embedder().embed_queries(["refunds"])
     assert find_candidates(lambda: asked, [], other, None, 5) == []
     (by_words,) = find_candidates(lambda: asked, [{"refund": 1.0}], other, None, 5)
-    assert (by_words.filename, by_words.vector) == ("refunds.txt", None)
+    assert (by_words.hit.filename, by_words.vector) == ("refunds.txt", None)
 
 
 def test_a_passage_is_embedded_whole_however_long_its_label():

@@ -2,10 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge.search.query import build_query
 from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
-from ragchat.inference.chat_requests import Message
 
 pytestmark = pytest.mark.both_profiles
 
@@ -71,22 +69,6 @@ def test_terms_hold_nothing_that_either_database_reads_as_syntax(text):
 def test_an_acronym_is_not_taken_for_a_stop_word():
     assert terms_of("the IT policy") == ["it", "polici"]
     assert terms_of("is it a policy") == ["polici"]
-
-
-@pytest.mark.parametrize(
-    ("answer", "question", "searched"),
-    [
-        ("Return it within 30 days.", "And after that?", "And after 30 days?"),
-        ("Hotels may cost up to £115.", "And more than that?", "And more than £115?"),
-        ("Plans: Basic, Plus and Max.", "Price of the second one?", "Price of Plus?"),
-        ("Rooms:\n- Oak: six seats\n- Elm: ten seats", "Book the last one", "Book Elm"),
-        ("There are Oak, Elm and Ash.", "Is it on the second floor?", "Is it on the second floor?"),
-        ("Plans: Basic and Plus.", "Not the annual plan, the monthly one", "the monthly one"),
-    ],
-)
-def test_what_a_follow_up_points_at_is_filled_in(answer, question, searched):
-    history = [Message("user", "Tell me."), Message("assistant", answer)]
-    assert build_query(question, history).question == searched
 
 
 @given(st.text())

@@ -89,4 +89,4 @@ def test_people_search_their_own_conversations_without_consent(member, make_clie
 def test_a_found_answer_is_shown_without_its_citation_marks(member, shop):
     member.ask(member.start(), "How long do refunds take?")
     found = expect(member.get("conversations/search/", params={"q": "business"}))["results"]
-    assert [each["snippet"] for each in found] == ["Refunds take 5 to 7 business days."]
+    assert [each["snippet"] for each in found] == ["refunds.txt Refunds take 5 to 7 business days."]

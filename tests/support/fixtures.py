@@ -14,7 +14,7 @@ from django.core.cache import cache
 from django.core.files import File
 from django.db import connection
 
-from tests.scripted_model import ScriptedModel
+from tests.scripted_model import MODEL_NAME, ScriptedModel
 from tests.support import in_process, jobs, local_models
 from tests.support import shop as shop_texts
 from tests.support.clients import Client
@@ -214,6 +214,13 @@ def staff(make_client):
 def asker(member, model_server, model):
     """A member whose answers the scripted model writes."""
     return member.on(model_server)
+
+
+@pytest.fixture
+def capable(model):
+    """The scripted model, reporting a context that makes it a capable one."""
+    model.models = [{"id": MODEL_NAME, "context_length": 128_000}]
+    return model
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import call_command
 from django.core.management.commands import migrate
 
-from knowledge.ingestion.describing import language_of
+from knowledge.ingestion.describing import date_of, language_of
 from knowledge.models import Edition
 
 GERMAN = "Die Kündigungsfrist beträgt drei Monate zum Monatsende und gilt für alle Beschäftigten."
@@ -32,3 +32,19 @@ def test_editions_from_an_earlier_release_are_described_as_new_ones_are(add_docu
     for target in (["knowledge", "0007"], []):
         call_command(migrate.Command(), *target, verbosity=0, skip_checks=True)
     assert described.get() == before
+
+
+@pytest.mark.parametrize(
+    ("filename", "opening", "date"),
+    [
+        ("policy-2023.md", "Mileage", "2023"),
+        ("policy-2023.md", "In force from 5 March 2023", "2023-03-05"),
+        ("update.md", "Date: 2026-01-05", "2026-01-05"),
+        ("minutes_Nov_2025.docx", "Present: all", "2025-11"),
+        ("notes.txt", "Stand: 03.04.2024", "2024"),
+        ("TR2000.txt", "The firm was founded in 1998.", ""),
+        ("staff.csv", "Name: Ada; Started: 2019-04-01", ""),
+    ],
+)
+def test_a_document_is_dated_by_its_name_or_its_opening(filename, opening, date):
+    assert date_of(filename, "", [opening]) == date
