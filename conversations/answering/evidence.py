@@ -41,8 +41,9 @@ class Evidence:
         for each in self.named:
             question = question.replace(each.filename, "this file")
             question = question.replace(PurePosixPath(each.filename).name, "this file")
-        closest = 0 if self.named else max((hit.meaning for hit in self.found.hits), default=0)
-        return purpose_of(question, closest)
+        closest = max((hit.meaning for hit in self.found.hits), default=0)
+        # A file's passages are close to its name, whatever is asked of it.
+        return purpose_of(question, min(closest, 0.5) if self.named else closest)
 
     @property
     def is_small_talk(self) -> bool:

@@ -89,7 +89,7 @@ async def _ask_a_capable_model(
     brief = await compute(brief_a_capable_model, evidence, exchange.persona, model.takes_tools)
     await Writer(exchange, model, draft, toolbox).write(evidence, brief)
     if not draft.text.strip():
-        draft.write(replies.NOT_FOUND.text)
+        draft.write((replies.CALL_FAILED if toolbox.has_failed else replies.NOT_FOUND).text)
 
 
 async def _ask_a_small_model(

@@ -6,6 +6,7 @@ The embedder compares a message with a few examples of each purpose, so other wo
 from enum import StrEnum
 from functools import lru_cache
 
+from conversations.memory.reading.statements import is_pleasantry
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import Embedder, EmbedderUnavailable
 from ragchat.inference.encoder import Floats
@@ -56,10 +57,12 @@ _EXAMPLES = {
 }
 _PURPOSES = [purpose for purpose, texts in _EXAMPLES.items() for _ in texts]
 _ALIKE = 0.6
+_FAINTLY_ALIKE = 0.35
+_UNRELATED = 0.15
 _LONGEST = 100
 
 
-def purpose_of(message: str, closest_passage: float = 0) -> Purpose:
+def purpose_of(message: str, closest_passage: float) -> Purpose:
     """A passage that is closer to the message than any example is what it asks about."""
     if not any(map(str.isalnum, message)):
         return Purpose.THANKS
@@ -72,7 +75,8 @@ def purpose_of(message: str, closest_passage: float = 0) -> Purpose:
         )
     except EmbedderUnavailable:
         return Purpose.SEARCH
-    is_alike = likeness.max() > max(_ALIKE, closest_passage)
+    enough = _FAINTLY_ALIKE if closest_passage < _UNRELATED else max(_ALIKE, closest_passage)
+    is_alike = likeness.max() > enough or is_pleasantry(message)
     return _PURPOSES[likeness.argmax()] if is_alike else Purpose.SEARCH
 
 

@@ -80,10 +80,12 @@ def _quotation(evidence: Evidence, gate: Gate, margin: float) -> Reply:
     asked = _best_passages(evidence, gate)
     first, *others = asked
     rest = continuation(evidence, [first])
-    hits = in_turn([first, *rest[:2], *others])[: len(_SHARES)]
+    # What goes on from the first is one excerpt with it, however many sources that takes.
+    hits = in_turn([first, *rest, *others])[: max(len(_SHARES), 1 + len(rest))]
+    shares = [*_SHARES, *_SHARES[-1:] * len(rest)][: len(hits)]
     paragraphs, left = [], _LENGTH
     for place, hit in enumerate(hits):
-        length = left * _SHARES[place] // sum(_SHARES[place : len(hits)])
+        length = left * shares[place] // sum(shares[place:])
         text = opening_of(hit, length) if hit in rest else excerpt_of(hit, asked[hit], length)
         paragraphs.append(under_its_name(hit, text, place + 1))
         left = max(left - len(text), 0)

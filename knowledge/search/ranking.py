@@ -108,7 +108,7 @@ class _Ranking:
 
     def _best(self, k: int, scores: Floats) -> tuple[Hit, ...]:
         scores += _LIKE_THE_BEST * self._meanings.closeness(self._meanings.centre_of_best(scores))
-        newest_first(self._found, self._terms, self._meaning, scores)
+        newest_first(self._found, self._terms, self._meaning, self._meanings.closeness, scores)
         return tuple(
             replace(
                 self._found[i].hit,

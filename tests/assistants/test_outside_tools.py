@@ -71,6 +71,16 @@ def test_a_call_waits_across_a_reload_for_its_owner_on_any_server(
     assert member.post(address, json={"step": 1, "approve": True}).status_code == 409
 
 
+@pytest.mark.parametrize("kind", ["model", "capable"])
+def test_a_denied_call_is_said_to_be_so_and_is_no_gap(
+    request, asker, setup, weather, settings, kind
+):
+    settings.APPROVAL_SECONDS = 0
+    request.getfixturevalue(kind).script(FORECAST, Reply([]))
+    answer = asker.ask(asker.start(assistant=setup.with_tools(weather[0])), WEATHER)
+    assert "not allowed" in answer["content"] and not answer["declined"]
+
+
 def test_a_stopped_answer_makes_no_call(asker, model, setup, weather):
     conversation = asker.start(assistant=setup.with_tools(weather[0]))
     model.script(FORECAST)

@@ -17,7 +17,7 @@ def last_message(model):
 
 
 def gaps(staff):
-    return expect(staff.get("gaps/"))["total"]["declined"]
+    return sum(day["declined"] for day in expect(staff.get("gaps/"))["results"])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """A capable model's own tools: search, read, list, tables and memory."""
 
+import re
+
 import pytest
 
 from knowledge.models import Collection, Document
@@ -33,7 +35,7 @@ def test_what_it_reads_is_cited_and_erased_with_its_document(asker, capable, sta
     added = add_documents({"minutes.md": parts, "z.txt": f"Kestrel House opens with {marker}."})
 
     def cite_the_result(request):
-        number = request["messages"][-1]["content"].partition("[")[2].partition("]")[0]
+        number = re.search(r"z\.txt.*\n\[(\d+)", request["messages"][-1]["content"])[1]
         return Reply([f"It is {marker} [{number}]."])
 
     capable.script(calling("search_documents", {"query": "Kestrel House"}, "Let me look."))

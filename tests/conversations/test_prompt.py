@@ -131,4 +131,4 @@ def test_old_citations_leave_the_window_but_code_stays():
     ],
 )
 def test_questions_of_fact_are_told_from_other_messages(message, purpose):
-    assert purpose_of(message) == purpose
+    assert purpose_of(message, closest_passage=0.3) == purpose
