@@ -50,6 +50,7 @@ _EXAMPLES = {
     Purpose.LISTING: (
         "Which documents do you have?",
         "List all the files",
+        "What docs are there?",
         "What files are there?",
         "Show me the list of documents",
         "What has been uploaded?",
@@ -75,9 +76,10 @@ def purpose_of(message: str, closest_passage: float) -> Purpose:
         )
     except EmbedderUnavailable:
         return Purpose.SEARCH
-    enough = _FAINTLY_ALIKE if closest_passage < _UNRELATED else max(_ALIKE, closest_passage)
-    is_alike = likeness.max() > enough or is_pleasantry(message)
-    return _PURPOSES[likeness.argmax()] if is_alike else Purpose.SEARCH
+    purpose, enough = _PURPOSES[likeness.argmax()], max(_ALIKE, closest_passage)
+    if closest_passage < _UNRELATED and purpose not in (Purpose.LISTING, Purpose.OVERVIEW):
+        enough = _FAINTLY_ALIKE  # a search would find nothing either
+    return purpose if likeness.max() > enough or is_pleasantry(message) else Purpose.SEARCH
 
 
 @lru_cache(maxsize=1)

@@ -95,22 +95,32 @@ def _quotation(evidence: Evidence, gate: Gate, margin: float) -> Reply:
 
 def _best_passages(evidence: Evidence, gate: Gate) -> dict[Hit, str]:
     """Each with what it answers. Of several questions, each gets its own best passage first."""
-    (question, alone), *parts = evidence.found.alone.items()
-    earlier = [turn.content for turn in evidence.window.turns if turn.role == Turn.Role.USER]
-    is_bare = len(terms_of(question)) < 2 and max(hit.meaning for hit in alone) < _MEANS_LITTLE
-    if earlier and is_bare:  # as "who uses it?" is
-        question = f"{earlier[-1][-200:]} {question}"
-    logits = {hit: gate.logit(question, hit) for hit in evidence.found.hits[:_JUDGED]}
-    answering = [hit for hit in logits if logits[hit] > max(logits.values()) - _FAR_WORSE]
-    worth = {h: h.score + _LOGIT * logits[h] - _SPENT * _is_spent(h, evidence) for h in answering}
-    close = [hit for hit in worth if worth[hit] > max(worth.values()) - _CLOSE_TO_BEST]
+    _, *parts = evidence.found.alone.items()
     asked = {hits[0]: part for part, hits in parts if part.endswith(("?", "？"))}
     asked = asked if len(asked) > 1 else {}
-    return asked | {
-        hit: question
-        for hit in sorted(close, key=worth.__getitem__, reverse=True)
-        if hit.passage_id not in {each.passage_id for each in asked}
-    }
+    taken, question = {hit.passage_id for hit in asked}, _with_its_subject(evidence)
+    ranked = _worth_quoting(evidence, gate, question)
+    return asked | {hit: question for hit in ranked if hit.passage_id not in taken}
+
+
+def _with_its_subject(evidence: Evidence) -> str:
+    """A follow-up as bare as "who uses it?" is read together with the question before."""
+    question, hits = next(iter(evidence.found.alone.items()))
+    earlier = [turn.content for turn in evidence.window.turns if turn.role == Turn.Role.USER]
+    is_bare = len(terms_of(question)) < 2 and max(hit.meaning for hit in hits) < _MEANS_LITTLE
+    return f"{earlier[-1][-200:]} {question}" if earlier and is_bare else question
+
+
+def _worth_quoting(evidence: Evidence, gate: Gate, question: str) -> list[Hit]:
+    hits = evidence.found.hits[:_JUDGED]
+    logits = {hit: gate.logit(question, hit) for hit in hits}
+    for hit in hits:  # the cross-encoder knows nothing of dates
+        if "" < hit.dated < hits[0].dated:
+            logits[hit] = min(logits[hit], logits[hits[0]])
+    answering = [hit for hit in hits if logits[hit] > max(logits.values()) - _FAR_WORSE]
+    worth = {h: h.score + _LOGIT * logits[h] - _SPENT * _is_spent(h, evidence) for h in answering}
+    close = [hit for hit in worth if worth[hit] > max(worth.values()) - _CLOSE_TO_BEST]
+    return sorted(close, key=worth.__getitem__, reverse=True)
 
 
 def _is_spent(hit: Hit, evidence: Evidence) -> bool:

@@ -6,6 +6,7 @@ from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import Memories
 from conversations.memory.models import RecallEntry
+from ragchat.inference.prompts import DECLINED
 from tests.scripted_model import Reply
 from tests.support.assisting import calling
 from tests.support.clients import expect
@@ -76,7 +77,7 @@ def test_a_denied_call_is_said_to_be_so_and_is_no_gap(
     request, asker, setup, weather, settings, kind
 ):
     settings.APPROVAL_SECONDS = 0
-    request.getfixturevalue(kind).script(FORECAST, Reply([]))
+    request.getfixturevalue(kind).script(FORECAST, Reply([DECLINED]))
     answer = asker.ask(asker.start(assistant=setup.with_tools(weather[0])), WEATHER)
     assert "not allowed" in answer["content"] and not answer["declined"]
 

@@ -93,7 +93,7 @@ def test_with_no_model_a_file_a_page_and_the_list_are_shown(member, shop, add_do
         for question in (
             "What is on page 2 of review.pdf?",
             "show review.pdf",
-            "what docs are there",
+            "which docs have you got",
         )
     )
     assert "lease" in page and "Floods" not in page
