@@ -96,7 +96,7 @@ class ScriptedModel:
         with self._lock:
             if is_rewrite:
                 self.rewrites.append(request)
-                return self.rewrite or Reply([question])
+                return self.rewrite or Reply([question.partition("\n")[0]])
             self._lock.notify_all()
             self.requests.append(request)
             self.request_headers.append(headers)

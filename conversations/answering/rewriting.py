@@ -25,19 +25,22 @@ from ragchat.inference.prompts import inert
 from ragchat.inference.reasoning import Retract
 
 INSTRUCTIONS = "Rewrite the user's last message as a question that stands alone. Do not answer it."
-# Without one, a small model answers the message.
-_EXAMPLE = (
-    Message(
-        "user",
-        "user: When is the library open?\nassistant: From nine to five.\n"
-        "user's last message: And on Sundays?",
+# Without the examples and the last line, a small model answers the message.
+_EXAMPLES = (
+    (
+        "When is the library open?",
+        "From nine to five.",
+        "And on Sundays?",
+        "When is the library open on Sundays?",
     ),
-    Message("assistant", "When is the library open on Sundays?"),
+    ("What is the gym like?", "It has a pool.", "how much is it", "How much is the gym?"),
+    ("How do I book a room?", "Use the calendar.", "Where can I park?", "Where can I park?"),
 )
+_REQUEST = "{}\nuser's last message: {}\n\nRewrite that last message as one question:"
 MISSES_BEFORE_SUSPENDING = 3
 SUSPENSION_SECONDS = 300
 # A small model on a CPU reads some 25 tokens a second, so it is shown little.
-_MESSAGES_SHOWN = 3
+_MESSAGES_SHOWN = 4
 _CHARACTERS_SHOWN = 240
 _LONGEST_QUESTION = 500
 _LONGEST_ADDITION = 160
@@ -113,11 +116,11 @@ async def _ask(
     model: ChatModel, question: str, history: Sequence[Message], instructions: str
 ) -> str:
     """Empty if the model runs on, as one does that answers the question instead."""
-    shown = history[-_MESSAGES_SHOWN:]
-    lines = [f"{each.role}: {clean_line(each.content[:_CHARACTERS_SHOWN])}" for each in shown]
-    conversation = inert("\n".join([*lines, f"user's last message: {clean_line(question)}"]))
-    example = _EXAMPLE if instructions == INSTRUCTIONS else ()
-    messages = [Message("system", instructions), *example, Message("user", conversation)]
+    messages = [Message("system", instructions)]
+    for asked, answered, follow_up, whole in _EXAMPLES if instructions == INSTRUCTIONS else ():
+        example = [Message("user", asked), Message("assistant", answered)]
+        messages += [_request(follow_up, example), Message("assistant", whole)]
+    messages.append(_request(question, history))
     text = ""
     async with aclosing(
         model.stream(messages, max_tokens=_MAX_TOKENS, is_side_call=True)
@@ -130,3 +133,9 @@ async def _ask(
             if len(text) > len(question) + _LONGEST_ADDITION:
                 return ""
     return _PREAMBLE.sub("", clean_line(text)).strip("\"'`“”* ")
+
+
+def _request(question: str, history: Sequence[Message]) -> Message:
+    shown = history[-_MESSAGES_SHOWN:]
+    lines = [f"{each.role}: {clean_line(each.content[:_CHARACTERS_SHOWN])}" for each in shown]
+    return Message("user", inert(_REQUEST.format("\n".join(lines), clean_line(question))))
