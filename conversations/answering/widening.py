@@ -12,7 +12,7 @@ T = TypeVar("T")
 _WIDENED = 3
 _REACH = 8  # passages each way
 _OF_A_NAMED_FILE = 60
-_FAR_BEHIND = 1.3  # in search score
+_FAR_BEHIND = 0.9  # in search score
 _AS_GOOD = 0.3
 _SEVERAL = 2
 
@@ -31,7 +31,8 @@ def wide_sources(evidence: Evidence) -> list[Hit]:
 
 def few_sources(evidence: Evidence) -> list[Hit]:
     """A passage far behind the best costs a small model time, and leads it astray."""
-    rankings = [evidence.found.hits, *list(evidence.found.alone.values())[1:]]
+    alone = list(evidence.found.alone.values())
+    rankings = [evidence.found.hits, *(hits[:1] for hits in alone)]
     close = [[hit for hit in hits if hit.score > hits[0].score - _FAR_BEHIND] for hits in rankings]
     best = in_turn(*close)
     return in_turn([*best[:1], *continuation(evidence, best[:1]), *best])[: evidence.tuning.sources]
