@@ -14,6 +14,7 @@ from uuid import UUID
 from django.conf import settings
 
 from conversations.history.window import Window
+from conversations.memory.reading.statements import is_pleasantry
 from knowledge.search.terms import terms_of
 from ragchat.base.text import clean_line
 from ragchat.inference.chat import ChatModel
@@ -74,7 +75,8 @@ _record = _Record()
 
 async def rewrite(question: str, history: Sequence[Message], instructions: str = "") -> Rewrite:
     model = rewriter()
-    if not (model and history and settings.REWRITE_SECONDS) or len(question) > _LONGEST_QUESTION:
+    may_help = history and len(question) <= _LONGEST_QUESTION and not is_pleasantry(question)
+    if not (model and may_help and settings.REWRITE_SECONDS):
         return Rewrite("skipped")
     if time.monotonic() < _record.suspended_until:
         return Rewrite("suspended")

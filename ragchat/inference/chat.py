@@ -221,8 +221,8 @@ class ChatModel:
             dialect.max_tokens_parameter: asked.token_limit(info.answer_tokens),
             **dialect.fields(asked, self.config.reasoning_effort),
         }
-        if self.config.temperature is not None:
-            request["temperature"] = self.config.temperature
+        if info.temperature is not None:
+            request["temperature"] = info.temperature
         if self._is_openai:
             request["store"] = False
         return request

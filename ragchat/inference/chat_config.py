@@ -70,6 +70,7 @@ class ModelInfo:
     context_tokens: int
     answer_tokens: int
     is_capable: bool
+    temperature: float | None = None
 
 
 def only_model(config: ChatConfig, listing: object) -> ModelInfo:
@@ -89,7 +90,11 @@ def model_info(config: ChatConfig, name: str, listing: object = None) -> ModelIn
         config.model_class == "capable" if config.model_class else context >= CAPABLE_CONTEXT
     )
     answer = config.answer_tokens or (_CAPABLE_ANSWER if is_capable else _SMALL_ANSWER)
-    return ModelInfo(name, context, min(answer, context // 4), is_capable)
+    temperature = config.temperature
+    # Left to sample, a small model makes up facts. But some hosted ones refuse a temperature.
+    if temperature is None and not is_capable and (_served(entry) or _is_ollama(name, entry)):
+        temperature = 0
+    return ModelInfo(name, context, min(answer, context // 4), is_capable, temperature)
 
 
 def _entry_for(name: str, listing: object) -> object:
@@ -107,8 +112,12 @@ def _served(entry: object) -> int | None:
     return next(filter(None, sizes), None)
 
 
+def _is_ollama(name: str, entry: object) -> bool:
+    return bool(_OLLAMA.search(name)) or value_at(entry, "id") == f"{name}:latest"
+
+
 def _known(name: str, entry: object) -> int | None:
-    if _OLLAMA.search(name) or value_at(entry, "id") == f"{name}:latest":
+    if _is_ollama(name, entry):
         return None
     bare = _VENDOR.sub("", name.lower())
     return next((size for family, size in _KNOWN_CONTEXTS.items() if re.match(family, bare)), None)

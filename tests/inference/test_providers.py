@@ -206,3 +206,19 @@ def test_a_model_that_calls_in_the_last_round_is_asked_again_without_tools(serve
     events = ask(model_at(server), tools=TOOLS, may_call=False)
     assert events == ["One moment.", Retract(), *HELLO] and not events[-1].calls
     assert "tools" not in server.requests[1]
+
+
+@pytest.mark.parametrize(
+    ("entry", "options", "temperature"),
+    [
+        ({"id": "smol", "context_length": 4096}, {}, 0),
+        ({"id": "smol", "context_length": 4096}, {"temperature": 0.6}, 0.6),
+        ({"id": "qwen3:4b"}, {}, 0),
+        ({"id": "large", "context_length": 64_000}, {}, None),
+        ({"id": "a-deployment"}, {}, None),
+    ],
+)
+def test_only_a_small_model_of_ones_own_is_kept_from_sampling(server, entry, options, temperature):
+    server.models = [entry]
+    ask(chat.ChatModel(ChatConfig(server.url, **options)))
+    assert sent(server, "temperature") == [temperature]
