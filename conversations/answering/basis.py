@@ -1,5 +1,6 @@
 """Narrows an ended answer's basis, from all that it was shown to what it rests on."""
 
+import json
 from collections.abc import Collection
 
 from conversations.answering.exchange import Draft, Exchange
@@ -35,15 +36,23 @@ def grounds_kept(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Gr
 
 
 def _written(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Written:
-    steps = Step.objects.filter(answer=exchange.answer).values_list("arguments", flat=True)
+    taken = Step.objects.filter(answer=exchange.answer).values_list("arguments", flat=True)
+    steps = list(taken) if draft.figures.get("steps") else []
+    # A step that names a file repeats that much of it.
+    names = [name for step in steps if (name := str(json.loads(step).get("document") or ""))]
+    named = [
+        number
+        for number, hit in enumerate(draft.sources, 1)
+        if any(name.casefold() in f"{hit.filename}\n{hit.title}".casefold() for name in names)
+    ]
     own = [turn.content for turn in draft.turns if turn.role == Turn.Role.USER]
     own += [memory.text for memory in draft.memories if memory.role == Turn.Role.USER]
     may_reword = draft.turns and draft.text and not draft.declined and not draft.is_small_talk
     return Written(
-        "\n\n".join([draft.text, *(steps if draft.figures.get("steps") else ())]),
+        "\n\n".join([draft.text, *steps]),
         "\n".join([exchange.question.content, *own]),
         [(ground_of(h), f"{h.filename}\n{h.title}\n{h.heading}\n{h.text}") for h in draft.sources],
-        cited,
+        {*cited, *named},
         draft.turns[-1].grounds if may_reword else NO_GROUNDS,
     )
 

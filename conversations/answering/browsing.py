@@ -30,7 +30,7 @@ def passages_asked_for(evidence: Evidence) -> list[Hit]:
         return []
     files = evidence.files_meant or own
     passages = [hit for opening in files for hit in evidence.shelf.whole(opening)]
-    return [hit for hit in passages if not page or hit.page == int(page[1])]
+    return [hit for hit in passages if not page or hit.page in (None, int(page[1]))]
 
 
 def spread_over(passages: Sequence[Hit], count: int) -> list[Hit]:

@@ -14,12 +14,16 @@ _IN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _WRAPPING = "*`"
-_MARK = re.compile(rf"([{_WRAPPING}]{{0,2}}){re.escape(DECLINED)}\1[ :]*")
-_UNDECIDED = re.compile(
-    rf"[{_WRAPPING}]{{0,2}}(?:"
-    + "|".join(re.escape(DECLINED[:end]) for end in range(len(DECLINED)))
-    + rf"|{re.escape(DECLINED)}[{_WRAPPING} :]*)\Z"
-)
+# As models copy it: escaped for Markdown, with a space, or in Chinese brackets.
+_FORMS = [
+    opening + DECLINED[1:-1].replace("_", joint) + closing
+    for opening, closing in (("[", "]"), ("\\[", "\\]"), ("【", "】"))
+    for joint in ("_", "\\_", " ")
+]
+_WHOLE = "|".join(map(re.escape, _FORMS))
+_BEGUN = "|".join(sorted({re.escape(form[:end]) for form in _FORMS for end in range(len(form))}))
+_MARK = re.compile(rf"([{_WRAPPING}]{{0,2}})(?:{_WHOLE})\1[ :]*")
+_UNDECIDED = re.compile(rf"[{_WRAPPING}]{{0,2}}(?:{_BEGUN}|(?:{_WHOLE})[{_WRAPPING} :]*)\Z")
 
 
 def is_decline(answer: str) -> bool:
@@ -53,7 +57,7 @@ class MarkFilter:
         return self._is_marked or is_decline(self._shown)
 
     def _show(self, text: str) -> str:
-        self._is_marked |= DECLINED in text
+        self._is_marked |= bool(_MARK.search(text))
         self._opens_with_mark |= not self._shown and bool(_MARK.match(text.lstrip()))
         text = _MARK.sub("", text)
         text = text if self._shown else text.lstrip()

@@ -1,5 +1,6 @@
 """Finds what an answer could rest on, in one search."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -39,8 +40,8 @@ class Evidence:
     def purpose(self) -> Purpose:
         question = self.question
         for each in self.named:
-            question = question.replace(each.filename, "this file")
-            question = question.replace(PurePosixPath(each.filename).name, "this file")
+            names = map(re.escape, (each.filename, PurePosixPath(each.filename).name))
+            question = re.sub("|".join(names), "this file", question, flags=re.IGNORECASE)
         closest = max((hit.meaning for hit in self.found.hits), default=0)
         # A file's passages are close to its name, whatever is asked of it.
         return purpose_of(question, min(closest, 0.5) if self.named else closest)

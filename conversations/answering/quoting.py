@@ -112,7 +112,9 @@ def _with_its_subject(evidence: Evidence) -> str:
 
 
 def _worth_quoting(evidence: Evidence, gate: Gate, question: str) -> list[Hit]:
-    hits = evidence.found.hits[:_JUDGED]
+    named = {opening.document_id for opening in evidence.named}
+    in_named = [hit for hit in evidence.found.hits if hit.document_id in named]
+    hits = (in_named or evidence.found.hits)[:_JUDGED]
     logits = {hit: gate.logit(question, hit) for hit in hits}
     for hit in hits:  # the cross-encoder knows nothing of dates
         if "" < hit.dated < hits[0].dated:

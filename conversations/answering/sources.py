@@ -25,7 +25,7 @@ def fit_sources(
         if estimate_tokens(inert(hit.text)) > room:
             if documents or room < _FEWEST_TOKENS:
                 break
-            hit = replace(hit, text=cut_to_tokens(inert(hit.text), room))
+            hit = replace(hit, text=cut_to_tokens(inert(hit.text), room - 8) + " (cut off)")
         budget = room - estimate_tokens(inert(hit.text))
         documents[hit.document_id].append(hit)
     sources: list[Hit] = []

@@ -57,7 +57,7 @@ class Writer:
                 if self._exchange.persona.tools:  # it may be only those that it cannot take
                     draft.notice = f"{NO_TOOLS} {draft.notice}".strip()
                 else:
-                    self._model.takes_tools = False
+                    self._model.note_refused_tools()
             else:
                 raise
         await compute(self._label, evidence)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 import chardet
+from django.utils import timezone
 
 _SAMPLE = 6000  # characters
 _WORDS_TO_TELL = 9
@@ -18,7 +19,7 @@ _MONTHS = [name.lower() for name in calendar.month_abbr]
 _YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)"
 _NAMED_MONTH = rf"(?<![a-z])(?P<month>{'|'.join([*calendar.month_name[1:], *_MONTHS[1:]])})"
 _DATES = [
-    re.compile(pattern + r"(?!\d)", re.IGNORECASE)
+    re.compile(pattern + r"(?!\d)", re.IGNORECASE | re.ASCII)
     for pattern in (
         rf"{_YEAR}[-_./](?P<month>0[1-9]|1[0-2])(?:[-_./](?P<day>[0-3]\d))?",
         rf"{_NAMED_MONTH}\.? (?P<day>[0-3]?\d)\w{{0,2}}, {_YEAR}",
@@ -45,7 +46,9 @@ def date_of(filename: str, title: str, texts: Sequence[str]) -> str:
     lines = "\n".join([title, *texts[:2]]).splitlines()
     opening = [line for line in lines if line][:_OPENING_LINES]
     is_no_row = [line for line in opening if len(line) <= _LONGEST_DATE_LINE and "; " not in line]
-    stated = _first_date("\n".join(is_no_row))
+    # The others are of what it replaces, or of when it is to be reviewed.
+    today = timezone.localdate().isoformat()
+    stated = max((day for day in map(_first_date, is_no_row) if day <= today), default="")
     year = re.search(rf"(?<![^\W_]){_YEAR}(?![^\W_])", filename)
     named = _first_date(filename) or (year[0] if year else "")
     return stated if stated.startswith(named) else named

@@ -33,6 +33,7 @@ LISTING_SECONDS = 2
 
 _AFTER_FAILED_LISTING = 10
 _AFTER_SLOW_LISTING = 300
+_AFTER_REFUSED_TOOLS = 120
 _USAGE_SECONDS = 2
 _READING_SECONDS = 0.015
 _BREAK_A_STREAM = 0.01
@@ -43,7 +44,7 @@ _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.
 class ChatModel:
     def __init__(self, config: ChatConfig) -> None:
         self.config = config
-        self.takes_tools = True  # until a caller finds that the server answers only without them
+        self._without_tools_until = -math.inf
         host = host_of(config.base_url)
         self._is_openai = f".{host}".endswith(".api.openai.com")
         is_hosted = self._is_openai or host.endswith(_AZURE_HOSTS)
@@ -58,6 +59,14 @@ class ChatModel:
         needs_no_listing = self._name and (config.context_tokens or self._is_openai)
         self._info = model_info(config, self._name) if needs_no_listing else None
         self._look_again_at = math.inf
+
+    @property
+    def takes_tools(self) -> bool:
+        return time.monotonic() >= self._without_tools_until
+
+    def note_refused_tools(self) -> None:
+        """Only for a while, since the refusal may have had another cause."""
+        self._without_tools_until = time.monotonic() + _AFTER_REFUSED_TOOLS
 
     def warm_up(self) -> None:
         """Does the slow imports now, so the first answer need not wait. Makes no request."""

@@ -82,6 +82,13 @@ def filtered(pieces):
     return "".join(map(marks.feed, pieces)) + marks.finish(), marks.has_declined
 
 
+@pytest.mark.parametrize(
+    "mark", [r"[NOT\_FOUND]", r"\[NOT_FOUND\]", "**[NOT FOUND]**", "【NOT_FOUND】"]
+)
+def test_a_mark_that_is_copied_loosely_counts(mark):
+    assert filtered(f"{mark} Nichts.") == ("Nichts.", True)
+
+
 @given(st.lists(st.sampled_from([DECLINED, "[NOT", "[1]", "**", "`", " ", ":", "No", "\n"])))
 def test_the_mark_is_hidden_however_the_reply_is_split(parts):
     whole = "".join(parts)

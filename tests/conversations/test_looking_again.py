@@ -132,3 +132,20 @@ def test_a_model_that_takes_no_tools_gets_a_rewrite_instead(asker, capable, shop
     assert ["tools" in request for request in capable.requests] == [True, False, False]
     trace = expect(asker.get(f"conversations/{conversation}/turns/{answer['id']}/trace/"))
     assert len(capable.rewrites) == 1 and trace["rewrite"] == "unchanged"
+
+
+def test_a_step_does_not_keep_the_name_of_a_deleted_document(asker, capable, staff, add_documents):
+    added = add_documents({"refunds.txt": "Refunds take a week.", "layoffs.txt": "Ten will go."})
+    capable.script(calling("read_document", {"document": "layoffs.txt"}), Reply(["A week [1]."]))
+    asker.ask(conversation := asker.start(), REFUNDS)
+    assert staff.delete(f"documents/{added['layoffs.txt'].pk}/").is_success
+    assert "layoffs" not in str(asker.turns(conversation))
+
+
+def test_tables_with_one_name_are_not_added_together(asker, result_of, add_documents):
+    add_documents({"staff.csv": "Name,Days\nAda,1\nBo,2\n"})
+    asker.attach(conversation := asker.start(), "staff.csv", "Name,Days\nAda,10\nBo,20\n")
+    found = result_of(
+        "query_table", conversation, document="staff.csv", operation="sum", column="Days"
+    )
+    assert "Days 30\n" in found and "Days 3\n" in found

@@ -113,3 +113,18 @@ def test_a_shared_language_is_not_taken_for_a_shared_subject(member, add_documen
     add_documents({"склад.txt": "Пропуск для посетителей выдаёт охрана на третьем этаже."})
     assert "охрана" in member.ask(member.start(), "Кто выдаёт пропуск?")["content"]
     assert member.ask(member.start(), "Кто выиграл чемпионат мира?")["declined"]
+
+
+def test_with_no_model_a_name_is_found_in_any_case(member, shop, add_documents):
+    add_documents({"Staff Notes.md": "# Keys\n\nAsk at the lodge.\n\n# Post\n\nIt comes at ten."})
+    for question in ("show staff notes.md", "page 2 of staff notes.md"):
+        sources = member.ask(member.start(), question)["sources"]
+        assert [source["heading"] for source in sources] == ["Keys", "Post"]
+
+
+def test_a_series_of_records_is_not_taken_for_editions(member, add_documents):
+    firms = ["Acme", "Oscorp", "Initech", "Globex"]
+    text = "Date: 2024-0{0}-01\n\nInvoice to {1}. The total is {0}00 pounds."
+    add_documents({f"invoice-0{n}.md": text.format(n, firm) for n, firm in enumerate(firms, 1)})
+    answer = member.ask(member.start(), "what is the total of the acme invoice")
+    assert answer["sources"][0]["filename"] == "invoice-01.md"

@@ -1,28 +1,22 @@
-"""Counts, sums and filters a document's tables, exactly and over all their rows.
-
-The rows are read back from the passages, where each is a line of "Header: value; Header: value".
-"""
+"""Counts, sums and filters a document's tables, exactly and over all their rows."""
 
 import operator
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import accumulate
 from statistics import mean
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from conversations.answering.tools.cells import Column
 from conversations.answering.tools.mcp_client import ToolFailed
+from conversations.answering.tools.rows import Row, Table, as_line, plain, tables_in
 from knowledge.search.hits import Hit
 
-Row = dict[str, str]
-
-_FIELD = re.compile(r"(?:^|; )([^;:\n]{1,120}): ")
-_NUMBER = re.compile(r"(?P<sign>[-−(]?)\D{0,4}?(?P<minus>[-−]?)(?P<digits>\d[\d.,'’ ]*)\D{0,8}")
-_DECIMAL_COMMA = re.compile(r",(?:\d{1,2}|\d{4,})(?![\d.,])|\.\d{3}[.,]\d")
-_MOST_LINES = 200
+_LONGEST_RESULT = 6000  # characters
+_MOST_TOTALS = 12
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -52,78 +46,18 @@ class TableQuery(BaseModel):
     column: str = Field("", description="To sum and so on; for rows, to sort by, highest first")
     where: list[Condition] = Field([], max_length=10, description="All must hold")
     group_by: str = ""
-
-
-@dataclass
-class Table:
-    first: Hit  # the passage in which it begins
-    columns: dict[str, None] = field(default_factory=dict)
-    rows: list[Row] = field(default_factory=list)
-
-    def column(self, name: str) -> str | None:
-        return next((each for each in self.columns if _plain(each) == _plain(name)), None)
-
-    def numbers(self, column: str) -> Callable[[str], Decimal | None]:
-        """Whether "1.250" is over a thousand can be told only from the rest of its column."""
-        has_commas = any(_DECIMAL_COMMA.search(row.get(column, "")) for row in self.rows)
-        return lambda text: _number(text, "," if has_commas else ".")
+    start: int = Field(1, ge=1, description="The row or group to go on from")
 
 
 def query_tables(passages: Sequence[Hit], query: TableQuery) -> list[tuple[Hit, str]]:
     """A result for each table that has the columns named, with the passage where it begins."""
-    tables = tables_in(passages)
-    named = [query.column, query.group_by, *(each.column for each in query.where)]
-    fitting = [table for table in tables if all(map(table.column, filter(None, named)))]
+    named = list(filter(None, [query.column, query.group_by, *(c.column for c in query.where)]))
+    fitting = [table for table in tables_in(passages, named) if all(map(table.column, named))]
     if query.operation in _SUMMARIES and not query.column:
         raise ToolFailed("That operation needs a column.")
     if not fitting:
         raise ToolFailed("No table there has those columns. Read its first rows to see them.")
     return [(table.first, "\n".join(_result(table, query))) for table in fitting]
-
-
-def tables_in(passages: Sequence[Hit]) -> list[Table]:
-    """A table ends with its heading, or where rows have none of its columns."""
-    tables: list[Table] = []
-    for hit in passages:
-        for line in hit.text.splitlines():
-            table = tables[-1] if tables and tables[-1].first.heading == hit.heading else None
-            row = _row(line, table)
-            if table and row.keys() & table.columns.keys():
-                if line == hit.text and _carries_on(table.rows[-1], row):
-                    row = _joined(table.rows.pop(), row)
-            elif len(row) > 1:
-                tables.append(table := Table(hit))
-            else:
-                continue
-            table.columns |= dict.fromkeys(row)
-            table.rows.append(row)
-    return tables
-
-
-def _row(line: str, table: Table | None) -> Row:
-    """A value may hold "; note: " itself. A column that is known cannot be mistaken for that."""
-    row: Row = {}
-    _, *pieces = _FIELD.split(line)
-    for name, value in zip(pieces[::2], pieces[1::2], strict=True):
-        is_text = table and row and name not in table.columns and name[:1].islower()
-        if name in row or (is_text and not any(each[:1].islower() for each in row)):
-            row[next(reversed(row))] += f"; {name}: {value}"
-        else:
-            row[name] = value
-    return row
-
-
-def _carries_on(before: Row, part: Row) -> bool:
-    """A row that is too long for a passage is cut, and each part repeats its first field."""
-    (key, *_), (own_key, *others) = before.items(), part.items()
-    repeated = [name for name, _ in others if name in before]
-    is_cut_field = repeated == [next(reversed(before))] and len(before[repeated[0]]) > 200
-    return key == own_key and (not repeated or is_cut_field) and len(str(before)) > 200
-
-
-def _joined(before: Row, part: Row) -> Row:
-    _, *rest = part.items()
-    return before | {name: f"{before.get(name, '')} {value}".strip() for name, value in rest}
 
 
 def _result(table: Table, query: TableQuery) -> Iterator[str]:
@@ -132,70 +66,83 @@ def _result(table: Table, query: TableQuery) -> Iterator[str]:
         rows = _matching(table, rows, condition)
     where = " and ".join(f"{each.column} {each.operator} {each.value}" for each in query.where)
     yield f"{len(rows)} of the table's {len(table.rows)} rows" + f" have {where}" * bool(where)
-    column = table.column(query.column) or ""
-    number = table.numbers(column)
+    name, column = _column(table, query.column)
     if query.operation == "rows":
-        rows = sorted(rows, key=lambda row: number(row.get(column, "")) or 0, reverse=True)
-        lines = list(map(_line, rows))
-    else:
-        groups, group_by = defaultdict(list), table.column(query.group_by) or ""
-        for row in rows:
-            groups[row.get(group_by, "")].append(row.get(column, ""))
-        lines = [
-            f"{group_by} {name or '(empty)'}: " * bool(group_by)
-            + _summary(query.operation, column, cells, number)
-            for name, cells in sorted(groups.items(), key=lambda group: -len(group[1]))
-        ]
-        if rows and rows[-1] is table.rows[-1]:
-            lines.append(f"This includes the last row, which may be a total: {_line(rows[-1])}")
-    yield from [f"The first {_MOST_LINES} follow."] * (len(lines) > _MOST_LINES)
-    yield from lines[:_MOST_LINES]
+        keys = [column.in_order(row.get(name, "")) for row in rows]
+        order = sorted(range(len(rows)), key=lambda i: (keys[i] is not None, keys[i]), reverse=True)
+        yield from _some_of([as_line(rows[i]) for i in order], query.start)
+        return
+    groups, group_by = defaultdict(list), table.column(query.group_by) or ""
+    for row in rows:
+        groups[row.get(group_by, "")].append(row.get(name, ""))
+    lines = [
+        f"{group_by} {group or '(empty)'}: " * bool(group_by)
+        + _summary(query.operation, name, cells, column)
+        for group, cells in sorted(groups.items(), key=lambda group: -len(group[1]))
+    ]
+    yield from _some_of(lines, query.start)
+    counted = set(map(id, rows))
+    if totals := [row for row in _likely_totals(table, name, column) if id(row) in counted]:
+        yield "These were included. If one is a total, filter it out and ask again:"
+        yield from (as_line(row)[:200] for row in totals[-_MOST_TOTALS:])
+
+
+def _column(table: Table, asked: str) -> tuple[str, Column]:
+    name = table.column(asked) or ""
+    return name, Column([row.get(name, "") for row in table.rows])
+
+
+def _some_of(lines: list[str], start: int) -> list[str]:
+    rest = lines[start - 1 :]
+    count = max(sum(size <= _LONGEST_RESULT for size in accumulate(map(len, rest))), 1)
+    more = f"Only {count} follow. For the rest, give start={start + count}."
+    return [more] * (count < len(rest)) + rest[:count]
+
+
+def _likely_totals(table: Table, name: str, column: Column) -> Iterator[Row]:
+    """The last row, and any whose figure is the sum of those above it."""
+    since = whole = Decimal(0)
+    count = 0
+    for row in table.rows:
+        figure = column.figure(row.get(name, ""))
+        value = figure.value if figure else Decimal(0)
+        if row is table.rows[-1] or (value and count > 1 and value in (since, whole)):
+            yield row
+            since = Decimal(0)
+        else:
+            since, whole, count = since + value, whole + value, count + bool(value)
 
 
 def _matching(table: Table, rows: list[Row], condition: Condition) -> list[Row]:
-    column, wanted = table.column(condition.column) or "", _plain(condition.value)
+    (name, column), text = _column(table, condition.column), plain(condition.value)
     if condition.operator == "contains":
-        return [row for row in rows if wanted in _plain(row.get(column, ""))]
-    compare, number = _COMPARISONS[condition.operator], table.numbers(column)
-    is_figure = re.fullmatch(r"-?\d+(?:\.\d+)?", wanted)
+        return [row for row in rows if text in plain(row.get(name, ""))]
+    compare, wanted = _COMPARISONS[condition.operator], column.wanted(condition.value.strip())
+    is_equality = condition.operator in ("=", "!=")
+    if wanted is None and column.date_format and not is_equality:
+        raise ToolFailed("That column holds dates. Give a whole one, as in 2024-12-31.")
 
     def holds(cell: str) -> bool:
-        if is_figure and (figure := number(cell)) is not None:
-            return compare(figure, Decimal(wanted))
-        is_comparable = condition.operator in ("=", "!=") or (cell and not is_figure)
-        return bool(is_comparable) and compare(_plain(cell), wanted)
+        if wanted is not None and (value := column.in_order(cell)) is not None:
+            return compare(value, wanted)
+        return bool(is_equality or (cell and wanted is None)) and compare(plain(cell), text)
 
-    return [row for row in rows if holds(row.get(column, ""))]
+    return [row for row in rows if holds(row.get(name, ""))]
 
 
-def _summary(
-    operation: str, column: str, cells: list[str], number: Callable[[str], Decimal | None]
-) -> str:
+def _summary(operation: str, name: str, cells: list[str], column: Column) -> str:
+    """Figures in different units are never put together."""
     if operation == "count":
         return f"count {len(cells)}"
-    figures = [figure for figure in map(number, cells) if figure is not None]
-    if not figures and operation in ("min", "max") and any(cells):  # such as dates
-        return (
-            f"{operation} of {column} {(min if operation == 'min' else max)(filter(None, cells))}"
-        )
-    value = _SUMMARIES[operation](figures) if figures else "none"
-    skipped = len(cells) - len(figures)
-    return f"{operation} of {column} {value}" + f" ({skipped} rows have no number)" * bool(skipped)
-
-
-def _number(text: str, point: str) -> Decimal | None:
-    if not (found := _NUMBER.fullmatch(text)):
-        return None
-    whole, *fraction = found["digits"].strip("., ").split(point)
-    if len(fraction) > 1 or not "".join(fraction or "0").isdecimal():
-        return None
-    sign = "-" * bool(found["sign"] or found["minus"])
-    return Decimal(".".join([sign + re.sub(r"\D", "", whole), *fraction]))
-
-
-def _line(row: Row) -> str:
-    return "; ".join(f"{name}: {value}" for name, value in row.items())
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    by_unit: dict[str, list[Any]] = defaultdict(list)
+    for cell in cells:
+        if figure := column.figure(cell):
+            by_unit[figure.unit].append(figure.value)
+        elif operation in ("min", "max") and (day := column.in_order(cell)):
+            by_unit[""].append(day)
+    values = [f"{_SUMMARIES[operation](its)} {unit}".strip() for unit, its in by_unit.items()]
+    skipped = len(cells) - sum(map(len, by_unit.values()))
+    return (
+        f"{operation} of {name} {', and apart from that '.join(values) or 'none'}"
+        + f" ({skipped} rows have no number)" * bool(skipped)
+    )
