@@ -97,7 +97,9 @@ def recall(user, queries, scope):
     if within is not None:
         passages = Passage.objects.filter(edition__document__in=within)
         allowed = np.isin(ids, list(passages.values_list("pk", flat=True)))
-    texts = [text for query in queries for text in (query.question, query.in_context)]
+    texts = [
+        text for query in queries for text in (query.question, f"{query.question} {query.context}")
+    ]
     shares = []
     for vector in embedder().embed_queries(texts):
         exact = ids[allowed][np.argsort(-(vectors @ vector)[allowed])[:RECALL_OF]]

@@ -12,7 +12,7 @@ T = TypeVar("T")
 _WIDENED = 3
 _REACH = 8  # passages each way
 _OF_A_NAMED_FILE = 60
-_FAR_BEHIND = 0.9  # in search score
+_FAR_BEHIND = 1.3  # in search score
 _AS_GOOD = 0.3
 _SEVERAL = 2
 

@@ -87,7 +87,7 @@ def try_model(config: ChatConfig) -> Reply:
 
 @transaction.atomic
 def connect(
-    admin: User, base_url: str, api_key: str, model: str, context: int | None, model_class: str
+    admin: User, base_url: str, api_key: str, model: str, context: int | None, model_class: str = ""
 ) -> None:
     stored = ModelConnection(
         pk=1, base_url=base_url, model=model, context_tokens=context, model_class=model_class

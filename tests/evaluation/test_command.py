@@ -54,7 +54,8 @@ def test_two_settings_are_compared_and_judged(tmp_path, model):
             return Reply(["Ask in a store. [1]"])
         if "<sources>" in asked:
             sources, _, answer = asked.partition("<answer>\n")
-            return Reply(["Yes." if answer.partition(" [1]")[0] in sources else "No."])
+            claim = answer.partition(" [1]")[0].rpartition("\n")[2].strip("*")
+            return Reply(["Yes." if claim in sources else "No."])
         return Reply(["Hard to say" if "refunds take?" in asked else "yes"])
 
     model.default = reply

@@ -214,7 +214,7 @@ def model():
 def site(release, past, model, pytestconfig, tmp_path_factory):
     """The restored backup, with a chat model. It is checked before any test adds to it."""
     store = restored(past, tmp_path_factory.mktemp("site"), pytestconfig.services)
-    with served(past, store, OPENAI_BASE_URL=model.url, RAGCHAT_REWRITE_SECONDS="0") as site:
+    with served(past, store, OPENAI_BASE_URL=model.url, RAGCHAT_MODEL_CLASS="capable") as site:
         check_it_is_whole(release, past, site)
         yield site
 
