@@ -39,17 +39,21 @@ def fit_sources(
     return tuple(sources), "\n\n".join(blocks)
 
 
-def date_of(hit: Hit) -> str:
+def _date_of(hit: Hit) -> str:
     if hit.dated:
         return f"dated {hit.dated}"
-    return f"uploaded {hit.uploaded:%Y-%m-%d}" if hit.uploaded else "attached by the user"
+    return (
+        f"uploaded {hit.uploaded:%Y-%m-%d}"
+        if hit.uploaded
+        else "attached by the user" * hit.attached
+    )
 
 
 def _document_line(hit: Hit, shown: int) -> str:
     part = f"{shown} of {hit.length} passages" if shown < hit.length else ""
     title = "" if hit.title in hit.heading or hit.text.startswith(hit.title) else hit.title[:200]
-    about = "; ".join(filter(None, [title, date_of(hit), part]))
-    return inert(clean_line(f"Document: {hit.filename} ({about})"))
+    about = "; ".join(filter(None, [title, _date_of(hit), part]))
+    return inert(clean_line(f"Document: {hit.filename} ({about})".removesuffix(" ()")))
 
 
 def _place_of(hit: Hit) -> str:

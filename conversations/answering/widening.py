@@ -1,6 +1,7 @@
 """Chooses the passages for a model to read, the most needed first."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, takewhile, zip_longest
 from typing import TypeVar
 
@@ -35,7 +36,9 @@ def few_sources(evidence: Evidence) -> list[Hit]:
     rankings = [evidence.found.hits, *(hits[:1] for hits in alone)]
     close = [[hit for hit in hits if hit.score > hits[0].score - _FAR_BEHIND] for hits in rankings]
     best = in_turn(*close)
-    return in_turn([*best[:1], *continuation(evidence, best[:1]), *best])[: evidence.tuning.sources]
+    chosen = in_turn([*best[:1], *continuation(evidence, best[:1]), *best])
+    # So do figures that are beside the point.
+    return [replace(hit, uploaded=None) for hit in chosen[: evidence.tuning.sources]]
 
 
 def continuation(evidence: Evidence, hits: Sequence[Hit]) -> list[Hit]:

@@ -15,6 +15,7 @@ from types import SimpleNamespace
 import jsonschema_rs
 import pytest
 
+from ragchat.inference.prompts import DECLINED
 from tests.promises import filling, offers
 from tests.promises.filling import lists_in, settle, shown_to
 from tests.promises.offers import gone_from
@@ -237,6 +238,7 @@ def test_its_answers_follow_their_documents(past, site, model):
     assert {"page", "search", "download", "export"} <= ways_to(kim, vault.marker)
     restrict(site.admin, vault.document["collection"])
     assert not ways_to(kim, vault.marker)
+    model.requests.clear()  # until now the vault's document could be a source
     for asked in (vault, printer, garage):
         assert kim.ask(asked.conversation, filling.KETTLES)["mode"] == "model"
         assert asked.marker not in str(model.requests)
@@ -264,11 +266,12 @@ def test_all_that_it_offered_is_still_offered(release, past, site):
     assert not release.unannounced(gone)
 
 
-def one_of_everything(admin):
+def one_of_everything(admin, model):
     """The ids that addresses take."""
     expect(admin.http.put("me/consent/", json={"memory": "on"}))
     project = expect(admin.post("projects/", json={"name": "Boats"}), 201)["id"]
     conversation = admin.start(project=project)
+    model.script(Reply([f"{DECLINED} I could not find that."]))
     declined = admin.ask(conversation, "Who won the football world cup in 1998?")
     expect(admin.post(f"conversations/{conversation}/turns/{declined['id']}/send/"))
     answer = admin.ask(conversation, filling.KETTLES)
@@ -286,8 +289,11 @@ def one_of_everything(admin):
     }, declined
 
 
-def test_each_of_its_routes_replies_as_its_schema_says(release, past, site):
-    (ids, declined), said = one_of_everything(site.admin), [{"role": "user", "content": "Hello"}]
+def test_each_of_its_routes_replies_as_its_schema_says(release, past, site, model):
+    (ids, declined), said = (
+        one_of_everything(site.admin, model),
+        [{"role": "user", "content": "Hello"}],
+    )
     question = {"json": {"content": filling.KETTLES}}
     file = {"files": {"file": ("hours.txt", b"We close at six.")}}
     # In the order in which they are sent, after the routes that only read or preview.
