@@ -290,10 +290,8 @@ def one_of_everything(admin, model):
 
 
 def test_each_of_its_routes_replies_as_its_schema_says(release, past, site, model):
-    (ids, declined), said = (
-        one_of_everything(site.admin, model),
-        [{"role": "user", "content": "Hello"}],
-    )
+    ids, declined = one_of_everything(site.admin, model)
+    said = [{"role": "user", "content": "Hello"}]
     question = {"json": {"content": filling.KETTLES}}
     file = {"files": {"file": ("hours.txt", b"We close at six.")}}
     # In the order in which they are sent, after the routes that only read or preview.
