@@ -120,12 +120,14 @@ def _worth_quoting(evidence: Evidence, gate: Gate, question: str) -> list[Hit]:
         if "" < hit.dated < hits[0].dated:
             logits[hit] = min(logits[hit], logits[hits[0]])
     answering = [hit for hit in hits if logits[hit] > max(logits.values()) - _FAR_WORSE]
-    worth = {h: h.score + _LOGIT * logits[h] - _SPENT * _is_spent(h, evidence) for h in answering}
+    spent = _spent_among(answering, evidence)
+    worth = {hit: hit.score + _LOGIT * logits[hit] - _SPENT * (hit in spent) for hit in answering}
     close = [hit for hit in worth if worth[hit] > max(worth.values()) - _CLOSE_TO_BEST]
     return sorted(close, key=worth.__getitem__, reverse=True)
 
 
-def _is_spent(hit: Hit, evidence: Evidence) -> bool:
-    """Whether an earlier answer led with all of it. The history favours it, but it has no more."""
+def _spent_among(hits: list[Hit], evidence: Evidence) -> list[Hit]:
+    """Those that an earlier answer led with, whole. History favours them, but they have no more."""
     answers = (turn.content for turn in evidence.window.turns if turn.mode == Turn.Mode.QUOTED)
-    return any(set(terms_of(hit.text)) <= set(terms_of(a.partition("\n\n")[0])) for a in answers)
+    leads = [set(terms_of(answer.partition("\n\n")[0])) for answer in answers]
+    return [hit for hit in hits if any(map(set(terms_of(hit.text)).issubset, leads))]

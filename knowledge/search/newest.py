@@ -31,6 +31,8 @@ def newest_first(
         if hit.dated and name:
             series[name.casefold(), re.sub(r"\d", "", hit.heading)].append(i)
     for places in series.values():
+        if len({found[i].hit.dated for i in places}) == 1:
+            continue
         best = max(places, key=lambda i: scores[i])
         asked_for = _singling_out(found[best], terms, [found[i] for i in places])
         leeway = _LESS_CLOSE * (1 + (closeness_to(found[best].vector) > _SAME_POINT))
