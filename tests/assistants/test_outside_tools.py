@@ -7,7 +7,7 @@ from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import Memories
 from conversations.memory.models import RecallEntry
 from ragchat.inference.prompts import DECLINED
-from tests.scripted_model import Reply
+from tests.scripted_model import Reply, error_reply
 from tests.support.assisting import calling
 from tests.support.clients import expect
 from tests.support.erasing import address_of_turn, decrypted_holding, erased
@@ -80,6 +80,14 @@ def test_a_denied_call_is_said_to_be_so_and_is_no_gap(
     request.getfixturevalue(kind).script(FORECAST, Reply([DECLINED]))
     answer = asker.ask(asker.start(assistant=setup.with_tools(weather[0])), WEATHER)
     assert "not allowed" in answer["content"] and not answer["declined"]
+
+
+def test_a_model_that_takes_no_tools_answers_without(asker, model, setup, weather, shop):
+    refusal = error_reply(400, "This model does not support tools")
+    model.default = lambda request: refusal if "tools" in request else Reply(["A week."])
+    conversation = asker.start(assistant=setup.with_tools(weather[0]))
+    answer = asker.ask(conversation, "How long do refunds take?")
+    assert answer["content"] == "A week." and "without them" in answer["notice"]
 
 
 def test_a_stopped_answer_makes_no_call(asker, model, setup, weather):

@@ -42,6 +42,8 @@ def test_what_it_reads_is_cited_and_erased_with_its_document(asker, capable, sta
     capable.default, conversation = cite_the_result, asker.start()
     answer = asker.ask(conversation, "How long did the committee talk?")
     assert marker not in str(capable.requests[0])
+    called, result = capable.requests[1]["messages"][-2:]
+    assert called["tool_calls"][0]["id"] == result["tool_call_id"]
     assert answer["content"].startswith(f"Let me look.\n\nIt is {marker} [")
     assert [s["filename"] for s in answer["sources"] if s["cited"]] == ["z.txt"]
     assert [(s["tool"], s["status"]) for s in answer["steps"]] == [("search_documents", "done")]
