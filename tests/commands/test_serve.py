@@ -2,7 +2,7 @@ import os
 import re
 import secrets
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -75,7 +75,12 @@ def test_only_the_owner_can_read_the_data_folder(site, admin):
     expect(admin.upload("secret.txt", "Ours."), 202)
     paths = [site.data, *site.data.rglob("*")]
     assert (site.data / "master.key" in paths) == ("RAGCHAT_MASTER_KEY" not in os.environ)
-    assert [path for path in paths if path.stat().st_size and path.stat().st_mode & 0o077] == []
+    found = {}
+    for path in paths:
+        with suppress(FileNotFoundError):  # SQLite removes its side files with its last connection
+            found[path] = path.stat()
+    assert site.data in found
+    assert [path for path, stat in found.items() if stat.st_size and stat.st_mode & 0o077] == []
 
 
 def test_an_unknown_host_name_is_told_what_to_set(admin):
