@@ -1,5 +1,6 @@
 import threading
 import time
+from collections import Counter
 from datetime import timedelta
 
 from celery import shared_task
@@ -13,11 +14,10 @@ from conversations.attachments.reading import embed_attachments_again, read_next
 from conversations.governance.erasure.erasing import finish_interrupted
 from conversations.governance.models import Purge
 from conversations.governance.retention import apply_retention
-from conversations.memory.models import MemoryJob
 from conversations.memory.state import EMBED_AGAIN, WORK_ON_MEMORY
-from conversations.memory.work import follow_embedder, work_on_next
+from conversations.memory.work import follow_embedder, memory_jobs, queue_unread, work_on_next
 from conversations.models import Attachment, Import, Turn
-from conversations.operations.counting import count_answers, note_backlog
+from conversations.operations.counting import count_answers, count_now, note_backlog
 from conversations.operations.recipients import announce_worker_recipients
 from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
 from knowledge.ingestion.embedder_choice import has_yet_to_switch
@@ -35,7 +35,18 @@ _WORK_SECONDS = 2  # it shares a thread with the other short jobs, and the next 
 @shared_task(name=WORK_ON_MEMORY)
 def work_on_memory() -> None:
     """Sent after an answer, and by the sweep. Any run takes whatever is due."""
-    work_through(MemoryJob.objects.all(), work_on_next, _remembering)
+
+    def step() -> None:
+        spent = Counter[str]()
+        work_on_next(spent)
+        count_now(spent)
+
+    work_through(memory_jobs(), step, _remembering)
+
+
+@shared_task
+def queue_reading() -> None:
+    queue_unread()
 
 
 @shared_task(name=READ_ATTACHMENTS)

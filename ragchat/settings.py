@@ -121,6 +121,7 @@ CELERY_BEAT_SCHEDULE = {
         "knowledge.tasks.work_on_documents": LEASE_SECONDS / 4,
         "knowledge.tasks.sweep_files": LEASE_SECONDS,
         "conversations.tasks.work_on_memory": LEASE_SECONDS / 4,
+        "conversations.tasks.queue_reading": LEASE_SECONDS,
         "conversations.tasks.read_attachments": LEASE_SECONDS / 4,
         "conversations.tasks.run_imports": LEASE_SECONDS / 4,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
@@ -188,6 +189,7 @@ APPROVAL_SECONDS = env.number("RAGCHAT_APPROVAL_SECONDS", 600)
 # Memory
 
 WINDOW_TURNS = env.whole_number("RAGCHAT_WINDOW_TURNS", 10, least=2)
+READING_PAUSE_SECONDS = env.number("RAGCHAT_READING_PAUSE_SECONDS", 5, least=0)
 SUMMARY_THRESHOLD = env.whole_number("RAGCHAT_SUMMARY_THRESHOLD", 10, least=2)
 SUMMARY_TOKENS = env.whole_number("RAGCHAT_SUMMARY_TOKENS", 350, least=50)
 MEMORY_CACHE_MB = env.whole_number("RAGCHAT_MEMORY_CACHE_MB", 256)

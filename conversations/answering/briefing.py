@@ -11,7 +11,7 @@ from conversations.answering.purposes import Purpose
 from conversations.answering.said_earlier import statement_asked_about
 from conversations.answering.widening import few_sources, wide_sources
 from conversations.assistants.personas import Persona
-from conversations.memory.reading.statements import only_tells
+from conversations.memory.reading.statements import is_about_oneself, only_tells
 
 _OF_WHOLE_FILES = 5000  # characters
 # Without these, a small model repeats an earlier answer, or makes up facts for an introduction.
@@ -29,7 +29,7 @@ class Verdict:
 def brief_a_capable_model(evidence: Evidence, persona: Persona, has_tools: bool) -> Brief:
     languages = evidence.shelf.languages() if has_tools else []
     instructions = for_a_capable_model(persona.general_knowledge, has_tools, languages)
-    return Brief(instructions, wide_sources(evidence))
+    return Brief(instructions, wide_sources(evidence), marks_memories=True)
 
 
 def brief_a_small_model(evidence: Evidence, persona: Persona, has_tools: bool) -> Verdict:
@@ -48,5 +48,8 @@ def brief_a_small_model(evidence: Evidence, persona: Persona, has_tools: bool) -
     if margin >= 0 or evidence.files_meant:
         cue = "" if is_told or evidence.recollection.relevant else _ANSWER_CUE
         return Verdict(Brief(instructions, few_sources(evidence), cue=cue), True, margin)
-    passes = bool(is_told or statement_asked_about(evidence) or supported_memories(evidence))
+    is_personal = is_about_oneself(evidence.question) and evidence.recollection.relevant
+    passes = bool(
+        is_told or is_personal or statement_asked_about(evidence) or supported_memories(evidence)
+    )
     return Verdict(Brief(instructions, cue=_ACKNOWLEDGE_CUE * is_told), passes, margin)

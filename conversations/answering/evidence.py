@@ -10,7 +10,7 @@ from conversations.answering.attached import Attached
 from conversations.answering.purposes import Purpose, purpose_of
 from conversations.answering.tuning import USUAL, Tuning
 from conversations.history.window import Window
-from conversations.memory.reading.statements import only_tells
+from conversations.memory.reading.statements import is_about_oneself, only_tells
 from conversations.memory.recall.recollection import Recollection
 from conversations.models import Turn
 from knowledge.search.hits import Hit
@@ -80,15 +80,30 @@ class Evidence:
 
 
 def gather_evidence(
-    shelf: Shelf, question: str, window: Window, tuning: Tuning = USUAL, rewritten: str = ""
+    shelf: Shelf,
+    question: str,
+    window: Window,
+    tuning: Tuning = USUAL,
+    rewritten: str = "",
+    recollection: Recollection = Recollection(),  # noqa: B008 (it is frozen)
 ) -> Evidence:
     """A rewrite leads the search, and what was really asked is still ranked beside it."""
     query = build_query(rewritten or question, said_in(window) if tuning.history_in_search else [])
     query = replace(query, parts=(*([question] if rewritten else []), *sentences_of(question)))
+    if is_about_oneself(question):
+        query = replace(query, known=tuple(n for fact in recollection.steering for n in fact.names))
     found = shelf.search(query, _PASSAGES)
     named = tuple(shelf.named_in(question))
     return Evidence(
-        question, window, query, found, shelf, named, tuning=tuning, is_rewritten=bool(rewritten)
+        question,
+        window,
+        query,
+        found,
+        shelf,
+        named,
+        recollection=recollection,
+        tuning=tuning,
+        is_rewritten=bool(rewritten),
     )
 
 

@@ -43,12 +43,14 @@ class Draft:
     general_knowledge: bool = False
     is_by_a_capable_model: bool = False
     is_small_talk: bool = False  # and so it rewords no earlier answer
+    is_private: bool = False
     notice: str = ""
     aside: str = ""  # follows the notice, however the answer goes
     window: Window = Window()  # noqa: RUF009 (it is frozen)
     turn_ids: Sequence[UUID] = ()
     sources: Sequence[Hit] = ()
     memories: Sequence[Memory] = ()
+    marks: list[tuple[int, int]] = field(default_factory=list)  # a memory's number, and where
     query: str = ""
     query_turns: Sequence[UUID] = ()  # the earlier turns that the query drew on
     figures: dict[str, Any] = field(default_factory=dict)

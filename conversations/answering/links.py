@@ -59,6 +59,8 @@ async def require_current(exchange: Exchange, draft: Draft) -> None:
 def check_evidence(answer: Turn, draft: Draft, worst: Standing = Standing.OUTDATED) -> None:
     if standing_of(answer.owner_id, draft.grounds) > worst:
         raise EvidenceGone
+    if draft.is_private:  # it names what is gone
+        return
     facts = {memory.id: memory.text for memory in draft.memories if memory.kind == FACT}
     if facts and dict(Fact.objects.filter(pk__in=facts).values_list("pk", "text")) != facts:
         raise EvidenceGone
@@ -110,7 +112,9 @@ def _replace_links(answer: Turn, draft: Draft) -> None:
     )
     UsedTurn.objects.bulk_create(UsedTurn(answer=answer, turn_id=pk) for pk in draft.turn_ids)
     UsedMemory.objects.bulk_create(
-        UsedMemory(answer=answer, why=" ".join(memory.why), **{f"{memory.kind}_id": memory.id})
+        UsedMemory(
+            answer=answer, why=" ".join(memory.why), used=False, **{f"{memory.kind}_id": memory.id}
+        )
         for memory in draft.memories
     )
 

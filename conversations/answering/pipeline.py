@@ -1,6 +1,5 @@
 """A turn, from its stored question to the last word of its answer."""
 
-import asyncio
 from dataclasses import replace
 
 from conversations.answering import replies
@@ -11,14 +10,13 @@ from conversations.answering.evidence import Evidence, gather_evidence, said_in
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.gate import as_figures
 from conversations.answering.links import use
-from conversations.answering.memory_commands import obey
 from conversations.answering.quoting import quote
+from conversations.answering.remembering.obeying import heed
 from conversations.answering.rewriting import Rewrite, rewrite
-from conversations.answering.tools.toolbox import Toolbox
+from conversations.answering.tools.toolbox import Obeyed, Toolbox
 from conversations.answering.tuning import tuning_for
 from conversations.answering.writing import Writer
 from conversations.history.window import load_window
-from conversations.memory.reading.commands import command_in
 from conversations.memory.recall.recollection import recollect
 from conversations.models import Turn
 from knowledge.search.shelf import Shelf
@@ -31,29 +29,33 @@ from ragchat.inference.queries import share_embeddings
 
 async def answer(exchange: Exchange, draft: Draft) -> None:
     share_embeddings()
-    if command := command_in(exchange.question.content):
-        reply = await compute(obey, exchange, command) if exchange.is_stored else replies.NOT_STORED
+    model, evidence = chat_model_named(exchange.persona.model), None
+    if reply := await heed(exchange, draft, model):
         return await _say(exchange, reply, draft)
     with draft.timing("window"):
         draft.window = exchange.window or await in_thread(
             load_window, exchange.user, exchange.question
         )
-    model, evidence = chat_model_named(exchange.persona.model), None
     try:
         is_capable = bool(model and (await model.describe()).is_capable)
         rewrites = bool(model and not (is_capable and model.takes_tools))
-        evidence = await _search(exchange, draft, rewrites)
+        evidence = await _search(exchange, draft, rewrites, is_capable)
         if model is None:
             await _quote(exchange, evidence, draft)
         elif is_capable:
             await _ask_a_capable_model(exchange, model, evidence, draft)
         else:
             await _ask_a_small_model(exchange, model, evidence, draft)
+    except Obeyed as obeyed:
+        draft.text, draft.notice, draft.aside, draft.query = "", "", "", ""
+        await _say(exchange, obeyed.reply, draft)
     except ChatError as error:
-        await _recover(exchange, evidence or await _search(exchange, draft, False), error, draft)
+        await _recover(exchange, evidence or await _search(exchange, draft), error, draft)
 
 
-async def _search(exchange: Exchange, draft: Draft, rewrites: bool) -> Evidence:
+async def _search(
+    exchange: Exchange, draft: Draft, rewrites: bool = False, profile: bool = False
+) -> Evidence:
     user, question, window = exchange.user, exchange.question, draft.window
     tuning, arm = tuning_for(user.pk)
     attached = await consult_attachments(question, window)
@@ -63,18 +65,19 @@ async def _search(exchange: Exchange, draft: Draft, rewrites: bool) -> Evidence:
         if rewrites and tuning.rewriting:
             history, instructions = said_in(window), exchange.persona.rewrite_prompt
             rewritten = await rewrite(question.content, history, instructions)
-        evidence, recollection = await asyncio.gather(
-            compute(gather_evidence, shelf, question.content, window, tuning, rewritten.text),
-            compute(
-                recollect,
-                user,
-                question.conversation,
-                question.content,
-                window.start,
-                tuning.past_turns,
-            ),
+        recollection = await compute(
+            recollect,
+            user,
+            question.conversation,
+            question.content,
+            window.start,
+            turns=tuning.past_turns,
+            profile=profile,
         )
-    evidence = replace(evidence, attached=attached, recollection=recollection)
+        evidence = await compute(
+            gather_evidence, shelf, question.content, window, tuning, rewritten.text, recollection
+        )
+    evidence = replace(evidence, attached=attached)
     draft.aside = f"{attached.notice} {recollection.notice}".strip()
     draft.query, draft.query_turns = evidence.query.question, rewritten.drew_on(window)
     draft.figures |= arm | evidence.figures() | {"rewrite": rewritten.outcome}
@@ -127,6 +130,7 @@ async def _quote(exchange: Exchange, evidence: Evidence, draft: Draft) -> None:
 
 
 async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
+    draft.is_private = reply.is_private
     await use(exchange, draft, reply.sources, reply.turn_ids, reply.memories)
     draft.mode, draft.declined = reply.mode, reply.declined
     draft.notice = f"{draft.notice} {reply.notice}".strip()

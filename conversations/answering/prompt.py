@@ -5,15 +5,14 @@ What changes with every question comes last, so that a server's prefix cache can
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from uuid import UUID
 
 from conversations.answering.evidence import Evidence
+from conversations.answering.memory_lines import fit_recollection
 from conversations.answering.sources import fit_sources
 from conversations.history.window import PastTurn
 from conversations.memory.recall.search import Memory
 from knowledge.search.hits import Hit
-from ragchat.base.text import clean_line
 from ragchat.inference.chat_requests import Message
 from ragchat.inference.prompts import DECLINED, inert
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
@@ -36,6 +35,7 @@ class Brief:
     sources: Sequence[Hit] = ()  # the most needed first
     spread_over: int = 0  # the passages that they stand for, if they are taken from start to end
     cue: str = ""  # stands before the message
+    marks_memories: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,19 +53,20 @@ class Prompt:
 
 def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "") -> Prompt:
     """`extra` is an assistant's own instructions."""
-    standing, about = fit_memories(evidence.recollection.standing, budget // 8)
+    fitted = fit_recollection(evidence.recollection, budget, brief.marks_memories)
     system = f"{brief.instructions}\n\n{cut_to_tokens(extra, budget // 3)}".strip()
-    system += _ABOUT_FRAME.format(about) * bool(standing)
+    system += _ABOUT_FRAME.format(fitted.about) * bool(fitted.standing)
     if summary := evidence.window.summary:
         system += _SUMMARY_FRAME.format(cut_to_tokens(inert(summary), budget // 6))
-    left = budget - _cost(system) - _cost(_SOURCES_FRAME + _MEMORY_FRAME + brief.cue)
+    left = (
+        budget
+        - _cost(system)
+        - _cost(_SOURCES_FRAME + _MEMORY_FRAME + brief.cue + fitted.remembered)
+    )
     whole = inert(evidence.question)
     question = cut_to_tokens(whole, max(left * 2 // 3, 50))
     left -= estimate_tokens(question)
 
-    others = [m for m in evidence.recollection.relevant if m.id not in {s.id for s in standing}]
-    recalled, remembered = fit_memories(others, left // 4)
-    left -= estimate_tokens(remembered)
     texts = {turn.id: _text_of(turn, DECLINED in system) for turn in evidence.window.turns}
     window_tokens = evidence.tuning.window_tokens
     wanted = min(sum(map(_cost, texts.values())), window_tokens, left // 2)
@@ -74,38 +75,23 @@ def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "")
     turns = _fit_window(evidence.window.turns, texts, min(left, window_tokens))
 
     quoted = _SOURCES_FRAME.format(listed) * bool(sources)
-    quoted += _MEMORY_FRAME.format(remembered) * bool(recalled)
+    quoted += _MEMORY_FRAME.format(fitted.remembered) * bool(fitted.recalled)
     last = Message("user", quoted + brief.cue + question)
-    notice = "" if question == whole else "The model could read only the start of your message."
+    notice = (
+        fitted.notice
+        if question == whole
+        else "The model could read only the start of your message."
+    )
     if len(sources) < brief.spread_over:
         notice = f"The model read {len(sources)} of {brief.spread_over:,} passages."
     messages = (Message("system", system), *turns.values(), last)
-    return Prompt(messages, sources, (*standing, *recalled), tuple(turns), notice)
+    return Prompt(messages, sources, (*fitted.standing, *fitted.recalled), tuple(turns), notice)
 
 
 def _text_of(turn: PastTurn, marks_declines: bool) -> str:
     """A model that saw its earlier declines without the mark would leave it out too."""
     results = _RESULTS_FRAME.format(inert(turn.tool_results)) if turn.tool_results else ""
     return f"{DECLINED} " * (turn.declined and marks_declines) + inert(turn.content) + results
-
-
-def day_of(moment: datetime) -> str:
-    return f"{moment.day} {moment:%B %Y}"
-
-
-def fit_memories(memories: Sequence[Memory], budget: int) -> tuple[tuple[Memory, ...], str]:
-    fitted, lines = [], []
-    for memory in memories:
-        who = memory.speaker or ("the user" if memory.role == "user" else "you")
-        ended = f", no longer true since {day_of(memory.held_until)}" if memory.held_until else ""
-        line = inert(
-            f'- On {day_of(memory.said_at)} {who} said{ended}: "{clean_line(memory.text)}"'
-        )
-        if (cost := estimate_tokens(line) + 2) <= budget:
-            budget -= cost
-            fitted.append(memory)
-            lines.append(line)
-    return tuple(fitted), "\n".join(lines)
 
 
 def _fit_window(

@@ -4,12 +4,10 @@ The embedder compares a message with a few examples of each purpose, so other wo
 """
 
 from enum import StrEnum
-from functools import lru_cache
 
+from conversations.memory.reading.likeness import Examples
 from conversations.memory.reading.statements import is_pleasantry
-from ragchat.inference.configured import embedder
-from ragchat.inference.embedder import Embedder, EmbedderUnavailable
-from ragchat.inference.encoder import Floats
+from ragchat.inference.embedder import EmbedderUnavailable
 
 
 class Purpose(StrEnum):
@@ -22,41 +20,42 @@ class Purpose(StrEnum):
     LISTING = "listing"
 
 
-_EXAMPLES = {
-    Purpose.GREETING: ("Hello", "Hi there", "Good morning", "Hey, how are you?"),
-    Purpose.THANKS: ("Thank you", "Thanks, that helps", "OK, got it", "Great", "Goodbye"),
-    Purpose.ABOUT_ASSISTANT: ("Who are you?", "What can you do?", "Are you an AI?", "Help"),
-    Purpose.REWORDING: (
-        "Say that more simply",
-        "Can you explain that in other words?",
-        "Make your answer shorter",
-        "Put that in a table",
-        "Give me that as bullet points",
-        "Translate that into another language",
-        "Say it in French",
-        "Say that again",
-        "What did I just ask?",
-        "Summarise our conversation",
-    ),
-    Purpose.OVERVIEW: (
-        "Summarise this",
-        "Summarise the file",
-        "What is this document about?",
-        "What are the key points of this document?",
-        "What does it say?",
-        "Show me this file",
-        "tl;dr",
-    ),
-    Purpose.LISTING: (
-        "Which documents do you have?",
-        "List all the files",
-        "What docs are there?",
-        "What files are there?",
-        "Show me the list of documents",
-        "What has been uploaded?",
-    ),
-}
-_PURPOSES = [purpose for purpose, texts in _EXAMPLES.items() for _ in texts]
+_EXAMPLES = Examples(
+    {
+        Purpose.GREETING: ("Hello", "Hi there", "Good morning", "Hey, how are you?"),
+        Purpose.THANKS: ("Thank you", "Thanks, that helps", "OK, got it", "Great", "Goodbye"),
+        Purpose.ABOUT_ASSISTANT: ("Who are you?", "What can you do?", "Are you an AI?", "Help"),
+        Purpose.REWORDING: (
+            "Say that more simply",
+            "Can you explain that in other words?",
+            "Make your answer shorter",
+            "Put that in a table",
+            "Give me that as bullet points",
+            "Translate that into another language",
+            "Say it in French",
+            "Say that again",
+            "What did I just ask?",
+            "Summarise our conversation",
+        ),
+        Purpose.OVERVIEW: (
+            "Summarise this",
+            "Summarise the file",
+            "What is this document about?",
+            "What are the key points of this document?",
+            "What does it say?",
+            "Show me this file",
+            "tl;dr",
+        ),
+        Purpose.LISTING: (
+            "Which documents do you have?",
+            "List all the files",
+            "What docs are there?",
+            "What files are there?",
+            "Show me the list of documents",
+            "What has been uploaded?",
+        ),
+    }
+)
 _ALIKE = 0.6
 _FAINTLY_ALIKE = 0.35
 _UNRELATED = 0.15
@@ -69,19 +68,11 @@ def purpose_of(message: str, closest_passage: float) -> Purpose:
         return Purpose.THANKS
     if len(message) > _LONGEST:
         return Purpose.SEARCH
-    model = embedder()
     try:
-        likeness = model.relatedness(
-            _examples(model) @ model.start_embedding_queries([message])()[0]
-        )
+        ((purpose, likeness),) = _EXAMPLES.closest([message])
     except EmbedderUnavailable:
         return Purpose.SEARCH
-    purpose, enough = _PURPOSES[likeness.argmax()], max(_ALIKE, closest_passage)
+    enough = max(_ALIKE, closest_passage)
     if closest_passage < _UNRELATED and purpose not in (Purpose.LISTING, Purpose.OVERVIEW):
         enough = _FAINTLY_ALIKE  # a search would find nothing either
-    return purpose if likeness.max() > enough or is_pleasantry(message) else Purpose.SEARCH
-
-
-@lru_cache(maxsize=1)
-def _examples(model: Embedder) -> Floats:
-    return model.embed_queries([text for texts in _EXAMPLES.values() for text in texts])
+    return purpose if likeness > enough or is_pleasantry(message) else Purpose.SEARCH

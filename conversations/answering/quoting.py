@@ -1,9 +1,8 @@
 """Answers without a chat model: up to three excerpts, the best first."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
-
-from django.utils import timezone
 
 from conversations.answering import replies
 from conversations.answering.browsing import about_the_files, extracts, passages_asked_for
@@ -20,12 +19,13 @@ from conversations.answering.purposes import Purpose
 from conversations.answering.replies import Reply
 from conversations.answering.said_earlier import statement_asked_about
 from conversations.answering.widening import continuation, in_turn, left_out_of
-from conversations.memory.reading.rules import claims_in
+from conversations.memory.reading.matters import Matter, matters_of
 from conversations.memory.reading.statements import only_tells
 from conversations.memory.recall.search import Memory
 from conversations.models import Turn
 from knowledge.search.hits import Hit
 from knowledge.search.terms import terms_of
+from ragchat.inference.embedder import EmbedderUnavailable
 
 _CONFIDENT_MARGIN = 4.5
 _LOGIT = 0.08  # a passage's worth is its search score, and this much of the cross-encoder's
@@ -60,11 +60,18 @@ def quote(evidence: Evidence) -> Reply:
     elif evidence.named:
         return extracts([hit for each in evidence.named for hit in evidence.shelf.whole(each)])
     elif is_told:  # nobody expected that in the documents
-        return replies.NOTED if claims_in(evidence.question, timezone.now()) else replies.I_SEE
+        return _acknowledgement(evidence.question)
     else:
         reply = replies.decline(evidence)
     lenient = gate.margin(TO_ASK_A_MODEL)
     return replace(reply, gate=as_figures(to_quote=margin, to_ask_a_model=lenient))
+
+
+def _acknowledgement(message: str) -> Reply:
+    with suppress(EmbedderUnavailable):
+        if matters_of([message]) == [Matter.ORDINARY]:
+            return replies.NOTED
+    return replies.I_SEE
 
 
 def _better_than_documents(evidence: Evidence, margin: float) -> list[Memory]:
@@ -90,7 +97,15 @@ def _quotation(evidence: Evidence, gate: Gate, margin: float) -> Reply:
         paragraphs.append(under_its_name(hit, text, place + 1))
         left = max(left - len(text), 0)
     notice = replies.CLOSEST_MATCH if margin < _CONFIDENT_MARGIN else left_out_of(evidence, hits)
-    return Reply("\n\n".join(paragraphs), Turn.Mode.QUOTED, tuple(hits), notice=notice)
+    steered = tuple(
+        fact
+        for fact in evidence.recollection.steering
+        if any(
+            n in evidence.query.known and n in f"{first.heading} {first.text}" for n in fact.names
+        )
+    )
+    text = "\n\n".join(paragraphs)
+    return Reply(text, Turn.Mode.QUOTED, tuple(hits), memories=steered, notice=notice)
 
 
 def _best_passages(evidence: Evidence, gate: Gate) -> dict[Hit, str]:

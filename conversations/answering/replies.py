@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from conversations.answering.evidence import Evidence
-from conversations.answering.prompt import day_of
+from conversations.answering.memory_lines import day_of
 from conversations.answering.purposes import Purpose
 from conversations.answering.said_earlier import Statement
 from conversations.history.markdown import as_markdown, as_plain
@@ -25,6 +25,7 @@ class Reply:
     declined: bool = False
     notice: str = ""
     gate: Mapping[str, float | None] = field(default_factory=dict)  # its margins, for the trace
+    is_private: bool = False  # it names what is to be forgotten, so no later prompt has it
 
 
 ASK_BACK = Reply(
@@ -68,10 +69,14 @@ def you_said(statement: Statement) -> Reply:
 
 def from_memory(memories: Sequence[Memory]) -> Reply:
     paragraphs = []
-    for memory in memories:
+    for memory in sorted(memories, key=lambda each: each.said_at, reverse=True):
         who = as_markdown(memory.speaker) or ("you" if memory.role == Turn.Role.USER else "I")
         said = memory.text if memory.role == Turn.Role.USER else as_plain(memory.text)
         text = f"On {day_of(memory.said_at)} {who} said: “{as_markdown(clean_line(said))}”"
         ended = f" That held until {day_of(memory.held_until)}." if memory.held_until else ""
         paragraphs.append(text + ended)
     return Reply("\n\n".join(paragraphs), Turn.Mode.RECALLED, memories=tuple(memories))
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'' if count == 1 else 's'}"

@@ -2,20 +2,23 @@
 
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from conversations.answering.basis import grounds_kept
 from conversations.answering.exchange import Draft, Exchange
+from conversations.answering.remembering.marks import uses_in
 from conversations.governance.erasure.redaction import FORGOTTEN
 from conversations.history.conversations import lock_conversations
-from conversations.memory.models import MemoryState, UsedMemory
+from conversations.memory.models import Consent, Learning, MemoryState, UsedMemory
 from conversations.memory.state import allow_learning, lock_memory, request_work, state_of
 from conversations.models import Basis, Conversation, Source, Trace, Turn
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import new_lease
+from ragchat.inference.configured import chat_model
 
 INTERRUPTED = "The server stopped before this answer was finished."
 _FEWEST_TO_SUMMARISE = 6
@@ -33,13 +36,15 @@ def checkpoint(answer: Turn, text: str) -> bool:
 
 def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
     answer, cited = exchange.answer, draft.cited()
-    kept = grounds_kept(exchange, draft, cited)
+    kept, uses = grounds_kept(exchange, draft, cited), uses_in(exchange, draft)
     with transaction.atomic():
         state = state_of(answer.owner_id)
         if state.is_active:
             state = lock_memory(answer.owner_id)
         if not lock_if_streaming(answer):
             return
+        if draft.is_private:
+            _set_aside(answer, draft)
         _queue_memory_work(state, answer)
         Turn.objects.filter(pk=answer.pk).update(
             status=status,
@@ -54,6 +59,9 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             others = Basis.objects.exclude(document__in=[each.document_id for each in kept])
             others = others.exclude(attachment__in=[each.attachment_id for each in kept])
             others.filter(answer=answer).delete()
+        for pk, spans in uses.items():
+            link = UsedMemory.objects.filter(Q(fact=pk) | Q(turn=pk), answer=answer)
+            link.update(used=True, spans=spans)
         if cited:
             Source.objects.filter(answer=answer, number__in=cited).update(cited=True)
         # Ended before its evidence was stored, it has no link by which to erase a borrowed word.
@@ -80,7 +88,15 @@ def _queue_memory_work(state: MemoryState, answer: Turn) -> None:
     if learns:
         allow_learning(state, list(filter(None, [answer.parent_id, answer.pk])))
     if learns or answer.number >= _FEWEST_TO_SUMMARISE:
-        request_work([answer.conversation_id])
+        is_read = learns and chat_model() is not None
+        request_work([answer.conversation_id], settings.READING_PAUSE_SECONDS * is_read)
+
+
+def _set_aside(answer: Turn, draft: Draft) -> None:
+    Turn.objects.filter(pk=answer.pk).update(forgotten=[[0, len(draft.text)]])
+    never = {"owner_id": answer.owner_id, "consent": Consent.OFF, "state": Learning.State.FORGOTTEN}
+    for pk in filter(None, [answer.parent_id, answer.pk]):
+        Learning.objects.update_or_create(turn_id=pk, defaults=never)
 
 
 def _still_quotable(answer: Turn, draft: Draft) -> str:

@@ -8,6 +8,7 @@ from conversations.answering.evidence import Evidence
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.links import require_current, use
 from conversations.answering.prompt import Brief, Prompt, build_prompt
+from conversations.answering.remembering.marks import MemoryMarks
 from conversations.answering.said_earlier import statement_asked_about
 from conversations.answering.tools.toolbox import Toolbox
 from conversations.answering.widening import left_out_of
@@ -103,6 +104,7 @@ class Writer:
 
     async def _stream(self, messages: Sequence[Message]) -> Message | None:
         draft, start, marks = self._draft, len(self._draft.text), MarkFilter()
+        labels = MemoryMarks(draft)
         may_write = self._toolbox.has_found_something or not self._needs_a_tool
         may_call = bool(self._toolbox.offered())
         tools = self._toolbox.specs if may_call or self._toolbox.steps_taken else []
@@ -110,9 +112,10 @@ class Writer:
             async for piece in pieces:
                 if isinstance(piece, Retract):
                     draft.text, marks = draft.text[:start], MarkFilter()
+                    draft.marks = [mark for mark in draft.marks if mark[1] <= start]
+                    labels = MemoryMarks(draft)
                 elif isinstance(piece, Finish):
-                    if rest := marks.finish():
-                        draft.write(rest)
+                    labels.write(marks.finish(), is_last=True)
                     draft.declined = marks.has_declined
                     _note_finish(piece, draft)
                     return piece.message
@@ -120,13 +123,14 @@ class Writer:
                     _note_finish(Finish("length", None, None), draft)
                     break
                 elif may_write and (text := marks.feed(piece)):
-                    draft.write(text)
+                    labels.write(text)
         return None
 
     def _rests_on_something(self, evidence: Evidence) -> bool:
         draft = self._draft
         return bool(
             draft.cited()
+            or draft.marks
             or cited_numbers(draft.text, [memory.text for memory in draft.memories])
             or statement_asked_about(evidence)
             or self._toolbox.has_found_something

@@ -46,6 +46,8 @@ class RememberedShape(Shape):
 class UsedMemoryShape(RememberedShape):
     said_at: Moment
     why: list[str]
+    used: bool
+    """Whether the answer drew on it, and was not merely shown it"""
     conversation: UUID | None
     turn: UUID | None
 
@@ -112,6 +114,8 @@ class FactShape(Shape):
     sources: list[UUID]
     """The turns that it came from"""
     origins: list[OriginShape]
+    names: list[str]
+    """The people, places and things that link it to other facts"""
     pinned: bool
     core: bool
     sensitive: bool
@@ -184,6 +188,7 @@ def describe_fact(fact: KnownFact) -> FactShape:
     return FactShape.of(
         fact.row,
         status=fact.status,
+        names=list(fact.names),
         sources=[origin.turn for origin in fact.origins],
         origins=fact.origins,
         project=None if None in fact.scopes else min(filter(None, fact.scopes)),
@@ -207,6 +212,7 @@ def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[UsedMemoryShape]]:
             text=memory.content if isinstance(memory, Turn) else memory.text,
             said_at=(origin or memory).created_at,
             why=used.why.split(),
+            used=used.used,
             conversation=origin.conversation_id if origin else None,
             turn=origin.pk if origin else None,
         )

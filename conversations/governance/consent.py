@@ -9,12 +9,19 @@ from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import AllMemory
 from conversations.governance.wording import current_wording, record_choice
 from conversations.memory.models import Consent, Learning, MemoryState
-from conversations.memory.state import EMBED_AGAIN, allow_learning, lock_memory, request_work
+from conversations.memory.state import (
+    EMBED_AGAIN,
+    allow_learning,
+    lock_memory,
+    request_work,
+    unread_states,
+)
 from conversations.models import Turn
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict
 from ragchat.base.jobs import send_on_commit
+from ragchat.inference.configured import chat_model
 from ragchat.inference.recipients import recipient_hosts
 
 
@@ -32,7 +39,7 @@ def set_consent(
             raise Conflict("Memories now go to another server. Reload the page, and see which.")
         if agrees:
             send_on_commit(EMBED_AGAIN)
-            _work_on(Turn.objects.filter(owner=user, learning__state=Learning.State.DUE))
+            _work_on(Turn.objects.filter(owner=user, learning__state__in=unread_states()))
         if consent != Consent.OFF or before == Consent.OFF:
             record_choice(user.pk, consent, hosts)
             return
@@ -43,7 +50,9 @@ def unlearned_turns(state: MemoryState) -> QuerySet[Turn]:
     """Those said while memory was off or paused, or more guarded than it is now."""
     unlearned = Q(learning=None)
     if state.consent == Consent.ON:
-        unlearned |= Q(learning__consent=Consent.REVIEW) & ~Q(learning__state="forgotten")
+        unlearned |= Q(learning__consent=Consent.REVIEW) & ~Q(
+            learning__state__in=["forgotten", "private"]
+        )
     turns = Turn.objects.filter(unlearned, owner=state.pk, conversation__temporary=False)
     turns = turns.filter(conversation__kept_out_of_memory=False)
     return turns.exclude(status=Turn.Status.STREAMING)
@@ -66,6 +75,20 @@ def learn_from_earlier(user: User) -> int:
     allow_learning(state, turn_ids)
     record("consent.extended", user.pk, user.pk, conversations=conversations)
     return conversations
+
+
+@transaction.atomic
+def read_again(user: User) -> int:
+    """Has the model read what it or the rules have read before. Their facts stay."""
+    state = lock_memory(user.pk)
+    if not state.is_active:
+        raise Conflict(f"Memory is {state.in_force}. Turn it on first.")
+    if chat_model() is None:
+        raise Conflict("Reading conversations again needs a chat model.")
+    read = Learning.objects.filter(owner=user, turn__role=Turn.Role.USER)
+    read = read.filter(state__in=[Learning.State.READ, Learning.State.STOOD_IN])
+    read.update(state=Learning.State.DONE)
+    return _work_on(user.turns.filter(learning__state__in=unread_states()))
 
 
 def _work_on(turns: QuerySet[Turn]) -> int:

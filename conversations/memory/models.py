@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -28,6 +29,8 @@ class MemoryState(models.Model):
     # Entries are added in the order of their ids, so a cache that saw no removal loads only those.
     additions = models.BigIntegerField(default=0)
     removals = models.BigIntegerField(default=0)
+    # Requests that wait to be confirmed: each {answer, everything, facts, turns}, by ids alone.
+    to_forget = models.JSONField(default=list)
 
     @property
     def awaited_hosts(self) -> list[str]:
@@ -42,6 +45,10 @@ class MemoryState(models.Model):
     @property
     def is_active(self) -> bool:
         return self.in_force in (Consent.REVIEW, Consent.ON)
+
+    def request_in(self, answer_id: uuid.UUID | None) -> dict[str, Any] | None:
+        """The request to forget that this answer asked about, if it still waits."""
+        return next((each for each in self.to_forget if each["answer"] == str(answer_id)), None)
 
     @property
     def has_chosen(self) -> bool:
@@ -58,8 +65,11 @@ class Learning(models.Model):
 
     class State(models.TextChoices):
         DUE = "due"
-        DONE = "done"
-        MODEL_FAILED = "model_failed"  # only the rules read it
+        DONE = "done"  # by the rules, as no model was connected
+        READ = "read"
+        MODEL_FAILED = "model_failed"  # it is tried again
+        STOOD_IN = "stood_in"  # by the rules, as the model could not keep to the form
+        PRIVATE = "private"  # read, and never to be recalled elsewhere
         FORGOTTEN = "forgotten"  # never to be learned from or recalled again
 
     turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="learning")
@@ -76,6 +86,7 @@ class Fact(models.Model):
     text = EncryptedText()
     topic = EncryptedText()
     value = EncryptedText()
+    names = EncryptedText()  # one a line; empty unless a model gave them
     vector = EncryptedBytes(default=b"")  # float16
     embedder = models.CharField(max_length=200, default="")
     # Typed on the memory page, so it has no turn as its source, and says itself where it belongs.
@@ -86,6 +97,7 @@ class Fact(models.Model):
     core = models.BooleanField(default=False)
     pinned = models.BooleanField(default=False)
     expires_at = models.DateTimeField(null=True, db_index=True)
+    corrected_at = models.DateTimeField(null=True)  # by hand, so it was never true
     created_at = models.DateTimeField(default=timezone.now)
 
 
@@ -127,12 +139,14 @@ class RecallEntry(models.Model):
 
 
 class UsedMemory(models.Model):
-    """A fact, or a recalled turn, that went into an answer."""
+    """A fact, or a recalled turn, that an answer was shown."""
 
     answer = models.ForeignKey(Turn, models.CASCADE, related_name="used_memories")
     fact = models.ForeignKey(Fact, models.CASCADE, null=True, related_name="used_in")
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="recalled_in")
     why = models.CharField(max_length=100)  # codes, joined by spaces
+    used = models.BooleanField(default=True)  # the model marked it, or the answer repeats it
+    spans = models.JSONField(default=list)  # the sentences that it marked, each a start and an end
 
     class Meta:
         ordering = ["id"]

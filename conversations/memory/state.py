@@ -4,6 +4,7 @@ Its lock comes after the index's, and before any conversation's.
 """
 
 from collections.abc import Sequence
+from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
@@ -12,6 +13,7 @@ from django.utils import timezone
 
 from conversations.memory.models import Learning, MemoryJob, MemoryState
 from ragchat.base.jobs import send_on_commit
+from ragchat.inference.configured import chat_model
 from ragchat.inference.recipients import host_of
 
 WORK_ON_MEMORY = "conversations.tasks.work_on_memory"
@@ -46,7 +48,14 @@ def allow_learning(state: MemoryState, turn_ids: Sequence[UUID]) -> None:
         Learning.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)
 
 
-def request_work(conversation_ids: Sequence[UUID]) -> None:
+def unread_states() -> list[Learning.State]:
+    """What only the rules have judged is read again once a model is connected."""
+    states = [Learning.State.DUE, Learning.State.MODEL_FAILED]
+    return [*states, Learning.State.DONE] if chat_model() else states
+
+
+def request_work(conversation_ids: Sequence[UUID], wait: float = 0) -> None:
+    """A job that waits some seconds gathers the messages that follow into one batch."""
     now = timezone.now()
     MemoryJob.objects.bulk_create(
         [MemoryJob(conversation_id=pk, requested_at=now) for pk in conversation_ids],
@@ -55,4 +64,7 @@ def request_work(conversation_ids: Sequence[UUID]) -> None:
         update_fields=["requested_at"],
         unique_fields=["conversation"],
     )
-    send_on_commit(WORK_ON_MEMORY)
+    if wait:
+        unclaimed = MemoryJob.objects.filter(pk__in=conversation_ids, attempts=0)
+        unclaimed.update(lease_until=now + timedelta(seconds=wait))
+    send_on_commit(WORK_ON_MEMORY, wait)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import aclosing
 from uuid import UUID
 
 from django.conf import settings
@@ -31,11 +30,9 @@ from ragchat.base.text import clean_line
 from ragchat.base.threads import run_from_job
 from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
-from ragchat.inference.chat_replies import Finish
 from ragchat.inference.chat_requests import Message
 from ragchat.inference.configured import chat_model
 from ragchat.inference.prompts import inert, prompt_budget
-from ragchat.inference.reasoning import Retract
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
 _TURNS_AT_ONCE = 200
@@ -202,14 +199,8 @@ async def by_model(model: ChatModel, so_far: str, messages: Sequence[Message], b
     room = budget - estimate_tokens(instructions + _CUE) - 16
     quoted = cut_to_tokens(inert(request), room)
     prompt = [Message("system", instructions), Message("user", quoted + _CUE)]
-    text = ""
     try:
-        async with aclosing(model.stream(prompt, is_side_call=True)) as pieces:
-            async for piece in pieces:
-                if isinstance(piece, Finish):
-                    text = "" if piece.reason == "length" else text
-                else:
-                    text = "" if isinstance(piece, Retract) else text + piece
+        text, _ = await model.reply(prompt)
     except ChatError:
         return ""
     return cut_to_tokens(text.strip(), length) if _says_something(text) else ""

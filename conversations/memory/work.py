@@ -1,15 +1,23 @@
 """A conversation's background work: learn from its turns, extend its summary, index the rest."""
 
 import logging
+from collections import Counter
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from conversations.memory.facts.changes import vector_of
 from conversations.memory.learning import learn_from
-from conversations.memory.models import Fact, MemoryJob, RecallEntry, Summary
+from conversations.memory.models import Fact, Learning, MemoryJob, MemoryState, RecallEntry, Summary
 from conversations.memory.recall.indexing import index_again, index_summarised
-from conversations.memory.state import lock_memory, may_embed, note_change, request_work
+from conversations.memory.state import (
+    lock_memory,
+    may_embed,
+    note_change,
+    request_work,
+    unread_states,
+)
 from conversations.memory.summaries import drop_stale_summary, extend_summary
 from conversations.memory.yielding import Overtaken
 from conversations.models import Conversation
@@ -21,16 +29,42 @@ from ragchat.inference.embedder import EmbedderUnavailable
 
 logger = logging.getLogger(__name__)
 
+_QUEUED_AT_ONCE = 200
 
-def work_on_next() -> bool:
-    """One step for the conversation that has waited longest. False if none is left to claim."""
-    claim = claim_next(MemoryJob.objects.order_by("requested_at"))
+
+def memory_jobs() -> QuerySet[MemoryJob]:
+    """One of a person's at a time, so that each reading sees the facts of the one before."""
+    begun = MemoryJob.objects.filter(attempts__gt=0).values("conversation__owner")
+    held_up = Q(attempts=0, conversation__in=Conversation.objects.filter(owner__in=begun))
+    return MemoryJob.objects.exclude(held_up).order_by("requested_at")
+
+
+def queue_unread() -> None:
+    """What the model failed to read, and what was said before one was connected."""
+    unread = Learning.objects.filter(state__in=unread_states())
+    states = MemoryState.objects.filter(pk__in=unread.values("owner"))
+    idle = unread.filter(owner__in=[state.pk for state in states if state.is_active])
+    idle = idle.exclude(turn__conversation__in=MemoryJob.objects.values("pk"))
+    room = max(_QUEUED_AT_ONCE - MemoryJob.objects.count(), 0)
+    conversations = Conversation.objects.filter(pk__in=idle.values("turn__conversation"))
+    if due := list(conversations.order_by("-updated_at").values_list("pk", flat=True)[:room]):
+        request_work(due[::-1])
+
+
+def work_on_next(spent: Counter[str] | None = None) -> bool:
+    """One step for the conversation that has waited longest. False if none is left to claim.
+
+    The tokens of any reading are added to `spent`.
+    """
+    claim = claim_next(memory_jobs())
     if claim is None:
         return False
     job = claim.job
     try:
         with claim.renewing():
-            has_more = job.attempts <= MAX_ATTEMPTS and _step(job)
+            has_more = job.attempts <= MAX_ATTEMPTS and _step(
+                job, Counter() if spent is None else spent
+            )
     except Overtaken:
         has_more = True
     except SignedOut:  # the account went, and the job with it
@@ -68,11 +102,11 @@ def follow_embedder() -> None:
             note_change(fact.owner_id, "facts_version")
 
 
-def _step(job: MemoryJob) -> bool:
+def _step(job: MemoryJob, spent: Counter[str]) -> bool:
     conversation = Conversation.objects.filter(pk=job.pk).first()
     if conversation is None:
         return False
-    if learn_from(conversation):
+    if learn_from(conversation, spent):
         return True
     drop_stale_summary(conversation)
     summaries = Summary.objects.filter(conversation=conversation)

@@ -34,9 +34,11 @@ def pending_jobs() -> int:
 
 
 def failed_jobs() -> dict[str, int]:
+    states = (Learning.State.MODEL_FAILED, Learning.State.STOOD_IN)
+    failed = Learning.objects.filter(state__in=states, turn__role="user")
     return {
         "documents": Document.objects.filter(status=Document.Status.FAILED).count(),
-        "fact_extractions": Learning.objects.filter(state=Learning.State.MODEL_FAILED).count(),
+        "fact_extractions": failed.count(),
     }
 
 

@@ -66,9 +66,16 @@ def count_answers() -> bool:
         )
         answers = [_Answer(*row) for row in rows[:BATCH]]
         Trace.objects.filter(pk__in=[answer.id for answer in answers]).update(counted=True)
-        _add_to_tallies(ever, answers)
+        _add_to_tallies(ever, [(answer.asked_at, _counts_of(answer)) for answer in answers])
         _add_to_participants(answers)
     return len(answers) == BATCH
+
+
+def count_now(counts: Counter[str]) -> None:
+    """For what belongs to no answer."""
+    if counts:
+        with transaction.atomic():
+            _add_to_tallies(_locked(Tally.Span.EVER, _EPOCH), [(timezone.now(), counts)])
 
 
 def note_backlog() -> None:
@@ -88,11 +95,10 @@ def _locked(span: str, start: datetime) -> Tally:
     return Tally.objects.select_for_update().get_or_create(span=span, start=start)[0]
 
 
-def _add_to_tallies(ever: Tally, answers: Sequence[_Answer]) -> None:
+def _add_to_tallies(ever: Tally, events: Sequence[tuple[datetime, Counter[str]]]) -> None:
     additions: dict[tuple[str, datetime], Counter[str]] = defaultdict(Counter)
-    for answer in answers:
-        counts = _counts_of(answer)
-        for place in [(ever.span, ever.start), *_spans(answer.asked_at)]:
+    for at, counts in events:
+        for place in [(ever.span, ever.start), *_spans(at)]:
             additions[place].update(counts)
     for place, counts in additions.items():
         tally = _locked(*place)
@@ -112,6 +118,7 @@ def _counts_of(answer: _Answer) -> Counter[str]:
         estimate = figures.get("estimated_prompt_tokens", 0)
         counts["tokens.prompt"] = figures.get("prompt_tokens") or estimate
         counts["tokens.completion"] = figures.get("completion_tokens") or 0
+    counts["tokens.reading"] = figures.get("reading_tokens", 0)
     for stage, milliseconds in figures.get("milliseconds", {}).items():
         if stage in LATENCY:
             LATENCY[stage].add(counts, milliseconds)

@@ -21,6 +21,7 @@ class Query:
     context: str = ""  # from the latest turns; empty for a first question
     history_terms: Mapping[str, float] = field(default_factory=dict)
     parts: tuple[str, ...] = ()  # each is also ranked by itself
+    known: tuple[str, ...] = ()  # names from the asker's own life, for which "my" may stand
 
 
 def build_query(question: str, history: Sequence[Message]) -> Query:

@@ -27,6 +27,7 @@ from ragchat.inference.encoder import Floats
 _WORDS = 0.85
 _CODE = 2.0  # times the weight of an ordinary word
 _RARE_CODE = 1.0  # to an embedder, ERR-4012 and ERR-4021 mean the same
+_KNOWN = 0.6
 _RARE = 10  # passages
 _MEANING_IN_CONTEXT = 2.0
 _HISTORY_WORDS = 0.35
@@ -54,11 +55,14 @@ def search(
     in_context = [f"{asked[0][:400]} {query.context}"] if query.context else []
     vectors = _start_embedding(model, [*asked, *in_context])
     terms = [terms_of(text) for text in asked]
-    every_term = [*chain(*terms), *query.history_terms]
+    known = [set(name) for name in map(terms_of, query.known) if name]
+    every_term = [*chain(*terms), *chain(*known), *query.history_terms]
     words = WordStatistics.of(every_term)
     term_sets = [*terms, *([[*terms[0], *query.history_terms]] if query.history_terms else [])]
-    rarest = list(map(words.rarest, term_sets))
+    rarest = [*map(words.rarest, term_sets), *(words.rarest([*terms[0], *name]) for name in known)]
     found = [*find_candidates(vectors, rarest, model, documents_within(user, scope), k), *beside]
+    if known:
+        found = [_favoured(each, known) for each in found]
     words = words.including(every_term, [each.terms for each in beside])
     if not found:
         return Found(passages_searched=words.passages)
@@ -118,6 +122,11 @@ class _Ranking:
             )
             for i in np.argsort(-scores, kind="stable")[:k]
         )
+
+
+def _favoured(candidate: Candidate, names: Sequence[set[str]]) -> Candidate:
+    has_one = any(name <= candidate.terms.keys() for name in names)
+    return replace(candidate, head_start=candidate.head_start + _KNOWN * has_one)
 
 
 def _start_embedding(model: Embedder, texts: Sequence[str]) -> Callable[[], Floats]:

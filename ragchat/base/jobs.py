@@ -120,10 +120,10 @@ def if_free(threads: threading.Semaphore, work: Callable[[], object]) -> bool:
     return True
 
 
-def send_on_commit(task: str) -> None:
+def send_on_commit(task: str, wait: float = 0) -> None:
     def send() -> None:
         try:
-            current_app.send_task(task, ignore_result=True, retry=False)
+            current_app.send_task(task, countdown=wait or None, ignore_result=True, retry=False)
         except (OperationalError, RedisError):
             logger.warning("The broker is unreachable; %s waits for the next sweep.", task)
 

@@ -128,6 +128,18 @@ class ChatModel:
                     return
         raise ChatError("deadline") from None
 
+    async def reply(
+        self, messages: Sequence[Message], max_tokens: int | None = None
+    ) -> tuple[str, Finish]:
+        """A side call's text, which is empty if it was cut off."""
+        text = ""
+        async with aclosing(self.stream(messages, max_tokens=max_tokens, is_side_call=True)) as got:
+            async for piece in got:
+                if isinstance(piece, Finish):
+                    return "" if piece.reason == "length" else text, piece
+                text = "" if isinstance(piece, Retract) else text + piece
+        raise ChatError("interrupted")
+
     async def _attempts(self, asked: Asked) -> AsyncGenerator[str | Retract | Finish, None]:
         # From here on the SDK can be imported without blocking the loop.
         await self._client()

@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 from conversations.answering.exchange import Exchange
 from conversations.answering.tools.mcp_client import ToolFailed
 from conversations.answering.tools.tables import TableQuery, query_tables
-from conversations.memory.reading.sensitive import sensitive_kinds
 from conversations.memory.recall.recollection import recollect
 from conversations.memory.recall.search import Memory
 from knowledge.search.hits import Hit
@@ -113,8 +112,8 @@ class Recall(OwnTool):
     def look(self, at: Looking) -> Seen:
         """Only the person's own question can call up something sensitive, never a model's."""
         user, conversation = at.exchange.user, at.exchange.question.conversation
-        found = recollect(user, conversation, self.query, at.window_start).relevant
-        return Seen(memories=[m for m in found if not (m.sensitive or sensitive_kinds(m.text))])
+        found = recollect(user, conversation, self.query, at.window_start, looks_back=True)
+        return Seen(memories=[memory for memory in found.relevant if not memory.sensitive])
 
 
 def _plain(schema: Any, definitions: dict[str, Any]) -> Any:

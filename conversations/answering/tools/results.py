@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from conversations.answering.exchange import Draft
-from conversations.answering.prompt import fit_memories
+from conversations.answering.memory_lines import fit_memories
 from conversations.answering.sources import fit_sources
 from conversations.answering.tools.looking import Seen
 from conversations.memory.recall.search import Memory
@@ -26,7 +26,8 @@ def added_to(draft: Draft, seen: Seen, tokens: int) -> Added:
     shown = list(takewhile(lambda hit: hit not in new[len(sources) :][:1], seen.passages))
     repeated = [f"[{known[key]}]" for hit in shown if (key := (hit.passage_id, hit.text)) in known]
     recalled = {memory.id for memory in draft.memories}
-    memories, remembered = fit_memories([m for m in seen.memories if m.id not in recalled], tokens)
+    others = [memory for memory in seen.memories if memory.id not in recalled]
+    memories, remembered = fit_memories(others, tokens, len(draft.memories) + 1)
 
     end = seen.start + len(shown) - 1
     if not (shown or memories):

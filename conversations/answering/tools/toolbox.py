@@ -10,6 +10,8 @@ from pydantic import ValidationError
 
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.links import require_current, use
+from conversations.answering.remembering.obeying import heed
+from conversations.answering.replies import Reply
 from conversations.answering.tools import steps
 from conversations.answering.tools.looking import OWN_SPECS, OWN_TOOLS, Looking
 from conversations.answering.tools.mcp_client import ToolFailed, call_tool
@@ -21,6 +23,7 @@ from conversations.memory.state import may_send
 from knowledge.search.shelf import Shelf
 from ragchat.base.text import clean_text
 from ragchat.base.threads import compute, in_thread
+from ragchat.inference.configured import chat_model_named
 from ragchat.inference.prompts import inert
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 from ragchat.inference.tool_calls import ToolCall, ToolSpec
@@ -31,6 +34,19 @@ _FEWEST_RESULT_TOKENS = 100
 _POLL_SECONDS = 0.25
 _REMINDER_SECONDS = 10  # a notice can be lost, and a silent socket is taken for a dead one
 _RESULT_FRAME = "<result>\n{}\n</result>"
+_ABOUT_MEMORY = ToolSpec(
+    "manage_memory",
+    "Call this first, and alone, if the user wants anything that they said forgotten, deleted or "
+    "not kept, however they put it, or asks for all that you know about them. It replies for you.",
+    {"type": "object", "properties": {}},
+)
+
+
+class Obeyed(Exception):
+    """The message was a request about memory, whose reply no model words."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
 
 
 class _Denied(Exception):
@@ -49,13 +65,13 @@ class Toolbox:
             name = re.sub(r"[^\w-]", "_", f"{tool.server.name}__{tool.name}", flags=re.ASCII)[:60]
             self._outside[f"{name}_{len(self._outside)}" if name in self._outside else name] = tool
         self.specs = [
-            *(OWN_SPECS if shelf else []),
+            *([*OWN_SPECS, _ABOUT_MEMORY] if shelf else []),
             *(ToolSpec(name, t.description, t.parameters) for name, t in self._outside.items()),
         ]
         self.tokens = sum(estimate_tokens(json.dumps(spec.as_json())) for spec in self.specs)
         self.room = 0  # tokens left for results
         self.steps_taken = 0
-        self.has_found_something = self.has_failed = False
+        self.has_found_something = self.has_failed = self._has_heeded = False
 
     def offered(self) -> list[ToolSpec]:
         can_go_on = self.steps_taken < MAX_STEPS and self.room >= 2 * _FEWEST_RESULT_TOKENS
@@ -66,6 +82,8 @@ class Toolbox:
         if not self.offered():
             return "No more tools can be used. Answer with what you have."
         self.steps_taken += 1
+        if self._shelf and call.name == _ABOUT_MEMORY.name:
+            return await self._heed()
         self._draft.figures["steps"] = self.steps_taken
         tool, arguments = self._outside.get(call.name), _cleaned(call.parsed())
         is_known = call.name in (spec.name for spec in self.specs)
@@ -97,6 +115,14 @@ class Toolbox:
         told = _RESULT_FRAME.format(cut_to_tokens(inert(told), self._share))
         self.room -= estimate_tokens(told + step.arguments) + 30
         return told
+
+    async def _heed(self) -> str:
+        """A document may have put the model up to it, so the person's own message decides."""
+        if not self._has_heeded:
+            self._has_heeded, model = True, chat_model_named(self._exchange.persona.model)
+            if reply := await heed(self._exchange, self._draft, model, is_suspected=True):
+                raise Obeyed(reply)
+        return "Nothing in memory was changed. Answer the message yourself."
 
     @property
     def _share(self) -> int:

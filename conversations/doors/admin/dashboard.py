@@ -72,7 +72,7 @@ def _headlines(total: Counter[str]) -> dict[str, str]:
         "first token, median": duration(LATENCY["first_token"].quantile(total, 0.5)),
         "declined": percent(total["gaps"] + total["asked_back"], total["questions"]),
         "thumbs up": percent(total["up"], total["up"] + total["down"]),
-        "tokens": short(total["tokens.prompt"] + total["tokens.completion"]),
+        "tokens": short(sum(total[f"tokens.{use}"] for use in ("prompt", "completion", "reading"))),
     }
 
 
@@ -122,10 +122,12 @@ def _charts(period: Period, slots: Sequence[Slot], total: Counter[str]) -> dict[
         "tokens": chart(
             "Tokens",
             f"{short(total['tokens.prompt'])} in prompts, "
-            f"{short(total['tokens.completion'])} in answers",
+            f"{short(total['tokens.completion'])} in answers, "
+            f"{short(total['tokens.reading'])} in reading for memory",
             [
                 counted("Prompt", "main", "tokens.prompt"),
                 counted("Answer", "second", "tokens.completion"),
+                counted("Reading", "quiet", "tokens.reading"),
             ],
         ),
         "first_token": times(

@@ -7,15 +7,17 @@ from uuid import UUID
 from pydantic import AfterValidator, BaseModel, Field
 
 from conversations.answering.exchange import unstored_exchange
-from conversations.answering.memory_commands import obey
-from conversations.governance.erasure.erasing import erase
+from conversations.answering.remembering.forgetting import NOTHING, target_of
+from conversations.answering.replies import counted
+from conversations.governance.confirming import forget_now
 from conversations.governance.erasure.targets import find_memory
 from conversations.history.window import Window
-from conversations.memory.facts.changes import MAX_FACT_LENGTH, add_by_program
-from conversations.memory.reading.commands import Forget
-from conversations.memory.reading.sensitive import sensitive_kinds
+from conversations.memory.facts.changes import add_by_program
+from conversations.memory.reading.claims import MAX_FACT_LENGTH
+from conversations.memory.reading.matters import sensitive_sentences
+from conversations.memory.recall.meant import Forgettable
 from conversations.memory.recall.recollection import recollect
-from conversations.memory.recall.search import Memory
+from conversations.memory.recall.search import FACT, Memory
 from conversations.memory.state import state_of
 from conversations.models import Conversation
 from knowledge.api.search import HitShape
@@ -24,6 +26,8 @@ from knowledge.search.ranking import search
 from ragchat.accounts.models import User
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.text import clean_line
+from ragchat.inference.configured import chat_model
+from ragchat.inference.embedder import EmbedderUnavailable
 
 
 def _line(text: str) -> str:
@@ -68,9 +72,9 @@ class RecallTool(Tool):
         state = state_of(user.pk)
         if not state.is_active:
             raise Conflict(f"Memory is {state.in_force}. Only the user can turn it on, in ragchat.")
-        found = recollect(user, Conversation(owner=user), self.query, 0)
+        found = recollect(user, Conversation(owner=user), self.query)
         # Only the person's own question can call up something sensitive, never a model's.
-        plain = [m for m in found.relevant if not m.sensitive and not sensitive_kinds(m.text)]
+        plain = [m for m in found.relevant if not _may_be_sensitive(m)]
         return {
             "results": [_describe_memory(memory) for memory in plain],
             "standing": [_describe_memory(memory) for memory in found.standing],
@@ -97,13 +101,21 @@ class ForgetTool(Tool):
     about: Statement | None = Field(None, description="Forgets all that holds these words: my boat")
 
     def run(self, user: User) -> dict[str, Any]:
-        if self.about and not self.id:
-            reply = obey(unstored_exchange(user, self.about, Window()), Forget(self.about))
-            return {"outcome": f"{reply.text} {reply.notice}".strip()}
-        if self.about or not self.id:
+        if self.id and not self.about:
+            receipt = forget_now(find_memory(user, self.id), None)
+            return {"outcome": f"It is forgotten. {receipt.note * receipt.held}".strip()}
+        if self.id or not self.about:
             raise Refusal("Give either id or about.")
-        receipt = erase(find_memory(user, self.id), user)
-        return {"outcome": f"It is forgotten. {receipt.note * receipt.held}".strip()}
+        exchange = unstored_exchange(user, self.about, Window())
+        known = Forgettable(exchange.question)
+        meant = known.about(self.about)
+        if not (meant.memories and meant.is_sure):  # nobody is there to be asked
+            return {"outcome": NOTHING.text}
+        target = target_of(exchange, known.with_all_that_tells(meant.memories))
+        receipt = forget_now(target, None, [fact.row.pk for fact in known.facts])
+        facts = counted(len(target.fact_ids), "fact")
+        outcome = f"I have forgotten {facts}, and will not recall what you said about that."
+        return {"outcome": f"{outcome} {receipt.note * receipt.held}".strip()}
 
 
 TOOLS: dict[str, type[Tool]] = {
@@ -112,6 +124,16 @@ TOOLS: dict[str, type[Tool]] = {
     "remember": RememberTool,
     "forget": ForgetTool,
 }
+
+
+def _may_be_sensitive(memory: Memory) -> bool:
+    """A turn that no model has read was kept for the person's own eyes, so it is judged here."""
+    if memory.kind == FACT or chat_model():
+        return memory.sensitive
+    try:
+        return bool(sensitive_sentences(memory.text))
+    except EmbedderUnavailable:
+        return True
 
 
 def _describe_memory(memory: Memory) -> dict[str, Any]:

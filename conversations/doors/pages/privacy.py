@@ -5,11 +5,12 @@ from django.views.decorators.http import require_safe
 from conversations.governance.models import Hold
 from conversations.governance.retention import MAX_DAYS, organisation_retention, own_retention
 from conversations.governance.wording import current_wording
-from conversations.memory.facts.changes import MAX_FACT_LENGTH
+from conversations.memory.reading.claims import MAX_FACT_LENGTH
 from conversations.memory.state import state_of
 from conversations.transfer.imports.archive import MAX_MEGABYTES
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
+from ragchat.inference.configured import chat_model
 from ragchat.inference.recipients import recipients
 
 _SHOWN = 100
@@ -51,7 +52,10 @@ def receipt(request: HttpRequest) -> HttpResponse:
 
 @page_for(Role.MEMBER)
 def memory(request: HttpRequest, user: User) -> HttpResponse:
-    context = {"max_fact_length": MAX_FACT_LENGTH} | terms_of_memory(user)
+    context = {
+        "max_fact_length": MAX_FACT_LENGTH,
+        "has_model": chat_model() is not None,
+    } | terms_of_memory(user)
     return render(request, "memory/memory.html", context)
 
 

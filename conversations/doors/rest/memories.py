@@ -7,16 +7,18 @@ from uuid import UUID
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from conversations.answering.remembering.preview import would_send
 from conversations.doors.rest.erasure import Erased, Preview, erased
 from conversations.doors.shapes import FactShape, RememberedShape, describe_fact
-from conversations.governance import consent
+from conversations.governance import confirming, consent
 from conversations.governance.erasure.targets import AllMemory, Memories
 from conversations.governance.wording import current_wording
 from conversations.history.conversations import find_project
 from conversations.memory.facts import changes
-from conversations.memory.facts.changes import MAX_FACT_LENGTH, add_by_hand
+from conversations.memory.facts.changes import add_by_hand
 from conversations.memory.facts.timeline import Status, all_facts, fact_with_history
 from conversations.memory.models import Consent
+from conversations.memory.reading.claims import MAX_FACT_LENGTH
 from conversations.memory.recall import search
 from conversations.memory.recall.search import FACT, TURN, matching_facts
 from conversations.memory.state import state_of
@@ -69,6 +71,35 @@ class RecalledShape(RememberedShape):
 
 class RecollectionShape(Shape):
     results: list[RecalledShape]
+
+
+class QuestionForm(Form):
+    query = CleanText(max_length=MAX_QUESTION_LENGTH, allow_blank=True, default="")
+
+
+class SentShape(Shape):
+    standing: list[RecalledShape]
+    """What goes with every question"""
+    relevant: list[RecalledShape]
+    has_model: bool
+    """Without one nothing is sent, and the relevant ones may be quoted to you"""
+    notice: str
+
+
+class RequestShape(Shape):
+    id: UUID
+    """That of the answer which asked"""
+    everything: bool
+    texts: list[str]
+
+
+class SettleForm(Form):
+    forget = serializers.BooleanField()
+
+
+class SettledShape(Shape):
+    forgotten: bool
+    held: bool
 
 
 class ConsentForm(Form):
@@ -161,6 +192,31 @@ def search_memory(user: User, body: SearchForm) -> RecollectionShape:
     return RecollectionShape(results=[RecalledShape.of(each) for each in found])
 
 
+@api.route("POST", "memories/preview/")
+def preview_memory(user: User, body: QuestionForm) -> SentShape:
+    """Show what of your memory would go with a question in a new conversation."""
+    fitted, has_model = would_send(user, body.read()["query"])
+    return SentShape(
+        standing=list(map(RecalledShape.of, fitted.standing)),
+        relevant=list(map(RecalledShape.of, fitted.recalled)),
+        has_model=has_model,
+        notice=fitted.notice,
+    )
+
+
+@api.route("GET", "memories/requests/")
+def list_requests(user: User) -> Page[RequestShape]:
+    """List your requests to forget that wait to be confirmed."""
+    return Page(results=[RequestShape(**each) for each in confirming.requests_of(user)], next=None)
+
+
+@api.route("POST", "memories/requests/<uuid:request_id>/")
+def settle_request(user: User, request_id: UUID, body: SettleForm) -> SettledShape:
+    """Confirm a request to forget, or have its memories used again."""
+    receipt = confirming.settle_request(user, request_id, body.read()["forget"])
+    return SettledShape(forgotten=receipt is not None, held=bool(receipt and receipt.held))
+
+
 @api.route("GET", "me/consent/")
 def get_consent(user: User) -> ConsentShape:
     """Read your choice about memory."""
@@ -189,3 +245,9 @@ def set_consent(user: User, body: ConsentForm) -> ConsentShape:
 def learn_from_earlier(user: User) -> Accepted[LearningShape]:
     """Learn from the conversations held while memory was off."""
     return LearningShape(conversations=consent.learn_from_earlier(user)), 202
+
+
+@api.route("POST", "me/learn/again/")
+def read_again(user: User) -> Accepted[LearningShape]:
+    """Have the chat model read your conversations again. 409 without one."""
+    return LearningShape(conversations=consent.read_again(user)), 202

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
@@ -12,9 +11,17 @@ from conversations.governance.erasure import lineage
 from conversations.governance.erasure.redaction import Redactor
 from conversations.governance.erasure.removal import Removal, outside
 from conversations.governance.erasure.repeats import Erased
-from conversations.memory.facts.changes import CORRECTED
-from conversations.memory.models import Fact, FactSource, Learning, RecallEntry, Summary, UsedMemory
-from conversations.memory.reading.rules import claim_of, claims_in
+from conversations.memory.models import (
+    Fact,
+    FactSource,
+    Learning,
+    MemoryState,
+    RecallEntry,
+    Summary,
+    UsedMemory,
+)
+from conversations.memory.reading.claims import CORRECTED
+from conversations.memory.reading.rules import worded
 from conversations.memory.state import EMBED_AGAIN, request_work
 from conversations.models import Turn
 from knowledge.search.sentences import split_sentences
@@ -32,8 +39,9 @@ def forget(removal: Removal, facts: QuerySet[Fact], turns: QuerySet[Turn]) -> No
     """
     quotes: dict[UUID, list[tuple[str, Erased]]] = defaultdict(list)
     sources = FactSource.objects.filter(fact__in=facts)
-    for turn_id, quote, text in sources.values_list("turn", "quote", "fact__text"):
-        quotes[turn_id].append((quote, Erased.said(text)))
+    stated = sources.values_list("turn", "quote", "fact__text", "fact__sensitive")
+    for turn_id, quote, text, is_sensitive in stated:
+        quotes[turn_id].append((quote, Erased.said(text, is_sensitive)))
     for turn in turns:
         if [0, len(turn.content)] not in turn.forgotten:
             quotes[turn.pk].append((turn.content, Erased.said(turn.content)))
@@ -49,9 +57,20 @@ def forget(removal: Removal, facts: QuerySet[Fact], turns: QuerySet[Turn]) -> No
             Turn.objects.filter(pk=turn.pk).update(forgotten=[*turn.forgotten, *spans])
     redactor.redact()
     lineage.erase_digests(removal, said)
-    replies = Q(parent__in=list(quotes), role=Turn.Role.ASSISTANT)
-    lineage.bar_from_recall(removal, Turn.objects.filter(Q(pk__in=list(quotes)) | replies))
+    _bar_with_replies(removal, list(quotes))
     erase_facts(removal, facts, said)
+
+
+def purge_facts(removal: Removal, facts: QuerySet[Fact]) -> None:
+    """For those that ran out. What stated them stays in its conversation, and only there."""
+    sources = FactSource.objects.filter(fact__in=facts)
+    _bar_with_replies(removal, list(sources.values_list("turn", flat=True)))
+    delete_facts(removal, facts)
+
+
+def _bar_with_replies(removal: Removal, turn_ids: list[UUID]) -> None:
+    replies = Q(parent__in=turn_ids, role=Turn.Role.ASSISTANT)
+    lineage.bar_from_recall(removal, Turn.objects.filter(Q(pk__in=turn_ids) | replies))
 
 
 def erase_facts(
@@ -72,8 +91,10 @@ def erase_all_memory(removal: Removal, owner_id: UUID) -> None:
     _unlink(removal, recalled.exclude(turn__conversation=F("answer__conversation")), facts)
     erase_facts(removal, facts)
     summarised = list(Summary.objects.filter(owner=owner_id).values_list("pk", flat=True))
-    if summarised and not removal.is_preview:
-        request_work(summarised)
+    if not removal.is_preview:
+        MemoryState.objects.filter(pk=owner_id).update(to_forget=[])
+        if summarised:
+            request_work(summarised)
 
 
 def _unlink(
@@ -117,7 +138,7 @@ def rewordings(batch: QuerySet[Turn], going: QuerySet[Turn]) -> Iterator[Rewordi
         said = list(others.values_list("quote", "turn__created_at")[:_SOURCES_READ])
         lost = set(terms_of(fact.text)).difference(terms_of("\n".join(quote for quote, _ in said)))
         if said and lost:
-            text = _worded(fact, *said[0])
+            text, _ = worded(*said[0])
             if lost := lost.difference(terms_of(text)):
                 yield Rewording(fact, text, Erased(frozenset(lost), frozenset(names_in(fact.text))))
 
@@ -128,6 +149,7 @@ def reword(removal: Removal, rewording: Rewording) -> None:
         Fact.objects.filter(pk=rewording.fact.pk),
         "reworded_facts",
         text=seal(owner_id, rewording.text),
+        names=seal(owner_id, ""),
         vector=seal(owner_id, b""),
         embedder="",
     )
@@ -145,8 +167,3 @@ def delete_facts(removal: Removal, facts: QuerySet[Fact]) -> None:
             topic = seal(fact.owner_id, old.pk.hex)
             removal.rewrite(Fact.objects.filter(pk=fact.pk), "", topic=topic)
     removal.delete(facts)
-
-
-def _worded(fact: Fact, quote: str, said_at: datetime) -> str:
-    same = (claim for claim in claims_in(quote, said_at) if claim.topic == fact.topic)
-    return (next(same, None) or claim_of(quote, said_at)).text

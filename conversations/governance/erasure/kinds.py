@@ -5,7 +5,6 @@ from uuid import UUID
 from django.db.models import Q
 
 from conversations.governance.erasure import accounts, forgetting, sources, turns
-from conversations.governance.erasure.forgetting import delete_facts
 from conversations.governance.erasure.removal import Removal
 from conversations.governance.erasure.targets import Kind
 from conversations.governance.models import Erasure
@@ -60,6 +59,6 @@ def _erase_expired(removal: Removal, owner_id: UUID, erasure: Erasure) -> None:
         pk__in=parts["conversations"], updated_at__lte=parts["found_at"]
     )
     turns.erase_conversations(removal, idle, redact=False)
-    delete_facts(removal, Fact.objects.filter(pk__in=parts["facts"]))
+    forgetting.purge_facts(removal, Fact.objects.filter(pk__in=parts["facts"]))
     if before := parts["traces_before"]:
         removal.delete_all(Trace.objects.filter(owner=owner_id, created_at__lt=before))

@@ -52,7 +52,8 @@ def make_again(removal: Removal, turns: QuerySet[Turn]) -> None:
     removal.delete(Trace.objects.filter(answer__in=turns))
     entries = RecallEntry.objects.filter(turn__in=turns)
     if not removal.is_preview and entries.exists():
-        read = Learning.objects.filter(turn__in=turns, state=Learning.State.DONE)
+        kept_back = (Learning.State.PRIVATE, Learning.State.FORGOTTEN)
+        read = Learning.objects.filter(turn__in=turns).exclude(state__in=kept_back)
         read.update(state=Learning.State.DUE)
         request_work(list(turns.values_list("conversation", flat=True).distinct()))
     removal.delete(entries)

@@ -1,4 +1,7 @@
-"""Takes the sentences that repeat something erased out of the answers that were shown it.
+"""Takes what rests on something erased out of the answers that were shown it.
+
+That is each sentence that the model marked with it, or that repeats it. A sensitive fact is shown
+to few answers, and takes each of them whole.
 
 An answer was shown a memory if a link says so, and every earlier turn of its own conversation,
 through the window or the summary. Whatever was shown a redacted answer is read next.
@@ -45,6 +48,7 @@ class Redactor:
         self._removal, self._turns, self._facts = removal, turns, facts
         self._due: dict[UUID, _Exposure] = defaultdict(_Exposure)
         self._followed: set[tuple[UUID, Erased]] = set()
+        self._marked: dict[UUID, dict[int, Erased]] = defaultdict(dict)  # by answer, and by link
         self._lost: set[str] = set()  # the terms that facts which stay are losing
 
     def said_in(self, turn: Turn, erased: Erased) -> None:
@@ -58,13 +62,16 @@ class Redactor:
     def recalled_by(self, links: QuerySet[UsedMemory], erased: Erased | None = None) -> None:
         wordings: dict[str, Erased] = {}
         rows = links.filter(outside(self._turns, "answer")).values_list(
-            "answer__conversation", "answer__number", "fact__text", "turn__content"
+            *("pk", "spans", "answer", "answer__conversation", "answer__number"),
+            *("fact__text", "fact__sensitive", "turn__content"),
         )
-        for conversation_id, number, fact, turn in rows.iterator():
+        for pk, spans, answer_id, conversation_id, number, fact, sensitive, turn in rows.iterator():
             text = fact or turn or ""
             if text not in wordings:
-                wordings[text] = erased or Erased.said(text)
+                wordings[text] = erased or Erased.said(text, bool(sensitive))
             self._due[conversation_id].at[number].add(wordings[text])
+            if spans:
+                self._marked[answer_id][pk] = wordings[text]
 
     def redact(self) -> None:
         while self._due:
@@ -81,7 +88,7 @@ class Redactor:
                 break
             linked = exposure.at.get(answer.number, set())
             if answer.status != Turn.Status.STREAMING:
-                carried |= self._redact(answer, carried | linked, is_linked=bool(linked))
+                carried |= self._redact(answer, carried | linked, linked)
             elif carried or linked:
                 lineage.interrupt(self._removal, answer)
 
@@ -92,20 +99,34 @@ class Redactor:
             yield from page
             first = page[-1].number + 1
 
-    def _redact(self, answer: Turn, shown: set[Erased], is_linked: bool) -> set[Erased]:
+    def _redact(self, answer: Turn, shown: set[Erased], linked: set[Erased]) -> set[Erased]:
         """Returns those that it repeats."""
         found = self._redact_steps(answer, shown) if answer.has_steps else {}
         if shown and not _holds_nothing_said(answer):
             found |= self._repeats(answer, shown)
+            for part, erased in self._rests_on(answer, linked):
+                found.setdefault(part, set()).add(erased)
         text = answer.content
         for part in sorted(found, key=len, reverse=True):
             text = text.replace(part, _LEAD.match(part)[0] + REDACTED)  # type: ignore[index]
-        if not found and is_linked and answer.mode == Turn.Mode.RECALLED and REDACTED not in text:
+        if not found and linked and answer.mode == Turn.Mode.RECALLED and REDACTED not in text:
             found, text = {text: shown}, FORGOTTEN  # it is a copy, in words too plain to be told
         if found and answer.content != FORGOTTEN:
             self._store(answer, text, found)
             return set().union(*found.values())
         return set()
+
+    def _rests_on(self, answer: Turn, linked: set[Erased]) -> Iterator[tuple[str, Erased]]:
+        """In whatever words."""
+        is_left = answer.mode == Turn.Mode.MODEL and answer.content not in ("", REDACTED)
+        for erased in linked if is_left else ():
+            if erased.is_sensitive:
+                yield answer.content, erased
+        marked = self._marked.get(answer.pk, {})
+        for link in answer.used_memories.filter(pk__in=marked) if marked else ():
+            for start, end in link.spans:
+                if (part := answer.content[start:end]).strip() and REDACTED not in part:
+                    yield part, marked[link.pk]
 
     def _redact_steps(self, answer: Turn, shown: set[Erased]) -> dict[str, set[Erased]]:
         """A model words a tool's arguments from its prompt, and the result may echo them."""
@@ -160,11 +181,21 @@ class Redactor:
         row = Turn.objects.filter(pk=answer.pk)
         spans = [[0, len(text)]] if answer.forgotten else []  # an answer is forgotten whole
         self._removal.rewrite(row, "", content=seal(answer.owner_id, text), forgotten=spans)
+        if not self._removal.is_preview:
+            _move_marks(answer, text)
         for erased in set().union(*found.values()):
             if (answer.pk, erased) not in self._followed:
                 self._followed.add((answer.pk, erased))
                 self.recalled_by(UsedMemory.objects.filter(turn=answer), erased)
         lineage.make_again(self._removal, row)
+
+
+def _move_marks(answer: Turn, text: str) -> None:
+    """To where the sentences that stay now stand."""
+    for link in answer.used_memories.exclude(spans=[]):
+        parts = [answer.content[start:end] for start, end in link.spans]
+        link.spans = [[at, at + len(part)] for part in parts if (at := text.find(part)) >= 0]
+        link.save(update_fields=["spans"])
 
 
 def _holds_nothing_said(answer: Turn) -> bool:

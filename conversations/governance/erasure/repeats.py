@@ -12,6 +12,7 @@ from knowledge.search.terms import names_in, terms_of
 
 _ENOUGH = 3  # one telling word, or three common ones
 _FEWEST_QUOTED = 3
+_ROOT = 6  # letters
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,16 @@ class Erased:
     names: frozenset[str]
     sentences: tuple[str, ...] = ()  # each as its bare words
     spared: frozenset[str] = frozenset()  # sentences, or whole answers, that are not from it
+    is_sensitive: bool = False
 
     @classmethod
-    def said(cls, text: str) -> Self:
+    def said(cls, text: str, is_sensitive: bool = False) -> Self:
         sentences = (_bare(sentence) for sentence in split_sentences(text))
         return cls(
             frozenset(terms_of(text)),
             frozenset(names_in(text)),
             tuple(each for each in sentences if len(each.split()) >= _FEWEST_QUOTED),
+            is_sensitive=is_sensitive,
         )
 
     @classmethod
@@ -53,7 +56,11 @@ class Erased:
         return any(each in words for each in self.sentences)
 
     def is_echoed_by(self, terms: Set[str]) -> bool:
-        return sum(map(self._weight, self.terms & terms)) >= _ENOUGH
+        shared = self.terms & terms
+        if self.is_sensitive:  # no stemmer joins "pregnant" and "pregnancy"
+            roots = {term[:_ROOT] for term in terms}
+            shared = frozenset(term for term in self.terms if term[:_ROOT] in roots)
+        return sum(map(self._weight, shared)) >= _ENOUGH
 
     def is_repeated_in(self, sentence: str) -> bool:
         return self.is_quoted_in(sentence) or self.is_echoed_by(set(terms_of(sentence)))

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from conversations.memory.facts.timeline import Scope, load_facts, scope_of
 from conversations.memory.models import Consent, Fact, FactSource, MemoryState
-from conversations.memory.reading.claims import Claim, can_replace
+from conversations.memory.reading.claims import CORRECTED, Claim, can_replace, overlap
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.rules import claim_of
 from conversations.memory.state import lock_memory, may_embed, note_change
@@ -24,9 +24,7 @@ from ragchat.base.text import clean_line
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
-MAX_FACT_LENGTH = 500
 NO_SECRETS = "Passwords, keys and card numbers are never remembered."
-CORRECTED = "corrected to "
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Candidate:
     fact: Fact
     quote: str
     turn: Turn | None = None
+    follows: bool = False
 
 
 def candidate(owner_id: UUID, claim: Claim, turn: Turn | None, approved: bool) -> Candidate:
@@ -45,6 +44,7 @@ def candidate(owner_id: UUID, claim: Claim, turn: Turn | None, approved: bool) -
         text=claim.text,
         topic=claim.topic,
         value=claim.value,
+        names="\n".join(claim.names),
         approved=approved,
         sensitive=claim.sensitive,
         core=claim.core and not claim.sensitive,
@@ -52,7 +52,7 @@ def candidate(owner_id: UUID, claim: Claim, turn: Turn | None, approved: bool) -
         by_hand=turn is None,
     )
     fact.vector, fact.embedder = vector_of(owner_id, claim.text)
-    return Candidate(fact, claim.quote, turn)
+    return Candidate(fact, claim.quote, turn, claim.follows)
 
 
 def vector_of(owner_id: UUID, text: str) -> tuple[bytes, str]:
@@ -67,18 +67,28 @@ def vector_of(owner_id: UUID, text: str) -> tuple[bytes, str]:
 def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate]) -> list[Fact]:
     """Returns each candidate's own fact, or the one that it repeats. The caller holds the lock."""
     said: dict[str, list[tuple[datetime, Fact]]] = defaultdict(list)
+    alike: dict[str, Fact] = {}
+    read_before: dict[UUID, dict[Fact, str]] = defaultdict(dict)  # each turn's facts and quotes
     for known in load_facts(state.pk) if candidates else []:
         if scope in known.scopes:
             said[known.row.topic] += [(time, known.row) for time in known.times]
+            alike[known.row.text] = known.row
+            for origin in known.origins:
+                read_before[origin.turn][known.row] = origin.quote
     stored = []
     for each in candidates:
         said_at = each.turn.created_at if each.turn else timezone.now()
-        fact = _repeated(said[each.fact.topic], each.fact.value, said_at)
-        if fact is None:
+        if (twin := alike.get(each.fact.text)) and not each.follows:
+            each.fact.topic, each.fact.value = twin.topic, twin.value
+        quotes = read_before[each.turn.pk] if each.turn else {}
+        if fact := next((f for f, quote in quotes.items() if overlap(quote, each.quote)), None):
+            del quotes[fact]
+            _read_again(fact, each)
+        elif fact := _repeated(said[each.fact.topic], each.fact.value, said_at):
+            _renew(fact, each)
+        else:
             fact = each.fact
             fact.save(force_insert=True)
-        else:
-            _renew(fact, each)
         if each.turn:
             FactSource.objects.get_or_create(
                 fact=fact, turn=each.turn, defaults={"owner_id": state.pk, "quote": each.quote}
@@ -130,16 +140,20 @@ def correct_fact(user: User, fact_id: UUID, text: str) -> Fact:
     claim = _typed_claim(text)
     replaces = claim.topic == old.row.topic and can_replace(claim.value, old.row.value)
     value = claim.value if replaces else CORRECTED + text
-    new = candidate(user.pk, replace(claim, topic=old.row.topic, value=value), None, True).fact
-    new.pinned, new.core = old.row.pinned, (old.row.core or new.core) and not new.sensitive
+    is_sensitive = claim.sensitive or old.row.sensitive
+    claim = replace(claim, topic=old.row.topic, value=value, sensitive=is_sensitive)
+    new = candidate(user.pk, claim, None, approved=True).fact
+    new.pinned, new.core = (
+        old.row.pinned and not is_sensitive,
+        (old.row.core or new.core) and not is_sensitive,
+    )
     new.project_id = None if None in old.scopes else min(filter(None, old.scopes))
     with transaction.atomic():
         _lock_active(user)
         if not Fact.objects.filter(pk=fact_id).exists():
             raise NotFound("This memory was deleted.")
         new.save(force_insert=True)
-        # Left as it is, a proposal that was corrected would go on asking for approval.
-        Fact.objects.filter(pk=fact_id).update(approved=True, pinned=False)
+        Fact.objects.filter(pk=fact_id).update(corrected_at=timezone.now(), pinned=False)
         note_change(user.pk, "facts_version")
         record("memory.corrected", user.pk, fact_id)
     return new
@@ -162,16 +176,29 @@ def _repeated(said: list[tuple[datetime, Fact]], value: str, at: datetime) -> Fa
     return next((each[1] for each in (before, after) if each and each[1].value == value), None)
 
 
+def _read_again(fact: Fact, again: Candidate) -> None:
+    """The fact stays as it is worded, and gains what a model knows better than the rules."""
+    new = again.fact
+    if new.sensitive and not (fact.sensitive or fact.by_hand):
+        fact.sensitive, fact.approved, fact.core, fact.pinned = True, False, False, False
+    if again.follows:
+        fact.topic, fact.value = new.topic, new.value
+    fact.names = "\n".join(name for name in new.names.splitlines() if name in fact.text)
+    fact.save(update_fields=["sensitive", "approved", "core", "pinned", "topic", "value", "names"])
+
+
 def _renew(fact: Fact, repeat: Candidate) -> None:
     new = repeat.fact
-    fact.approved |= new.approved
+    # Saying a sensitive thing again in a chat does not approve it.
+    fact.approved |= new.approved and (new.by_hand or not fact.sensitive)
     if fact.expires_at:
         fact.expires_at = new.expires_at and max(fact.expires_at, new.expires_at)
     changed = ["approved", "expires_at"]
     if new.by_hand:  # it now outlives its turns, so it may not keep their words
         fact.by_hand, fact.project_id = True, new.project_id
         fact.text, fact.vector, fact.embedder = new.text, new.vector, new.embedder
-        changed += ["by_hand", "project", "text", "vector", "embedder"]
+        fact.names = new.names
+        changed += ["by_hand", "project", "text", "vector", "embedder", "names"]
     fact.save(update_fields=changed)
 
 

@@ -14,7 +14,7 @@ from cachetools import LRUCache
 from django.utils import timezone
 
 from conversations.memory.models import Fact, FactSource, MemoryState
-from conversations.memory.reading.claims import can_replace
+from conversations.memory.reading.claims import CORRECTED, can_replace, capitalised_in
 from conversations.models import Conversation, Project
 from knowledge.search.terms import terms_of
 from ragchat.base.errors import NotFound
@@ -49,6 +49,11 @@ class KnownFact:
     terms: frozenset[str]
     held_until: datetime | None = None
     is_withdrawn: bool = False
+    is_void: bool = False  # it has expired, or was never true
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.row.names.splitlines()) or capitalised_in(self.row.text)
 
     @property
     def times(self) -> list[datetime]:
@@ -59,9 +64,9 @@ class KnownFact:
     def status(self) -> Status:
         if self.is_withdrawn:
             return Status.WITHDRAWN
-        if not self.row.approved:
-            return Status.PROPOSED
-        return Status.SUPERSEDED if self.held_until else Status.CURRENT
+        if self.held_until:
+            return Status.SUPERSEDED
+        return Status.CURRENT if self.row.approved else Status.PROPOSED
 
     def vector(self, embedder_id: str) -> np.ndarray | None:
         is_usable = self.row.vector and self.row.embedder == embedder_id
@@ -178,14 +183,16 @@ def _with_ends(facts: Iterable[KnownFact]) -> list[KnownFact]:
     ended: list[KnownFact] = []
     later: dict[str, list[KnownFact]] = defaultdict(list)
     for fact in sorted(facts, key=lambda fact: (fact.times[-1], fact.row.created_at), reverse=True):
-        expiry = fact.row.expires_at
-        ends = [expiry] if expiry and expiry <= now else []
-        if fact.row.approved:
-            successors = (f for f in reversed(later[fact.row.topic]) if _succeeds(f.row, fact.row))
-            if successor := next(successors, None):
-                ends.append(min(time for time in successor.times if time >= fact.times[-1]))
-            later[fact.row.topic].append(fact)
-        ended.append(replace(fact, held_until=min(ends)) if ends else fact)
+        row = fact.row
+        ends = [end for end in (row.expires_at, row.corrected_at) if end and end <= now]
+        is_void = bool(ends)
+        # A proposal ends another at once, but an approved fact only when it is approved too.
+        successors = (f for f in reversed(later[row.topic]) if f.row.approved or not row.approved)
+        if successor := next((f for f in successors if _succeeds(f.row, row)), None):
+            ends.append(min(time for time in successor.times if time >= fact.times[-1]))
+            is_void |= successor.row.value.startswith(CORRECTED)
+        later[row.topic].append(fact)
+        ended.append(replace(fact, held_until=min(ends), is_void=is_void) if ends else fact)
     return ended[::-1]
 
 

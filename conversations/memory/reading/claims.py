@@ -1,23 +1,13 @@
-"""Reduces wording to the topics and values by which claims are compared."""
+"""What a reader makes of a message, be it a model or the rules."""
 
 import re
 from dataclasses import dataclass
 from datetime import datetime
 
-_NEGATIVE = re.compile(
-    r"\b(?:not|no|never|cannot|without|hate|dislike|avoid|stop|stopped|quit|(?:gave|given) up)\b",
-    re.IGNORECASE,
-)
-_CIRCUMSTANCE = re.compile(
-    r",| (?:(?:on|in|since|until|from) (?:\d{4}|the week)|for (?:\w+ ){1,2}(?:years|months)|since"
-    r"|now|these days|any more|at all|a lot|very much|at the moment|currently|again|instead"
-    r"|with my|for work|and (?:it|have|love))\b",
-    re.IGNORECASE,
-)
-_EMPTY_WORDS = frozenset(
-    """i a an the my our am is are do does not no longer never any more now to that also really
-    just still please""".split()  # noqa: SIM905
-)
+MAX_FACT_LENGTH = 500
+CORRECTED = "corrected to "  # begins the value of a claim whose predecessor was never true
+
+_CAPITALISED = re.compile(r"(?<=[\w,] )[^\W\d_a-z][\w&-]+(?: [A-Z][\w&-]+)*")
 
 
 @dataclass(frozen=True)
@@ -35,6 +25,14 @@ class Claim:
     core: bool = False
     sensitive: bool = False
     expires_at: datetime | None = None
+    names: tuple[str, ...] = ()  # the people, places and things in it
+    follows: bool = False  # whether a model gave it the topic of an earlier claim
+
+
+@dataclass(frozen=True)
+class Reading:
+    claims: tuple[Claim, ...] = ()
+    is_private: bool = False  # then the message itself is used in no other conversation
 
 
 def can_replace(value: str, earlier_value: str) -> bool:
@@ -44,16 +42,10 @@ def can_replace(value: str, earlier_value: str) -> bool:
     return value != earlier_value
 
 
-def key_of(phrase: str) -> str:
-    """The thing that a phrase names, less the when and the how: "Leeds now" is "leeds"."""
-    thing = _CIRCUMSTANCE.split(phrase, maxsplit=1)[0]
-    return plain_words(re.sub(r"(?i)^(?:drinking|eating) ", "", thing))
+def overlap(quote: str, other: str) -> bool:
+    return quote in other or other in quote
 
 
-def plain_words(text: str) -> str:
-    words = re.findall(r"[\w+#]+", text.casefold().replace("'", ""))
-    return " ".join(word for word in words if word not in _EMPTY_WORDS)
-
-
-def polarity_of(statement: str) -> str:
-    return "no" if _NEGATIVE.search(statement.partition(",")[0]) else "yes"
+def capitalised_in(text: str) -> tuple[str, ...]:
+    """Stands in for the names where no model gave them."""
+    return tuple(dict.fromkeys(each for each in _CAPITALISED.findall(text) if each[0].isupper()))

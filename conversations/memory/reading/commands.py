@@ -1,11 +1,15 @@
-"""Recognises requests to remember, to forget, and to say what is remembered."""
+"""Recognises requests about memory itself: plain ones by rule, and others by their likeness."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
-from conversations.memory.reading.own_words import straightened
+from conversations.memory.reading.likeness import Examples
+from conversations.memory.reading.own_words import own_words
+from ragchat.inference.embedder import EmbedderUnavailable
 
 _LONGEST_COMMAND = 2000
+_LONGEST_GUESSED = 160
 
 
 @dataclass(frozen=True)
@@ -15,10 +19,11 @@ class Remember:
 
 @dataclass(frozen=True)
 class Forget:
-    """With neither field set, it means whatever the person said last."""
+    """With neither `about` nor `everything`, it means whatever was said last."""
 
     about: str = ""
     everything: bool = False
+    is_sure: bool = True
 
 
 @dataclass(frozen=True)
@@ -26,82 +31,94 @@ class Recite:
     pass
 
 
+@dataclass(frozen=True)
+class Confirm:
+    """The reply to "shall I forget this?"."""
+
+    forgets: bool
+
+
+Command = Remember | Forget | Recite | Confirm
+
+
 def _pattern(*wordings: str) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{w})" for w in wordings), re.IGNORECASE | re.DOTALL)
 
 
 _POLITE = _pattern(
-    r"(?:(?:hi|hey|hello|ok|okay|oh|also|and|so|now|actually|btw|by the way|thanks|sorry|please|pls"
-    r"|plz|kindly|just|for future reference|(?P<asks>(?:can|could|would|will) (?:you|u))"
-    r"|i(?: want| need|'?d like| would like) you to)\b[\s,.!:]*){0,6}"
+    r"(?:(?:ok|okay|oh|and|now|actually|please|kindly|just|(?P<asks>(?:can|could) (?:you|u)))"
+    r"\b[\s,.!]*){0,4}"
 )
-_SIGN_OFF = _pattern(r"[, ] ?(?:please|pls|thanks|thank you|for me|for (?:later|next time))\Z")
-_MEMORY = r"(?:your |my |the )?memor(?:y|ies)"
-_KNOWN = r"(?:that )?(?:you(?:'ve| have)? (?:know|remember|learn(?:ed|t)|stored|saved|have|got))"
-_RECITE = _pattern(
-    r"(?:what|how much)(?: else| all| exactly| things| facts| info\w*| details)? (?:do|have|did) "
-    r"(?:you|u)"
-    r" (?:\w+ )?(?:know|remember|recall|learn\w*|stored?|saved?|have|hold|got) (?:about|of|on) me"
-    r"(?: so far| now)?",
-    r"what (?:do|have|can) (?:you|u) (?:remember(?:ed)?|memori[sz]ed)(?: so far)?",
-    rf"(?:tell|show|list)(?: me)? (?:what|everything|all|the things) {_KNOWN} (?:about|of|on) me",
-    r"(?:tell|show)(?: me)? what you remember",
-    rf"(?:show|list)(?: me)?(?: all)? {_MEMORY}|what(?:'?s| is) in {_MEMORY}(?: about me)?",
-    r"what memories do you have(?: (?:of|about) me)?|do you (?:know|remember) anything about me",
-)
+_SIGN_OFF = _pattern(r"[, ] ?(?:please|thanks)\Z")
+_ERASE = r"(?:forget|erase|delete|remove|wipe|clear)"
+_TOLD = r"(?:what|everything|anything|all)(?: (?:I|you)(?:'ve)?(?: \w+){1,3}?)?"
+_RECITE = _pattern(r"(?:tell me )?what (?:do )?you (?:know|remember) about me|what do you remember")
 _FORGET_ALL = _pattern(
-    rf"(?:forget|erase|delete|wipe) (?:everything|all|what)(?: {_KNOWN})? (?:about|on) me",
-    rf"forget (?:everything|all)(?: {_KNOWN}| i(?:'ve| have)?(?: ever)? told you)"
-    rf"|forget everything",
-    r"(?:clear|wipe|erase|delete|reset|forget)(?: all)?(?: of)? (?:your|my) memor(?:y|ies)"
-    r"(?: (?:of|about) me)?|forget (?:about )?me",
+    rf"{_ERASE} (?:{_TOLD} about me|(?:your|my) memory)",
+    r"forget (?:everything|all)(?: (?:I|you)(?:'ve)?(?: (?!about\b)\w+){1,3})?",
 )
-_FORGET_LAST = _pattern(
-    r"(?:forget|(?:don'?t|do not) (?:remember|save|store)) "
-    r"(?:that|this|(?:what|that) i(?: have|'ve)?"
-    r" (?:just )?(?:said|told you|typed|wrote)|i (?:just )?(?:said|mentioned|told you) "
-    r"(?:that|this)"
-    r"|(?:my|that|the) last (?:message|thing|bit|one)(?: i said)?)",
-    rf"(?:remove|delete|erase) (?:that|this) (?:from {_MEMORY}|memory)",
-)
+_FORGET_LAST = _pattern(r"forget (?:that|this|what I (?:just )?(?:said|told you))")
 _FORGET = _pattern(
-    r"(?:forget|stop remembering)"
-    r"(?: (?:what|everything|anything|all) (?:i(?:'ve)? (?:said|told you)"
-    r"|you know) about| (?:everything|anything) about| the fact that| about| that)?:? "
-    r"(?P<about>.+)",
-    rf"(?:remove|delete|erase) (?:the fact )?(?:that )?(?P<removed>.+) from {_MEMORY}",
-    r"(?:remove|delete|erase) (?:the|your) (?:memory|fact) (?:that|about|of) (?P<memory>.+)",
-)
-# "Forget it" and "forget the table, just list them" change the subject.
-_BRUSHES_OFF = _pattern(
-    r"(?:about )?(?:it|that|this)\b(?! i\b).*|.*\b(?:instructions?|rules|prompt)\b.*|password.*",
-    r"(?!i\b|my\b|im\b).*[,.;?!] .*|.*[,.;?!] (?:what|how|just|tell|show|let'?s|can|give)\b.*",
+    rf"{_ERASE} (?:what|everything|anything|all) (?:I|you)(?:'ve)?(?: \w+){{1,3}}? about (.+)",
+    rf"(?:{_ERASE}) (.+) from (?:\w+ )?memory\W*\w*",
+    # Not "forget it", or "forget the table, just list them", which change the subject.
+    r"forget (?:(?:everything |all )?about |that )(?!it\b)([^,;?]+)",
+    r"forget ((?:my|I|where|who|what|when|which)\b[^,;?]+)",
 )
 _REMEMBER = _pattern(
-    r"(?:remember|memori[sz]e|(?:don'?t|do not|never) forget|(?:keep|bear) in mind|make a note"
-    rf"|note(?: down)?(?= that (?:i|my)\b)|(?:save|add)(?: this)? to {_MEMORY})"
-    r"(?: (?:this|that|the following)(?: about me)?(?=:)| for (?:later|next time|the future))?"
-    r"(?P<marked>\s*[:,]| that\b(?!'))?\s+(?P<statement>.+)"
+    r"(?:remember|don'?t forget)(?: this:|:| that(?= \w+ )| (?=(?:I|my)\b.* \w+ ?))\s*(.+)"
 )
-_REMEMBER_AFTER = _pattern(
-    r"(?P<statement>(?:i|im|my)\b.+)[,.;!-] ?(?:please )?remember (?:that|this)"
+_YES, _NO = (
+    _pattern(r"y|yes\W*(?:forget \w+|please|do it)?"),
+    _pattern(r"no?\W*(?:keep \w+|thanks)?"),
 )
-_REMINISCES = _pattern(
-    r"(?:when|what|where|who|how|why|which|if|whether|the time|me|time|it|anything|everything)\b",
-    r"(?:that|this|things|one)\Z|to (?!always|never|call me|use|answer|reply|keep|address)",
+
+
+_OPENINGS = Examples(
+    {
+        True: (
+            "forget what I told you",
+            "erase the thing",
+            "delete",
+            "stop remembering",
+            "do not keep",
+            "no need to store",
+            "no need to hold on to",
+            "I would rather you did not remember",
+            "get rid of that",
+            "do not remember that",
+            "pretend I did not say that",
+            "that is off the record",
+        ),
+        False: (
+            "remember",
+            "remind me",
+            "keep",
+            "do not use",
+            "I do not remember",
+            "I forgot",
+            "I deleted",
+            "I lost",
+            "I need to delete",
+            "I did not say that",
+            "I do not need that",
+            "never mind",
+            "forget it",
+        ),
+    }
 )
-_HAS_VERB = _pattern(r"\b(?:i|im|we|is|are|was|has|have|name's)\b")
-_THEN_ASKS = _pattern(r"[.!,] (?=(?:what|how|where|which|who|can|could|is|are|do|does)\b[^.]*\Z)")
+_ALIKE = 0.55
+_SUBJECT = _pattern(r"\b(?:(?=my |which |who |where |what (?!I )|that I )|about )")
+_POINTS_BACK = _pattern(r"\b(?:that|this|it)\b")
+_ASKS = _pattern(r"(?:how|what|when|where|who|why)", r"(?:can|could|do|should) (?:I|we)\b")
+_MOST_CLAUSES = 3
 
 
 def command_in(message: str) -> Remember | Forget | Recite | None:
     if len(message) > _LONGEST_COMMAND:
         return None
-    typed = message.strip()
-    polite = _POLITE.match(straightened(typed))
-    typed = typed[polite.end() if polite else 0 :].rstrip(".!? \n")
-    typed = _SIGN_OFF.sub("", typed).rstrip(",.!? ")
-    text = straightened(typed)
+    start, end, is_request = _bounds(message)
+    text = own_words(message)[start:end]
     if _RECITE.fullmatch(text):
         return Recite()
     if _FORGET_ALL.fullmatch(text):
@@ -109,23 +126,44 @@ def command_in(message: str) -> Remember | Forget | Recite | None:
     if _FORGET_LAST.fullmatch(text):
         return Forget()
     if found := _FORGET.fullmatch(text):
-        about = found["about"] or found["removed"] or found["memory"]
-        return None if _BRUSHES_OFF.fullmatch(about) else Forget(about)
-    is_question = message.rstrip().endswith("?")
-    return _remember(typed, is_question, is_request=bool(polite and polite["asks"]))
-
-
-def _remember(typed: str, is_question: bool, *, is_request: bool) -> Remember | None:
-    text = straightened(typed)
-    found = _REMEMBER.fullmatch(text) or _REMEMBER_AFTER.fullmatch(text)
-    if not found or _REMINISCES.match(found["statement"]):
-        return None
+        return Forget(_group(found, message[start:end]))
     # With a question attached it is a question, and its facts are read like any others.
-    if _THEN_ASKS.search(found["statement"]) or (is_question and not is_request):
-        return None
-    statement = typed[found.start("statement") : found.end("statement")].rstrip(",.;!- ")
-    if statement.lower().startswith("to "):
-        return Remember(statement[3:])
-    # "Can you remember my name?" asks for a fact and gives none.
-    is_marked = found.groupdict().get("marked")
-    return Remember(statement) if is_marked or _HAS_VERB.search(statement) else None
+    if (found := _REMEMBER.fullmatch(text)) and ("?" not in message or is_request):
+        return Remember(_group(found, message[start:end]))
+    return None
+
+
+def confirmation_in(message: str) -> Confirm | None:
+    start, end, _ = _bounds(message)
+    text = message[start:end]
+    return (
+        Confirm(bool(_YES.fullmatch(text))) if _YES.fullmatch(text) or _NO.fullmatch(text) else None
+    )
+
+
+def likely_forget(message: str) -> Forget | None:
+    """Its subject would outweigh the request, so only what leads up to that is compared."""
+    clauses = re.split(r"[,.;!\0]+", own_words(message)) if len(message) <= _LONGEST_GUESSED else []
+    subjects = {}
+    for clause in (each[slice(*_bounds(each)[:2])] for each in clauses[:_MOST_CLAUSES]):
+        opening, *subject = _SUBJECT.split(clause, maxsplit=1)
+        if opening.strip() and (subject or _POINTS_BACK.search(clause)) and not _ASKS.match(clause):
+            subjects[opening.strip()] = "".join(subject)
+    with suppress(EmbedderUnavailable):
+        judged = _OPENINGS.closest(list(subjects))
+        for about, (forgets, likeness) in zip(subjects.values(), judged, strict=True):
+            if forgets and likeness >= _ALIKE:
+                return Forget(about, is_sure=False)
+    return None
+
+
+def _bounds(message: str) -> tuple[int, int, bool]:
+    """Of what is left without the courtesies, and whether it began with "can you"."""
+    polite = _POLITE.match(message, len(message) - len(message.lstrip()))
+    assert polite  # it matches nothing too
+    end = len(_SIGN_OFF.sub("", message.rstrip(".!? \n")).rstrip(",.!? "))
+    return polite.end(), end, bool(polite["asks"])
+
+
+def _group(found: re.Match[str], typed: str) -> str:
+    return typed[slice(*found.span(found.lastindex or 0))]

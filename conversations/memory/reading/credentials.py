@@ -3,9 +3,14 @@
 import re
 
 from conversations.memory.reading.own_words import straightened
-from conversations.memory.reading.vocabulary import one_of
 
-_LABEL = one_of(
+
+def _one_of(words: str) -> str:
+    """Takes words apart by spaces, with an underscore for a space or hyphen inside one."""
+    return "(?:" + "|".join(words.split()).replace("_", "[ -]?") + ")"
+
+
+_LABEL = _one_of(
     """pass_(?:word|phrase|code|key) passwd pwd? passwort contraseña mot_de_passe
     pin(?:_code|_number)? (?:api|access|secret|private|licen[cs]e|ssh|encryption|recovery|wi_fi)_key
     token secret cvv cvc
@@ -15,7 +20,7 @@ _LABEL = one_of(
     credentials login combination security_answer maiden_name memorable_word"""
 )
 # What follows "my password is" when it is being described and not given.
-_DESCRIPTION = one_of(
+_DESCRIPTION = _one_of(
     """not no too an? the my your in on at to for about still now also being going due only just so
     very expired expiring wrong incorrect invalid locked blocked broken weak strong required needed
     missing lost stolen compromised valid rejected reset changed stored saved sent used set ok fine
@@ -51,13 +56,18 @@ _SHAPES = re.compile(
     r"|\b[A-Z]{2}\d\d ?[A-Z0-9]{4}(?: ?\d{4}){2}"
 )
 _LONG_WORD = re.compile(r"(?<![\w/.=-])[A-Za-z0-9+]{28,}")
+# What password rules make people choose: both cases, digits and a sign, in one word.
+_MIXED = re.compile(
+    r"(?<!\S)(?=\S{8,41}(?!\S))(?=\S*[a-z])(?=\S*[A-Z])(?=\S*\d)(?=\S*[!#$%^&*@])(?!\S*@\S+\.\w)"
+    r"[^\W_][\w!#$%^&*@-]{7,39}[.,]?(?!\S)"
+)
 _DIGITS = re.compile(r"(?<!\d)(?:\d{4}([ .-]?)(?:\d{4}\1\d{4}\1\d{1,7}|\d{6}\1\d{4,5}))(?!\d)")
 
 
 def holds_secret(text: str) -> bool:
     text = straightened(text)
     return (
-        bool(_SHAPES.search(text) or _GIVEN.search(text))
+        bool(_SHAPES.search(text) or _GIVEN.search(text) or _MIXED.search(text))
         or any(_looks_random(word) for word in _LONG_WORD.findall(text))
         or any(_passes_luhn(found[0]) for found in _DIGITS.finditer(text))
     )

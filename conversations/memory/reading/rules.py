@@ -1,107 +1,131 @@
-"""Finds what people say of themselves in plain English, without a model."""
+"""The few plain English statements that become facts without a model.
+
+Whatever they miss is still recalled in the person's own words.
+"""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from conversations.memory.reading.claims import Claim, key_of, plain_words, polarity_of
-from conversations.memory.reading.clauses import LONGEST_CLAUSE, Clause, asserted_clauses
-from conversations.memory.reading.credentials import holds_secret
+from conversations.memory.reading.claims import MAX_FACT_LENGTH, Claim, Reading
 from conversations.memory.reading.dates import dated
-from conversations.memory.reading.remarks import is_remark
-from conversations.memory.reading.sensitive import kinds_mentioned
-from conversations.memory.reading.topics import RULES
-from conversations.memory.reading.vocabulary import NOT_A_NAME
-from conversations.memory.reading.wording import plainly, taken_apart
+from conversations.memory.reading.matters import Matter, matters_of, sensitive_sentences
+from conversations.memory.reading.own_words import own_words, straightened
+from conversations.memory.reading.statements import only_tells
+from knowledge.search.sentences import split_sentences
+from knowledge.search.terms import STOP_WORDS
+from ragchat.inference.embedder import EmbedderUnavailable
 
-_ADVERBS = re.compile(
-    r"\b(?:(?<=I )|(?<=we )|(?<=am )|(?<=is )|(?<=have )|(?<=not ))(?:(?:now|also|really|just|still"
-    r"|currently|actually|recently|only|mainly|absolutely|originally|finally|much|quite) )+",
-    re.IGNORECASE,
-)
-_HABITUALLY = re.compile(r"(?<=^I )(?:usually|always|normally|often|mostly|generally) ")
-_GREETS = re.compile(r"(?i:\W*(?:hi|hello|hey|hiya)(?: there)?\W+)")
-_LONG_AGO = re.compile(r"\bin \d{4}\b(?!-)|\byears (?:ago|back)\b")
-_WITHHELD = Claim("A secret, which was not kept", "", "secret", "withheld", sensitive=True)
+_LONGEST_TYPED = 2000  # a longer message is pasted, and "I" may be anyone
+_NAME = r"(?-i:[A-Z][\w'-]*(?: [A-Z][\w'-]*){0,2})"
+_NOT = r"(?P<not>do not |no longer |not )?"
+_WORD = rf"(?!(?:{'|'.join(sorted(STOP_WORDS))})\b)[\w'+#-]+"
+_THING = rf"(?:an? )?{_WORD}(?: {_WORD}){{0,2}}"  # and nothing that points back at the chat
+# Each with its topic. The first that fits wins.
+_RULES = {
+    re.compile(pattern, re.IGNORECASE): topic
+    for pattern, topic in {
+        rf"(?:my name is|call me) (?P<it>{_NAME}|{_WORD})$": "name",
+        r"(?:always|from now on) (?:answer|reply|respond) in (?P<it>\w+)$": "answer language",
+        r"I prefer (?P<it>\w+) (?:answers|replies)$": "answer length",
+        rf"I {_NOT}(?:live|am based) in (?P<it>.+)": "home",
+        rf"I (?:have )?moved to (?P<it>{_NAME})": "home",
+        rf"I {_NOT}work (?:at|for) (?P<it>(?!home\b).+)": "employer",
+        rf"my (?P<of>\w+(?: \w+)?) is (?:called |named |number )?(?P<it>{_NAME}|\d.*)$": "{of}",
+        r"my (?P<of>favou?rite \w+) is (?P<it>.+)": "{of}",
+        rf"I {_NOT}(?:like|love|enjoy) (?P<of>{_THING})$": "likes {of}",
+        rf"I {_NOT}(?:have|own) (?P<of>{_THING})$": "has {of}",
+        rf"I {_NOT}(?P<do>prefer|speak|use|play|drive) (?P<of>(?:the )?{_THING})$": "{do}s {of}",
+        rf"I am {_NOT}(?P<of>(?!\w+ing\b){_THING}(?: (?:to|at) {_THING})?)$": "is {of}",
+    }.items()
+}
+_DATED = re.compile(rf"I (?:am (?:in|on) )?{_THING} (?:on|in|until) (?:the \w+ of )?[\d-]+")
+_CORE = ("name", "answer language", "answer length")
+_SPELLED_OUT = {r"^i'?m\b": "I am", r"^i'?ve(?: got)?\b": "I have", r"\bdon'?t\b": "do not"}
+_ADVERBS = re.compile(r"(?<=^I )(?:now|also|still|just|really|currently) | (?:any ?more|now)$")
+_JOINT = r", |,? (?:and|but) (?=(?:i|im|my)\b)"
+_CLAUSE = re.compile(rf"(?:^|{_JOINT})(.+?)(?={_JOINT}|[.!]*$)", re.IGNORECASE)
+# Whatever follows one of these may be someone else's, or made up.
+_HANDS_OVER = re.compile(r"(?::\s| - |\n\s*\n).*", re.DOTALL)
+_SUPPOSES = re.compile(r"\b(?:if|suppose|imagine|pretend|say|says|said|wrote)\b", re.IGNORECASE)
+_WHEN = re.compile(r" (?:(?:on|in|since|until) (?:\d{4}|the week)|since |with ).*")
 
 
-def claims_in(message: str, said_at: datetime) -> list[Claim]:
-    claims = [
-        claim
-        for clause in asserted_clauses(message)
-        if not holds_secret(clause.quote)
-        for statement in taken_apart(_statement(clause, message))
-        if not is_remark(statement) and (claim := _by_rule(statement, clause.quote, said_at))
-    ]
-    return one_for_each_topic(claims)
+def read_by_rules(message: str, said_at: datetime) -> Reading:
+    """For a message that holds no secret. Raises EmbedderUnavailable."""
+    sensitive, claims = sensitive_sentences(message), list[Claim]()
+    for sentence in _asserted(message):
+        clauses = (each for each in _CLAUSE.findall(sentence) if "?" not in each)
+        found = [claim for each in clauses if (claim := _by_rule(each, said_at))]
+        for claim, matter in zip(found, matters_of([each.text for each in found]), strict=True):
+            if claim.core or matter != Matter.REMARK:
+                claims.append(
+                    replace(claim, sensitive=matter == Matter.SENSITIVE and not claim.core)
+                )
+        if sentence in sensitive and not found and only_tells(sentence):
+            claims.append(replace(_whole(sentence, said_at), sensitive=True))
+    return Reading(tuple(claims), bool(sensitive) or any(claim.sensitive for claim in claims))
 
 
 def claim_of(statement: str, said_at: datetime) -> Claim:
-    """For what a person asked to have kept. Check for secrets first: one gives a mere stand-in."""
-    if holds_secret(statement):
-        return _WITHHELD
-    quote = statement.strip()
-    plain = plainly(quote).rstrip(".! ") or quote
-    # A slot would lose the rest of a longer statement when it next changed.
-    is_simple = len(quote) <= LONGEST_CLAUSE and len(asserted_clauses(quote)) == 1
-    if is_simple and (claim := _by_rule(plain, quote, said_at)):
-        return claim
-    text, expires_at = dated(plain, said_at)
-    topic, value = plain_words(text) or text, polarity_of(text)
-    return Claim(text, quote, topic, value, False, bool(kinds_mentioned(quote)), expires_at)
+    """For what a person asked to have kept. What cannot be judged counts as sensitive."""
+    # A topic would lose the rest of a longer statement when it next changed.
+    is_simple = len(_CLAUSE.findall(statement)) == len(split_sentences(statement)) == 1
+    claim = (is_simple and _by_rule(statement.rstrip(".! "), said_at)) or _whole(statement, said_at)
+    try:
+        is_sensitive = matters_of([claim.text]) == [Matter.SENSITIVE]
+    except EmbedderUnavailable:
+        is_sensitive = True
+    return replace(claim, sensitive=is_sensitive and not claim.core)
 
 
-def one_for_each_topic(claims: list[Claim]) -> list[Claim]:
-    """The last word wins, except that "I work at Globex, I left Acme" leaves Globex standing."""
-    kept: dict[str, Claim] = {}
-    for claim in claims:
-        earlier = kept.get(claim.topic)
-        if not earlier or not claim.value.startswith("not ") or claim.value[4:] == earlier.value:
-            kept[claim.topic] = claim
-    return list(kept.values())
+def slot_of(text: str, said_at: datetime) -> Claim | None:
+    """The rules' topic for a model's fact, so that the two can supersede each other."""
+    return _by_rule(text.rstrip("."), said_at)
 
 
-def _statement(clause: Clause, message: str) -> str:
-    statement = plainly(clause.quote, continues_i=clause.continues_i)
-    # Only a greeting tells "im sam" from "im knackered".
-    if re.fullmatch(r"I am [a-z]+", statement) and _GREETS.fullmatch(message, 0, clause.start):
-        word = statement.removeprefix("I am ")
-        return statement if re.fullmatch(NOT_A_NAME, word) else f"I am {word.title()}"
-    return statement
+def worded(quote: str, said_at: datetime) -> tuple[str, datetime | None]:
+    """As a fact that stands alone, and the moment after which it no longer holds, if any."""
+    text = " ".join(straightened(quote).split()).rstrip(".! ") or quote
+    for typed, plain in _SPELLED_OUT.items():
+        text = re.sub(typed, plain, text, flags=re.IGNORECASE)
+    return dated(text[:1].upper() + text[1:], said_at)
 
 
-def _by_rule(statement: str, quote: str, said_at: datetime) -> Claim | None:
-    text, expires_at = dated(statement, said_at)
+def _asserted(message: str) -> Iterator[str]:
+    """The sentences that are not supposed, reported or quoted."""
+    own = _HANDS_OVER.sub("", own_words(message)) if len(message) <= _LONGEST_TYPED else ""
+    end = 0
+    for sentence in split_sentences(own):
+        if _SUPPOSES.search(sentence):
+            return
+        start = own.index(sentence, end)
+        end = start + len(sentence)
+        if "\0" not in sentence and len(sentence) <= MAX_FACT_LENGTH:
+            yield message[start:end]
+
+
+def _by_rule(quote: str, said_at: datetime) -> Claim | None:
+    text, expires_at = worded(quote, said_at)
     bare = _ADVERBS.sub("", text)
-    forms = dict.fromkeys((_HABITUALLY.sub("", bare), bare))
-    fits = ((rule, found) for form in forms for rule in RULES if (found := rule.regex.match(form)))
-    rule, found = next(((r, f) for r, f in fits if expires_at or not r.needs_date), (None, None))
-    if rule is None or found is None:
-        return None
-    parts = {name: key_of(part or "") for name, part in found.groupdict().items()}
-    if not all(parts.values()) and "{it}" in rule.topic + rule.value:
-        return None
-    parts |= {"all": f"{polarity_of(bare)} {plain_words(bare)}", "polarity": polarity_of(bare)}
-    topic = rule.topic.format_map({name: _singular(part) for name, part in parts.items()})
-    sensitive = bool(kinds_mentioned(f"{text}. {quote}"))
-    claim = Claim(text, quote, topic, rule.value.format_map(parts), False, sensitive, expires_at)
-    is_slot = topic == rule.topic and not rule.days
-    if is_slot and expires_at:
-        return replace(claim, topic=f"{topic} for now")
-    if is_slot and (re.match(r"I (?:am )?also\b", text) or _ended_long_ago(claim)):
-        return replace(claim, topic=f"{topic} {claim.value}")
-    if rule.days and not expires_at:
-        return replace(claim, expires_at=said_at + timedelta(rule.days))
-    if topic == "name" and not text.startswith("My"):
-        text = f"My name is {found['it']}"
-    elif rule.core and not re.match(r"(?:I|My)\b", text):
-        text = f"I asked you: {text}"
-    return replace(claim, text=text, core=rule.core and not sensitive)
+    for rule, topic in _RULES.items():
+        if found := rule.match(bare):
+            parts = {name: _key(part or "") for name, part in found.groupdict().items()}
+            topic, is_denied = topic.format_map(parts), bool(found.groupdict().get("not"))
+            value = "not " * is_denied + parts["it"] if "it" in parts else ("yes", "no")[is_denied]
+            if text.startswith("I also"):
+                topic = f"{topic} {value}"
+            return Claim(text, quote, topic, value, topic in _CORE, False, expires_at)
+    tells_when = _DATED.fullmatch(text) and "-" not in quote
+    return _whole(quote, said_at) if tells_when else None
 
 
-def _ended_long_ago(claim: Claim) -> bool:
-    return claim.value.startswith("not ") and bool(_LONG_AGO.search(claim.text))
+def _whole(statement: str, said_at: datetime) -> Claim:
+    text, expires_at = worded(statement, said_at)
+    return Claim(text, statement, text.casefold(), "yes", expires_at=expires_at)
 
 
-def _singular(words: str) -> str:
-    return re.sub(r"(?<=\w{2}[^\Wsiu])s\b", "", words)
+def _key(phrase: str) -> str:
+    """The thing that a phrase names, less the when: "Leeds since May" is "leeds"."""
+    return " ".join(re.findall(r"\b(?!(?:an?|the)\b)\w+", _WHEN.sub("", phrase).casefold()))

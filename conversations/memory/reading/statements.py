@@ -27,6 +27,19 @@ _WANTS_SOMETHING = re.compile(
     r"|forgot\w*|error)\b",
     re.IGNORECASE,
 )
+_ASKS = re.compile(
+    r"[^,，]*[?？]|(?:who|what|where|which|why|how|can|do|does|is|tell me)\b[^,.!]*", re.IGNORECASE
+)
+_ONESELF = re.compile(r"\b(?:i|im|ive|my|me|mine|we|our)\b", re.IGNORECASE)
+
+
+def is_about_oneself(text: str) -> bool:
+    return bool(_ONESELF.search(text))
+
+
+def only_asks(message: str) -> bool:
+    """Whether it is nothing but plain questions, with no aside that might tell something."""
+    return all(map(_ASKS.fullmatch, split_sentences(message[:2000])))
 
 
 def is_pleasantry(message: str) -> bool:

@@ -8,19 +8,20 @@ from dataclasses import dataclass, replace
 from conversations.history.standing import withheld_among
 from conversations.memory.facts.timeline import KnownFact, Status, facts_in, scope_of_conversation
 from conversations.memory.models import FactSource, MemoryState, UsedMemory
-from conversations.memory.reading.sensitive import kinds_asked_about, sensitive_kinds
+from conversations.memory.reading.statements import is_about_oneself, only_asks
 from conversations.memory.recall import cache
 from conversations.memory.recall.index import Reach
 from conversations.memory.recall.search import (
     FACT,
     Memory,
     as_memory,
+    is_plainly_about,
     rank_facts,
-    reach_of,
     recall_turns,
     subject_of,
     vector_for,
 )
+from conversations.memory.recall.usable import Usable, usable_in
 from conversations.memory.state import state_of
 from conversations.models import Conversation, Turn
 from knowledge.search.sentences import split_sentences
@@ -28,66 +29,85 @@ from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
 from ragchat.base.errors import SignedOut
 
-_MOST_STANDING = 20
 _MOST_FACTS = 5
-_MOST_TURNS = 4
+_MOST_LINKED = 3
+_MOST_STEERING = 3
+_MOST_TURNS = 6
 _FACT_MEANING = 0.25
 _TURN_MEANING = 0.42
+_TOLD_MEANING = 0.12  # for what people ask about themselves, which no document will answer
 _COVERAGE = 0.6
 _LONGEST_TURN = 700  # characters
+_IDENTIFIES = re.compile(r"(?!\d{4}-\d\d\b)(?<![\d-])\d(?:[ -]?\d){4}")
 _LOOKS_BACK = re.compile(
-    r"\b(?:i|you|we)(?:'ve| have| had| were| was| ever| last| just)* (?:said|told|asked|mentioned"
-    r"|gave|discussed|talked|suggested|recommended|decided|agreed|asking|discussing|talking)\b"
-    r"|\bdid (?:i|you|we) (?:\w+ )?(?:say|tell|ask|mention|give|discuss|talk|suggest|recommend"
-    r"|decide|agree|answer)\b"
-    r"|\b(?:last time|our (?:last |previous |earlier )?(?:chat|conversation))\b",
+    r"\b(?:did (?:i|you|we)|(?:i|you|we) (?:said|told|\w{2,}ed)|used? to|before|last time)\b",
     re.IGNORECASE,
 )
-_ASKS = re.compile(
-    r".*[?？]$|(?:who|what|where|which|why|how|can|could|do|does|is|are|tell me)\b[^.!]*$",
-    re.IGNORECASE,
-)
-_ABOUT_THE_PAST = re.compile(
-    r"\b(?:used? to|before|previous\w*|former\w*|old|did i|was my|have i)\b", re.IGNORECASE
-)
-_ABOUT_SELF = re.compile(r"\b(?:i|my|me|mine|we|our)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Recollection:
-    standing: tuple[Memory, ...] = ()  # core and pinned facts, which every prompt has
+    standing: tuple[Memory, ...] = ()  # what every prompt has, the most needed first
     relevant: tuple[Memory, ...] = ()
     cache_hit: bool | None = None  # None if no past turns were searched
     notice: str = ""
 
+    @property
+    def steering(self) -> list[Memory]:
+        """The facts whose names tell the search of the documents what "my state" is."""
+        facts = [each for each in self.relevant if each.kind == FACT and each.names]
+        return [each for each in facts if not (each.sensitive or each.held_until)][:_MOST_STEERING]
+
 
 def recollect(
-    user: User, conversation: Conversation, question: str, window_start: int, turns: bool = True
+    user: User,
+    conversation: Conversation,
+    question: str,
+    window_start: int = 0,
+    *,
+    turns: bool = True,
+    profile: bool = False,
+    looks_back: bool = False,
 ) -> Recollection:
-    """`window_start` is the number of the window's first turn, or 0 if it holds them all."""
+    """`window_start` is the number of the window's first turn, or 0 if it holds them all.
+
+    With `profile`, every ordinary fact is standing, and not just the core and pinned ones.
+    """
     state = state_of(user.pk)
-    if conversation.temporary or not state.is_active:
-        facts, reach = [], Reach(shared=False)
-    else:
-        scope = scope_of_conversation(conversation)
-        facts, reach = facts_in(state, scope), reach_of(state, scope)
+    usable, notice = Usable(), ""
+    if not conversation.temporary:
+        usable, notice = usable_in(state, scope_of_conversation(conversation)), _notice(state)
+    without = usable.reach.without | {conversation.pk}
     reach = replace(
-        reach,
-        without=reach.without | {conversation.pk},
-        conversation=conversation.pk,
-        before=window_start,
+        usable.reach, without=without, conversation=conversation.pk, before=window_start
     )
     if not turns:
         reach = Reach(shared=False)
     searches_turns = reach.shared or reach.before
-    notice = ""
-    if state.awaited_hosts and not conversation.temporary:
-        notice = f"{state.why_paused} You can do that on the Memory page."
-    if not facts and not searches_turns:
+    if not usable.facts and not searches_turns:
         return Recollection(notice=notice)
     cache_hit = cache.holds(state) if searches_turns else None
-    relevant = _relevant(user, state, question, facts, reach) if question else ()
-    return Recollection(_standing(facts), relevant, cache_hit, notice)
+    looks_back = looks_back or bool(_LOOKS_BACK.search(question))
+    relevant = _relevant(state, usable, question, reach, looks_back) if question else ()
+    return Recollection(_standing(usable.current, profile), relevant, cache_hit, notice)
+
+
+def _notice(state: MemoryState) -> str:
+    if state.awaited_hosts:
+        return f"{state.why_paused} You can do that on the Memory page."
+    if state.is_active and state.to_forget:
+        return "What you asked me to forget is not being used. Confirm it on the Memory page."
+    return ""
+
+
+def count_recallable(usable: Usable, asked_in: Conversation) -> int:
+    """The other conversations in which they said something that may be recalled."""
+    reach = usable.reach
+    turns = Turn.objects.filter(owner=asked_in.owner_id, role="user", recall_entry__shared=True)
+    turns = turns.filter(off_branch=False).exclude(conversation__in=[*reach.without, asked_in.pk])
+    if reach.only is not None:
+        turns = turns.filter(conversation__in=reach.only)
+    return turns.exclude(usable.barred).values("conversation").distinct().count() * reach.shared
 
 
 def warm_memory(user: User) -> None:
@@ -99,31 +119,36 @@ def warm_memory(user: User) -> None:
             cache.index_of(state)
 
 
-def _standing(facts: list[KnownFact]) -> tuple[Memory, ...]:
-    always = [
-        as_memory(fact, "pinned" if fact.row.pinned else "core")
-        for fact in facts
-        if fact.status == Status.CURRENT and (fact.row.core or fact.row.pinned)
-        if not fact.row.sensitive
-    ]
-    return tuple(always[-_MOST_STANDING:])
+def _standing(facts: list[KnownFact], profile: bool) -> tuple[Memory, ...]:
+    ordinary = [fact for fact in reversed(facts) if not fact.row.sensitive]
+    others = [fact for fact in ordinary if not fact.row.pinned]
+    return (
+        *(as_memory(fact, "pinned") for fact in ordinary if fact.row.pinned),
+        *(as_memory(fact, "core") for fact in others if fact.row.core),
+        *(
+            as_memory(fact, "profile")
+            for fact in others
+            if profile and not fact.row.core and not _IDENTIFIES.search(fact.row.text)
+        ),
+    )
 
 
 def _relevant(
-    user: User, state: MemoryState, question: str, facts: list[KnownFact], reach: Reach
+    state: MemoryState, usable: Usable, question: str, reach: Reach, looks_back: bool
 ) -> tuple[Memory, ...]:
     vector = vector_for(question)
-    wanted = {Status.CURRENT, Status.SUPERSEDED if _ABOUT_THE_PAST.search(question) else None}
-    ranked = rank_facts([fact for fact in facts if fact.status in wanted], question, vector)
+    facts = [fact for fact in usable.facts if looks_back or fact.status == Status.CURRENT]
+    ranked = rank_facts(facts, question, vector)
     chosen = [memory for memory in ranked if _fact_bears(memory, question)][:_MOST_FACTS]
+    chosen += _linked(chosen, ranked)
 
     # A turn that is only the source of a chosen fact adds nothing.
     chosen_ids = {memory.id for memory in chosen}
     told = {o.turn: o.quote for f in facts if f.row.pk in chosen_ids for o in f.origins}
     turns = [
         replace(memory, text=_part_that_bears(memory.text, question))
-        for memory in recall_turns(user, state, question, vector, reach, facts, 2 * _MOST_TURNS)
-        if _turn_bears(memory, question, reach)
+        for memory in recall_turns(state, usable, question, vector, reach, 5 * _MOST_TURNS)
+        if _turn_bears(memory, question, looks_back)
         and (memory.id not in told or len(memory.text) > len(told[memory.id]) + 60)
     ]
     return (*chosen, *turns[:_MOST_TURNS])
@@ -131,37 +156,29 @@ def _relevant(
 
 def _fact_bears(fact: Memory, question: str) -> bool:
     if fact.sensitive:
-        return _plainly_about(fact, question)
+        return is_plainly_about(question, fact)
     return fact.meaning >= _FACT_MEANING or fact.coverage >= _COVERAGE
 
 
-def _turn_bears(turn: Memory, question: str, reach: Reach) -> bool:
-    looks_back = bool(_LOOKS_BACK.search(question))
-    bears = (
-        turn.meaning >= _TURN_MEANING
-        or (turn.coverage >= _COVERAGE and turn.meaning >= _TURN_MEANING / 3)
-        or (looks_back and ("date" in turn.why or turn.meaning >= _FACT_MEANING))
-    )
-    # An old question answers nothing, and documents speak for themselves, unless asked about.
-    is_question = all(map(_ASKS.match, split_sentences(turn.text[:2000])))
-    if not bears or ((is_question or turn.grounds) and not looks_back):
+def _linked(chosen: Sequence[Memory], ranked: Sequence[Memory]) -> list[Memory]:
+    """One step on: the other facts about whoever or whatever these name."""
+    names = [set(terms_of(name)) for memory in chosen for name in memory.names]
+    return [
+        replace(memory, why=("linked",))
+        for memory in ranked
+        if memory not in chosen and not memory.sensitive
+        if any(name and name <= set(terms_of(memory.text)) for name in names)
+    ][:_MOST_LINKED]
+
+
+def _turn_bears(turn: Memory, question: str, looks_back: bool) -> bool:
+    if looks_back and ("date" in turn.why or turn.meaning >= _FACT_MEANING):
+        return True
+    if turn.grounds or only_asks(turn.text):  # documents speak for themselves
         return False
-    is_elsewhere = turn.conversation_id != reach.conversation
-    if is_elsewhere and turn.role == Turn.Role.USER and sensitive_kinds(turn.text):
-        return _plainly_about(turn, question)
-    return True
-
-
-def _plainly_about(memory: Memory, question: str) -> bool:
-    """By its kind, or by all that the question names; never by closeness of meaning alone."""
-    about_someone = bool(_ABOUT_SELF.search(question)) or (
-        bool(memory.speaker) and memory.speaker.casefold() in question.casefold()
-    )
-    same_kind = bool(sensitive_kinds(memory.text) & kinds_asked_about(question))
-    is_close = memory.meaning >= _FACT_MEANING or memory.coverage > 0
-    held = subject_of(question) <= set(terms_of(f"{memory.speaker} {memory.text}"))
-    names_it = held and memory.meaning >= (_TURN_MEANING if memory.kind == FACT else 0.5)
-    return (same_kind and is_close) or (about_someone and names_it)
+    if turn.role == Turn.Role.USER and is_about_oneself(question):
+        return turn.meaning >= _TOLD_MEANING
+    return turn.meaning >= _TURN_MEANING / (3 if turn.coverage >= _COVERAGE else 1)
 
 
 def _part_that_bears(text: str, question: str) -> str:

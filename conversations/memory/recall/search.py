@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
-from conversations.history.citations import without_citations
 from conversations.history.standing import NO_GROUNDS, Grounds, grounds_of, standings
-from conversations.memory.facts.timeline import KnownFact, Scope, Status, facts_in
-from conversations.memory.models import Consent, MemoryState
+from conversations.memory.facts.timeline import KnownFact
+from conversations.memory.models import MemoryState
+from conversations.memory.reading.statements import is_about_oneself
 from conversations.memory.recall.index import Reach
 from conversations.memory.recall.ranking import rank_turns
+from conversations.memory.recall.usable import Usable, usable_in
 from conversations.memory.state import state_of
-from conversations.models import Conversation, Turn
-from knowledge.search.sentences import split_sentences
+from conversations.models import Turn
 from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
 from ragchat.inference.configured import embedder
@@ -26,6 +26,7 @@ _ASKING_BACK = frozenset(
 )
 _MEANING_FROM_WORDS = 0.6
 _CLOSE_ENOUGH_TO_LIST = 0.3
+_PLAINLY, _THE_SAME = 0.42, 0.7
 _SPARE = 10  # asked for beyond k, since some turns are dropped once they are read
 
 
@@ -44,6 +45,7 @@ class Memory:
     external_id: str | None = None
     conversation_id: UUID | None = None  # a turn's
     sensitive: bool = False  # a fact's
+    names: tuple[str, ...] = ()  # a fact's
     held_until: datetime | None = None  # a fact's, if it no longer holds
     grounds: Grounds = NO_GROUNDS  # an answer's
 
@@ -55,12 +57,12 @@ def search_memory(
     state = state_of(user.pk)
     if not state.is_active:
         return []
-    facts, vector = facts_in(state, None), vector_for(question)
+    usable, vector = usable_in(state, None), vector_for(question)
     found: list[Memory] = []
     if FACT in kinds:
-        found += rank_facts([f for f in facts if f.status == Status.CURRENT], question, vector)
+        found += rank_facts(usable.current, question, vector)
     if TURN in kinds:
-        found += recall_turns(user, state, question, vector, reach_of(state, None), facts, k)
+        found += recall_turns(state, usable, question, vector, usable.reach, k)
     return sorted(found, key=lambda memory: -memory.score)[:k]
 
 
@@ -88,18 +90,9 @@ def subject_of(question: str) -> set[str]:
     return set(terms_of(question)) - _ASKING_BACK
 
 
-def reach_of(state: MemoryState, scope: Scope) -> Reach:
-    """In review mode a turn is never approved, so none is recalled in another conversation."""
-    return stored_reach(state, scope) if state.consent == Consent.ON else Reach(shared=False)
-
-
-def stored_reach(state: MemoryState, scope: Scope) -> Reach:
-    if not state.additions:
-        return Reach(shared=False)
-    conversations = Conversation.objects.filter(owner=state.pk).values_list("pk", flat=True)
-    if scope:
-        return Reach(shared=True, only=frozenset(conversations.filter(project=scope)))
-    return Reach(shared=True, without=frozenset(conversations.filter(project__own_memory=True)))
+def is_plainly_about(question: str, fact: Memory) -> bool:
+    """What it takes for a sensitive fact to be sent."""
+    return fact.meaning >= (_PLAINLY if is_about_oneself(question) else _THE_SAME)
 
 
 def as_memory(fact: KnownFact, *why: str) -> Memory:
@@ -110,6 +103,7 @@ def as_memory(fact: KnownFact, *why: str) -> Memory:
         fact.times[-1],
         why,
         sensitive=fact.row.sensitive,
+        names=fact.names,
         held_until=fact.held_until,
     )
 
@@ -136,33 +130,23 @@ def score_of(meaning: float, coverage: float) -> float:
 
 
 def recall_turns(
-    user: User,
-    state: MemoryState,
-    question: str,
-    vector: Floats | None,
-    reach: Reach,
-    facts: Sequence[KnownFact],
-    k: int,
+    state: MemoryState, usable: Usable, question: str, vector: Floats | None, reach: Reach, k: int
 ) -> list[Memory]:
-    """Best first, and scored on the facts' scale, without what they say that no longer holds."""
+    """Best first, and scored on the facts' scale."""
     ranked = rank_turns(state, question, reach, k + _SPARE, vector=vector)
     if not ranked:
         return []
     turn_ids = [each.turn_id for each in ranked]
     grounds = grounds_of(turn_ids)
-    lapsed = standings(user.pk, grounds)
-    by_id = {
-        turn.pk: turn for turn in user.turns.filter(pk__in=turn_ids).select_related("imported")
-    }
-    outdated = _outdated_quotes(facts)
+    lapsed = standings(state.pk, grounds)
+    turns = Turn.objects.filter(owner=state.pk, pk__in=turn_ids).select_related("imported")
+    by_id = {turn.pk: turn for turn in turns if not lapsed[turn.pk]}
+    words = usable.words_of(list(by_id.values()), reach.conversation)
     ceiling = max(score_of(each.meaning, each.coverage) for each in ranked)
     memories = []
     for each in ranked:
-        turn = by_id.get(each.turn_id)
-        # An answer to a statement tends to repeat it.
-        if turn is None or lapsed[turn.pk] or (turn.role != "user" and turn.parent_id in outdated):
-            continue
-        if text := _still_true(turn, outdated.get(turn.pk, [])):
+        if text := words.get(each.turn_id):
+            turn = by_id[each.turn_id]
             imported = getattr(turn, "imported", None)
             memories.append(
                 Memory(
@@ -183,27 +167,3 @@ def recall_turns(
                 )
             )
     return memories[:k]
-
-
-def on_other_branches(user: User, reach: Reach) -> dict[UUID, str]:
-    """The turns that would be within reach if their branch were shown, and rest on no document."""
-    turns = user.turns.filter(off_branch=True, recall_entry__shared=True, bases=None)
-    if reach.only is not None:
-        turns = turns.filter(conversation__in=reach.only)
-    return dict(turns.exclude(conversation__in=reach.without).values_list("pk", "content"))
-
-
-def _outdated_quotes(facts: Sequence[KnownFact]) -> dict[UUID, list[str]]:
-    quotes: dict[UUID, list[str]] = {}
-    for fact in facts:
-        for origin in fact.origins if fact.status == Status.SUPERSEDED else ():
-            quotes.setdefault(origin.turn, []).append(origin.quote)
-    return quotes
-
-
-def _still_true(turn: Turn, outdated: Sequence[str]) -> str:
-    text = without_citations(turn.content) if turn.mode else turn.content
-    if not outdated:
-        return text
-    sentences = split_sentences(text)
-    return " ".join(s for s in sentences if not any(q in s or s in q for q in outdated))

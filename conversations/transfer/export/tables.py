@@ -72,7 +72,7 @@ TURNS = Table(
         Table("rests_on", Basis, "answer", "document attachment revision"),
         Table("steps", Step, "answer", "number server tool arguments result status created_at"),
         Table("used_turns", UsedTurn, "answer", "turn"),
-        Table("used_memories", UsedMemory, "answer", "fact turn why"),
+        Table("used_memories", UsedMemory, "answer", "fact turn why used spans"),
         Table("trace", Trace, "answer", "query figures created_at"),
         Table("rating", Rating, "answer", "helpful comment rated_at experiment arm"),
         Table("sent_to_team", SentQuestion, "question", "answer handled created_at"),
@@ -102,7 +102,8 @@ FACTS = Table(
     "facts",
     Fact,
     "owner",
-    "text id topic value by_hand project approved sensitive core pinned expires_at created_at",
+    "text id topic value names by_hand project approved sensitive core pinned expires_at "
+    "corrected_at created_at",
     parts=(
         Table(
             "sources",
@@ -142,7 +143,13 @@ TABLES = (
     Table("groups", Membership, "user", "", joined={"name": "group__name"}, title="Groups"),
     Table("tokens", ApiToken, "user", "name created_at", title="API tokens"),
     Table("identities", Identity, "user", "issuer subject created_at", title="Single sign-on"),
-    Table("memory", MemoryState, "owner", "consent chosen_at recipients", title="Memory setting"),
+    Table(
+        "memory",
+        MemoryState,
+        "owner",
+        "consent chosen_at recipients to_forget",
+        title="Memory setting",
+    ),
     Table(
         "consents",
         ConsentRecord,

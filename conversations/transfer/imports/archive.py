@@ -94,6 +94,8 @@ class Used(BaseModel):
     turn: UUID | None
     fact: UUID | None = None
     why: str = Field("", pattern="^[a-z_ ]{0,100}$")
+    used: bool = True
+    spans: list[tuple[int, int]] = Field([], max_length=2000)
 
 
 class Origin(BaseModel):
@@ -141,6 +143,7 @@ class FactRecord(Record):
     text: Text
     topic: Text
     value: Text
+    names: Text = ""
     by_hand: bool
     project: UUID | None
     approved: bool
@@ -148,6 +151,7 @@ class FactRecord(Record):
     core: bool
     pinned: bool
     expires_at: Moment | None
+    corrected_at: Moment | None = None
     sources: list[Quote]
 
 

@@ -304,7 +304,12 @@ class _Import:
         linked = UsedMemory.objects.filter(answer__in=answers)
         recalled = set(linked.values_list("answer", "fact", "turn"))
         links = [
-            UsedMemory(answer_id=answer, fact_id=fact, turn_id=turn, why=used.why)
+            UsedMemory(
+                answer_id=answer,
+                fact_id=fact,
+                turn_id=turn,
+                **used.model_dump(exclude={"fact", "turn"}),
+            )
             for answer, row in answers.items()
             for used in row.used_memories
             for fact, turn in [(facts.get(used.fact), turns.get(used.turn))]

@@ -1,0 +1,28 @@
+"""What of a person's memory would go with a question, worked out as a turn does."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from asgiref.sync import async_to_sync
+from django.conf import settings
+
+from conversations.answering.memory_lines import Fitted, fit_recollection
+from conversations.memory.recall.recollection import recollect
+from conversations.models import Conversation
+from ragchat.accounts.models import User
+from ragchat.inference.chat_errors import ChatError
+from ragchat.inference.configured import chat_model
+from ragchat.inference.prompts import prompt_budget
+
+
+def would_send(user: User, question: str) -> tuple[Fitted, bool]:
+    """Also whether there is a model to send it to."""
+    info = None
+    if model := chat_model():
+        with suppress(ChatError):
+            info = async_to_sync(model.describe)()
+    is_capable = bool(info and info.is_capable)
+    found = recollect(user, Conversation(owner=user), question, profile=is_capable)
+    if info is None:
+        return fit_recollection(replace(found, standing=()), settings.PROMPT_TOKENS, False), False
+    return fit_recollection(found, prompt_budget(info), is_capable), True
