@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from conversations.evaluation.matching import plain
 from knowledge.parsers.decoding import decode
 from knowledge.parsers.types import Unreadable
 from knowledge.search.query import MAX_QUESTION_LENGTH
@@ -40,6 +41,13 @@ class Record:
             raise BadSuite(self.place, f'"{name}" must be a list of texts, none of them empty.')
         return tuple(dict.fromkeys(map(str, values)))
 
+    def phrases(self, name: str) -> tuple[str, ...]:
+        """Texts to look for in an answer."""
+        phrases = self.texts(name)
+        if marks := [words for words in phrases if not plain(words)]:
+            raise BadSuite(self.place, f'"{marks[0]}" is only Markdown marks, which are ignored.')
+        return phrases
+
     def question(self, name: str) -> str:
         question = clean_text(self.text(name)).strip()
         if not 0 < len(question) <= MAX_QUESTION_LENGTH:
@@ -56,10 +64,20 @@ class Record:
         return [Record(value, place) for value, place in self._items(name, each)]
 
     def lists(self, name: str, each: str, inner: str) -> Iterator[list["Record"]]:
+        for items in self._lists(name, each, inner):
+            yield [Record(value, place) for value, place in items]
+
+    def message_lists(self, name: str, each: str) -> list[list[str]]:
+        return [
+            [Record({name: value}, place).question(name) for value, place in items]
+            for items in self._lists(name, each, "message")
+        ]
+
+    def _lists(self, name: str, each: str, inner: str) -> Iterator[list[tuple[object, str]]]:
         for values, place in self._items(name, each):
             if not isinstance(values, list) or not values:
                 raise BadSuite(place, f"This must be a list, in brackets, of at least one {inner}.")
-            yield [Record(value, f"{place}, {inner} {n}") for n, value in enumerate(values, 1)]
+            yield [(value, f"{place}, {inner} {n}") for n, value in enumerate(values, 1)]
 
     def _items(self, name: str, each: str) -> list[tuple[object, str]]:
         values = self._get(name, [])

@@ -19,6 +19,9 @@ from conversations.evaluation.memory import asking as memory_asking
 from conversations.evaluation.memory import asking as memory_results
 from conversations.evaluation.memory import report as memory_report
 from conversations.evaluation.memory import suite as memory_suite
+from conversations.evaluation.remembering import asking as remembering_asking
+from conversations.evaluation.remembering import report as remembering_report
+from conversations.evaluation.remembering import suite as remembering_suite
 from conversations.evaluation.tables import Json
 
 
@@ -80,15 +83,36 @@ class ConversationEvaluation:
         return figures
 
 
-Evaluation = DialogueEvaluation | MemoryEvaluation | ConversationEvaluation
+class RememberingEvaluation:
+    as_text = staticmethod(remembering_report.as_text)
+
+    def __init__(self, file: Path) -> None:
+        self._suite = remembering_suite.load_suite(file)
+
+    def run(self, at_once: int) -> str:
+        return remembering_asking.run_suite(self._suite, at_once).to_json()
+
+    def report(self, run: str, other: str | None, changes: Mapping[str, str]) -> Json:
+        first = remembering_asking.Run.from_json(run)
+        figures = remembering_report.report(self._suite, first)
+        if other:
+            runs = first, remembering_asking.Run.from_json(other)
+            figures["compared"] = remembering_report.comparison(self._suite, *runs, changes)
+        return figures
+
+
+Evaluation = DialogueEvaluation | MemoryEvaluation | ConversationEvaluation | RememberingEvaluation
 
 
 def evaluation_of(file: Path) -> Evaluation:
-    fields = read_json(file).fields
+    record = read_json(file)
+    fields = record.fields
     if "people" in fields:
         return MemoryEvaluation(file)
     if "corpus" in fields:
         return DialogueEvaluation(file)
     if "documents" in fields:
         return ConversationEvaluation(file)
-    raise BadSuite(file, 'A suite needs "documents", "corpus" or "people".')
+    if any("say" in case.fields for case in record.records("cases", "case")):
+        return RememberingEvaluation(file)
+    raise BadSuite(file, 'A suite needs "documents", "corpus", "people", or "cases" with "say".')

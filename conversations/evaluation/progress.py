@@ -16,7 +16,7 @@ AT_ONCE = 2
 
 
 @contextmanager
-def progress_bar(description: str, total: int) -> Iterator[Callable[[], None]]:
+def progress_bar(description: str, total: int | None) -> Iterator[Callable[[], None]]:
     """Yields a function to call after each step."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True)) as bar:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conversations.evaluation.files import BadSuite, Record, read_json
-from conversations.evaluation.matching import plain
 
 
 @dataclass(frozen=True)
@@ -59,15 +58,13 @@ def _case(record: Record, conversation: int, turn: int) -> Case:
         turn=turn,
         question=record.question("q"),
         kind=record.text("kind", "unspecified"),
-        any=record.texts("any"),
-        all=record.texts("all"),
-        none=record.texts("none"),
+        any=record.phrases("any"),
+        all=record.phrases("all"),
+        none=record.phrases("none"),
         decline=record.flag("decline"),
         file=record.text("file", ""),
         needs_model=record.flag("needs_model"),
     )
     if case.decline and (case.any or case.all):
         raise BadSuite(record.place, 'A turn with "decline" cannot have "any" or "all".')
-    if marks := [words for words in (*case.any, *case.all, *case.none) if not plain(words)]:
-        raise BadSuite(record.place, f'"{marks[0]}" is only Markdown marks, which are ignored.')
     return case
