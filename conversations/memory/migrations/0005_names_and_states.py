@@ -8,6 +8,8 @@ STATES = ("due", "done", "read", "model_failed", "stood_in", "private", "forgott
 class Migration(migrations.Migration):
     dependencies = [("memory", "0004_reading")]
     operations = [
+        # In two steps, since an encrypted field has no default with which to drop its nulls.
+        migrations.AlterField("fact", "names", models.BinaryField()),
         migrations.AlterField("fact", "names", ragchat.accounts.fields.EncryptedText()),
         migrations.AlterField(
             "learning",
