@@ -13,9 +13,11 @@ from conversations.answering.widening import few_sources, wide_sources
 from conversations.assistants.personas import Persona
 from conversations.memory.reading.statements import is_about_oneself, only_tells
 
+_MAY_BE_TOLD = 0.2
 _OF_WHOLE_FILES = 5000  # characters
 # Without these, a small model repeats an earlier answer, or makes up facts for an introduction.
 _ANSWER_CUE = "Answer this from the sources: "
+_MEMORY_CUE = "Answer this from what the user said, if they did: "
 _ACKNOWLEDGE_CUE = "Acknowledge this briefly, adding no facts: "
 
 
@@ -29,7 +31,7 @@ class Verdict:
 def brief_a_capable_model(evidence: Evidence, persona: Persona, has_tools: bool) -> Brief:
     languages = evidence.shelf.languages() if has_tools else []
     instructions = for_a_capable_model(persona.general_knowledge, has_tools, languages)
-    return Brief(instructions, wide_sources(evidence), marks_memories=True)
+    return Brief(instructions, wide_sources(evidence), marks_memories=True, all_recalled=True)
 
 
 def brief_a_small_model(evidence: Evidence, persona: Persona, has_tools: bool) -> Verdict:
@@ -42,14 +44,15 @@ def brief_a_small_model(evidence: Evidence, persona: Persona, has_tools: bool) -
         return Verdict(Brief(instructions, sources, len(whole)), True, margin)
     if evidence.purpose in (Purpose.REWORDING, Purpose.OVERVIEW):
         return Verdict(Brief(instructions, few_sources(evidence)), True, margin)
-    if evidence.purpose != Purpose.SEARCH:
+    if evidence.purpose != Purpose.SEARCH and not evidence.recollection.narrowed().relevant:
         return Verdict(Brief(instructions), True, margin)
     is_told = only_tells(evidence.question)
     if margin >= 0 or evidence.files_meant:
-        cue = "" if is_told or evidence.recollection.relevant else _ANSWER_CUE
+        cue = "" if is_told or evidence.recollection.narrowed().relevant else _ANSWER_CUE
         return Verdict(Brief(instructions, few_sources(evidence), cue=cue), True, margin)
-    is_personal = is_about_oneself(evidence.question) and evidence.recollection.relevant
-    passes = bool(
-        is_told or is_personal or statement_asked_about(evidence) or supported_memories(evidence)
-    )
+    closest = max((memory.meaning for memory in evidence.recollection.relevant), default=0)
+    is_personal = is_about_oneself(evidence.question) and closest >= _MAY_BE_TOLD and not is_told
+    if is_personal or (not is_told and supported_memories(evidence)):
+        return Verdict(Brief(instructions, cue=_MEMORY_CUE, all_recalled=True), True, margin)
+    passes = bool(is_told or statement_asked_about(evidence))
     return Verdict(Brief(instructions, cue=_ACKNOWLEDGE_CUE * is_told), passes, margin)

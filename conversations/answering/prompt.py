@@ -36,6 +36,7 @@ class Brief:
     spread_over: int = 0  # the passages that they stand for, if they are taken from start to end
     cue: str = ""  # stands before the message
     marks_memories: bool = False
+    all_recalled: bool = False  # or only the memories that are close to the question
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Prompt:
 
 def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "") -> Prompt:
     """`extra` is an assistant's own instructions."""
-    fitted = fit_recollection(evidence.recollection, budget, brief.marks_memories)
+    found = evidence.recollection if brief.all_recalled else evidence.recollection.narrowed()
+    fitted = fit_recollection(found, budget, brief.marks_memories)
     system = f"{brief.instructions}\n\n{cut_to_tokens(extra, budget // 3)}".strip()
     system += _ABOUT_FRAME.format(fitted.about) * bool(fitted.standing)
     if summary := evidence.window.summary:

@@ -38,6 +38,7 @@ _LENGTH = 1040  # characters in all
 _SHARES = (5, 3, 2)  # of each excerpt in turn; what one leaves goes to the next
 _DOCUMENTS_FIRST = 1.5  # in support: a memory that merely echoes the question must not win
 _CLOSE_MEMORY = 3
+_MAY_CHANGE_IT = 0.2
 
 
 def quote(evidence: Evidence) -> Reply:
@@ -46,7 +47,9 @@ def quote(evidence: Evidence) -> Reply:
     if reply := about_the_files(evidence):
         return reply
     if evidence.purpose != Purpose.SEARCH:
-        return replies.SMALL_TALK[evidence.purpose]
+        is_polite = evidence.purpose in (Purpose.GREETING, Purpose.THANKS)
+        memories = [] if is_polite else _better_than_documents(evidence, -math.inf)
+        return replies.from_memory(memories) if memories else replies.SMALL_TALK[evidence.purpose]
     if statement := statement_asked_about(evidence):
         return replies.you_said(statement)
     if not (terms_of(evidence.question) or evidence.query.context):
@@ -80,7 +83,15 @@ def _better_than_documents(evidence: Evidence, margin: float) -> list[Memory]:
     if margin >= 0 and best < margin + TO_QUOTE.height(evidence) + _DOCUMENTS_FIRST:
         return []
     close = [memory for memory in support if support[memory] > best - _CLOSE_MEMORY]
-    return sorted(close, key=support.__getitem__, reverse=True)[: len(_SHARES)]
+    close = sorted(close, key=support.__getitem__, reverse=True)[: len(_SHARES)]
+    # No rule can tell whether a later statement changes one of these, so it is quoted too.
+    later = [
+        memory
+        for memory in evidence.recollection.relevant
+        if close and memory.said_at > close[0].said_at and memory not in close
+        if memory.meaning >= _MAY_CHANGE_IT or "neighbour" in memory.why
+    ]
+    return [*close, *later[:2]]
 
 
 def _quotation(evidence: Evidence, gate: Gate, margin: float) -> Reply:

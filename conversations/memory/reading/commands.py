@@ -60,7 +60,7 @@ _FORGET_ALL = _pattern(
 _FORGET_LAST = _pattern(r"forget (?:that|this|what I (?:just )?(?:said|told you))")
 _FORGET = _pattern(
     rf"{_ERASE} (?:what|everything|anything|all) (?:I|you)(?:'ve)?(?: \w+){{1,3}}? about (.+)",
-    rf"(?:{_ERASE}) (.+) from (?:\w+ )?memory\W*\w*",
+    rf"{_ERASE} (.+) from (?:your |my )?memory",
     # Not "forget it", or "forget the table, just list them", which change the subject.
     r"forget (?:(?:everything |all )?about |that )(?!it\b)([^,;?]+)",
     r"forget ((?:my|I|where|who|what|when|which)\b[^,;?]+)",
@@ -87,6 +87,7 @@ _OPENINGS = Examples(
             "I would rather you did not remember",
             "get rid of that",
             "do not remember that",
+            "remove that from your memory",
             "pretend I did not say that",
             "that is off the record",
         ),
@@ -107,8 +108,9 @@ _OPENINGS = Examples(
         ),
     }
 )
-_ALIKE = 0.55
+_ALIKE = 0.47
 _SUBJECT = _pattern(r"\b(?:(?=my |which |who |where |what (?!I )|that I )|about )")
+_OUT_OF = _pattern(r" (?:from|off|out of) .+")
 _POINTS_BACK = _pattern(r"\b(?:that|this|it)\b")
 _ASKS = _pattern(r"(?:how|what|when|where|who|why)", r"(?:can|could|do|should) (?:I|we)\b")
 _MOST_CLAUSES = 3
@@ -149,6 +151,8 @@ def likely_forget(message: str) -> Forget | None:
         opening, *subject = _SUBJECT.split(clause, maxsplit=1)
         if opening.strip() and (subject or _POINTS_BACK.search(clause)) and not _ASKS.match(clause):
             subjects[opening.strip()] = "".join(subject)
+            if frame := _OUT_OF.search(clause) if subject else None:  # "take my … off your list"
+                subjects[f"{opening}that{frame[0]}"] = _OUT_OF.sub("", subject[0])
     with suppress(EmbedderUnavailable):
         judged = _OPENINGS.closest(list(subjects))
         for about, (forgets, likeness) in zip(subjects.values(), judged, strict=True):

@@ -31,9 +31,10 @@ from ragchat.inference.embedder import EmbedderUnavailable
 from ragchat.inference.encoder import Floats
 
 _RECENT = 20
+_FEW = 3
 _RANKED = 200
 _UNINDEXED = 500
-_CLOSE, _SAME = 0.3, 0.62
+_CLOSE, _SAME = 0.25, 0.62
 _AS_CLOSE = 0.12
 _MORE_THAN_ITS_FACTS = 60  # characters
 
@@ -96,18 +97,22 @@ class Forgettable:
         scored += rank_facts(self.facts, about, vector)
         return sorted(scored, key=lambda each: -score_of(each.meaning, each.coverage))
 
-    def about(self, subject: str) -> Meant:
+    def about(self, subject: str, besides: UUID | None = None) -> Meant:
         """Sure only of what has all its words, or plainly means the same."""
-        ranked = [m for m in self.ranked(subject) if m.coverage == 1 or not only_asks(m.text)]
-        if having := [each for each in ranked if each.coverage == 1]:
+        ranked = [each for each in self.ranked(subject) if each.id != besides]
+        having = [each for each in ranked if each.coverage == 1]
+        ranked = [each for each in ranked if not only_asks(each.text)]
+        best = max((each.meaning for each in ranked), default=0)
+        # One shared word may be chance, if something else is closer in meaning.
+        if any(each.meaning > best - _AS_CLOSE and not only_asks(each.text) for each in having):
             # "Where I live" is not where my sister does, but a name means all that has it.
             least = max(each.meaning for each in having) - _AS_CLOSE
             asked = subject_of(subject)
             return Meant(
                 [m for m in having if m.kind == TURN or m.meaning >= least or asked <= _named(m)]
             )
-        best = max((each.meaning for each in ranked), default=0)
-        close = [each for each in ranked if each.meaning >= max(best - _AS_CLOSE / 2, _CLOSE)]
+        close = [each for each in ranked if each.meaning >= max(best - _AS_CLOSE, _CLOSE)][:_FEW]
+        close += [each for each in having if each not in close]
         return Meant(close, is_sure=len(close) == 1 and best >= _SAME)
 
     def showable(self, memories: Sequence[Memory]) -> set[UUID]:
@@ -134,13 +139,13 @@ class Forgettable:
         """ "That": what they last said, or what was recalled to answer it."""
         for last in self._last:
             own = [f for f in self.facts if any(o.turn == last.id for o in f.origins)]
+            recalled = self.drawn_on()
             if own or statements_in(last.text):
                 return Meant([*map(as_memory, own), last])
-            if recalled := self.drawn_on():
+            if recalled:
                 return Meant(recalled, is_sure=len(recalled) == 1)
-            asked_about = self.about(last.text).memories if only_asks(last.text) else ()
-            others = [each for each in asked_about if each.id != last.id]
-            return Meant(others or [last], is_sure=not others)
+            asked_about = self.about(last.text, last.id).memories if only_asks(last.text) else ()
+            return Meant([*asked_about, last], is_sure=not asked_about)
         return Meant()
 
     def with_all_that_tells(self, picked: Collection[Memory]) -> list[Memory]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from conversations.history.standing import withheld_among
 from conversations.memory.facts.timeline import KnownFact, Status, facts_in, scope_of_conversation
 from conversations.memory.models import FactSource, MemoryState, UsedMemory
-from conversations.memory.reading.statements import is_about_oneself, only_asks
+from conversations.memory.reading.statements import is_about_oneself, is_pleasantry, only_asks
 from conversations.memory.recall import cache
 from conversations.memory.recall.index import Reach
 from conversations.memory.recall.search import (
@@ -32,7 +32,7 @@ from ragchat.base.errors import SignedOut
 _MOST_FACTS = 5
 _MOST_LINKED = 3
 _MOST_STEERING = 3
-_MOST_TURNS = 6
+_MOST_TURNS = 8
 _FACT_MEANING = 0.25
 _TURN_MEANING = 0.42
 _TOLD_MEANING = 0.12  # for what people ask about themselves, which no document will answer
@@ -51,6 +51,11 @@ class Recollection:
     relevant: tuple[Memory, ...] = ()
     cache_hit: bool | None = None  # None if no past turns were searched
     notice: str = ""
+
+    def narrowed(self) -> "Recollection":
+        """Without the turns that only might bear on it, which would distract a small model."""
+        kept = (m for m in self.relevant if m.kind == FACT or "date" in m.why or _is_close(m))
+        return replace(self, relevant=tuple(kept))
 
     @property
     def steering(self) -> list[Memory]:
@@ -174,10 +179,16 @@ def _linked(chosen: Sequence[Memory], ranked: Sequence[Memory]) -> list[Memory]:
 def _turn_bears(turn: Memory, question: str, looks_back: bool) -> bool:
     if looks_back and ("date" in turn.why or turn.meaning >= _FACT_MEANING):
         return True
-    if turn.grounds or only_asks(turn.text):  # documents speak for themselves
+    if (
+        turn.grounds or only_asks(turn.text) or is_pleasantry(turn.text)
+    ):  # documents speak for themselves
         return False
     if turn.role == Turn.Role.USER and is_about_oneself(question):
-        return turn.meaning >= _TOLD_MEANING
+        return turn.meaning >= _TOLD_MEANING or "neighbour" in turn.why
+    return _is_close(turn)
+
+
+def _is_close(turn: Memory) -> bool:
     return turn.meaning >= _TURN_MEANING / (3 if turn.coverage >= _COVERAGE else 1)
 
 

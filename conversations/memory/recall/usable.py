@@ -70,7 +70,8 @@ def usable_in(state: MemoryState, scope: Scope) -> Usable:
     to_forget = {UUID(pk) for each in state.to_forget for pk in (*each["facts"], *each["turns"])}
     facts, barred, outdated = [], set(to_forget), defaultdict(list)
     for fact in facts_in(state, scope):
-        may_use = fact.row.approved and not (fact.is_void or fact.row.pk in to_forget)
+        is_to_go = not to_forget.isdisjoint([fact.row.pk, *(o.turn for o in fact.origins)])
+        may_use = fact.row.approved and not (fact.is_void or is_to_go)
         if may_use:
             facts.append(fact)
         for origin in fact.origins:
