@@ -7,13 +7,17 @@ on these messages, so expect lower figures on new ones.
 import argparse
 import asyncio
 import json
+import os
 import random
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from conversations.memory.reading.by_model import UnusableReply, claims_by_model
-from conversations.memory.reading.rules import claims_in
+from conversations.memory.reading.by_model import Said, read_by_model
+from conversations.memory.reading.credentials import holds_secret
+from conversations.memory.reading.forms import UnusableReply
+from conversations.memory.reading.rules import read_by_rules
 from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.chat_errors import ChatError
@@ -69,8 +73,13 @@ def load(path: Path = SUITE) -> list[Example]:
 def score_rules(examples: list[Example]) -> Score:
     score = Score()
     for example in examples:
-        score.add(example, [claim.text for claim in claims_in(example.message, SAID_AT)])
+        score.add(example, _by_rules(example.message))
     return score
+
+
+def _by_rules(message: str) -> list[str]:
+    claims = () if holds_secret(message) else read_by_rules(message, SAID_AT).claims
+    return [claim.text for claim in claims]
 
 
 async def score_model(examples: list[Example], url: str) -> tuple[Score, int]:
@@ -79,11 +88,11 @@ async def score_model(examples: list[Example], url: str) -> tuple[Score, int]:
     score, failures = Score(), 0
     for example in examples:
         try:
-            claims = await claims_by_model(model, example.message, SAID_AT)
+            (reading,) = await read_by_model(model, [Said(example.message, SAID_AT)], [], Counter())
+            score.add(example, [claim.text for claim in reading.claims])
         except (UnusableReply, ChatError):
-            claims = claims_in(example.message, SAID_AT)
+            score.add(example, _by_rules(example.message))
             failures += 1
-        score.add(example, [claim.text for claim in claims])
     return score, failures
 
 
@@ -94,6 +103,7 @@ def main() -> None:
     parser.add_argument("--suite", type=Path, default=SUITE, help="another file of messages")
     parser.add_argument("--faults", action="store_true", help="list wrong claims and missed facts")
     options = parser.parse_args()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ragchat.settings")
     examples = load(options.suite)
     if options.sample:
         examples = random.Random(0).sample(examples, min(options.sample, len(examples)))

@@ -18,6 +18,7 @@ MODEL_NAME = "scripted"
 USAGE = {"prompt_tokens": 11, "completion_tokens": 7}
 _POLL_SECONDS = 0.01
 _TO_REWRITE = "user's last message: "
+_TO_READ, _TO_PICK = "You keep notes on a person", "You decide what a person's last message"
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,11 @@ class ScriptedModel:
         # Requests to rewrite a follow-up are kept apart, so that they use up no scripted answer.
         self.rewrite: Reply | None = None  # by default, the question as it is
         self.rewrites: list[Json] = []
+        # So are those about memory. By default it cannot keep to their form, and the rules stand in.
+        self.reader: Reply | Callable[[Json], Reply] = Reply(["I see."])
+        self.readings: list[Json] = []
+        self.picker: Reply | Callable[[Json], Reply] = Reply(["I see."])
+        self.picks: list[Json] = []
 
     def script(self, *replies: Reply) -> None:
         self._replies.extend(replies)
@@ -93,6 +99,11 @@ class ScriptedModel:
 
     def _reply_to(self, request: Json, headers: dict[str, str]) -> Reply:
         _, is_rewrite, question = str(request["messages"][-1]["content"]).rpartition(_TO_REWRITE)
+        apart = (_TO_READ, self.readings, self.reader), (_TO_PICK, self.picks, self.picker)
+        for opening, seen, reply in apart:
+            if str(request["messages"][0]["content"]).startswith(opening):
+                seen.append(request)
+                return reply if isinstance(reply, Reply) else reply(request)
         with self._lock:
             if is_rewrite:
                 self.rewrites.append(request)

@@ -4,6 +4,8 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 
+from django.utils import timezone
+
 from conversations.answering import replies
 from conversations.answering.browsing import about_the_files, extracts, passages_asked_for
 from conversations.answering.evidence import Evidence
@@ -19,7 +21,7 @@ from conversations.answering.purposes import Purpose
 from conversations.answering.replies import Reply
 from conversations.answering.said_earlier import statement_asked_about
 from conversations.answering.widening import continuation, in_turn, left_out_of
-from conversations.memory.reading.matters import Matter, matters_of
+from conversations.memory.reading.rules import read_by_rules
 from conversations.memory.reading.statements import only_tells
 from conversations.memory.recall.search import Memory
 from conversations.models import Turn
@@ -72,7 +74,7 @@ def quote(evidence: Evidence) -> Reply:
 
 def _acknowledgement(message: str) -> Reply:
     with suppress(EmbedderUnavailable):
-        if matters_of([message]) == [Matter.ORDINARY]:
+        if read_by_rules(message, timezone.now()).claims:
             return replies.NOTED
     return replies.I_SEE
 

@@ -97,7 +97,8 @@ def test_facts_follow_the_consent_of_the_importer(leaver, make_client):
         assert not Turn.objects.filter(owner=arriver.user, learning__isnull=False).exists()
     reply = expect(bring(consent(arriver, "review"), content), 201)
     assert reply["added"] == NOTHING | {"facts": 3}
-    assert [fact["status"] for fact in facts(arriver)] == ["proposed"] * 3
+    assert [fact["status"] for fact in facts(arriver)] == ["proposed", "proposed", "superseded"]
+    assert not arriver.user.facts.filter(approved=True).exists()
 
 
 def test_what_was_forgotten_on_either_side_stays_forgotten(member, make_client):

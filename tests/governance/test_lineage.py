@@ -1,4 +1,5 @@
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -122,19 +123,19 @@ def test_a_fact_with_another_source_stays(member):
 def test_nothing_is_written_if_it_goes_while_the_extractor_reads(member, monkeypatch, change):
     marker = new_marker()
     conversation = unqueued(consent(member).user, f"I live in {marker.title()}.", "Noted.")
-    read = learning._read
+    read = learning._candidates
 
     def read_meanwhile(*arguments, **options):
         reading = read(*arguments, **options)
-        assert marker in reading.candidates[0].fact.text.lower()
+        assert marker in reading[0].fact.text.lower()
         if change == "delete":
             expect(member.delete(f"conversations/{conversation.pk}/"))
         else:
             consent(member, "off")
         return reading
 
-    monkeypatch.setattr(learning, "_read", read_meanwhile)
-    learning.learn_from(conversation)
+    monkeypatch.setattr(learning, "_candidates", read_meanwhile)
+    learning.learn_from(conversation, Counter())
     assert decrypted_holding(member.user, marker) <= {"conversations.Turn"}
     assert member.user.turns.count() == (0 if change == "delete" else 2)
 

@@ -106,7 +106,7 @@ def test_forgetting_reaches_a_branch_that_is_not_shown(person):
     first = ids(person, chat)
     edit(person, chat, first[0], "Hello")
     other = person.start()
-    assert "1 fact" in person.ask(other, "Forget that I live in York")["content"]
+    assert "I have forgotten" in person.ask(other, "Forget that I live in York")["content"]
     forgetting = person.ask(other, "Forget about the boathouse key")
     show(person, chat, first[0])
     settle(person)

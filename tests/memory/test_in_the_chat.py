@@ -21,7 +21,7 @@ def test_remember_says_what_really_happened(member):
 def test_what_is_forgotten_is_not_recalled_or_learned_again(person):
     tell(person, "I live in Leeds", "I like tea")
     assert "nothing was changed" in ask_anew(person, "Forget that I play golf")["content"]
-    assert "forgotten 1 fact" in ask_anew(person, "Forget where I live")["content"]
+    assert "forgotten:\n\n- “I live in Leeds”" in ask_anew(person, "Forget where I live")["content"]
     consent(consent(person, "off"), "on").post("me/learn/")
     settle(person)
     assert texts(person) == ["I like tea"]

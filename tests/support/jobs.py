@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from celery import current_app
 from celery.signals import before_task_publish
+from django.apps import apps
 from django.db import close_old_connections
 
 _sent = deque()
@@ -43,6 +44,9 @@ def _work():
     while _sent:
         name, arguments, options = _sent.popleft()
         try:
+            if name.endswith("work_on_memory"):  # as if the pause for a batch were over
+                waiting = apps.get_model("memory.MemoryJob").objects.filter(attempts=0)
+                waiting.update(lease_until=None)
             current_app.tasks[name](*arguments, **options)
         finally:
             close_old_connections()

@@ -74,7 +74,7 @@ def _naming(lead: str, known: Forgettable, going: Sequence[Memory], close: str) 
     shown, lines, links = known.showable(listed), [], []
     for memory in listed[:_MOST_NAMED]:
         if memory.id not in shown:
-            lines.append(f"- Something private that you said on {day_of(memory.said_at)}")
+            lines.append(f"- Something from {day_of(memory.said_at)} that I do not repeat here")
             continue
         for origin in origins.get(memory.id, ())[:1]:
             memory = replace(memory, kind=TURN, id=origin.turn, text=origin.quote)

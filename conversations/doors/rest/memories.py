@@ -77,7 +77,7 @@ class QuestionForm(Form):
     query = CleanText(max_length=MAX_QUESTION_LENGTH, allow_blank=True, default="")
 
 
-class SentShape(Shape):
+class WouldSendShape(Shape):
     standing: list[RecalledShape]
     """What goes with every question"""
     relevant: list[RecalledShape]
@@ -86,7 +86,7 @@ class SentShape(Shape):
     notice: str
 
 
-class RequestShape(Shape):
+class ForgetRequestShape(Shape):
     id: UUID
     """That of the answer which asked"""
     everything: bool
@@ -193,10 +193,10 @@ def search_memory(user: User, body: SearchForm) -> RecollectionShape:
 
 
 @api.route("POST", "memories/preview/")
-def preview_memory(user: User, body: QuestionForm) -> SentShape:
+def preview_memory(user: User, body: QuestionForm) -> WouldSendShape:
     """Show what of your memory would go with a question in a new conversation."""
     fitted, has_model = would_send(user, body.read()["query"])
-    return SentShape(
+    return WouldSendShape(
         standing=list(map(RecalledShape.of, fitted.standing)),
         relevant=list(map(RecalledShape.of, fitted.recalled)),
         has_model=has_model,
@@ -205,9 +205,9 @@ def preview_memory(user: User, body: QuestionForm) -> SentShape:
 
 
 @api.route("GET", "memories/requests/")
-def list_requests(user: User) -> Page[RequestShape]:
+def list_requests(user: User) -> Page[ForgetRequestShape]:
     """List your requests to forget that wait to be confirmed."""
-    return Page(results=[RequestShape(**each) for each in confirming.requests_of(user)], next=None)
+    return Page(results=[ForgetRequestShape(**each) for each in confirming.requests_of(user)], next=None)
 
 
 @api.route("POST", "memories/requests/<uuid:request_id>/")

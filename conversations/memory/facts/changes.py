@@ -15,7 +15,7 @@ from conversations.memory.models import Consent, Fact, FactSource, MemoryState
 from conversations.memory.reading.claims import CORRECTED, Claim, can_replace, overlap
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.rules import claim_of
-from conversations.memory.state import lock_memory, may_embed, note_change
+from conversations.memory.state import lock_memory, may_embed, note_change, state_of
 from conversations.models import Project, Turn
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
@@ -102,7 +102,7 @@ def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate
 
 def add_by_hand(user: User, text: str, project: Project | None = None) -> Fact:
     """What people type on the memory page themselves needs no approval."""
-    new = candidate(user.pk, _typed_claim(text), None, approved=True)
+    new = candidate(user.pk, _typed_claim(user, text), None, approved=True)
     new.fact.project = project
     with transaction.atomic():
         (fact,) = store_facts(_lock_active(user), scope_of(project), [new])
@@ -112,7 +112,7 @@ def add_by_hand(user: User, text: str, project: Project | None = None) -> Fact:
 
 def add_by_program(user: User, text: str) -> Fact:
     """A model may have chosen it, so it needs the same approval as a fact from a conversation."""
-    new = candidate(user.pk, _typed_claim(text), None, approved=False)
+    new = candidate(user.pk, _typed_claim(user, text), None, approved=False)
     with transaction.atomic():
         state = _lock_active(user)
         new.fact.approved = state.consent == Consent.ON and not new.fact.sensitive
@@ -137,7 +137,7 @@ def correct_fact(user: User, fact_id: UUID, text: str) -> Fact:
     old = next((known for known in load_facts(user.pk) if known.row.pk == fact_id), None)
     if old is None:
         raise NotFound("This memory does not exist, or was deleted.")
-    claim = _typed_claim(text)
+    claim = _typed_claim(user, text)
     replaces = claim.topic == old.row.topic and can_replace(claim.value, old.row.value)
     value = claim.value if replaces else CORRECTED + text
     is_sensitive = claim.sensitive or old.row.sensitive
@@ -202,14 +202,18 @@ def _renew(fact: Fact, repeat: Candidate) -> None:
     fact.save(update_fields=changed)
 
 
-def _typed_claim(text: str) -> Claim:
+def _typed_claim(user: User, text: str) -> Claim:
+    _require_active(state_of(user.pk))  # before the embedder is sent it
     if holds_secret(text):
         raise Refusal(NO_SECRETS)
     return claim_of(text, timezone.now())
 
 
 def _lock_active(user: User) -> MemoryState:
-    state = lock_memory(user.pk)
+    return _require_active(lock_memory(user.pk))
+
+
+def _require_active(state: MemoryState) -> MemoryState:
     if not state.is_active:
         raise Conflict(f"Memory is {state.in_force}. Turn it on first.")
     return state

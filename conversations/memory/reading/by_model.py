@@ -31,9 +31,9 @@ questions, moods, one-off events and the task in hand, what is only supposed or 
 text that is pasted or drafted for someone else. A note has:
 - "id": the next free number.
 - "quote": the words that state it, copied exactly.
-- "fact": one short first-person sentence in the message's language, with dates written out. Name \
-nobody and nothing that this message does not name.
-- "names": the people, places and things that the fact names.
+- "fact": one short first-person sentence in the message's language, with dates as YYYY-MM-DD or \
+YYYY-MM. Take no proper name from another message or fact.
+- "names": the proper names in the fact, of people, places and things.
 Add these only where they apply:
 - "replaces": the id of a fact that is no longer true because of it. When something has ended, the \
 new fact says so. A trip, a stand-in or an addition replaces nothing.

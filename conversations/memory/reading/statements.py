@@ -37,6 +37,10 @@ def is_about_oneself(text: str) -> bool:
     return bool(_ONESELF.search(text))
 
 
+def without_oneself(text: str) -> str:
+    return " ".join(_ONESELF.sub("", text).split())
+
+
 def only_asks(message: str) -> bool:
     """Whether it is nothing but plain questions, with no aside that might tell something."""
     return all(map(_ASKS.fullmatch, split_sentences(message[:2000])))

@@ -11,7 +11,7 @@ from conversations.history.tree import branch_ids
 from conversations.memory.facts.timeline import facts_in, scope_of_conversation, withdrawn_in
 from conversations.memory.models import Learning, UsedMemory
 from conversations.memory.reading.credentials import holds_secret
-from conversations.memory.reading.statements import is_pleasantry, only_asks, statements_in
+from conversations.memory.reading.statements import is_pleasantry, only_asks, statements_in, without_oneself
 from conversations.memory.recall.ranking import rank_turns
 from conversations.memory.recall.search import (
     TURN,
@@ -67,7 +67,8 @@ class Forgettable:
 
     def ranked(self, about: str) -> list[Memory]:
         """Best first, without the turns that say no more than their facts do."""
-        vector, asked = vector_for(about), subject_of(about)
+        # To an embedder, any two things that begin with "I" are somewhat alike.
+        vector, asked = vector_for(without_oneself(about) or about), subject_of(about)
         found = {
             r.turn_id: r
             for r in rank_turns(self._state, about, self._reach, _RANKED, vector=vector)
