@@ -12,7 +12,6 @@ import { showSteps } from "./steps.js";
 import { memoryChip, showWhy } from "./why.js";
 
 const MARKS = { stopped: "Stopped.", failed: "This answer failed." };
-const MEMORY_CHIPS = 4; // the rest are under "Why this answer"
 
 export class Answer {
   element = fromTemplate("answer-template");
@@ -91,10 +90,10 @@ export class Answer {
     panel.scrollIntoView({ block: "nearest" });
   }
 
-  #showMemories({ mode, memories = [] }) {
-    const shown = mode === "recalled" ? memories.slice(0, MEMORY_CHIPS) : [];
-    this.#part("[data-memories]").replaceChildren(...shown.map(memoryChip));
-    this.#part("[data-memories]").hidden = !shown.length;
+  #showMemories({ memories = [] }) {
+    const chips = memories.filter(({ used }) => used).map(memoryChip);
+    this.#part("[data-memories]").replaceChildren(...chips);
+    this.#part("[data-memories]").hidden = !chips.length;
   }
 
   #showNote(mark, notice) {
@@ -115,7 +114,7 @@ export class Answer {
   }
 }
 
-const recalled = (turn) => JSON.stringify([turn?.mode, turn?.memories]);
+const recalled = (turn) => JSON.stringify(turn?.memories);
 
 /** Which sources were cited is known only once the answer has ended. */
 const chipSources = (turn) =>

@@ -3,6 +3,8 @@
 const MEMORY_REASONS = {
   core: "a basic fact about you",
   pinned: "pinned by you",
+  profile: "part of your profile",
+  linked: "names the same person, place or thing as another memory",
   words: "shares words with the question",
   meaning: "close in meaning",
   neighbour: "said next to something that matched",

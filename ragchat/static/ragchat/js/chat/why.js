@@ -2,7 +2,7 @@
 
 import { request } from "../lib/api.js";
 import { dayOf } from "../lib/dates.js";
-import { byId, fromTemplate } from "../lib/dom.js";
+import { byId, counted, fromTemplate } from "../lib/dom.js";
 import { conversationApi, currentId, turnPath } from "../shell/addresses.js";
 import { conversationReason, memoryReason, passageReason } from "./reasons.js";
 
@@ -25,18 +25,20 @@ export async function showWhy(panel, turn) {
   };
   const figuresOf = (source) => trace.passages?.find(({ passage }) => passage === source.passage);
   const passages = turn.sources.map((source) => passageRow(source, figuresOf(source)));
-  const memories = (turn.memories ?? []).map(memoryRow);
+  const memories = (turn.memories ?? []).filter(({ used }) => used).map(memoryRow);
+  const unused = (turn.memories ?? []).filter(({ used }) => !used);
   fill("query", ...(problem ? [muted(problem)] : searched(trace)));
   fill("passages", ...(passages.length ? passages : [muted("None was used.")]));
   fill("memories", ...(memories.length ? memories : [muted("None was used.")]));
+  fill("shown", unused.length && shownList(unused));
   fill("conversation", conversationReason(trace));
   panel.replaceChildren(list);
 }
 
-/** Where a recalled answer came from, shown beside it. */
+/** A memory that an answer drew on, shown beside it. */
 export function memoryChip(memory) {
   const chip = fromTemplate("memory-chip-template");
-  pointAtOrigin(chip, memory);
+  pointAt(chip, memory, memory.kind === "turn");
   chip.title = originOf(memory);
   chip.querySelector(".truncate").textContent = memory.text;
   chip.querySelector(".chip-page").textContent = dayOf(memory.said_at);
@@ -65,15 +67,30 @@ function passageRow(source, figures) {
 
 function memoryRow(memory) {
   const row = fromTemplate("why-memory-template");
-  pointAtOrigin(row.querySelector("a"), memory);
+  pointAt(row.querySelector("a"), memory, Boolean(memory.turn));
   row.querySelector("a").textContent = memory.text;
   row.querySelector(".hint").textContent = joined([originOf(memory), memoryReason(memory)]);
   return row;
 }
 
-function pointAtOrigin(link, memory) {
-  link.href = memory.turn ? turnPath(memory) : byId("main").dataset.memoryPage;
-  link.toggleAttribute("data-chat-link", Boolean(memory.turn));
+/** Folded and a line each, since a whole profile may be among them. */
+function shownList(memories) {
+  const list = fromTemplate("why-shown-template");
+  list.querySelector("summary").textContent = `${counted(memories.length, "item")} that the answer did not draw on`;
+  for (const memory of memories) {
+    const row = fromTemplate("why-shown-row-template");
+    const link = row.querySelector("a");
+    pointAt(link, memory, memory.kind === "turn");
+    link.title = link.textContent = memory.text;
+    row.querySelector(".hint").textContent = memoryReason(memory);
+    list.querySelector("ul").append(row);
+  }
+  return list;
+}
+
+function pointAt(link, memory, isToTurn) {
+  link.href = isToTurn ? turnPath(memory) : `${byId("main").dataset.memoryPage}#fact-${memory.id}`;
+  link.toggleAttribute("data-chat-link", isToTurn);
 }
 
 function originOf({ kind, turn, said_at }) {

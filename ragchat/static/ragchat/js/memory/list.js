@@ -2,6 +2,7 @@
 
 import { getAll, request } from "../lib/api.js";
 import { byId, fromTemplate, setChildren, showText } from "../lib/dom.js";
+import { toast } from "../lib/notify.js";
 import { showDetails, showFact } from "./fact.js";
 
 const { api } = byId("facts").dataset;
@@ -13,6 +14,7 @@ export const factApi = (id) => `${api}${id}/`;
 export const factById = (id) => facts.find((fact) => fact.id === id);
 export const rowOf = (id) => rows.get(id);
 
+/** Resolves to true if what it found is now shown. */
 export async function refreshFacts() {
   const [refresh, q] = [++latest, byId("fact-search").value.trim()];
   const lists = [{ q }, { q, status: "withdrawn" }].map((query) => getAll(`${api}?${new URLSearchParams(query)}`));
@@ -28,9 +30,26 @@ export async function refreshFacts() {
   for (const [id, row] of rows) {
     if (!row.querySelector(".fact-details").hidden) loadDetails(id);
   }
+  return true;
 }
 
-export async function loadDetails(id) {
+export async function setDetails(row, isOpen) {
+  row.querySelector(".fact-details").hidden = !isOpen;
+  row.querySelector("[value=details]").ariaExpanded = isOpen;
+  if (isOpen) await loadDetails(row.dataset.id);
+}
+
+export async function revealFact(id) {
+  const row = rows.get(id);
+  if (!row) return toast("That memory has been deleted.");
+  row.closest("details")?.setAttribute("open", "");
+  row.classList.add("is-revealed");
+  await setDetails(row, true);
+  row.scrollIntoView({ block: "center" });
+  row.focus({ preventScroll: true });
+}
+
+async function loadDetails(id) {
   const row = rows.get(id);
   try {
     showDetails(row, await request("GET", factApi(id)));

@@ -9,13 +9,21 @@ import { allProjects } from "../shell/project-list.js";
 import { startConsent } from "./consent.js";
 import { confirmErasingMemory } from "./erasing.js";
 import { isActive } from "./learning.js";
-import { factApi, factById, loadDetails, refreshFacts, rowOf } from "./list.js";
+import { factApi, factById, refreshFacts, revealFact, rowOf, setDetails } from "./list.js";
 
 const PAUSE_MS = 200;
 // Learning runs in the background and tells this page nothing, so it looks a few times.
 const LOOK_AGAIN_MS = [1000, 3000, 8000, 20_000, 60_000];
 const { api } = byId("facts").dataset;
 let searchTimer;
+let linkedFact = location.hash.match(/^#fact-(.+)/)?.[1];
+
+async function refresh() {
+  const isShown = await refreshFacts();
+  if (!isShown || !linkedFact) return;
+  revealFact(linkedFact);
+  linkedFact = null;
+}
 
 /** With no id, adds a new one. Resolves to the fact that was saved, if one was. */
 async function write({ id, text = "" }) {
@@ -57,7 +65,7 @@ const actions = {
 
 /** A row that has moved or gone has lost the focus. */
 async function showResult(result, button) {
-  await refreshFacts();
+  await refresh();
   if (!result) return;
   announce(result.id ? "Saved." : "Deleted.");
   const target = button.checkVisibility() ? button : (rowOf(result.id) ?? byId("facts"));
@@ -68,13 +76,7 @@ byId("facts").addEventListener("click", async ({ target }) => {
   const button = target.closest(".fact button");
   if (!button) return;
   const row = button.closest(".fact");
-  if (button.value === "details") {
-    const details = row.querySelector(".fact-details");
-    details.hidden = !details.hidden;
-    button.ariaExpanded = !details.hidden;
-    if (!details.hidden) loadDetails(row.dataset.id);
-    return;
-  }
+  if (button.value === "details") return setDetails(row, button.ariaExpanded === "false");
   const action = actions[button.value](factById(row.dataset.id));
   showResult(await action.catch((error) => toast(error.message)), button);
 });
@@ -95,11 +97,11 @@ byId("fact-search").addEventListener("input", () => {
 });
 
 for (const name of ["project-deleted", "conversation-deleted", "conversation-cleared"]) {
-  document.addEventListener(name, refreshFacts);
+  document.addEventListener(name, refresh);
 }
 
 document.addEventListener("visibilitychange", () => {
-  if (!document.hidden) refreshFacts();
+  if (!document.hidden) refresh();
 });
 
 startConsent({
@@ -107,7 +109,7 @@ startConsent({
     byId("add-fact").hidden = !isActive(consent);
     byId("erase-facts").hidden = consent.memory === "off";
     byId("facts").dataset.consent = consent.memory;
-    refreshFacts();
+    refresh();
   },
-  learning: () => LOOK_AGAIN_MS.forEach((delay) => setTimeout(refreshFacts, delay)),
+  learning: () => LOOK_AGAIN_MS.forEach((delay) => setTimeout(refresh, delay)),
 });
