@@ -4,6 +4,7 @@ import { getAll, request } from "../lib/api.js";
 import { byId, fromTemplate, setChildren, showText } from "../lib/dom.js";
 import { toast } from "../lib/notify.js";
 import { showDetails, showFact } from "./fact.js";
+import { narrowByName, startNames } from "./names.js";
 
 const { api } = byId("facts").dataset;
 let facts = [];
@@ -61,12 +62,20 @@ async function loadDetails(id) {
 function showFacts() {
   rows = new Map(facts.map(({ id }) => [id, rows.get(id) ?? fromTemplate("fact-template")]));
   for (const fact of facts) showFact(rows.get(fact.id), fact);
+  const shown = narrowByName(facts);
   for (const group of byId("facts").querySelectorAll("[data-holds]")) {
-    const members = facts.filter(({ status }) => status === group.dataset.holds);
+    const members = shown.filter(({ status }) => status === group.dataset.holds);
     setChildren(group.querySelector("ul"), members.map(({ id }) => rows.get(id)));
     group.hidden = !members.length;
   }
 }
+
+startNames((isPicked) => {
+  showFacts();
+  // Otherwise a name that only old facts hold would seem to find nothing.
+  const first = byId("facts").querySelector("[data-holds]:not([hidden])");
+  if (isPicked && first.matches("details")) first.open = true;
+});
 
 // The names of projects arrive with the sidebar.
 document.addEventListener("conversations-shown", showFacts);

@@ -10,6 +10,7 @@ import { startConsent } from "./consent.js";
 import { confirmErasingMemory } from "./erasing.js";
 import { isActive } from "./learning.js";
 import { factApi, factById, refreshFacts, revealFact, rowOf, setDetails } from "./list.js";
+import { unpickName } from "./names.js";
 
 const PAUSE_MS = 200;
 // Learning runs in the background and tells this page nothing, so it looks a few times.
@@ -83,7 +84,10 @@ byId("facts").addEventListener("click", async ({ target }) => {
 
 byId("add-fact").addEventListener("click", async () => {
   const saved = await write({});
-  if (saved) byId("fact-search").value = "";
+  if (saved) {
+    byId("fact-search").value = "";
+    unpickName();
+  }
   showResult(saved, byId("add-fact"));
 });
 
