@@ -11,6 +11,7 @@ import { confirmErasingMemory } from "./erasing.js";
 import { isActive } from "./learning.js";
 import { factApi, factById, refreshFacts, revealFact, rowOf, setDetails } from "./list.js";
 import { unpickName } from "./names.js";
+import { refreshPreview } from "./preview.js";
 
 const PAUSE_MS = 200;
 // Learning runs in the background and tells this page nothing, so it looks a few times.
@@ -20,6 +21,7 @@ let searchTimer;
 let linkedFact = location.hash.match(/^#fact-(.+)/)?.[1];
 
 async function refresh() {
+  refreshPreview();
   const isShown = await refreshFacts();
   if (!isShown || !linkedFact) return;
   revealFact(linkedFact);
@@ -111,6 +113,7 @@ document.addEventListener("visibilitychange", () => {
 startConsent({
   changed(consent) {
     byId("add-fact").hidden = !isActive(consent);
+    byId("preview").hidden = !isActive(consent);
     byId("erase-facts").hidden = consent.memory === "off";
     byId("facts").dataset.consent = consent.memory;
     refresh();
