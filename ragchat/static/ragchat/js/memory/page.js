@@ -12,6 +12,7 @@ import { isActive } from "./learning.js";
 import { factApi, factById, refreshFacts, revealFact, rowOf, setDetails } from "./list.js";
 import { unpickName } from "./names.js";
 import { refreshPreview } from "./preview.js";
+import { refreshRequests, startRequests } from "./requests.js";
 
 const PAUSE_MS = 200;
 // Learning runs in the background and tells this page nothing, so it looks a few times.
@@ -22,7 +23,7 @@ let linkedFact = location.hash.match(/^#fact-(.+)/)?.[1];
 
 async function refresh() {
   refreshPreview();
-  const isShown = await refreshFacts();
+  const [isShown] = await Promise.all([refreshFacts(), refreshRequests()]);
   if (!isShown || !linkedFact) return;
   revealFact(linkedFact);
   linkedFact = null;
@@ -109,6 +110,8 @@ for (const name of ["project-deleted", "conversation-deleted", "conversation-cle
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden) refresh();
 });
+
+startRequests(refresh);
 
 startConsent({
   changed(consent) {
