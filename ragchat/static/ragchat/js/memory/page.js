@@ -2,7 +2,7 @@
 
 import { request } from "../lib/api.js";
 import { runDialog } from "../lib/dialogs.js";
-import { byId } from "../lib/dom.js";
+import { byId, counted } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
 import { allProjects } from "../shell/project-list.js";
@@ -28,6 +28,8 @@ async function refresh() {
   revealFact(linkedFact);
   linkedFact = null;
 }
+
+const lookAgain = () => LOOK_AGAIN_MS.forEach((delay) => setTimeout(refresh, delay));
 
 /** With no id, adds a new one. Resolves to the fact that was saved, if one was. */
 async function write({ id, text = "" }) {
@@ -98,6 +100,17 @@ byId("erase-facts").addEventListener("click", async () => {
   showResult(await confirmErasingMemory(api), byId("erase-facts"));
 });
 
+byId("read-again")?.addEventListener("click", async ({ currentTarget }) => {
+  try {
+    const { conversations } = await request("POST", currentTarget.dataset.api);
+    if (!conversations) return toast("There is no conversation to read again.");
+    toast(`Reading ${counted(conversations, "conversation")} again. What is found will appear here.`);
+    lookAgain();
+  } catch (error) {
+    toast(error.message);
+  }
+});
+
 byId("fact-search").addEventListener("input", () => {
   clearTimeout(searchTimer);
   searchTimer = setTimeout(refreshFacts, PAUSE_MS);
@@ -117,9 +130,10 @@ startConsent({
   changed(consent) {
     byId("add-fact").hidden = !isActive(consent);
     byId("preview").hidden = !isActive(consent);
+    byId("reading")?.toggleAttribute("hidden", !isActive(consent));
     byId("erase-facts").hidden = consent.memory === "off";
     byId("facts").dataset.consent = consent.memory;
     refresh();
   },
-  learning: () => LOOK_AGAIN_MS.forEach((delay) => setTimeout(refresh, delay)),
+  learning: lookAgain,
 });
