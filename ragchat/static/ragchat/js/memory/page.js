@@ -53,7 +53,8 @@ async function write({ id, text = "" }) {
 async function remove({ id, text, status }) {
   const { history } = await request("GET", factApi(id));
   const earlier = status === "current" && history.findLast((fact) => fact.status === "superseded");
-  const after = earlier && !earlier.expires_at ? ` “${earlier.text}” will then hold again.` : "";
+  const mayReturn = earlier && !earlier.expires_at;
+  const after = mayReturn ? ` “${earlier.text}” may then hold again, but not if you corrected it by hand.` : "";
   return confirmErasure({
     url: factApi(id),
     title: "Delete this memory?",
