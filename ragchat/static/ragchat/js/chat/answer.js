@@ -12,6 +12,7 @@ import { showSteps } from "./steps.js";
 import { memoryChip, showWhy } from "./why.js";
 
 const MARKS = { stopped: "Stopped.", failed: "This answer failed." };
+const MEMORY_CHIPS = 5; // the rest unfold
 
 export class Answer {
   element = fromTemplate("answer-template");
@@ -92,6 +93,8 @@ export class Answer {
 
   #showMemories({ memories = [] }) {
     const chips = memories.filter(({ used }) => used).map(memoryChip);
+    const rest = chips.splice(MEMORY_CHIPS);
+    if (rest.length) chips.push(unfolding(rest));
     this.#part("[data-memories]").replaceChildren(...chips);
     this.#part("[data-memories]").hidden = !chips.length;
   }
@@ -121,6 +124,16 @@ const chipSources = (turn) =>
   turn?.content && turn.status !== "streaming" && turn.sources.some((source) => source.cited)
     ? turn.sources
     : [];
+
+function unfolding(chips) {
+  const button = fromTemplate("more-chips-template");
+  button.textContent = `${chips.length} more from memory`;
+  button.addEventListener("click", () => {
+    button.replaceWith(...chips);
+    chips[0].focus();
+  });
+  return button;
+}
 
 function chipFor(source) {
   const chip = fromTemplate("chip-template");
