@@ -6,8 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import ChatPage
+from tests.browser.test_accessibility import serious_faults
+from tests.scripted_model import Reply
 
 LEEDS = "I live in Leeds"
+MANAGER = "My manager is Sam Okoro"
 REVEALED = re.compile("is-revealed")
 
 
@@ -18,6 +21,15 @@ def chat(visit, member):
 
 def consent_to(member, memory):
     member.http.put("me/consent/", json={"memory": memory}).raise_for_status()
+
+
+def remember(member, *texts):
+    consent_to(member, "on")
+    return [member.post("memories/", json={"text": text}).json()["id"] for text in texts]
+
+
+def listed(page, name):
+    return page.get_by_role("list", name=name).get_by_role("listitem")
 
 
 def facts_of(member):
@@ -62,7 +74,7 @@ def test_earlier_chats_are_learned_from_and_a_fact_is_corrected_then_erased(visi
     page = visit(member.server, member.user, "/memory/")
     page.get_by_role("radio", name="On Remembers").check()
     page.get_by_role("button", name="Learn from earlier chats").click()
-    fact = page.get_by_role("list", name="Remembered").get_by_role("listitem")
+    fact = listed(page, "Remembered")
     fact.get_by_role("button", name="Correct").click()
     corrected = "I live in York <img src=x>"
     page.get_by_label("What to remember").fill(corrected)
@@ -81,11 +93,79 @@ def test_earlier_chats_are_learned_from_and_a_fact_is_corrected_then_erased(visi
 
 
 def test_a_temporary_chat_stays_one_through_a_reload_and_recalls_nothing(chat, member):
-    consent_to(member, "on")
-    member.post("memories/", json={"text": LEEDS}).raise_for_status()
+    remember(member, LEEDS)
     chat.button("Temporary chat").click()
     chat.page.reload()
     chat.ask("Where do I live?")
     expect(chat.page.locator("#temporary-mark")).to_be_visible()
     expect(chat.text).not_to_contain_text("Leeds")
     assert member.get(f"conversations/{chat.conversation}/").json()["temporary"]
+
+
+def test_only_a_used_fact_has_a_chip_which_finds_it_once_corrected(visit, asker, model):
+    leeds, manager = remember(asker, LEEDS, MANAGER)
+    asker.http.patch(f"memories/{manager}/", json={"pinned": True}).raise_for_status()
+    model.default = Reply(["You live in Leeds."])
+    chat = ChatPage(visit(asker.server, asker.user))
+    page = chat.page
+    chat.ask("Where do I live?")
+    expect(page.locator(".memory-chip")).to_contain_text([LEEDS])
+    expect(page.locator(".memory-chip")).to_have_count(1)
+    chat.button("Why this answer").click()
+    page.get_by_text("1 item that the answer did not draw on").click()
+    expect(page.locator(".also-shown li")).to_contain_text([MANAGER])
+
+    asker.http.patch(f"memories/{leeds}/", json={"text": "I live in York"}).raise_for_status()
+    page.locator(".memory-chip").click()
+    row = listed(page, "No longer current")
+    expect(row).to_be_focused()
+    expect(row.get_by_text("You wrote this on the Memory page")).to_be_in_viewport()
+    chat.button("Read my conversations again").click()
+    expect(page.locator("#toast")).to_contain_text("again")
+
+
+def test_many_chips_are_folded(chat, member):
+    remember(
+        member,
+        *(f"I like {each}" for each in ["tea", "jazz", "chess", "owls", "maps", "figs", "rain"]),
+    )
+    chat.ask("What do you remember about me?")
+    chat.button("2 more from memory").click()
+    expect(chat.page.locator(".memory-chip")).to_have_count(7)
+
+
+def test_a_name_narrows_the_facts_and_a_preview_follows_a_deletion(visit, member):
+    remember(member, LEEDS, MANAGER, "I row in leeds <img src=x>", "I like leedsish pies")
+    page = visit(member.server, member.user, "/memory/")
+    name = page.locator("#names").get_by_role("button").first
+    expect(name).to_have_text("Leeds 2")
+    name.click()
+    expect(listed(page, "Remembered")).to_contain_text(["<img src=x>", LEEDS])
+    expect(listed(page, "Remembered")).to_have_count(2)
+    name.click()
+    expect(listed(page, "Remembered")).to_have_count(4)
+
+    page.get_by_label("A question to try").fill("Who is my manager?")
+    page.keyboard.press("Enter")
+    expect(listed(page, "For this question")).to_contain_text([MANAGER])
+    expect(page.locator("[data-part=no-model]")).to_be_visible()
+    page.get_by_role("button", name=f"Delete: {MANAGER}").click()
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(page.get_by_text(MANAGER).filter(visible=True)).to_have_count(0)
+    page.get_by_role("radio", name="Paused").check()
+    expect(page.locator("#preview")).to_be_hidden()
+
+
+@pytest.mark.parametrize(("choice", "left"), [("Keep", 1), ("Forget", 0)])
+def test_a_request_to_forget_waits_on_the_memory_page(visit, member, choice, left):
+    remember(member, LEEDS)
+    member.ask(member.start(), "forget everything")
+    page = visit(member.server, member.user, "/memory/")
+    requests = page.get_by_role("group", name="Requests to forget")
+    expect(requests).to_contain_text("Forget everything?")
+    if left:
+        assert not serious_faults(page)
+    requests.get_by_role("button", name=choice).click()
+    expect(page.locator("#facts")).to_be_focused()
+    expect(requests).to_be_hidden()
+    expect(listed(page, "Remembered")).to_have_count(left)
