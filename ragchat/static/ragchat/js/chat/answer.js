@@ -12,7 +12,7 @@ import { showSteps } from "./steps.js";
 import { memoryChip, showWhy } from "./why.js";
 
 const MARKS = { stopped: "Stopped.", failed: "This answer failed." };
-const MEMORY_CHIPS = 4; // the rest are under "Why this answer"
+const MEMORY_CHIPS = 5; // the rest unfold
 
 export class Answer {
   element = fromTemplate("answer-template");
@@ -91,10 +91,12 @@ export class Answer {
     panel.scrollIntoView({ block: "nearest" });
   }
 
-  #showMemories({ mode, memories = [] }) {
-    const shown = mode === "recalled" ? memories.slice(0, MEMORY_CHIPS) : [];
-    this.#part("[data-memories]").replaceChildren(...shown.map(memoryChip));
-    this.#part("[data-memories]").hidden = !shown.length;
+  #showMemories({ memories = [] }) {
+    const chips = memories.filter(({ used }) => used).map(memoryChip);
+    const rest = chips.splice(MEMORY_CHIPS);
+    if (rest.length) chips.push(unfolding(rest));
+    this.#part("[data-memories]").replaceChildren(...chips);
+    this.#part("[data-memories]").hidden = !chips.length;
   }
 
   #showNote(mark, notice) {
@@ -115,13 +117,23 @@ export class Answer {
   }
 }
 
-const recalled = (turn) => JSON.stringify([turn?.mode, turn?.memories]);
+const recalled = (turn) => JSON.stringify(turn?.memories);
 
 /** Which sources were cited is known only once the answer has ended. */
 const chipSources = (turn) =>
   turn?.content && turn.status !== "streaming" && turn.sources.some((source) => source.cited)
     ? turn.sources
     : [];
+
+function unfolding(chips) {
+  const button = fromTemplate("more-chips-template");
+  button.textContent = `${chips.length} more from memory`;
+  button.addEventListener("click", () => {
+    button.replaceWith(...chips);
+    chips[0].focus();
+  });
+  return button;
+}
 
 function chipFor(source) {
   const chip = fromTemplate("chip-template");

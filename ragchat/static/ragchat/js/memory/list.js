@@ -2,7 +2,9 @@
 
 import { getAll, request } from "../lib/api.js";
 import { byId, fromTemplate, setChildren, showText } from "../lib/dom.js";
+import { toast } from "../lib/notify.js";
 import { showDetails, showFact } from "./fact.js";
+import { narrowByName, startNames } from "./names.js";
 
 const { api } = byId("facts").dataset;
 let facts = [];
@@ -13,6 +15,7 @@ export const factApi = (id) => `${api}${id}/`;
 export const factById = (id) => facts.find((fact) => fact.id === id);
 export const rowOf = (id) => rows.get(id);
 
+/** Resolves to true if what it found is now shown. */
 export async function refreshFacts() {
   const [refresh, q] = [++latest, byId("fact-search").value.trim()];
   const lists = [{ q }, { q, status: "withdrawn" }].map((query) => getAll(`${api}?${new URLSearchParams(query)}`));
@@ -28,9 +31,26 @@ export async function refreshFacts() {
   for (const [id, row] of rows) {
     if (!row.querySelector(".fact-details").hidden) loadDetails(id);
   }
+  return true;
 }
 
-export async function loadDetails(id) {
+export async function setDetails(row, isOpen) {
+  row.querySelector(".fact-details").hidden = !isOpen;
+  row.querySelector("[value=details]").ariaExpanded = isOpen;
+  if (isOpen) await loadDetails(row.dataset.id);
+}
+
+export async function revealFact(id) {
+  const row = rows.get(id);
+  if (!row) return toast("That memory has been deleted.");
+  row.closest("details")?.setAttribute("open", "");
+  row.classList.add("is-revealed");
+  await setDetails(row, true);
+  row.scrollIntoView({ block: "center" });
+  row.focus({ preventScroll: true });
+}
+
+async function loadDetails(id) {
   const row = rows.get(id);
   try {
     showDetails(row, await request("GET", factApi(id)));
@@ -42,12 +62,20 @@ export async function loadDetails(id) {
 function showFacts() {
   rows = new Map(facts.map(({ id }) => [id, rows.get(id) ?? fromTemplate("fact-template")]));
   for (const fact of facts) showFact(rows.get(fact.id), fact);
+  const shown = narrowByName(facts);
   for (const group of byId("facts").querySelectorAll("[data-holds]")) {
-    const members = facts.filter(({ status }) => status === group.dataset.holds);
+    const members = shown.filter(({ status }) => status === group.dataset.holds);
     setChildren(group.querySelector("ul"), members.map(({ id }) => rows.get(id)));
     group.hidden = !members.length;
   }
 }
+
+startNames((isPicked) => {
+  showFacts();
+  // Otherwise a name that only old facts hold would seem to find nothing.
+  const first = byId("facts").querySelector("[data-holds]:not([hidden])");
+  if (isPicked && first.matches("details")) first.open = true;
+});
 
 // The names of projects arrive with the sidebar.
 document.addEventListener("conversations-shown", showFacts);
