@@ -81,7 +81,7 @@ class ScriptedModel:
         # Requests to rewrite a follow-up are kept apart, so that they use up no scripted answer.
         self.rewrite: Reply | None = None  # by default, the question as it is
         self.rewrites: list[Json] = []
-        # So are those about memory. By default it cannot keep to their form, and the rules stand in.
+        # So are those about memory. By default it misses their form, and the rules stand in.
         self.reader: Reply | Callable[[Json], Reply] = Reply(["I see."])
         self.readings: list[Json] = []
         self.picker: Reply | Callable[[Json], Reply] = Reply(["I see."])
@@ -103,6 +103,7 @@ class ScriptedModel:
         for opening, seen, reply in apart:
             if str(request["messages"][0]["content"]).startswith(opening):
                 seen.append(request)
+                self.request_headers.append(headers)
                 return reply if isinstance(reply, Reply) else reply(request)
         with self._lock:
             if is_rewrite:

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.receipts import Receipt
@@ -19,10 +20,13 @@ from ragchat.base.errors import NotFound
 def ask_first(target: Memories | AllMemory, asked_in: UUID) -> None:
     """An earlier request that was never answered stays withheld, but is no part of this one."""
     earlier = lock_memory(target.user.pk).to_forget
-    request: dict[str, object] = {"answer": str(asked_in), "everything": True}
-    if isinstance(target, Memories):
-        ids = {"facts": list(map(str, target.fact_ids)), "turns": list(map(str, target.turn_ids))}
-        request |= {"everything": False, **ids}
+    facts, turns = (target.fact_ids, target.turn_ids) if isinstance(target, Memories) else ((), ())
+    request = {
+        "answer": str(asked_in),
+        "everything": isinstance(target, AllMemory),
+        "facts": list(map(str, facts)),
+        "turns": list(map(str, turns)),
+    }
     _store(target.user, [*earlier, request])
 
 
@@ -42,11 +46,15 @@ def forget_now(
 
 def requests_of(user: User) -> Iterator[dict[str, Any]]:
     for request in state_of(user.pk).to_forget:
-        facts = user.facts.filter(pk__in=request.get("facts", ()))
-        turns = user.turns.filter(pk__in=request.get("turns", ()), fact_sources=None)
-        turns = turns.exclude(learning__state=Learning.State.FORGOTTEN)
+        turns = user.turns.filter(pk__in=request["turns"])
+        facts = user.facts.filter(Q(pk__in=request["facts"]) | Q(sources__turn__in=turns))
+        turns = turns.filter(fact_sources=None).exclude(learning__state=Learning.State.FORGOTTEN)
         texts = [*facts.values_list("text", flat=True), *turns.values_list("content", flat=True)]
-        yield {"id": request["answer"], "everything": request["everything"], "texts": texts}
+        yield {
+            "id": request["answer"],
+            "everything": request["everything"],
+            "texts": list(dict.fromkeys(texts)),
+        }
 
 
 def settle_request(
@@ -67,6 +75,6 @@ def settle_request(
     return receipt
 
 
-def _store(user: User, requests: list[dict[str, object]]) -> None:
+def _store(user: User, requests: list[dict[str, Any]]) -> None:
     MemoryState.objects.filter(pk=user.pk).update(to_forget=requests)
     note_change(user.pk, "facts_version")

@@ -1,29 +1,17 @@
 """Through the official client."""
 
-import asyncio
 import json
 import subprocess
 import sys
 
-import httpx2
 import pytest
-from mcp import Client, MCPError
-from mcp.client.streamable_http import streamable_http_client
+from mcp import MCPError
 
 from tests.knowledge.test_access import QUESTION as BONUS
-from tests.support.clients import expect, http_client
+from tests.support.clients import expect
+from tests.support.mcp_client import session
 from tests.support.remembering import ask_anew, consent, facts, tell, texts
 from tests.support.traces import files_holding, new_marker, tables_holding
-
-
-def session(client, use, mode="auto"):
-    async def connected():
-        http = http_client(client.server, kind=httpx2.AsyncClient, headers=client.headers)
-        transport = streamable_http_client(f"{client.server.url}/mcp", http_client=http)
-        async with http, Client(transport, mode=mode) as mcp:
-            return await use(mcp)
-
-    return asyncio.run(connected())
 
 
 def call(client, tool, mode="auto", **arguments):

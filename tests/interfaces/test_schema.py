@@ -144,6 +144,7 @@ def test_real_replies_are_as_the_schema_says(site):
         "add_fact": {"text": "I live in York"},
         "change_fact": {"pinned": True},
         "search_memory": {"query": "Where do I live?"},
+        "preview_memory": {"query": "Where do I live?"},
         "set_consent": {"memory": "on"},
         "learn_from_earlier": None,
         "search_passages": {"query": QUESTION},

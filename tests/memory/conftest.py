@@ -17,3 +17,12 @@ def own_model(model):
     """Connects the scripted model to the test's own process, for work that is run there."""
     with override_settings(CHAT=ChatConfig(model.url, model="scripted")):
         yield model
+
+
+@pytest.fixture
+def talker(asker, capable):
+    """A member with memory on, and a capable model that notes nothing until it is told to."""
+    from tests.support.remembering import consent, noting  # which needs Django set up
+
+    capable.reader = noting({})
+    return consent(asker)

@@ -1,16 +1,9 @@
-import json
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-import pytest
 from django.utils import timezone
 
 from conversations.governance.retention import apply_retention
-from conversations.memory.learning import learn_from
-from conversations.memory.models import Fact, Learning, RecallEntry
-from ragchat.base.threads import release_connection
-from tests.scripted_model import Reply
+from conversations.memory.models import Fact, RecallEntry
 from tests.support.clients import expect
 from tests.support.remembering import (
     ask_anew,
@@ -20,7 +13,6 @@ from tests.support.remembering import (
     settle,
     tell,
     texts,
-    unqueued,
 )
 from tests.support.traces import tables_holding
 
@@ -68,9 +60,10 @@ def test_an_older_statement_imported_later_does_not_displace_a_newer_one(person)
 
 
 def test_two_facts_about_one_employer_both_hold(person):
-    tell(person, "I am an engineer at Acme", "I also run Acme's GitHub org")
-    assert not facts(person, "superseded")
-    assert all(word in str(texts(person)) for word in ("engineer", "GitHub"))
+    tell(person, "I am an engineer at Acme", "I work at Acme", "I joined Tuesday's call.")
+    assert (
+        texts(person) == texts(person, "current") == ["I am an engineer at Acme", "I work at Acme"]
+    )
 
 
 def test_only_the_persons_own_words_count_and_a_repeat_adds_a_source(person, add_documents):
@@ -146,42 +139,3 @@ def test_a_socket_is_told_of_what_was_learned(person):
         settle(person)
         (fact,) = socket.until("memory_updated")[-1]["memories"]
     assert fact == facts(person)[0]
-
-
-ABROAD = "Ich wohne seit Jahren in Bremen"
-FOUND = json.dumps({"facts": [ABROAD]})
-
-
-@pytest.mark.parametrize(
-    ("reply", "learned", "state"),
-    [
-        (Reply([f"```json\n{FOUND}\n```"]), [ABROAD], "done"),
-        (Reply([f"<think>Hmm.</think>{FOUND}"]), [ABROAD], "done"),
-        (Reply([FOUND[:-6]], finish="length"), [], "model_failed"),
-    ],
-    ids=["fenced", "after reasoning", "cut off"],
-)
-def test_a_models_json_is_read_or_counted_as_a_failure(person, own_model, reply, learned, state):
-    own_model.script(reply)
-    learn_from(unqueued(consent(person).user, ABROAD))
-    assert texts(person) == learned
-    assert Learning.objects.get(owner=person.user).state == state
-
-
-@pytest.mark.parametrize("meanwhile", ["delete", "withdraw"])
-def test_nothing_is_written_if_its_source_or_consent_goes_meanwhile(person, own_model, meanwhile):
-    release = threading.Event()
-    own_model.script(Reply([FOUND], hold=release))
-    conversation = unqueued(consent(person).user, f"{ABROAD}. I live in Leeds.")
-    with ThreadPoolExecutor(1) as threads:
-        learning = threads.submit(learn_from, conversation)
-        own_model.wait_for(requests=1)
-        if meanwhile == "delete":
-            expect(person.delete(f"conversations/{conversation.pk}/"))
-        else:
-            consent(consent(person, "off"), "on")
-        release.set()
-        learning.result()
-        threads.submit(release_connection)
-    assert not facts(person)
-    assert not RecallEntry.objects.filter(owner=person.user).exists()

@@ -44,7 +44,7 @@ def test_a_model_is_connected_and_disconnected(office, member, shop, model, key)
     assert ask_anew(member, QUESTION)["content"] == "Hello there."
     model.requests.clear()
     tell(consent(member), "I live in Leeds.")
-    assert len(model.requests) >= 2  # the answer, and a worker reading it for facts
+    assert model.requests and model.readings
     assert keys_sent_to(model) == {key}
     assert "It works." in office.post(f"{PAGE}test/", follow=True).text
 

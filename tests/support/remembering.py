@@ -1,9 +1,15 @@
 """A person with memory, seen from outside; and turns made directly, for work run in the test."""
 
+import json
+import re
+
 from conversations.memory.models import MemoryJob
 from conversations.memory.state import allow_learning, request_work, state_of
 from conversations.models import Conversation
+from tests.scripted_model import Reply
+from tests.support.assisting import calling
 from tests.support.clients import after_jobs, expect
+from tests.support.mcp_client import session
 
 
 def consent(client, choice="on"):
@@ -70,3 +76,65 @@ def talk_until_summarised(client, conversation):
     unqueued(client.user, *["Go on.", "Yes."] * 10, conversation=row)
     request_work([row.pk])
     settle(client)
+
+
+def noting(notes):
+    """A model that reads messages. `notes` has the note, or the notes, for each that is worth one.
+
+    A note quotes its whole message unless it says otherwise, and refers to a fact by its text.
+    """
+
+    def read(request):
+        asked = request["messages"][-1]["content"]
+        ids = {json.loads(text): int(n) for n, text in re.findall(r"(?m)^(\d+)\. (.+)", asked)}
+        reply = {}
+        for letter, text in re.findall(r"(?m)^([A-Z]) \(.+?\): (.+)", asked):
+            reply[letter], given = [], notes.get(message := json.loads(text), [])
+            for each in given if isinstance(given, list) else [given]:
+                note = {"quote": message, "fact": message, "id": len(ids) + 1} | each
+                note |= {key: ids.get(note[key]) for key in ("replaces", "repeats") if key in note}
+                ids[note["fact"]] = note["id"]
+                reply[letter].append(note)
+        return Reply([json.dumps(reply)])
+
+    return read
+
+
+def picking(*words, **fields):
+    """A model that takes a message for a request to forget the items with one of those words."""
+
+    def pick(request):
+        items = re.findall(r"(?m)^(\d+)\. (.+)", request["messages"][-1]["content"])
+        chosen = [int(n) for n, text in items if any(word in text for word in words)]
+        return Reply([json.dumps({"request": "forget", "items": chosen} | fields)])
+
+    return pick
+
+
+def sent_for(client, model, question):
+    """All that any model is sent for a question in a new conversation, and in reading it."""
+    for seen in (model.requests, model.readings, model.picks):
+        seen.clear()
+    tell(client, question)
+    return str([model.requests, model.readings, model.picks])
+
+
+def every_way_out(client, model, question):
+    """What each route gives for a question in a new conversation, which it then deletes."""
+    model.requests.clear()
+    model.readings.clear()
+    model.script(calling("search_memory", {"query": question}))
+    answer = client.ask(conversation := client.start(), question)
+    settle(client)
+    body = {"model": "ragchat", "messages": [{"role": "user", "content": question}]}
+    ways = {
+        "answer": str(answer["memories"]),
+        "v1": client.http.post(f"{client.server.url}/v1/chat/completions", json=body).text,
+        "prompt": str([model.requests, model.readings]),
+        "search": client.post("memories/search/", json={"query": question}).text,
+        "preview": client.post("memories/preview/", json={"query": question}).text,
+        "mcp": str(session(client, lambda mcp: mcp.call_tool("recall", {"query": question}))),
+        "listing": client.ask(conversation, "What do you know about me?")["content"],
+    }
+    expect(client.delete(f"conversations/{conversation}/"))
+    return ways

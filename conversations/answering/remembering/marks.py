@@ -41,11 +41,16 @@ def uses_in(exchange: Exchange, draft: Draft) -> dict[UUID, list[list[int]]]:
     given = [exchange.question.content, *(hit.text for hit in draft.sources)]
     own = set(terms_of(without_citations(draft.text))).difference(terms_of("\n".join(given)))
     sentences, uses = list(_sentences(draft.text)), {}
-    for number, memory in enumerate(draft.memories, 1):
-        places = [place for marked, place in draft.marks if marked == number]
+    numbered = [(n, memory, Erased.said(memory.text)) for n, memory in enumerate(draft.memories, 1)]
+    marked = {number for number, _ in draft.marks}
+    # A word that two memories share is put down to the one that the answer is more like.
+    numbered.sort(key=lambda each: (each[0] not in marked, len(each[2].terms - own)))
+    for number, memory, said in numbered:
+        places = [place for mark, place in draft.marks if mark == number]
         spans = [next((s for s in sentences[::-1] if s[0] < at), [0, 0]) for at in places]
-        if spans or Erased.said(memory.text).is_echoed_by(own):
+        if spans or said.is_echoed_by(own):
             uses[memory.id] = spans
+            own -= said.terms
     return uses
 
 

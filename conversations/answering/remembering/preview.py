@@ -24,5 +24,7 @@ def would_send(user: User, question: str) -> tuple[Fitted, bool]:
     is_capable = bool(info and info.is_capable)
     found = recollect(user, Conversation(owner=user), question, profile=is_capable)
     if info is None:
-        return fit_recollection(replace(found, standing=()), settings.PROMPT_TOKENS, False), False
+        return fit_recollection(replace(found, standing=()), settings.PROMPT_TOKENS, False), bool(
+            model
+        )
     return fit_recollection(found, prompt_budget(info), is_capable), True

@@ -207,7 +207,9 @@ def preview_memory(user: User, body: QuestionForm) -> WouldSendShape:
 @api.route("GET", "memories/requests/")
 def list_requests(user: User) -> Page[ForgetRequestShape]:
     """List your requests to forget that wait to be confirmed."""
-    return Page(results=[ForgetRequestShape(**each) for each in confirming.requests_of(user)], next=None)
+    return Page(
+        results=[ForgetRequestShape(**each) for each in confirming.requests_of(user)], next=None
+    )
 
 
 @api.route("POST", "memories/requests/<uuid:request_id>/")

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
+from conversations.memory.dates import MONTHS, WEEKDAYS
+
 MAX_FACT_LENGTH = 500
 CORRECTED = "corrected to "  # begins the value of a claim whose predecessor was never true
 
@@ -48,4 +50,5 @@ def overlap(quote: str, other: str) -> bool:
 
 def capitalised_in(text: str) -> tuple[str, ...]:
     """Stands in for the names where no model gave them."""
-    return tuple(dict.fromkeys(each for each in _CAPITALISED.findall(text) if each[0].isupper()))
+    names = dict.fromkeys(each for each in _CAPITALISED.findall(text) if each[0].isupper())
+    return tuple(n for n in names if n.lower().removesuffix("s") not in (*WEEKDAYS, *MONTHS))

@@ -62,11 +62,11 @@ _FORGET = _pattern(
     rf"{_ERASE} (?:what|everything|anything|all) (?:I|you)(?:'ve)?(?: \w+){{1,3}}? about (.+)",
     rf"{_ERASE} (.+) from (?:your |my )?memory",
     # Not "forget it", or "forget the table, just list them", which change the subject.
-    r"forget (?:(?:everything |all )?about |that )(?!it\b)([^,;?]+)",
+    r"forget (?:(?!that )(?:\w+ ){0,2}about |that )(?!it\b)([^,;?]+)",
     r"forget ((?:my|I|where|who|what|when|which)\b[^,;?]+)",
 )
 _REMEMBER = _pattern(
-    r"(?:remember|don'?t forget)(?: this:|:| that(?= \w+ )| (?=(?:I|my)\b.* \w+ ?))\s*(.+)"
+    r"(?:remember|don'?t forget)(?: this:|:| that(?= \w+ )| (?=(?:I|my)\b\S* \S+ ))\s*(.+)"
 )
 _YES, _NO = (
     _pattern(r"y|yes\W*(?:forget \w+|please|do it)?"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from conversations.memory.reading.likeness import Examples
-from conversations.memory.reading.statements import is_about_oneself
+from conversations.memory.reading.statements import CLAUSE_JOINT, is_about_oneself
 from knowledge.search.sentences import split_sentences
 
 
@@ -80,8 +80,8 @@ _EXAMPLES = Examples(
         ),
     }
 )
-_ALIKE = 0.4
-_MOST_SENTENCES = 50
+_ALIKE = 0.38
+_MOST_PARTS = 100
 
 
 def matters_of(statements: Sequence[str]) -> list[Matter]:
@@ -92,6 +92,12 @@ def matters_of(statements: Sequence[str]) -> list[Matter]:
 
 
 def sensitive_sentences(message: str) -> list[str]:
-    personal = list(filter(is_about_oneself, split_sentences(message)))[:_MOST_SENTENCES]
-    judged = zip(personal, matters_of(personal), strict=True)
-    return [sentence for sentence, matter in judged if matter == Matter.SENSITIVE]
+    """Each clause is judged too, since the rest of a sentence can drown it."""
+    parts = [
+        (sentence, part)
+        for sentence in split_sentences(message)
+        for part in dict.fromkeys([sentence, *CLAUSE_JOINT.split(sentence)])
+        if is_about_oneself(part)
+    ][:_MOST_PARTS]
+    judged = zip(parts, matters_of([part for _, part in parts]), strict=True)
+    return [sentence for (sentence, _), matter in judged if matter == Matter.SENSITIVE]

@@ -12,7 +12,7 @@ from conversations.memory.reading.claims import MAX_FACT_LENGTH, Claim, Reading
 from conversations.memory.reading.dates import dated
 from conversations.memory.reading.matters import Matter, matters_of, sensitive_sentences
 from conversations.memory.reading.own_words import own_words, straightened
-from conversations.memory.reading.statements import only_tells
+from conversations.memory.reading.statements import CLAUSE_JOINT, only_tells
 from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import STOP_WORDS
 from ragchat.inference.embedder import EmbedderUnavailable
@@ -40,12 +40,10 @@ _RULES = {
         rf"I am {_NOT}(?P<of>(?!\w+ing\b){_THING}(?: (?:to|at) {_THING})?)$": "is {of}",
     }.items()
 }
-_DATED = re.compile(rf"I (?:am (?:in|on) )?{_THING} (?:on|in|until) (?:the \w+ of )?[\d-]+")
+_DATED = re.compile(rf"I (?:am (?:in |on )?)?{_THING} (?:on|in|until|till) (?:the \w+ of )?[\d-]+")
 _CORE = ("name", "answer language", "answer length")
 _SPELLED_OUT = {r"^i'?m\b": "I am", r"^i'?ve(?: got)?\b": "I have", r"\bdon'?t\b": "do not"}
 _ADVERBS = re.compile(r"(?<=^I )(?:now|also|still|just|really|currently) | (?:any ?more|now)$")
-_JOINT = r", |,? (?:and|but) (?=(?:i|im|my)\b)"
-_CLAUSE = re.compile(rf"(?:^|{_JOINT})(.+?)(?={_JOINT}|[.!]*$)", re.IGNORECASE)
 # Whatever follows one of these may be someone else's, or made up.
 _HANDS_OVER = re.compile(r"(?::\s| - |\n\s*\n).*", re.DOTALL)
 _SUPPOSES = re.compile(r"\b(?:if|suppose|imagine|pretend|say|says|said|wrote)\b", re.IGNORECASE)
@@ -56,7 +54,7 @@ def read_by_rules(message: str, said_at: datetime) -> Reading:
     """For a message that holds no secret. Raises EmbedderUnavailable."""
     sensitive, claims = sensitive_sentences(message), list[Claim]()
     for sentence in _asserted(message):
-        clauses = (each for each in _CLAUSE.findall(sentence) if "?" not in each)
+        clauses = (each for each in CLAUSE_JOINT.split(sentence.rstrip(".!")) if "?" not in each)
         found = [claim for each in clauses if (claim := _by_rule(each, said_at))]
         for claim, matter in zip(found, matters_of([each.text for each in found]), strict=True):
             if claim.core or matter != Matter.REMARK:
@@ -71,7 +69,7 @@ def read_by_rules(message: str, said_at: datetime) -> Reading:
 def claim_of(statement: str, said_at: datetime) -> Claim:
     """For what a person asked to have kept. What cannot be judged counts as sensitive."""
     # A topic would lose the rest of a longer statement when it next changed.
-    is_simple = len(_CLAUSE.findall(statement)) == len(split_sentences(statement)) == 1
+    is_simple = len(CLAUSE_JOINT.split(statement)) == len(split_sentences(statement)) == 1
     claim = (is_simple and _by_rule(statement.rstrip(".! "), said_at)) or _whole(statement, said_at)
     try:
         is_sensitive = matters_of([claim.text]) == [Matter.SENSITIVE]
@@ -114,7 +112,7 @@ def _by_rule(quote: str, said_at: datetime) -> Claim | None:
             parts = {name: _key(part or "") for name, part in found.groupdict().items()}
             topic, is_denied = topic.format_map(parts), bool(found.groupdict().get("not"))
             value = "not " * is_denied + parts["it"] if "it" in parts else ("yes", "no")[is_denied]
-            if text.startswith("I also"):
+            if text.startswith("I also") or (expires_at and "it" in parts):
                 topic = f"{topic} {value}"
             return Claim(text, quote, topic, value, topic in _CORE, False, expires_at)
     tells_when = _DATED.fullmatch(text) and "-" not in quote

@@ -30,6 +30,7 @@ _WANTS_SOMETHING = re.compile(
 _ASKS = re.compile(
     r"[^,，]*[?？]|(?:who|what|where|which|why|how|can|do|does|is|tell me)\b[^,.!]*", re.IGNORECASE
 )
+CLAUSE_JOINT = re.compile(r",? (?:and|but) (?=(?:i|im|my)\b)|, ", re.IGNORECASE)
 _ONESELF = re.compile(r"\b(?:i|im|ive|my|me|mine|we|our)\b", re.IGNORECASE)
 
 

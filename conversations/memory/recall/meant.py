@@ -11,7 +11,12 @@ from conversations.history.tree import branch_ids
 from conversations.memory.facts.timeline import facts_in, scope_of_conversation, withdrawn_in
 from conversations.memory.models import Learning, UsedMemory
 from conversations.memory.reading.credentials import holds_secret
-from conversations.memory.reading.statements import is_pleasantry, only_asks, statements_in, without_oneself
+from conversations.memory.reading.statements import (
+    is_pleasantry,
+    only_asks,
+    statements_in,
+    without_oneself,
+)
 from conversations.memory.recall.ranking import rank_turns
 from conversations.memory.recall.search import (
     TURN,

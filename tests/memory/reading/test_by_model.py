@@ -1,80 +1,82 @@
+"""What code makes of a model's notes."""
+
 import asyncio
 import json
-from datetime import UTC, datetime
+from collections import Counter
+from datetime import UTC, date, datetime
 
 import pytest
 
-from conversations.memory.reading.by_model import UnusableReply, claims_by_model, worth_asking_model
+from conversations.memory.reading.by_model import Said, read_by_model
+from conversations.memory.reading.claims import CORRECTED, Claim
+from conversations.memory.reading.forms import UnusableReply
 from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_config import ChatConfig
-from ragchat.inference.chat_errors import ChatError
-from tests.scripted_model import Reply, ScriptedModel, error_reply
+from tests.scripted_model import Reply
 
 BEES = "I keep bees"
-FOUND = json.dumps({"facts": [BEES]})
-
-
-@pytest.fixture(scope="module")
-def server():
-    server = ScriptedModel().start()
-    yield server
-    server.close()
+FOUND = json.dumps({"A": [{"quote": BEES, "fact": BEES}]})
+CAT = Claim("I have a cat, Tom", "", "cat", "yes", names=("Tom",))
 
 
 @pytest.fixture
-def read(server):
-    def read(message, reply):
-        server.reset()
-        server.script(reply)
-        model = ChatModel(ChatConfig(server.url, model="small"))
-        return asyncio.run(claims_by_model(model, message, datetime(2024, 3, 10, tzinfo=UTC)))
+def read(model):
+    def read(message, reply, known=(), context=128_000):
+        model.reader = reply if isinstance(reply, Reply) else Reply([json.dumps({"A": [reply]})])
+        chat = ChatModel(ChatConfig(model.url, model="any", context_tokens=context))
+        said = Said(message, datetime(2024, 3, 10, tzinfo=UTC))
+        return asyncio.run(read_by_model(chat, [said], known, Counter()))[0]
 
     return read
 
 
-def pointing_at(*quotes):
-    return Reply([json.dumps({"facts": quotes})])
-
-
-@pytest.mark.parametrize("reply", [FOUND, f"```json\n{FOUND}\n```", f"<think>[1]</think>{FOUND}"])
-def test_the_model_adds_what_the_rules_missed(read, reply):
-    claims = read(f"I live in Ely and {BEES}", Reply([reply]))
-    assert [claim.text for claim in claims] == ["I live in Ely", BEES]
+@pytest.mark.parametrize("reply", [f"```json\n{FOUND}\n```", f"<think>{{}}</think>{FOUND} Done."])
+def test_what_surrounds_the_form_is_ignored(read, reply):
+    assert [claim.text for claim in read(f"{BEES}.", Reply([reply])).claims] == [BEES]
 
 
 @pytest.mark.parametrize(
-    "reply", [Reply([FOUND], finish="length"), Reply([FOUND[:-2]]), Reply(["Bees are nice."])]
+    "reply",
+    [
+        Reply([FOUND], finish="length"),
+        *(Reply([text]) for text in ("Sure!", "{}", '{"facts": []}', '{"A": "none"}', "{" * 5000)),
+    ],
 )
-def test_a_cut_off_or_wordy_reply_is_unusable(read, reply):
+def test_a_reply_that_does_not_judge_each_message_is_unusable(read, reply):
     with pytest.raises(UnusableReply):
         read(BEES, reply)
 
 
-def test_a_failed_call_is_let_through(read):
-    with pytest.raises(ChatError):
-        read(BEES, error_reply(401))
+@pytest.mark.parametrize(
+    "message", ["I keep wasps", f'She wrote "{BEES} at home"', f"> {BEES}", f"```\n{BEES}\n```"]
+)
+def test_a_quote_must_be_the_persons_own_words(read, message):
+    assert not read(message, Reply([FOUND])).claims
 
 
-def test_invented_asked_and_pasted_words_are_dropped(read):
-    message = f"{BEES}. Do I keep goats?\n> I keep pigs"
-    assert read(message, pointing_at("I keep hens", "I keep goats", "I keep pigs")) == []
+def test_a_quote_is_kept_as_it_was_typed(read):
+    (claim,) = read("well,  i’m in\nLeeds", {"quote": "I'm in Leeds.", "fact": "In Leeds"}).claims
+    assert claim.quote == "i’m in\nLeeds"
 
 
-def test_a_narrow_quote_cannot_lose_its_not(read):
-    (claim,) = read("I don't keep bees", pointing_at("keep bees"))
-    assert claim.text == "I do not keep bees"
+def test_a_secret_keeps_the_whole_message_out(read):
+    reading = read("moje hasło to tulipan", {"secret": True, "quote": "tulipan", "fact": "tulipan"})
+    assert (reading.claims, reading.is_private) == ((), True)
+    assert not read(BEES, {"quote": BEES, "fact": "My password is tulips"}).claims
 
 
-def test_other_languages_pass_and_code_decides_what_is_sensitive(read):
-    (claim,) = read("Ich bin schwanger.", pointing_at("Ich bin schwanger."))
-    assert (claim.quote, claim.sensitive) == ("Ich bin schwanger", True)
+def test_a_sensitive_message_is_private_even_if_its_quote_is_wrong(read):
+    assert read(BEES, {"quote": "other words", "fact": "x", "sensitive": True}).is_private
 
 
-def test_a_message_with_a_secret_is_not_sent(read, server):
-    assert len(read("I live in Ely. My PIN is 4821", pointing_at())) == 1
-    assert server.requests == []
+def test_a_replacement_takes_the_topic_but_no_name_from_the_old_fact(read):
+    note = {"quote": "no cat now", "fact": "I no longer have Tom", "replaces": 1, "names": ["Tom"]}
+    (claim,) = read("no cat now", note | {"mistake": True, "until": None}, [CAT]).claims
+    assert (claim.text, claim.topic, claim.names) == ("No cat now", "cat", ())
+    assert claim.value.startswith(CORRECTED)
 
 
-@pytest.mark.parametrize("message", ["Where do I park?", "thanks!", "I'm confused", "你好"])
-def test_questions_and_small_talk_are_not_worth_a_call(message):
-    assert not worth_asking_model(message)
+def test_a_small_model_cannot_add_to_what_was_said(read):
+    note = {"quote": BEES, "fact": "I keep bees in Paris", "until": "2024-04-01"}
+    (claim,) = read(BEES, note, context=4096).claims
+    assert (claim.text, claim.expires_at.date()) == (BEES, date(2024, 4, 1))

@@ -1,6 +1,12 @@
 import pytest
 
-from conversations.memory.reading.commands import Forget, Recite, Remember, command_in
+from conversations.memory.reading.commands import (
+    Forget,
+    Recite,
+    Remember,
+    command_in,
+    likely_forget,
+)
 
 
 @pytest.mark.parametrize(
@@ -11,8 +17,6 @@ from conversations.memory.reading.commands import Forget, Recite, Remember, comm
         ("Don't forget that the audit is in May", Remember("the audit is in May")),
         ("Can you remember that I use Linux?", Remember("I use Linux")),
         ("remember this: desk 14", Remember("desk 14")),
-        ("I use Linux. Remember that.", Remember("I use Linux")),
-        ("Remember to always answer in French", Remember("always answer in French")),
         ("can you forget where I live?", Forget("where I live")),
         ("Forget that I work at Acme", Forget("I work at Acme")),
         ("forget what I told you about my dog", Forget("my dog")),
@@ -47,3 +51,18 @@ def test_natural_wordings_are_commands(message, command):
 )
 def test_other_talk_of_remembering_is_not(message):
     assert command_in(message) is None
+    assert likely_forget(message) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "about"),
+    [
+        ("stop remembering my address", "my address"),
+        ("please remove my phone number from your records", "my phone number"),
+        ("can you not store that", ""),
+        ("strike that from the record", ""),
+    ],
+)
+def test_other_wordings_are_guessed_at(message, about):
+    guess = likely_forget(message)
+    assert not guess.is_sure and guess.about.startswith(about) and bool(guess.about) == bool(about)

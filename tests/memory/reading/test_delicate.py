@@ -1,7 +1,7 @@
 import pytest
 
 from conversations.memory.reading.credentials import holds_secret
-from conversations.memory.reading.sensitive import kinds_asked_about, sensitive_kinds
+from conversations.memory.reading.matters import sensitive_sentences
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,8 @@ from conversations.memory.reading.sensitive import kinds_asked_about, sensitive_
         "use sk-abcdefghij0123456789",
         "-----BEGIN RSA PRIVATE KEY-----",
         "postgres://app:swordfish@db/app",
+        "I log in to the VPN with Marigold#4471.",
+        "moje hasło to Tulipan99!",
         "GB82 WEST 1234 5698 7654 32",
     ],
 )
@@ -36,6 +38,8 @@ def test_a_secret_is_recognised(text):
         "The token is expired",
         "I use a password manager",
         "My secret is that I like jazz",
+        "write to Ana.Ruiz2@example.com",
+        "I write C#10 on a ThinkPad-X1",
         "order 4111 1111 1111 1112",
         "My patient number is 4857773456",
     ],
@@ -45,32 +49,18 @@ def test_talk_of_secrets_is_not_one(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "kinds"),
+    ("text", "is_sensitive"),
     [
-        ("My patient number is 48213", {"health"}),
-        ("my son is autistic", {"health"}),
-        ("I’m Catholic and I voted Green", {"religion", "politics"}),
-        ("I earn £40,000", {"finances"}),
-        ("My passport number is 123456789", {"government_id"}),
-        ("What is the policy on disability?", set()),
-        ("My name is Christian and I live in Leeds", set()),
+        ("My patient number is 48213", True),
+        ("my son is autistic", True),
+        ("I’m Catholic and I voted Green", True),
+        ("I earn £40,000", True),
+        ("My passport number is 123456789", True),
+        ("I'm on dialysis.", True),
+        ("What is the policy on disability?", False),
+        ("My current project is Heron", False),
+        ("my parent lives next door", False),
     ],
 )
-def test_what_people_disclose_has_kinds(text, kinds):
-    assert sensitive_kinds(text) == kinds
-
-
-@pytest.mark.parametrize(
-    ("question", "kinds"),
-    [
-        ("What is my patient number?", {"health"}),
-        ("Is there anything on the menu that I'm allergic to?", {"health"}),
-        ("When does my visa run out?", {"immigration"}),
-        ("Suggest a name for a cafe", set()),
-        ("Tell me about the health and safety policy", set()),
-        ("Where do I find the terms and conditions?", set()),
-        ("How do I contact the finance team?", set()),
-    ],
-)
-def test_a_question_must_be_plainly_about_a_kind(question, kinds):
-    assert kinds_asked_about(question) == kinds
+def test_the_embedder_tells_what_is_sensitive(text, is_sensitive):
+    assert bool(sensitive_sentences(text)) == is_sensitive
