@@ -66,7 +66,7 @@ _FORGET = _pattern(
     r"forget ((?:my|I|where|who|what|when|which)\b[^,;?]+)",
 )
 _REMEMBER = _pattern(
-    r"(?:remember|don'?t forget)(?: this:|:| that(?= \w+ )| (?=(?:I|my)\b\S* \S+ ))\s*(.+)"
+    r"(?:remember|don'?t forget)(?: this:|:| that(?= \w+ )| (?=I\b|my \S+ ))\s*(.+)"
 )
 _YES, _NO = (
     _pattern(r"y|yes\W*(?:forget \w+|please|do it)?"),
