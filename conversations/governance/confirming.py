@@ -1,6 +1,8 @@
 """A request to forget that waits for the person's word. Until then, none of it is used."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -66,7 +68,10 @@ def settle_request(
         raise NotFound("This request has already been answered.")
     receipt = None
     if forgets and request["everything"]:
-        receipt = forget_now(AllMemory(user), asked_in)
+        # First the facts by name, which takes the words that stated them out of each window.
+        named = forget_now(Memories(user, tuple(user.facts.values_list("pk", flat=True))), asked_in)
+        rest = forget_now(AllMemory(user), asked_in)
+        receipt = replace(rest, erased=dict(Counter(named.erased) + Counter(rest.erased)))
     elif forgets:
         facts, turns = (tuple(map(UUID, request[kind])) for kind in ("facts", "turns"))
         receipt = forget_now(Memories(user, facts, turns), asked_in)

@@ -11,11 +11,11 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from conversations.assistants.models import Step
-from conversations.memory.facts.changes import Candidate, candidate, store_facts
+from conversations.memory.facts.changes import Candidate, candidate, hold_back, store_facts
 from conversations.memory.facts.timeline import scope_of_conversation
 from conversations.memory.models import Consent, Learning, UsedMemory
 from conversations.memory.readers import Batch, read_batch
-from conversations.memory.reading.commands import command_in
+from conversations.memory.reading.commands import Forget, command_in
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.recall.indexing import BATCH, Encoded, encoded, recallable, write_entries
 from conversations.memory.state import lock_memory, state_of, unread_states
@@ -64,6 +64,8 @@ def _candidates(batch: Batch) -> list[Candidate]:
 
 def _is_private(turn: Turn, batch: Batch) -> bool:
     """Without a model, what seems sensitive is quoted to nobody but the person who said it."""
+    if turn.role == Turn.Role.USER and isinstance(command_in(turn.content), Forget):
+        return True  # nothing reads it, and its answer may repeat it
     reading = batch.readings.get(turn.pk) if batch.state != Learning.State.DONE else None
     return holds_secret(turn.content) or bool(reading and reading.is_private)
 
@@ -124,6 +126,7 @@ def _write(
     for each in candidates:
         each.fact.approved &= state.consent == Consent.ON
     facts = store_facts(state, scope_of_conversation(current), candidates)
+    hold_back(state, still_due & private, besides=facts)
     write_entries(state.pk, {pk: payloads[pk] for pk in still_due & set(payloads)}, shared=True)
     learned = Learning.objects.filter(pk__in=still_due)
     learned.update(state=outcome)

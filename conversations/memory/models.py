@@ -97,7 +97,7 @@ class Fact(models.Model):
     core = models.BooleanField(default=False)
     pinned = models.BooleanField(default=False)
     expires_at = models.DateTimeField(null=True, db_index=True)
-    corrected_at = models.DateTimeField(null=True)  # by hand, so it was never true
+    corrected_at = models.DateTimeField(null=True)  # so it was never true
     created_at = models.DateTimeField(default=timezone.now)
 
 

@@ -20,7 +20,7 @@ _LONGEST_NAMED = 200
 _STAY = "Your messages stay in their conversations until you delete them."
 _ASK = (
     "Say “yes” to forget it for good, or “no” to keep it. Until you answer, here or on the Memory "
-    "page, I will not use it."
+    "page, I will not use it in any other conversation."
 )
 
 
@@ -67,10 +67,10 @@ def confirm(exchange: Exchange, forgets: bool) -> Reply:
 
 
 def _naming(lead: str, known: Forgettable, going: Sequence[Memory], close: str) -> Reply:
-    """Each line is linked to the turn that it quotes, so that it is erased along with it."""
+    """Each line is linked to what it quotes, so that it is erased along with it."""
     origins = {fact.row.pk: fact.origins for fact in known.facts}
-    told = {origin.turn for memory in going for origin in origins.get(memory.id, ())}
-    listed = [memory for memory in going if memory.id not in told]
+    turns = {memory.id for memory in going if memory.kind == TURN}
+    listed = [m for m in going if not any(o.turn in turns for o in origins.get(m.id, ()))]
     shown, lines, links = known.showable(listed), [], []
     for memory in listed[:_MOST_NAMED]:
         if memory.id not in shown:
@@ -79,7 +79,8 @@ def _naming(lead: str, known: Forgettable, going: Sequence[Memory], close: str) 
         for origin in origins.get(memory.id, ())[:1]:
             memory = replace(memory, kind=TURN, id=origin.turn, text=origin.quote)
         lines.append(f"- “{as_markdown(clean_line(memory.text)[:_LONGEST_NAMED])}”")
-        links += [replace(memory, why=("listed",))] * (memory.kind == TURN)
+        if memory.kind == TURN or close == _ASK:  # a typed fact that has gone leaves no link
+            links.append(replace(memory, why=("listed",)))
     if rest := listed[_MOST_NAMED:]:
         lines.append(f"- {len(rest)} more")
     text = "\n\n".join(filter(None, [lead, "\n".join(lines), close]))

@@ -20,6 +20,7 @@ from conversations.memory.facts.timeline import KnownFact, Status, facts_in, sco
 from conversations.memory.learning import announce
 from conversations.memory.models import Consent, Learning, MemoryState
 from conversations.memory.readers import claims_asked_for
+from conversations.memory.reading.by_model import Said, read_by_model
 from conversations.memory.reading.claims import MAX_FACT_LENGTH
 from conversations.memory.reading.commands import (
     Command,
@@ -45,6 +46,7 @@ from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
 
 _MOST_LISTED = 40
+_MOST_UNASKED = 2
 _WHERE = "You can change that on the Memory page."
 
 
@@ -59,13 +61,27 @@ async def heed(
     command, is_confirming, is_active = await compute(_suspected, exchange)
     is_suspected |= is_confirming or isinstance(command, Forget)
     is_suspected |= bool(is_active and model and not model.takes_tools)
-    if model and is_suspected and not isinstance(command, Remember | Recite | Confirm):
+    is_to_read = isinstance(command, Remember) and not holds_secret(exchange.question.content)
+    is_to_pick = is_suspected and not isinstance(command, Remember | Recite | Confirm)
+    if model and (is_to_pick or (is_to_read and is_active)):
         spent = Counter[str]()
         with suppress(ChatError, UnusableReply):
             if (await model.describe()).is_capable:
-                command = await picked(model, exchange, is_confirming, spent)
+                command = await (
+                    _read(model, exchange, command, spent)
+                    if isinstance(command, Remember)
+                    else picked(model, exchange, is_confirming, spent)
+                )
         draft.figures["reading_tokens"] = draft.figures.get("reading_tokens", 0) + spent.total()
     return await compute(_obey, exchange, command) if command else None
+
+
+async def _read(
+    model: ChatModel, exchange: Exchange, command: Remember, spent: Counter[str]
+) -> Remember:
+    """It will be used at once, so whether it is sensitive or secret cannot wait."""
+    said = Said(exchange.question.content, exchange.question.created_at)
+    return replace(command, reading=(await read_by_model(model, [said], [], spent))[0])
 
 
 def _suspected(exchange: Exchange) -> tuple[Command | None, bool, bool]:
@@ -99,13 +115,15 @@ def _obey(exchange: Exchange, command: Command | Meant) -> Reply | None:
         return ask_about_everything(exchange, known)
     meant = known.about(command.about) if subject_of(command.about) else known.last_said()
     if command.is_sure:
-        return forget(exchange, known, meant)
+        # A common word can be in many things that have nothing to do with each other.
+        is_wide = command.about.islower() and len(meant.memories) > _MOST_UNASKED
+        return forget(exchange, known, replace(meant, is_sure=meant.is_sure and not is_wide))
     return forget(exchange, known, replace(meant, is_sure=False)) if meant.memories else None
 
 
 def _remember(exchange: Exchange, state: MemoryState, command: Remember) -> Reply:
     question = exchange.question
-    if holds_secret(question.content):
+    if holds_secret(question.content) or command.reading.is_secret:
         return Reply(f"I have not remembered that. {NO_SECRETS}")
     if not question.conversation.feeds_memory:
         return Reply("I have not remembered that, because this chat is kept out of memory.")
@@ -114,10 +132,10 @@ def _remember(exchange: Exchange, state: MemoryState, command: Remember) -> Repl
     if len(command.statement) > MAX_FACT_LENGTH:
         return Reply(f"That is too long to remember. Keep it under {MAX_FACT_LENGTH} characters.")
     trusted = state.consent == Consent.ON
-    candidates = [
-        candidate(state.pk, claim, question, approved=trusted and not claim.sensitive)
-        for claim in claims_asked_for(command, question)
-    ]
+    claims = claims_asked_for(command, question)
+    if command.reading.is_private:
+        claims = tuple(replace(claim, sensitive=True) for claim in claims)
+    candidates = [candidate(state.pk, c, question, trusted and not c.sensitive) for c in claims]
     with transaction.atomic():
         now = lock_memory(state.pk)
         if now.consent != state.consent or not now.is_active:

@@ -54,7 +54,8 @@ async def picked(
     """Raises ChatError or UnusableReply."""
     known = await compute(Forgettable, exchange.question)
     message = own_words(exchange.question.content).replace("\0", "")[: 5 * _LONGEST]
-    items, listed = await compute(_items, known, message)
+    is_apart = exchange.question.conversation.temporary
+    items, listed = ({}, "") if is_apart else await compute(_items, known, message)
     request = f"Items:\n{listed or 'none'}\n\nTheir last message: {quoted(message)}"
     prompt = [
         Message("system", INSTRUCTIONS + _CONFIRMING * is_confirming),
@@ -77,7 +78,7 @@ def _items(known: Forgettable, message: str) -> tuple[dict[int, Memory], str]:
     recent, drawn_on = known.recent[-_MOST_RECENT:], known.drawn_on()
     here = {each.id for each in recent}
     ranked = list({each.id: each for each in [*drawn_on, *known.ranked(message)]}.values())
-    showable = known.showable([*ranked, *recent])
+    showable = known.showable([*ranked, *recent]) | known.unread()
     others = [each for each in ranked if each.id in showable - here]
     facts = [each for each in others if each.kind == FACT][:_MOST_FACTS]
     turns = [each for each in others if each.kind != FACT][:_MOST_TURNS]
@@ -91,11 +92,14 @@ def _items(known: Forgettable, message: str) -> tuple[dict[int, Memory], str]:
 
 
 def _meant(pick: _Pick, items: dict[int, Memory], known: Forgettable) -> Meant:
-    """What the model may not be shown is matched here, by the subject that it named."""
+    """What the model was not shown is matched here, by the subject that it named."""
     chosen = [items[number] for number in pick.items or () if number in items]
     matched = known.about(pick.subject) if pick.subject else Meant()
-    showable = known.showable(matched.memories)
-    hidden = [each for each in matched.memories if each.id not in showable]
+    offered, showable = {each.id for each in items.values()}, known.showable(matched.memories)
+    # What merely had no room goes only if the model agreed with every match that it saw.
+    agrees = offered.intersection(m.id for m in matched.memories) <= {m.id for m in chosen}
+    unseen = [m for m in matched.memories if m.id not in offered]
+    unseen = [m for m in unseen if m.id not in showable or (chosen and agrees)]
     if chosen:
-        return Meant([*chosen, *(hidden if matched.is_sure else ())], pick.sure)
-    return Meant(hidden, pick.sure and matched.is_sure)
+        return Meant([*chosen, *(unseen if matched.is_sure else ())], pick.sure)
+    return Meant(unseen, pick.sure and matched.is_sure)

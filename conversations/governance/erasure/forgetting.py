@@ -20,7 +20,6 @@ from conversations.memory.models import (
     Summary,
     UsedMemory,
 )
-from conversations.memory.reading.claims import CORRECTED
 from conversations.memory.reading.rules import worded
 from conversations.memory.state import EMBED_AGAIN, request_work
 from conversations.models import Turn
@@ -158,12 +157,14 @@ def reword(removal: Removal, rewording: Rewording) -> None:
 
 
 def delete_facts(removal: Removal, facts: QuerySet[Fact]) -> None:
-    """A correction has the topic of the fact that it corrected, and so perhaps its words."""
-    typed = Fact.objects.filter(by_hand=True, owner__in=facts.values("owner"))
-    corrections = [fact for fact in typed.exclude(pk__in=facts) if fact.value.startswith(CORRECTED)]
-    going = {fact.topic: fact for fact in facts} if corrections else {}
-    for fact in corrections:
-        if (old := going.get(fact.topic)) and Erased.said(old.text).is_repeated_in(fact.topic):
-            topic = seal(fact.owner_id, old.pk.hex)
-            removal.rewrite(Fact.objects.filter(pk=fact.pk), "", topic=topic)
+    """A later fact has the topic of the one that it replaced, and so perhaps its words."""
+    telling = {f.topic: f for f in facts if Erased.said(f.text).is_repeated_in(f.topic)}
+    heirs = defaultdict(list)
+    if telling:
+        for fact in Fact.objects.filter(owner__in=facts.values("owner")).exclude(pk__in=facts):
+            heirs[fact.topic].append(fact)
+    for topic, old in telling.items():
+        if set(terms_of(topic)).difference(*(terms_of(fact.text) for fact in heirs[topic])):
+            rows = Fact.objects.filter(pk__in=[fact.pk for fact in heirs[topic]])
+            removal.rewrite(rows, "", topic=seal(old.owner_id, old.pk.hex))
     removal.delete(facts)

@@ -105,7 +105,9 @@ class Redactor:
         if shown and not _holds_nothing_said(answer):
             found |= self._repeats(answer, shown)
             for part, erased in self._rests_on(answer, linked):
-                found.setdefault(part, set()).add(erased)
+                # A later answer may pick up the names in the paraphrase.
+                passages = " ".join(answer.sources.values_list("text", flat=True))
+                found.setdefault(part, set()).update([erased, Erased.coined(part, passages)])
         text = answer.content
         for part in sorted(found, key=len, reverse=True):
             text = text.replace(part, _LEAD.match(part)[0] + REDACTED)  # type: ignore[index]

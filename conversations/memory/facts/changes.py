@@ -1,7 +1,7 @@
 """Adding and changing facts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -71,7 +71,8 @@ def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate
     read_before: dict[UUID, dict[Fact, str]] = defaultdict(dict)  # each turn's facts and quotes
     for known in load_facts(state.pk) if candidates else []:
         if scope in known.scopes:
-            said[known.row.topic] += [(time, known.row) for time in known.times]
+            if not known.row.corrected_at:
+                said[known.row.topic] += [(time, known.row) for time in known.times]
             alike[known.row.text] = known.row
             for origin in known.origins:
                 read_before[origin.turn][known.row] = origin.quote
@@ -82,6 +83,8 @@ def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate
             each.fact.topic, each.fact.value = twin.topic, twin.value
         quotes = read_before[each.turn.pk] if each.turn else {}
         if fact := next((f for f, quote in quotes.items() if overlap(quote, each.quote)), None):
+            if fact.corrected_at:  # those words are wrong, however they are read
+                continue
             del quotes[fact]
             _read_again(fact, each)
         elif fact := _repeated(said[each.fact.topic], each.fact.value, said_at):
@@ -89,6 +92,8 @@ def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate
         else:
             fact = each.fact
             fact.save(force_insert=True)
+            if fact.value.startswith(CORRECTED):  # it stays wrong if its correction is erased
+                _void(_before(said[fact.topic], said_at))
         if each.turn:
             FactSource.objects.get_or_create(
                 fact=fact, turn=each.turn, defaults={"owner_id": state.pk, "quote": each.quote}
@@ -98,6 +103,14 @@ def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate
     if stored:
         note_change(state.pk, "facts_version")
     return stored
+
+
+def hold_back(state: MemoryState, turn_ids: Collection[UUID], besides: Sequence[Fact]) -> None:
+    """What the rules took from messages that have turned out to be private waits for approval."""
+    taken = Fact.objects.filter(sources__turn__in=turn_ids, sensitive=False, by_hand=False)
+    taken = taken.exclude(pk__in=[fact.pk for fact in besides])
+    if taken.update(sensitive=True, approved=False, core=False, pinned=False):
+        note_change(state.pk, "facts_version")
 
 
 def add_by_hand(user: User, text: str, project: Project | None = None) -> Fact:
@@ -153,7 +166,7 @@ def correct_fact(user: User, fact_id: UUID, text: str) -> Fact:
         if not Fact.objects.filter(pk=fact_id).exists():
             raise NotFound("This memory was deleted.")
         new.save(force_insert=True)
-        Fact.objects.filter(pk=fact_id).update(corrected_at=timezone.now(), pinned=False)
+        _void(old.row)
         note_change(user.pk, "facts_version")
         record("memory.corrected", user.pk, fact_id)
     return new
@@ -171,9 +184,19 @@ def mark_fact(user: User, fact_id: UUID, **marks: bool) -> None:
 
 def _repeated(said: list[tuple[datetime, Fact]], value: str, at: datetime) -> Fact | None:
     """Only a neighbour in time is repeated: going back to an old employer is a new fact."""
-    before = max((each for each in said if each[0] <= at), key=lambda each: each[0], default=None)
     after = min((each for each in said if each[0] > at), key=lambda each: each[0], default=None)
-    return next((each[1] for each in (before, after) if each and each[1].value == value), None)
+    neighbours = (_before(said, at), after[1] if after else None)
+    return next((fact for fact in neighbours if fact and fact.value == value), None)
+
+
+def _before(said: list[tuple[datetime, Fact]], at: datetime) -> Fact | None:
+    before = max((each for each in said if each[0] <= at), key=lambda each: each[0], default=None)
+    return before[1] if before else None
+
+
+def _void(fact: Fact | None) -> None:
+    if fact:
+        Fact.objects.filter(pk=fact.pk).update(corrected_at=timezone.now(), pinned=False)
 
 
 def _read_again(fact: Fact, again: Candidate) -> None:

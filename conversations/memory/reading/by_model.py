@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from uuid import uuid4
 
-from pydantic import BaseModel, TypeAdapter, model_validator
+from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
 
 from conversations.memory.reading.claims import CORRECTED, MAX_FACT_LENGTH, Claim, Reading
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.forms import UnusableReply, fill_in, quoted
 from conversations.memory.reading.own_words import as_said
 from conversations.memory.reading.rules import slot_of, worded
+from conversations.memory.reading.statements import is_pleasantry, only_asks
 from knowledge.search.terms import terms_of
 from ragchat.base.text import clean_line
 from ragchat.inference.chat import ChatModel
@@ -59,6 +60,7 @@ _EXAMPLE = (
 )
 LETTERS = "ABCDEFGHIJKLMNOPQRST"  # so this many messages at once
 _TOKENS_A_MESSAGE = 250
+_TOKENS_A_MESSAGE_IF_SMALL = 60  # it tends to write until it is stopped
 _MOST_NAMES = 8
 
 
@@ -80,10 +82,18 @@ class _Note(BaseModel):
     sensitive: bool = False
     secret: bool = False
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _without_blanks(cls, given: object) -> object:
-        return {k: v for k, v in given.items() if v} if isinstance(given, dict) else given
+    def _without_bad_details(cls, given: object, check: Callable[[object], Self]) -> Self:
+        """One odd date must not cost the whole batch its reading."""
+        if not isinstance(given, dict):
+            return check(given)
+        filled = {key: value for key, value in given.items() if value}
+        try:
+            return check(filled)
+        except ValidationError as error:
+            bad = {each["loc"][0] for each in error.errors()} - {"sensitive", "secret"}
+            return check({key: value for key, value in filled.items() if key not in bad})
 
 
 _FORM = TypeAdapter(dict[str, list[_Note]])
@@ -104,30 +114,44 @@ async def read_by_model(
 ) -> list[Reading]:
     """One for each message. Raises ChatError, or UnusableReply if it passed over any."""
     info = await model.describe()
-    most = min(_TOKENS_A_MESSAGE * (len(messages) + 1), info.answer_tokens)
+    each_takes = _TOKENS_A_MESSAGE if info.is_capable else _TOKENS_A_MESSAGE_IF_SMALL
+    most = min(each_takes * (len(messages) + 1), info.answer_tokens)
     notes = await fill_in(model, _FORM, prompt_for(messages, known), most, spent)
     if not set(LETTERS[: len(messages)]) <= notes.keys():
         raise UnusableReply
     by_id, readings = dict(enumerate(known, 1)), []
     for letter, said in zip(LETTERS, messages, strict=False):
-        claims = []
-        for note in [] if any(each.secret for each in notes[letter]) else notes[letter]:
-            if claim := _checked(note, said, list(by_id.values()), info.is_capable):
+        own = notes[letter] if info.is_capable else _grounded(notes[letter], said)
+        claims, is_secret = [], any(note.secret for note in own)
+        for note in [] if is_secret else own:
+            if claim := _checked(note, said, list(by_id.values())):
                 claim = _placed(claim, note, by_id, said.at)
                 by_id.setdefault(note.id, claim)
                 claims.append(claim)
-        is_private = any(note.sensitive or note.secret for note in notes[letter])
-        readings.append(Reading(tuple(claims), is_private or any(c.sensitive for c in claims)))
+        is_sensitive = any(n.sensitive for n in own) or any(claim.sensitive for claim in claims)
+        readings.append(Reading(tuple(claims), is_secret or is_sensitive, is_secret))
     return readings
 
 
-def _checked(note: _Note, said: Said, others: Sequence[Claim], is_capable: bool) -> Claim | None:
+def _grounded(notes: Sequence[_Note], said: Said) -> list[_Note]:
+    """A small model copies the example, and notes questions. So it may only point at words."""
+    return [
+        _Note(quote=quote, names=note.names, sensitive=note.sensitive)
+        for note in notes
+        if (quote := as_said(note.quote, said.text))
+        and not (only_asks(quote) or is_pleasantry(quote) or _added(note.fact, said))
+    ]
+
+
+def _added(fact: str, said: Said) -> set[str]:
+    return set(terms_of(re.sub(r"\d{4}-\d\d(?:-\d\d)?", "", fact))).difference(terms_of(said.text))
+
+
+def _checked(note: _Note, said: Said, others: Sequence[Claim]) -> Claim | None:
     quote, text = as_said(note.quote, said.text), clean_line(note.fact)
-    own = set(terms_of(said.text))
-    added = set(terms_of(re.sub(r"\d{4}-\d\d(?:-\d\d)?", "", text))) - own
     # A name from another message would outlive that message's erasure.
-    borrowed = added.intersection(terms_of(" ".join(n for each in others for n in each.names)))
-    if not text or borrowed or (added and not is_capable):
+    of_others = terms_of(" ".join(name for each in others for name in each.names))
+    if not text or _added(text, said).intersection(of_others):
         text = worded(quote, said.at)[0]
     if not quote or len(text) > MAX_FACT_LENGTH or holds_secret(f"{text}\n{quote}"):
         return None

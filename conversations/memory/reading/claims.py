@@ -35,6 +35,7 @@ class Claim:
 class Reading:
     claims: tuple[Claim, ...] = ()
     is_private: bool = False  # then the message itself is used in no other conversation
+    is_secret: bool = False
 
 
 def can_replace(value: str, earlier_value: str) -> bool:

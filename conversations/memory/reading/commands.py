@@ -4,8 +4,10 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
+from conversations.memory.reading.claims import Reading
 from conversations.memory.reading.likeness import Examples
 from conversations.memory.reading.own_words import own_words
+from knowledge.search.sentences import split_sentences
 from ragchat.inference.embedder import EmbedderUnavailable
 
 _LONGEST_COMMAND = 2000
@@ -15,6 +17,7 @@ _LONGEST_GUESSED = 160
 @dataclass(frozen=True)
 class Remember:
     statement: str
+    reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,7 @@ def command_in(message: str) -> Remember | Forget | Recite | None:
         return Forget(everything=True)
     if _FORGET_LAST.fullmatch(text):
         return Forget()
-    if found := _FORGET.fullmatch(text):
+    if (found := _FORGET.fullmatch(text)) and len(split_sentences(text)) == 1:
         return Forget(_group(found, message[start:end]))
     # With a question attached it is a question, and its facts are read like any others.
     if (found := _REMEMBER.fullmatch(text)) and ("?" not in message or is_request):

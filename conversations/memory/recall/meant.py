@@ -38,6 +38,7 @@ from ragchat.inference.encoder import Floats
 _RECENT = 20
 _FEW = 3
 _RANKED = 200
+_MOST_NAMING = 10_000
 _UNINDEXED = 500
 _CLOSE, _SAME = 0.25, 0.62
 _AS_CLOSE = 0.12
@@ -74,10 +75,8 @@ class Forgettable:
         """Best first, without the turns that say no more than their facts do."""
         # To an embedder, any two things that begin with "I" are somewhat alike.
         vector, asked = vector_for(without_oneself(about) or about), subject_of(about)
-        found = {
-            r.turn_id: r
-            for r in rank_turns(self._state, about, self._reach, _RANKED, vector=vector)
-        }
+        every = rank_turns(self._state, about, self._reach, _MOST_NAMING, vector=vector)
+        found = {r.turn_id: r for n, r in enumerate(every) if n < _RANKED or r.coverage == 1}
         indexed = map(_as_memory, self._said.filter(pk__in=found))
         told = {origin.turn: origin.quote for fact in self.facts for origin in fact.origins}
         turns = [
@@ -133,6 +132,13 @@ class Forgettable:
             shown.update(self._usable.words_of(turns))
         return shown
 
+    def unread(self) -> set[UUID]:
+        """The messages that are on their way to the model, and will soon have facts."""
+        if not self._state.is_active:
+            return set()
+        due = self._said.filter(learning__state=Learning.State.DUE).values_list("pk", flat=True)
+        return {each.id for each in self._unindexed if not holds_secret(each.text)} & set(due)
+
     def drawn_on(self) -> list[Memory]:
         """By the answer to what they last said."""
         answers = Turn.objects.filter(parent__in=[each.id for each in self._last], off_branch=False)
@@ -155,12 +161,19 @@ class Forgettable:
         return Meant()
 
     def with_all_that_tells(self, picked: Collection[Memory]) -> list[Memory]:
-        """With their earlier values, and the other turns that name the same and tell no more."""
-        ids = {each.id for each in picked}
+        """With their earlier values, and the other turns that name the same and tell no more.
+
+        A turn takes its facts with it, unless some of them were singled out.
+        """
+        ids, turns = {each.id for each in picked}, {}
+        for turn in (each for each in picked if each.kind == TURN):
+            own = {f.row.pk for f in self.facts if any(o.turn == turn.id for o in f.origins)}
+            if own <= ids or own.isdisjoint(ids):
+                turns[turn.id] = turn
+                ids |= own
         topics = {fact.row.topic for fact in self.facts if fact.row.pk in ids}
         going = [fact for fact in self.facts if fact.row.topic in topics]
         spoken_for = ids | {origin.turn for fact in self.facts for origin in fact.origins}
-        turns = {each.id: each for each in picked if each.kind == TURN}
         for names in filter(None, {" ".join(fact.names) for fact in going}):
             having = (each for each in self.ranked(names) if each.coverage == 1)
             turns |= {m.id: m for m in having if m.kind == TURN and m.id not in spoken_for}

@@ -219,8 +219,7 @@ class _Import:
         labels = row.imported.model_dump() if row.imported else None
         if row.learning is None:
             return Message(turn, labels, Consent.OFF)
-        was_forgotten = row.learning.state == Learning.State.FORGOTTEN
-        return Message(turn, labels, row.learning.consent, was_forgotten)
+        return Message(turn, labels, row.learning.consent, row.learning.state)
 
     def _transcript(self, pk: UUID, messages: list[Message]) -> Transcript:
         there, ids, so_far = self.conversations[pk], self.ids["turns"], self.turns_there[pk]

@@ -31,7 +31,7 @@ class Message:
     turn: Turn  # with no owner, conversation or number yet
     labels: Mapping[str, str] | None  # the fields of its ImportedTurn
     consent: str = Consent.ON  # under which memory could read it there
-    was_forgotten: bool = False
+    state: str = Learning.State.DUE  # what memory had made of it there
 
 
 @dataclass(frozen=True)
@@ -136,9 +136,8 @@ def _carry_on(conversation: Conversation, there: Transcript, new: list[Turn]) ->
 def _learning(message: Message, state: MemoryState) -> Learning | None:
     """The more guarded of the consent given there and the consent given here."""
     turn = message.turn
-    if message.was_forgotten:
-        forgotten = Learning.State.FORGOTTEN
-        return Learning(turn=turn, owner_id=state.pk, consent=Consent.OFF, state=forgotten)
+    if message.state in (Learning.State.FORGOTTEN, Learning.State.PRIVATE):
+        return Learning(turn=turn, owner_id=state.pk, consent=Consent.OFF, state=message.state)
     if message.consent == Consent.OFF or not state.is_active or not turn.conversation.feeds_memory:
         return None
     consent = state.consent if message.consent == Consent.ON else Consent.REVIEW
