@@ -126,7 +126,8 @@ def _write(
     for each in candidates:
         each.fact.approved &= state.consent == Consent.ON
     facts = store_facts(state, scope_of_conversation(current), candidates)
-    hold_back(state, still_due & private, besides=facts)
+    explained = {each.turn.pk for each in candidates if each.turn and each.fact.sensitive}
+    hold_back(state, (still_due & private) - explained)
     write_entries(state.pk, {pk: payloads[pk] for pk in still_due & set(payloads)}, shared=True)
     learned = Learning.objects.filter(pk__in=still_due)
     learned.update(state=outcome)

@@ -14,6 +14,7 @@ from tests.support.remembering import (
     consent,
     every_way_out,
     facts,
+    leaks,
     noting,
     picking,
     sent_for,
@@ -169,3 +170,90 @@ def test_a_sensitive_fact_takes_each_answer_that_was_shown_it(talker, model):
     settle(consent(talker))
     assert said(talker, second)[1] == REDACTED
     assert said(talker, first)[3] == f"{REDACTED} Use a trolley."
+
+
+def test_a_message_that_the_model_picks_takes_its_fact(talker, model):
+    model.reader = noting({"based out of Leeds btw": {"fact": "I am based in Leeds"}})
+    chat = tell(talker, "based out of Leeds btw")
+    model.picker = picking("btw")
+    assert "I have forgotten" in talker.ask(chat, "forget that")["content"]
+    assert leaks(talker, model, WHERE, "Leeds") == []
+
+
+def test_one_fact_can_be_singled_out_of_a_message(talker, model):
+    message = "I live in Leeds with a ferret"
+    pet = {"quote": "a ferret", "fact": "I have a ferret"}
+    model.reader = noting({message: [{"quote": HOME, "fact": HOME}, pet]})
+    chat = tell(talker, message)
+    model.picker = picking("ferret")
+    reply = talker.ask(chat, "forget my pet")["content"]
+    assert (texts(talker), "ferret" in reply, "Leeds" in reply) == ([HOME], True, False)
+
+
+def test_what_the_model_had_no_room_to_see_goes_with_what_it_picked(talker, model):
+    tell(talker, *[f"Sam broke the build again on day {n}" for n in range(20)])
+    model.picker = picking("Sam", subject="Sam")
+    assert "I have forgotten" in ask_anew(talker, "forget everything about Sam")["content"]
+    assert "Sam" not in talker.post("memories/search/", json={"query": "Sam"}).text
+
+
+def test_a_message_that_has_yet_to_be_read_can_be_picked(talker, model):
+    model.reader = noting({HOME: {}, "just relocated to Frome btw": {}})
+    tell(talker, HOME)
+    talker.ask(talker.start(), "just relocated to Frome btw")
+    model.picker = picking("Leeds", "Frome")
+    tell(talker, "forget where I live")
+    assert texts(talker) == []
+
+
+def test_a_temporary_chat_shows_the_model_no_memory_to_pick_from(talker, model):
+    model.reader, model.picker = noting({HOME: {}}), picking()
+    tell(talker, HOME)
+    assert "temporary" in ask_anew(talker, "forget my last question", temporary=True)["content"]
+    assert model.picks
+    assert "Leeds" not in str(model.picks)
+
+
+def test_a_word_that_unrelated_things_share_erases_nothing_unasked(person):
+    tell(person, "I work at Acme", "I start work at eight")
+    assert "Is this what" in ask_anew(person, "Ok forget about work")["content"]
+    assert texts(person) == ["I work at Acme"]
+
+
+def test_a_word_that_is_shared_by_chance_is_no_match(person):
+    tell(person, HOME, "cant find the slide template, where does it live")
+    reply = ask_anew(person, "forget where I live")["content"]
+    assert ("I have forgotten" in reply, "template" in reply) == (True, False)
+
+
+def test_a_change_of_subject_is_answered(person):
+    tell(person, HOME)
+    reply = ask_anew(person, "Forget about parking. What is the leave policy?")["content"]
+    assert "no documents" in reply
+
+
+def test_everything_leaves_no_fact_in_a_window_or_in_its_own_listing(person):
+    expect(person.post("memories/", json={"text": "My landlord is Quigley"}), 201)
+    chat = tell(person, HOME)
+    person.ask(chat, "forget everything")
+    assert "2 facts" in person.ask(chat, "yes")["content"]
+    assert "Leeds" not in person.ask(chat, WHERE)["content"]
+    assert decrypted_holding(person.user, "Quigley") == set()
+
+
+def test_a_later_fact_does_not_keep_the_topic_of_an_erased_one(talker, model):
+    ended = {"fact": "I keep no pets", "replaces": "I have a ferret"}
+    model.reader = noting({"I have a ferret": {}, "no pets these days": ended})
+    first = tell(talker, "I have a ferret")
+    tell(talker, "no pets these days")
+    erased(talker, f"conversations/{first}/")
+    assert decrypted_holding(talker.user, "ferret") == set()
+
+
+def test_a_later_answer_loses_a_name_that_it_took_from_a_paraphrase(talker, model):
+    model.reader = noting({HOME: {}})
+    tell(talker, HOME)
+    model.script(Reply(["Folk in Yorkshire get a day [m1]."]), Reply(["Ask at Yorkshire HR."]))
+    chat = tell(talker, "Any perks?", "How do I claim?")
+    erased(talker, f"memories/{facts(talker)[0]['id']}/")
+    assert "Yorkshire" not in str(said(talker, chat))

@@ -153,3 +153,20 @@ def test_nothing_is_written_if_its_source_or_consent_goes_meanwhile(talker, mode
     work.result()
     assert not facts(talker)
     assert not RecallEntry.objects.filter(owner=talker.user).exists()
+
+
+def test_one_odd_date_does_not_cost_a_batch_its_reading(talker, model):
+    away = "on secondment in Ely until March"
+    model.reader = noting({away: {"until": "March"}, **BASED})
+    tell(talker, away, LEEDS)
+    assert texts(talker) == ["I am based in Leeds", away]
+
+
+def test_a_small_model_can_only_point_at_what_was_said(asker, model):
+    copied = {"fact": "I teach in Hull", "replaces": "I live in Bath", "sensitive": True}
+    asked = "how do I sign a visitor in"
+    pointed = {"replaces": "I live in Bath", "always": True, "until": "2020-01-01"}
+    model.reader = noting({"cant find the template": copied, asked: {}, LEEDS: pointed})
+    tell(consent(asker), "I live in Bath")
+    tell(asker, "cant find the template", asked, LEEDS)
+    assert texts(asker) == texts(asker, "current") == ["Based out of Leeds btw", "I live in Bath"]

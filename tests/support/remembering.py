@@ -138,3 +138,7 @@ def every_way_out(client, model, question):
     }
     expect(client.delete(f"conversations/{conversation}/"))
     return ways
+
+
+def leaks(client, model, question, word):
+    return [way for way, text in every_way_out(client, model, question).items() if word in text]

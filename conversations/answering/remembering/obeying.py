@@ -21,7 +21,7 @@ from conversations.memory.learning import announce
 from conversations.memory.models import Consent, Learning, MemoryState
 from conversations.memory.readers import claims_asked_for
 from conversations.memory.reading.by_model import Said, read_by_model
-from conversations.memory.reading.claims import MAX_FACT_LENGTH
+from conversations.memory.reading.claims import MAX_FACT_LENGTH, capitalised_in
 from conversations.memory.reading.commands import (
     Command,
     Confirm,
@@ -46,7 +46,6 @@ from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
 
 _MOST_LISTED = 40
-_MOST_UNASKED = 2
 _WHERE = "You can change that on the Memory page."
 
 
@@ -116,7 +115,8 @@ def _obey(exchange: Exchange, command: Command | Meant) -> Reply | None:
     meant = known.about(command.about) if subject_of(command.about) else known.last_said()
     if command.is_sure:
         # A common word can be in many things that have nothing to do with each other.
-        is_wide = command.about.islower() and len(meant.memories) > _MOST_UNASKED
+        is_common = bool(command.about) and not capitalised_in(f"about {command.about}")
+        is_wide = is_common and sum(not each.held_until for each in meant.memories) > 1
         return forget(exchange, known, replace(meant, is_sure=meant.is_sure and not is_wide))
     return forget(exchange, known, replace(meant, is_sure=False)) if meant.memories else None
 

@@ -24,7 +24,7 @@ def would_send(user: User, question: str) -> tuple[Fitted, bool]:
     is_capable = bool(info and info.is_capable)
     found = recollect(user, Conversation(owner=user), question, profile=is_capable)
     if info is None:
-        return fit_recollection(replace(found, standing=()), settings.PROMPT_TOKENS, False), bool(
-            model
-        )
+        found = replace(found, standing=())
+        return fit_recollection(found, settings.PROMPT_TOKENS, False), bool(model)
+    found = found if is_capable else found.narrowed()
     return fit_recollection(found, prompt_budget(info), is_capable), True

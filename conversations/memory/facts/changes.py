@@ -105,10 +105,9 @@ def store_facts(state: MemoryState, scope: Scope, candidates: Sequence[Candidate
     return stored
 
 
-def hold_back(state: MemoryState, turn_ids: Collection[UUID], besides: Sequence[Fact]) -> None:
-    """What the rules took from messages that have turned out to be private waits for approval."""
+def hold_back(state: MemoryState, turn_ids: Collection[UUID]) -> None:
+    """For messages that have turned out to be private, in nobody knows which of their words."""
     taken = Fact.objects.filter(sources__turn__in=turn_ids, sensitive=False, by_hand=False)
-    taken = taken.exclude(pk__in=[fact.pk for fact in besides])
     if taken.update(sensitive=True, approved=False, core=False, pinned=False):
         note_change(state.pk, "facts_version")
 

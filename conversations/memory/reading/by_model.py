@@ -139,7 +139,8 @@ def _grounded(notes: Sequence[_Note], said: Said) -> list[_Note]:
         _Note(quote=quote, names=note.names, sensitive=note.sensitive)
         for note in notes
         if (quote := as_said(note.quote, said.text))
-        and not (only_asks(quote) or is_pleasantry(quote) or _added(note.fact, said))
+        and not ("?" in quote or only_asks(quote) or is_pleasantry(quote))
+        and not _added(note.fact, said)
     ]
 
 

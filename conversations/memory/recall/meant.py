@@ -10,6 +10,7 @@ from django.db.models import Q
 from conversations.history.tree import branch_ids
 from conversations.memory.facts.timeline import facts_in, scope_of_conversation, withdrawn_in
 from conversations.memory.models import Learning, UsedMemory
+from conversations.memory.reading.claims import capitalised_in
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.statements import (
     is_pleasantry,
@@ -19,6 +20,7 @@ from conversations.memory.reading.statements import (
 )
 from conversations.memory.recall.ranking import rank_turns
 from conversations.memory.recall.search import (
+    FACT,
     TURN,
     Memory,
     as_memory,
@@ -40,7 +42,7 @@ _FEW = 3
 _RANKED = 200
 _MOST_NAMING = 10_000
 _UNINDEXED = 500
-_CLOSE, _SAME = 0.25, 0.62
+_CLOSE, _NO_CHANCE, _SAME = 0.25, 0.3, 0.62
 _AS_CLOSE = 0.12
 _MORE_THAN_ITS_FACTS = 60  # characters
 
@@ -113,9 +115,8 @@ class Forgettable:
             # "Where I live" is not where my sister does, but a name means all that has it.
             least = max(each.meaning for each in having) - _AS_CLOSE
             asked = subject_of(subject)
-            return Meant(
-                [m for m in having if m.kind == TURN or m.meaning >= least or asked <= _named(m)]
-            )
+            floors = {FACT: least, TURN: min(least, _NO_CHANCE)}
+            return Meant([m for m in having if m.meaning >= floors[m.kind] or asked <= _named(m)])
         close = [each for each in ranked if each.meaning >= max(best - _AS_CLOSE, _CLOSE)][:_FEW]
         close += [each for each in having if each not in close]
         return Meant(close, is_sure=len(close) == 1 and best >= _SAME)
@@ -186,8 +187,9 @@ def _as_memory(turn: Turn) -> Memory:
     )
 
 
-def _named(fact: Memory) -> set[str]:
-    return set(terms_of(" ".join([*fact.names, fact.text.partition(" ")[0]])))
+def _named(memory: Memory) -> set[str]:
+    names = memory.names or capitalised_in(memory.text)
+    return set(terms_of(" ".join([*names, memory.text.partition(" ")[0]])))
 
 
 def _meanings(turns: Sequence[Memory], vector: Floats | None) -> dict[UUID, float]:

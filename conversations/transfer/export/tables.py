@@ -44,6 +44,8 @@ def _add_history(user: User, facts: list[Row]) -> None:
     for row in facts:
         fact = known[row["id"]]
         row.update(status=fact.status, held_from=fact.times[0], held_until=fact.held_until)
+    for row in withholding.to_be_forgotten(user, "facts", facts):
+        row["approved"] = False
 
 
 def _add_paths(user: User, attachments: list[Row]) -> None:

@@ -1,4 +1,4 @@
-"""An export is no way back into a document that the person may no longer read."""
+"""An export is no way back into a document that is closed, or a memory that is withheld."""
 
 import json
 from collections import defaultdict
@@ -14,6 +14,8 @@ from conversations.history.standing import (
     standings,
     withheld_among,
 )
+from conversations.memory.models import Learning
+from conversations.memory.state import state_of
 from conversations.models import Basis, Source, Turn
 from conversations.transfer.export.paging import Row
 from ragchat.accounts.models import User
@@ -45,6 +47,17 @@ def withhold_answers(user: User, turns: list[Row]) -> None:
             row.update(content=WITHHELD, forgotten=[], steps=[])
         if row["trace"] and withheld & {row["id"], *drawn_on[row["id"]]}:
             row["trace"]["query"] = ""
+    for row in to_be_forgotten(user, "turns", turns):
+        if row["learning"] and row["learning"]["state"] != Learning.State.FORGOTTEN:
+            row["learning"]["state"] = Learning.State.PRIVATE
+
+
+def to_be_forgotten(user: User, kind: str, rows: list[Row]) -> list[Row]:
+    """An export holds no requests to forget, so an import must find these marked."""
+    requests = state_of(user.pk).to_forget
+    named = {pk for request in requests for pk in request[kind]}
+    is_all = any(request["everything"] for request in requests)
+    return [row for row in rows if is_all or str(row["id"]) in named]
 
 
 def withhold_summaries(user: User, summaries: list[Row]) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections import Counter
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import pytest
 
@@ -77,6 +77,5 @@ def test_a_replacement_takes_the_topic_but_no_name_from_the_old_fact(read):
 
 
 def test_a_small_model_cannot_add_to_what_was_said(read):
-    note = {"quote": BEES, "fact": "I keep bees in Paris", "until": "2024-04-01"}
-    (claim,) = read(BEES, note, context=4096).claims
-    assert (claim.text, claim.expires_at.date()) == (BEES, date(2024, 4, 1))
+    note = {"quote": BEES, "fact": "I keep bees in Paris"}
+    assert read(BEES, note, context=4096).claims == ()
