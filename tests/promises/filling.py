@@ -142,6 +142,8 @@ def _talk(ada, admin, assistant):
         ada.ask(ada.start(), message)
         settle(admin)
     expect(ada.post("memories/", json={"text": "I prefer short answers"}), 201)
+    slip = expect(ada.post("memories/", json={"text": "My manager is Dev Patel"}), 201)
+    expect(ada.patch(f"memories/{slip['id']}/", json={"text": "My manager is Dee Shah"}))
     expect(ada.http.put("me/retention/", json={"traces": 20}))
     return {"branched": branched, "left": left, "attached": attached}
 

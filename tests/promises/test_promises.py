@@ -88,6 +88,8 @@ def check_it_can_be_used(past, site):
     assert "bonus.txt" not in str(bob.search("yearly bonus"))
     assert "950 pounds" in str(ada.ask(past.attached, "What is the monthly rent?")["sources"])
     assert "York" in str(ada.ask(ada.start(), "Where do I live?")["memories"])
+    managers = str(ada.ask(ada.start(), "Who did I say my manager was before?")["memories"])
+    assert ("Shah" in managers, "Patel" in managers) == (True, False)
     ada.post(f"conversations/{past.branched}/turns/{past.left['id']}/show/")
     assert ada.turns(past.branched)[-1]["content"] == past.left["content"]
     site.admin.add("parking.txt", "Visitors park on level three of the garage.")
