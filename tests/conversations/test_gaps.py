@@ -47,13 +47,13 @@ def test_declined_questions_are_counted_once_beside_all_questions(shop, staff, m
 
 def test_staff_read_a_sent_question_without_its_asker_until_it_is_taken_back(shop, staff, member):
     marker = new_marker()
-    conversation, answer = ask(member, f"Do you ship to {marker}?")
+    conversation, answer = ask(member, f"Do you ship to Peru, {marker}?")
     for _ in range(2):
         expect(member.post(f"{answer}send/"))
     (question,) = sent(staff)
     assert question == {
         "id": str(SentQuestion.objects.get().pk),
-        "text": f"Do you ship to {marker}?",
+        "text": f"Do you ship to Peru, {marker}?",
         "sent_on": timezone.localdate().isoformat(),
         "handled": False,
     }
