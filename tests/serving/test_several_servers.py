@@ -87,9 +87,8 @@ def test_what_an_admin_sets_reaches_every_process(browse, admin, member, model):
         return answer["mode"], "arm" in trace_of(member, conversation, answer)
 
     def is_read_by_the_model():
-        model.requests.clear()
         tell(member, "I live in Leeds.")
-        return len(model.requests) >= 2  # the answer, and a worker reading it for facts
+        return bool(model.readings)
 
     office = browse(admin)
     office.post("/admin/model/", {"address": model.url})

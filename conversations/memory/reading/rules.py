@@ -32,6 +32,7 @@ _RULES = {
         rf"I {_NOT}(?:live|am based) in (?P<it>.+)": "home",
         rf"I (?:have )?moved to (?P<it>{_NAME})": "home",
         rf"I {_NOT}work (?:at|for) (?P<it>(?!home\b).+)": "employer",
+        rf"I {_NOT}work as (?P<it>.+)": "job",
         rf"my (?P<of>\w+(?: \w+)?) is (?:called |named |number )?(?P<it>{_NAME}|\d.*)$": "{of}",
         r"my (?P<of>favou?rite \w+) is (?P<it>.+)": "{of}",
         rf"I {_NOT}(?:like|love|enjoy) (?P<of>{_THING})$": "likes {of}",
