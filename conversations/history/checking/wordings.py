@@ -1,0 +1,60 @@
+"""The codes and quotations in a sentence, which have to stand letter for letter in a source."""
+
+import re
+import unicodedata
+from difflib import SequenceMatcher
+
+# An address, an id, a telephone number or a version. "12-week" and "5kg" are figures.
+_CODE = re.compile(
+    r"(?<![\w@./-])(?:https?://[^\s<>`)\]\"”]+|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+    r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|(?!USD|EUR|GBP|JPY)(?:[A-Z]+[-_/]|[A-Za-z]+_?)\d(?:[-_./]?[A-Za-z0-9])*"
+    r"|(?!\d\d-\d\d-\d{4})(?:\+\d|0\d)(?:[ ()-]{0,2}\d){7,13}(?!\d)|\(?\d{3}\)?[ -]\d{3}-\d{4}"
+    r"|\d{1,3}(?:\.\d{1,3}){2,3}(?<!\.000)(?![.,]?\d)(?! ?[€%]))",
+    re.ASCII,
+)
+_QUOTATION = re.compile(
+    r"\"([^\"]+)\"|“([^”]+)”|„([^“]+)“|«([^»]+)»|「([^」]+)」|(?<!\w)‘(.+?)’(?!\w)"
+)
+_LEFT_OUT = re.compile(r"…|\.\.\.|\[[^\]]*\]")
+_GROUPED_ANYHOW = 8  # digits
+_SAME_WORD = 0.8
+_SHORTEST_RESPELLED = 5
+
+
+def codes_in(sentence: str) -> list[str]:
+    return _CODE.findall(sentence)
+
+
+def without_codes(sentence: str) -> str:
+    return _CODE.sub(" ; ", sentence)
+
+
+def quotations_in(sentence: str) -> list[str]:
+    """One that leaves words out is several."""
+    quoted = ("".join(groups) for groups in _QUOTATION.findall(sentence))
+    return [part for each in quoted for part in _LEFT_OUT.split(each) if words_of(part)]
+
+
+def words_of(text: str) -> list[str]:
+    """Without case, accents or punctuation. Numbers and ideographs stand alone."""
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.findall(r"\d+|[\u2e80-\u9fff]|[^\W\d_\u2e80-\u9fff]+", bare.casefold())
+
+
+def stands_in(wording: str, words: list[str]) -> bool:
+    """ "Organise" is "organize", but "15" is not "16"."""
+    wanted = words_of(wording)
+    if f" {' '.join(wanted)} " in f" {' '.join(words)} ":
+        return True
+    if "".join(wanted).isdigit() and len("".join(wanted)) > _GROUPED_ANYHOW:
+        return "".join(wanted) in "".join(words)
+    starts = (i for i, word in enumerate(words) if word[:2] == wanted[0][:2])
+    runs = (words[i : i + len(wanted)] for i in starts if i + len(wanted) <= len(words))
+    return any(all(map(_is_same, wanted, run)) for run in runs)
+
+
+def _is_same(word: str, other: str) -> bool:
+    if word == other or word.isdigit() or min(len(word), len(other)) < _SHORTEST_RESPELLED:
+        return word == other
+    return word[:2] == other[:2] and SequenceMatcher(None, word, other).ratio() >= _SAME_WORD
