@@ -1,5 +1,6 @@
 import re
 import uuid
+from datetime import datetime
 from typing import Self
 
 from django.db import models
@@ -93,6 +94,7 @@ class Turn(models.Model):
     content = EncryptedText(default="")
     status = models.CharField(max_length=10, choices=Status, default=Status.COMPLETE)
     mode = models.CharField(max_length=10, choices=Mode, default="")
+    model = models.CharField(max_length=200, default="")  # the chat model that wrote it
     assistant = models.ForeignKey(
         "assistants.Assistant", models.SET_NULL, null=True, related_name="+"
     )
@@ -103,6 +105,7 @@ class Turn(models.Model):
     client_key = models.CharField(max_length=64, default="")  # a digest of the client's id for it
     # The spans, each a start and an end, that its owner had forgotten: no prompt gets them.
     forgotten = models.JSONField(default=list)
+    doubts = models.JSONField(default=list)  # each a `history.checking.doubts.Doubt`
     stop_requested = models.BooleanField(default=False)
     lease_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -256,6 +259,13 @@ class Source(models.Model):
         assert origin is not None
         return origin.filename
 
+    @property
+    def verified_at(self) -> datetime | None:
+        """Only while the verified answer reads as it did then."""
+        verified = getattr(self.document, "verified", None)
+        is_same = verified and verified.document.revision == self.revision
+        return verified.verified_at if verified and is_same else None
+
 
 class Basis(models.Model):
     """That an answer rests on a document as it then was, or on an attached file.
@@ -296,7 +306,7 @@ class Trace(models.Model):
 
 
 class SentQuestion(models.Model):
-    """A declined question that its asker lets staff read. The words stay in the turn."""
+    """A question that its asker lets staff read: as it stands in the turn, or in a report."""
 
     # Its own id, so that staff learn none of a conversation's.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -304,6 +314,45 @@ class SentQuestion(models.Model):
     answer = models.ForeignKey(Turn, models.CASCADE, related_name="+")
     handled = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Report(models.Model):
+    """All that staff get of an answer that was reported, as its asker worded it."""
+
+    sent = models.OneToOneField(
+        SentQuestion, models.CASCADE, primary_key=True, related_name="report"
+    )
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    question = EncryptedText()
+    answer = EncryptedText(default="")
+    comment = EncryptedText(default="")
+    document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="+")
+
+
+class TeamReply(models.Model):
+    sent = models.OneToOneField(
+        SentQuestion, models.CASCADE, primary_key=True, related_name="reply"
+    )
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")  # the asker
+    text = EncryptedText()
+    seen = models.BooleanField(default=False)
+    at = models.DateTimeField(default=timezone.now)
+
+
+class AnswerCheck(models.Model):
+    """A question that staff keep, and how its answer last did. The answer itself is not kept."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    question = models.TextField()
+    words = models.JSONField(default=list)  # each must be in the answer
+    document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="+")  # cited
+    created_at = models.DateTimeField(default=timezone.now)
+    setup = models.CharField(max_length=64, default="")  # a digest of the models of its last run
+    problem = models.TextField(default="")
+    checked_at = models.DateTimeField(null=True)
+    passed_at = models.DateTimeField(null=True)
+    attempts = models.SmallIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
 
 
 class Participant(models.Model):

@@ -11,6 +11,7 @@ from django.utils import timezone
 from conversations.answering.store import fail_abandoned
 from conversations.attachments.attaching import READ_ATTACHMENTS
 from conversations.attachments.reading import embed_attachments_again, read_next
+from conversations.evaluation import checks
 from conversations.governance.erasure.erasing import finish_interrupted
 from conversations.governance.models import Purge
 from conversations.governance.retention import apply_retention
@@ -21,6 +22,7 @@ from conversations.operations.counting import count_answers, count_now, note_bac
 from conversations.operations.recipients import announce_worker_recipients
 from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
 from knowledge.ingestion.embedder_choice import has_yet_to_switch
+from knowledge.library.sightings import old_sightings
 from ragchat.accounts.admissions import forget_old_applicants
 from ragchat.accounts.models import Invitation
 from ragchat.base.jobs import if_free, stopping, work_through
@@ -28,7 +30,7 @@ from ragchat.base.jobs import if_free, stopping, work_through
 _BETWEEN_PURGES = timedelta(hours=1)
 
 _remembering = threading.BoundedSemaphore((settings.WORKER_THREADS - 1) // 2)
-_reading, _importing, _embedding_again = (threading.Semaphore() for _ in range(3))
+_reading, _importing, _embedding_again, _checking = (threading.Semaphore() for _ in range(4))
 _WORK_SECONDS = 2  # it shares a thread with the other short jobs, and the next run carries on
 
 
@@ -59,6 +61,11 @@ def run_imports() -> None:
     work_through(Import.pending(), run_next, _importing)
 
 
+@shared_task(name=checks.RUN_CHECKS)
+def run_checks() -> None:
+    work_through(checks.ready_checks(), checks.run_next, _checking)
+
+
 @shared_task(name=EMBED_AGAIN)
 def embed_memory_again() -> None:
     if not has_yet_to_switch():
@@ -85,6 +92,7 @@ def erase_expired() -> None:
     Invitation.objects.filter(expires_at__lt=now).delete()
     forget_old_applicants()
     forget_old_imports()
+    old_sightings().filter(owner__hold=None).delete()
     SessionStore.clear_expired()
 
 

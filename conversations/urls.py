@@ -5,12 +5,16 @@ from conversations.doors.completions import api as completions
 from conversations.doors.mcp.view import McpView
 from conversations.doors.metrics import metrics
 from conversations.doors.pages import chat as chat_pages
+from conversations.doors.pages import checks as checks_pages
 from conversations.doors.pages import gaps as gaps_pages
 from conversations.doors.pages import privacy as privacy_pages
+from conversations.doors.pages import verified
 from conversations.doors.pages.developers import developers
+from conversations.doors.pages.upkeep import upkeep
 from conversations.doors.rest import (
     account,
     attachments,
+    checks,
     citations,
     conversations,
     documents,
@@ -34,6 +38,7 @@ sections = [
     transfer.api,
     transfer.conversations_api,
     gaps.api,
+    checks.api,
     completions.api,
     server.api,
 ]
@@ -42,7 +47,14 @@ urlpatterns = [
     path("", chat_pages.chat, name="chat"),
     path("c/<uuid:conversation_id>/", chat_pages.chat, name="conversation"),
     path("gaps/", gaps_pages.gaps, name="gaps"),
-    path("gaps/<uuid:sent_id>/handled/", gaps_pages.mark, name="mark-handled"),
+    path("gaps/handle/", gaps_pages.handle, name="handle-sent"),
+    path("verified/", verified.listing, name="verified"),
+    path("verified/new/", verified.write, name="verify"),
+    path("verified/<uuid:document_id>/", verified.write, name="verify"),
+    path("checks/", checks_pages.listing, name="checks"),
+    path("checks/run/", checks_pages.run, name="run-checks"),
+    path("checks/<uuid:check_id>/delete/", checks_pages.delete, name="delete-check"),
+    path("documents/upkeep/", upkeep, name="upkeep"),
     path("memory/", privacy_pages.memory, name="memory"),
     path("privacy/", privacy_pages.privacy, name="privacy"),
     path("privacy/receipt/", privacy_pages.receipt, name="receipt"),

@@ -59,15 +59,35 @@ class Grant(models.Model):
         constraints = [models.UniqueConstraint(fields=["collection", "group"], name="granted_once")]
 
 
+def _for_member(user_id: uuid.UUID) -> models.Q:
+    """A verified answer has no reader whom the document that it is based on has not."""
+    collections = Collection.objects.open_to_member(user_id)
+    derived = VerifiedAnswer.objects.exclude(basis_revision=None)
+    closed = derived.exclude(based_on__collection__in=collections, based_on__held=False)
+    return models.Q(collection__in=collections, held=False) & ~models.Q(pk__in=closed.values("pk"))
+
+
+def is_silent() -> models.Q:
+    """A document that has expired, and a verified answer that has lapsed or is being changed."""
+    expired = Document.objects.filter(expires_on__lte=timezone.localdate())
+    changing = VerifiedAnswer.objects.exclude(document__status=Document.Status.READY)
+    silent = (expired, VerifiedAnswer.objects.lapsed(), changing)
+    return models.Q(*(("pk__in", each.values("pk")) for each in silent), _connector="OR")
+
+
 class DocumentQuerySet(models.QuerySet["Document"]):
     def visible_to(self, user: User) -> "DocumentQuerySet":
-        return self.filter(collection__in=Collection.objects.visible_to(user))
+        if user.is_staff or not user.is_active:
+            return self.filter(collection__in=Collection.objects.visible_to(user))
+        return self.filter(_for_member(user.pk))
 
     def open_to(self, user_id: uuid.UUID) -> "DocumentQuerySet":
         """By their role and groups as they are now, whether or not they can still sign in."""
         is_staff = models.Exists(User.objects.filter(pk=user_id).exclude(role=Role.MEMBER))
-        as_member = models.Q(collection__in=Collection.objects.open_to_member(user_id))
-        return self.filter(is_staff | as_member)
+        return self.filter(is_staff | _for_member(user_id))
+
+    def answering(self) -> "DocumentQuerySet":
+        return self.exclude(is_silent())
 
     def tagged(self, names: Iterable[str]) -> "DocumentQuerySet":
         """Those with any of these tags."""
@@ -96,6 +116,12 @@ class Document(models.Model):
     original_name = models.CharField(max_length=500, default="")
     hides_content = models.BooleanField(null=True)  # the original; null until that is known
     released_file = models.CharField(max_length=100, default="")
+    # How many card numbers, national ids and keys its text has, by kind; null until that is known.
+    findings = models.JSONField(null=True)
+    held = models.BooleanField(default=False)  # from members, for those, until staff confirm
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    review_on = models.DateField(null=True)
+    expires_on = models.DateField(null=True, db_index=True)  # the first day that it does not answer
     revision = models.IntegerField(default=0)  # rises when other text replaces what served
     erased_before = models.IntegerField(default=0)  # the revision below which answers were erased
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
@@ -119,6 +145,7 @@ class Document(models.Model):
             models.Index(fields=["filename"], name="by_filename"),
             models.Index(fields=["short_name"], name="by_short_name"),
             models.Index(fields=["original"], name="by_original"),
+            models.Index(fields=["id"], condition=models.Q(held=True), name="held_documents"),
         ]
 
     @property
@@ -130,8 +157,62 @@ class Document(models.Model):
         return self.original_name or self.filename
 
     @property
+    def expired(self) -> bool:
+        return self.expires_on is not None and self.expires_on <= timezone.localdate()
+
+    @property
     def is_released(self) -> bool:
         return self.released_file == self.offered_file
+
+
+class VerifiedQuerySet(models.QuerySet["VerifiedAnswer"]):
+    def lapsed(self) -> "VerifiedQuerySet":
+        """Those whose document has changed, expired or gone since they were verified."""
+        return self.exclude(basis_revision=None).filter(
+            models.Q(based_on=None)
+            | models.Q(based_on__revision__gt=models.F("basis_revision"))
+            | models.Q(based_on__expires_on__lte=timezone.localdate())
+        )
+
+
+class VerifiedAnswer(models.Model):
+    """What staff wrote, and stand behind. Its document is made from this."""
+
+    document = models.OneToOneField(
+        Document, models.CASCADE, primary_key=True, related_name="verified"
+    )
+    question = models.TextField()
+    answer = models.TextField()
+    based_on = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="+")
+    basis_revision = models.IntegerField(null=True)  # null if it was based on no document
+    verified_at = models.DateTimeField(default=timezone.now)
+
+    objects = VerifiedQuerySet.as_manager()
+
+    @property
+    def has_lost_its_basis(self) -> bool:
+        return self.based_on_id is None and self.basis_revision is not None
+
+
+class Sighting(models.Model):
+    """That a person was given some of a document, by the day. It outlasts the document."""
+
+    class How(models.TextChoices):
+        ANSWER = "answer", "As a source of an answer"
+        SEARCH = "search", "In search results"
+        PASSAGES = "passages", "Read its passages"
+        FILE = "file", "Downloaded it"
+
+    document_id = models.UUIDField()
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
+    how = models.CharField(max_length=10, choices=How)
+    first_on = models.DateField(default=timezone.localdate)
+    last_on = models.DateField(default=timezone.localdate)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["document_id", "owner", "how"], name="sighted_once")
+        ]
 
 
 class LooseFile(models.Model):

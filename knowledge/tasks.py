@@ -6,7 +6,7 @@ from django.conf import settings
 from knowledge.ingestion.embedder_choice import fetch_wanted
 from knowledge.ingestion.files import delete_loose_files
 from knowledge.ingestion.reembedding import follow_embedder, is_chosen
-from knowledge.ingestion.rereading import reread_next
+from knowledge.ingestion.rereading import reread_next, screen_next
 from knowledge.ingestion.uploads import (
     WORK_ON_DOCUMENTS,
     ingest_next,
@@ -43,6 +43,6 @@ def _tidy_index() -> None:
 
 
 def _catch_up() -> None:
-    while reread_next():
+    while screen_next() or reread_next():
         let_uploads_pass()
     follow_embedder()

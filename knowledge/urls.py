@@ -1,8 +1,8 @@
 from django.urls import path
 
-from knowledge.api import collections, documents, pages, search
+from knowledge.api import collections, documents, pages, search, verified
 
-sections = [search.api, documents.api, collections.api]
+sections = [search.api, documents.api, verified.api, collections.api]
 
 urlpatterns = [
     path("documents/", pages.documents, name="documents"),

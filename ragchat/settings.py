@@ -124,6 +124,7 @@ CELERY_BEAT_SCHEDULE = {
         "conversations.tasks.queue_reading": LEASE_SECONDS,
         "conversations.tasks.read_attachments": LEASE_SECONDS / 4,
         "conversations.tasks.run_imports": LEASE_SECONDS / 4,
+        "conversations.tasks.run_checks": LEASE_SECONDS / 4,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
         "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": LEASE_SECONDS * 3,

@@ -47,6 +47,8 @@ def brief_a_small_model(evidence: Evidence, persona: Persona, has_tools: bool) -
     if evidence.purpose != Purpose.SEARCH and not evidence.recollection.narrowed().relevant:
         return Verdict(Brief(instructions), True, margin)
     is_told = only_tells(evidence.question)
+    if verified := evidence.verified:  # beside what it corrects, a small model would mix the two
+        return Verdict(Brief(instructions, verified, cue=_ANSWER_CUE * (not is_told)), True, margin)
     if margin >= 0 or evidence.files_meant:
         cue = "" if is_told or evidence.recollection.narrowed().relevant else _ANSWER_CUE
         return Verdict(Brief(instructions, few_sources(evidence), cue=cue), True, margin)

@@ -28,6 +28,7 @@ class Exchange:
     persona: Persona = Persona()  # noqa: RUF009 (it is frozen)
     # Given by a client that holds the history itself. Nothing of the exchange is then stored.
     window: Window | None = None
+    is_seen: bool = True  # or it is only scored
 
     @property
     def is_stored(self) -> bool:
@@ -51,6 +52,8 @@ class Draft:
     sources: Sequence[Hit] = ()
     memories: Sequence[Memory] = ()
     marks: list[tuple[int, int]] = field(default_factory=list)  # a memory's number, and where
+    results: list[str] = field(default_factory=list)  # of its steps, less sources and memories
+    model: str = ""
     query: str = ""
     query_turns: Sequence[UUID] = ()  # the earlier turns that the query drew on
     figures: dict[str, Any] = field(default_factory=dict)

@@ -18,7 +18,8 @@ from conversations.memory.models import Fact, RecallEntry, UsedMemory
 from conversations.memory.recall.search import FACT, TURN, Memory
 from conversations.memory.state import lock_memory, state_of
 from conversations.models import Basis, Source, Turn, UsedTurn
-from knowledge.models import Passage
+from knowledge.library.sightings import note_sightings
+from knowledge.models import Passage, Sighting
 from knowledge.search.hits import Hit
 from ragchat.base.errors import NotFound, Refusal
 from ragchat.base.threads import in_thread
@@ -42,11 +43,16 @@ async def use(
     """Replaces any earlier evidence, as when the model fails and the answer is quoted instead."""
     draft.sources, draft.memories = sources, memories
     draft.turn_ids = list({*turn_ids, *draft.query_turns})
-    await in_thread(
-        store_evidence if exchange.is_stored else check_evidence, exchange.answer, draft
-    )
+    await in_thread(_take_in, exchange, draft)
     now = timezone.now()
     draft.figures["memory_days"] = [max((now - each.said_at).days, 0) for each in memories]
+
+
+def _take_in(exchange: Exchange, draft: Draft) -> None:
+    (store_evidence if exchange.is_stored else check_evidence)(exchange.answer, draft)
+    if exchange.is_seen:
+        shown = (hit.document_id for hit in draft.sources if not hit.attached)
+        note_sightings(exchange.user, shown, Sighting.How.ANSWER)
 
 
 async def require_current(exchange: Exchange, draft: Draft) -> None:

@@ -45,7 +45,7 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
         elif is_capable:
             await _ask_a_capable_model(exchange, model, evidence, draft)
         else:
-            await _ask_a_small_model(exchange, model, evidence, draft)
+            await _ask_a_small_model(exchange, model, evidence.without_guesses(), draft)
     except Obeyed as obeyed:
         draft.text, draft.notice, draft.aside, draft.query = "", "", "", ""
         await _say(exchange, obeyed.reply, draft)
@@ -125,14 +125,14 @@ async def _recover(exchange: Exchange, evidence: Evidence, error: ChatError, dra
 
 async def _quote(exchange: Exchange, evidence: Evidence, draft: Draft) -> None:
     with draft.timing("quote"):
-        reply = await compute(quote, evidence)
+        reply = await compute(quote, evidence.without_guesses())
     await _say(exchange, reply, draft)
 
 
 async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
     draft.is_private = reply.is_private
     await use(exchange, draft, reply.sources, reply.turn_ids, reply.memories)
-    draft.mode, draft.declined = reply.mode, reply.declined
+    draft.mode, draft.declined, draft.model = reply.mode, reply.declined, ""
     draft.notice = f"{draft.notice} {reply.notice}".strip()
     if reply.gate:
         draft.figures["gate"] = dict(reply.gate)

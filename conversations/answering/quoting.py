@@ -60,6 +60,8 @@ def quote(evidence: Evidence) -> Reply:
     margin, is_told = gate.margin(TO_QUOTE), only_tells(evidence.question)
     if memories := [] if is_told else _better_than_documents(evidence, margin):
         return replies.from_memory(memories)
+    if verified := evidence.verified:
+        return _in_full(verified)
     if margin >= 0:
         reply = _quotation(evidence, gate, margin)
     elif evidence.named:
@@ -70,6 +72,12 @@ def quote(evidence: Evidence) -> Reply:
         reply = replies.decline(evidence)
     lenient = gate.margin(TO_ASK_A_MODEL)
     return replace(reply, gate=as_figures(to_quote=margin, to_ask_a_model=lenient))
+
+
+def _in_full(verified: list[Hit]) -> Reply:
+    """Alone, since the documents may say what it was written to correct."""
+    parts = (under_its_name(h, opening_of(h, len(h.text)), n) for n, h in enumerate(verified, 1))
+    return Reply("\n\n".join(parts), Turn.Mode.QUOTED, tuple(verified))
 
 
 def _acknowledgement(message: str) -> Reply:

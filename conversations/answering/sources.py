@@ -12,6 +12,7 @@ from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
 _NUMBER_TOKENS = 12  # also covers what a document's line grows by, as its count does
 _FEWEST_TOKENS = 50
+_VERIFIED = "verified by staff on {:%Y-%m-%d}; on this question it overrides every other source"
 
 
 def fit_sources(
@@ -40,6 +41,8 @@ def fit_sources(
 
 
 def _date_of(hit: Hit) -> str:
+    if hit.verified_at:
+        return _VERIFIED.format(hit.verified_at)
     if hit.dated:
         return f"dated {hit.dated}"
     return (
@@ -51,7 +54,11 @@ def _date_of(hit: Hit) -> str:
 
 def _document_line(hit: Hit, shown: int) -> str:
     part = f"{shown} of {hit.length} passages" if shown < hit.length else ""
-    title = "" if hit.title in hit.heading or hit.text.startswith(hit.title) else hit.title[:200]
+    title = (
+        ""
+        if hit.title in hit.heading or hit.text.startswith(hit.title) or hit.verified_at
+        else hit.title[:200]
+    )
     about = "; ".join(filter(None, [title, _date_of(hit), part]))
     return inert(clean_line(f"Document: {hit.filename} ({about})".removesuffix(" ()")))
 

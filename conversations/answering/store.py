@@ -8,9 +8,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from conversations.answering.basis import grounds_kept
+from conversations.answering.checking import doubts_of
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.remembering.marks import uses_in
 from conversations.governance.erasure.redaction import FORGOTTEN
+from conversations.history.checking.doubts import unsupported_in
 from conversations.history.conversations import lock_conversations
 from conversations.memory.models import Consent, Learning, MemoryState, UsedMemory
 from conversations.memory.state import allow_learning, lock_memory, request_work, state_of
@@ -37,6 +39,8 @@ def checkpoint(answer: Turn, text: str) -> bool:
 def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
     answer, cited = exchange.answer, draft.cited()
     kept, uses = grounds_kept(exchange, draft, cited), uses_in(exchange, draft)
+    doubts = doubts_of(exchange, draft)
+    draft.figures["unsupported"] = len(unsupported_in(draft.text, doubts))
     with transaction.atomic():
         state = state_of(answer.owner_id)
         if state.is_active:
@@ -51,6 +55,8 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             lease_until=None,
             content=seal(answer.owner_id, _still_quotable(answer, draft)),
             mode=draft.mode,
+            model=draft.model[:200],
+            doubts=doubts,
             declined=draft.declined,
             general_knowledge=draft.general_knowledge,
             notice=f"{draft.notice} {draft.aside}".strip(),

@@ -24,7 +24,7 @@ _owners: dict[asyncio.Task[None], UUID] = {}  # of those under way in this proce
 
 async def begin(
     exchange: Exchange, assistant: Assistant, instructions: str
-) -> tuple[Draft, asyncio.Task[None]]:
+) -> tuple[Exchange, Draft, asyncio.Task[None]]:
     """The caller cancels the task if nobody is waiting any longer."""
     user, draft = exchange.user, Draft()
     persona, stored = await in_thread(_admit, user, assistant)
@@ -42,10 +42,11 @@ async def begin(
         draft.note_time("total", draft.asked_at)
         log_activity("unstored_answer", stopped=work.cancelled(), **draft.summary())
 
-    work = spawn(_answer_while_allowed(replace(exchange, persona=persona), draft))
+    exchange = replace(exchange, persona=persona)
+    work = spawn(_answer_while_allowed(exchange, draft))
     _owners[work] = user.pk
     work.add_done_callback(end)
-    return draft, work
+    return exchange, draft, work
 
 
 def _admit(user: User, assistant: Assistant) -> tuple[Persona, int]:

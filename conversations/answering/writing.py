@@ -43,7 +43,8 @@ class Writer:
 
     async def write(self, evidence: Evidence, brief: Brief) -> None:
         draft, toolbox = self._draft, self._toolbox
-        budget = prompt_budget(await self._model.describe())
+        info = await self._model.describe()
+        budget, draft.model = prompt_budget(info), info.name
         try:
             await self._write_within(evidence, brief, budget)
         except ChatError as error:

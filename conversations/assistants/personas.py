@@ -44,8 +44,10 @@ def starters_for(user: User, assistant: Assistant) -> list[str]:
     """The admin's, or else some made from the titles of the newest documents."""
     if assistant.starters:
         return assistant.starters.splitlines()
-    documents = Document.objects.visible_to(user).filter(
-        editions__live=True, editions__title__gt=""
+    documents = (
+        Document.objects.visible_to(user)
+        .answering()
+        .filter(verified=None, editions__live=True, editions__title__gt="")
     )
     if assistant.is_narrowed:
         documents = documents.filter(collection__in=assistant.collections.all())

@@ -7,13 +7,14 @@ from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Step
+from conversations.history.checking.doubts import unsupported_in
 from conversations.history.markdown import render_answer
 from conversations.history.sources import readable_sources
 from conversations.memory.facts.timeline import KnownFact, Status, all_facts
 from conversations.memory.recall.recollection import memories_used
 from conversations.memory.state import state_of
 from conversations.models import Job, Source, Turn
-from conversations.operations.gaps import sent_to_team
+from conversations.operations.queue import sent_to_team
 from ragchat.accounts.models import User
 from ragchat.base.api import Moment, Shape, one_of, optional
 
@@ -31,6 +32,8 @@ class CitationShape(Shape):
     """[1] in the answer names number 1"""
     cited: bool
     """Whether the answer names it, or plainly draws on it"""
+    verified_at: Moment | None
+    """When staff verified it, if it is a verified answer"""
 
 
 class SourceShape(CitationShape):
@@ -66,6 +69,11 @@ class RatingShape(Shape):
     comment: str
 
 
+class TeamReplyShape(Shape):
+    text: str
+    at: Moment
+
+
 class AnsweredShape(Shape):
     status: Annotated[str, one_of(Turn.Status)]
     declined: bool
@@ -76,6 +84,10 @@ class AnsweredShape(Shape):
     """Why it failed, was quoted or was cut short"""
     general_knowledge: bool
     ai_generated: bool
+    model: str
+    """The chat model that wrote it, if one did"""
+    unsupported: list[str]
+    """Its sentences whose figures or quotations are not in what it was given"""
 
 
 class TurnShape(AnsweredShape):
@@ -85,10 +97,12 @@ class TurnShape(AnsweredShape):
     content: str
     assistant: UUID | None
     outdated: bool
-    """Whether a document that it rests on has been replaced since"""
+    """Whether a document that it rests on has been replaced since, or has expired"""
     withheld: bool
     """Whether it rests on one that you cannot read now. Its content then says only that."""
     sent_to_team: bool
+    reply: TeamReplyShape | None
+    """What staff replied to its question or report"""
     rating: RatingShape | None
     sources: list[SourceShape]
     memories: list[UsedMemoryShape]
@@ -150,15 +164,18 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[TurnShape]
             parent=turn.parent_id,
             mode=turn.mode or None,
             ai_generated=is_answer,
+            unsupported=unsupported_in(turn.content, turn.doubts),
             assistant=(turn.assistant_id or DEFAULT_ASSISTANT_ID) if turn.mode else None,
             sent_to_team=turn.parent_id in sent,
+            reply=sent.get(turn.parent_id),
             rating=getattr(turn, "rating", None),
             sources=_describe_sources(sources[turn.pk]),
             memories=memories[turn.pk],
             steps=steps[turn.pk],
         )
         if html and is_answer:
-            shape.html = render_answer(turn.content, [source.number for source in shape.sources])
+            numbers = [source.number for source in shape.sources]
+            shape.html = render_answer(turn.content, numbers, turn.doubts)
         described.append(shape)
     return described
 

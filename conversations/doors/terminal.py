@@ -8,6 +8,7 @@ from conversations.answering import running
 from conversations.answering.running import ended_answer, follow
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import AllTurns
+from conversations.history.checking.doubts import unsupported_in
 from conversations.history.conversations import start_conversation
 from conversations.history.sources import readable_sources
 from conversations.history.tree import branch_ids, turns_among
@@ -86,6 +87,8 @@ def _show_ending(answer: Turn) -> None:
         if source.cited:
             page = f", page {source.page}" if source.page else ""
             print(f"  [{source.number}] {source.filename}{page}")
+    for sentence in unsupported_in(answer.content, answer.doubts):
+        print(f"  Not found in the sources: {sentence}")
     if answer.mode == Turn.Mode.QUOTED:
         print("  Quoted, not written by a chat model.")
     if answer.status != Turn.Status.COMPLETE:

@@ -98,11 +98,21 @@ class Look(models.Model):
         FACTS = "facts", "Chosen facts, with the words that they came from"
         RATING = "rating", "One comment, with its question and answer"
         EXPORT = "export", "An export of everything"
+        SIGHTING = "sighting", "The days on which you were given one document"
 
     owner = models.ForeignKey(User, models.PROTECT, related_name="looks")
     what = models.CharField(max_length=15, choices=What, default=What.CONTENT)
     ids = models.JSONField(default=list)  # of the conversation, the facts or the rating
     admin = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    reason = EncryptedText()
+    at = models.DateTimeField(default=timezone.now)
+
+
+class Inquiry(models.Model):
+    """Why an admin asked who was given a document, or which documents name somebody."""
+
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")  # the admin
+    document_id = models.UUIDField(null=True)  # null for a name, which is not kept
     reason = EncryptedText()
     at = models.DateTimeField(default=timezone.now)
 

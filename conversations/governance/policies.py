@@ -70,10 +70,16 @@ POLICIES = {
     ),
     "knowledge.EmbedderChoice": _IMPERSONAL,
     "knowledge.IndexState": _IMPERSONAL,
-    "knowledge.Document": _WITH_DOCUMENT,
+    "knowledge.Document": Policy(
+        "its id and dates, to its owner", "by staff; its owner, with their account", "until erased"
+    ),
     "knowledge.Edition": _WITH_DOCUMENT,
     "knowledge.LooseFile": Policy("never: it is work to do", "with its file", "until done"),
     "knowledge.Passage": _WITH_DOCUMENT,
+    "knowledge.Sighting": Policy(
+        "whole", "with the account", "a year after its last day, or while on hold", "owner"
+    ),
+    "knowledge.VerifiedAnswer": _WITH_DOCUMENT,
     "knowledge.Tag": _WITH_DOCUMENT,
     "knowledge.Term": _WITH_DOCUMENT,
     "conversations.Conversation": Policy(
@@ -124,6 +130,18 @@ POLICIES = {
         "as its answer",
         "answer__owner",
         "sent_questions",
+    ),
+    "conversations.Report": Policy(
+        "with its question",
+        "with what was sent; its copy of the answer, when any of that answer is",
+        "as its answer",
+        "owner",
+    ),
+    "conversations.TeamReply": Policy(
+        "with its question", "with what was sent", "as its answer", "owner"
+    ),
+    "conversations.AnswerCheck": Policy(
+        "never: it is the organisation's", "by staff, or with its document", "until deleted"
     ),
     "conversations.Trace": Policy(
         "with its answer",
@@ -186,6 +204,7 @@ POLICIES = {
     "governance.Retention": Policy("whole", "with the account", "until changed", "owner"),
     "governance.Purge": Policy("never: it is about nobody", "by retention", "a year"),
     "governance.Look": Policy("whole", "with the account", "as it", "owner"),
+    "governance.Inquiry": Policy("whole", "with the admin's account", "as it", "owner"),
     "memory.MemoryJob": Policy(
         "never: it is work to do", "with its conversation", "until done", "conversation__owner"
     ),

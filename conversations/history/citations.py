@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from conversations.history.checking.doubts import disagrees
+from conversations.history.checking.sentences import CITATIONS
+from conversations.history.checking.wordings import words_of
 from conversations.history.markdown import CITATION, citations_in
 from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
 
 _CODE_OR_CITATION = re.compile(rf"(```.*?(?:```|$)|`[^`\n]*`)| ?{CITATION.pattern}", re.DOTALL)
-_CITATIONS = re.compile(rf"(?:{CITATION.pattern}[ ,]*)+")
 _LEAST_SHARED_TERMS = 2
 _LEAST_SHARE = 0.4
 _LEAST_SHARE_TO_MARK = 0.3
@@ -41,14 +43,26 @@ def without_citations(answer: str) -> str:
     return _CODE_OR_CITATION.sub(lambda match: match[1] or "", answer)
 
 
-def supporting_sentences(answer: str, number: int, passage: str) -> list[str]:
-    """For each thing that the answer says on this source's word, the sentence most like it."""
+def supporting_sentences(
+    answer: str, number: int, passage: str, doubts: Sequence[Sequence[int]] = ()
+) -> list[str]:
+    """For each thing that the answer says on this source's word, the sentence most like it.
+
+    Never one that disagrees with it.
+    """
+    led_here = [answer[start:end] for start, end, source in doubts if source == number]
+    claims = [*_claims(answer, number), *map(without_citations, led_here)]
+    doubted = [_bare(answer[start:end]) for start, end, source in doubts if source != number]
+    claims = [each for each in claims if not any(_bare(each) in other for other in doubted)]
     held = {sentence: set(terms_of(sentence)) for sentence in split_sentences(passage)}
     spread = Counter(term for terms in held.values() for term in terms)
     found = set()
-    for claim in _claims(answer, number) if held else ():
+    for claim in claims if held else ():
         said = set(terms_of(claim))
-        weights = {each: sum(1 / spread[t] for t in sorted(said & held[each])) for each in held}
+        agreeing = [each for each in held if not disagrees(claim, each)]
+        weights = {s: sum(1 / spread[t] for t in sorted(said & held[s])) for s in agreeing}
+        if not weights:
+            continue
         best = max(weights, key=weights.__getitem__)
         shorter = min(len(said), len(held[best]))
         enough = max(min(_LEAST_SHARED_TERMS, shorter), _LEAST_SHARE_TO_MARK * shorter, 1)
@@ -57,12 +71,16 @@ def supporting_sentences(answer: str, number: int, passage: str) -> list[str]:
     return [sentence for sentence in held if sentence in found]
 
 
+def _bare(sentence: str) -> str:
+    return " ".join(words_of(without_citations(sentence)))
+
+
 def _claims(answer: str, number: int) -> list[str]:
     """What leads up to each citation of it in a paragraph, or failing that the whole answer."""
     leads = []
     for paragraph in answer.split("\n\n"):
         start = 0
-        for citations in _CITATIONS.finditer(paragraph):
+        for citations in CITATIONS.finditer(paragraph):
             if number in map(int, re.findall(r"\d+", citations[0])):
                 leads.append(paragraph[start : citations.start()])
             start = citations.end()

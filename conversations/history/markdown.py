@@ -16,7 +16,9 @@ _MARKUP = re.compile(
     rf"|\](?=\()|(?={CITATION.pattern})\[|^[#>+=-]"
 )
 _LIST_NUMBER = re.compile(r"^([0-9]{1,9})(?=[.)](?:\s|$))")
-_TAGS = "p br hr strong em s a code pre blockquote ul ol li h1 h2 h3 h4 h5 h6 button"
+_OPENS, _CLOSES = "⸠⸡"  # punctuation, so that the emphasis beside them is read as before
+_DOUBT = re.compile(rf"{_OPENS}(.*?){_CLOSES}(\d+){_CLOSES}", re.DOTALL)
+_TAGS = "p br hr strong em s a code pre blockquote ul ol li h1 h2 h3 h4 h5 h6 button span"
 _sanitiser = nh3.Cleaner(
     tags={*_TAGS.split(), "table", "thead", "tbody", "tr", "th", "td"},
     attributes={
@@ -24,6 +26,7 @@ _sanitiser = nh3.Cleaner(
         "button": {"class", "type", "data-source", "aria-label"},
         "code": {"class"},
         "ol": {"start"},
+        "span": {"class"},
         "td": {"class"},
         "th": {"class"},
     },
@@ -33,8 +36,24 @@ _sanitiser = nh3.Cleaner(
 )
 
 
-def render_answer(text: str, source_numbers: Collection[int]) -> str:
-    return _sanitiser.clean(_markdown.render(text, {"sources": source_numbers, "cited": set()}))
+def render_answer(
+    text: str, source_numbers: Collection[int], doubts: Sequence[Sequence[int]] = ()
+) -> str:
+    """`doubts` are sentences, each a start, an end, and the source that does support it or 0."""
+    shown = [each for each in doubts if not each[2] or each[2] in source_numbers]
+    text = re.sub(f"[{_OPENS}{_CLOSES}]", "|", text) if shown else text
+    for start, end, source in reversed(shown):
+        text = f"{text[:start]}{_OPENS}{text[start:end]}{_CLOSES}{source}{_CLOSES}{text[end:]}"
+    html = _markdown.render(text, {"sources": source_numbers, "cited": set()})
+    return _sanitiser.clean(_DOUBT.sub(_render_doubt, html) if shown else html)
+
+
+def _render_doubt(found: re.Match[str]) -> str:
+    if number := int(found[2]):
+        where = f'class="doubt-note" type="button" data-source="{number}"'
+        return f"{found[1]} <button {where}>Found in source {number}</button>"
+    note = '<span class="doubt-note">Not found in the sources</span>'
+    return f'<span class="doubt">{found[1]}</span> {note}'
 
 
 def citations_in(text: str, source_numbers: Collection[int]) -> set[int]:

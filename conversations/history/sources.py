@@ -16,7 +16,9 @@ def readable_sources(turns: Sequence[Turn]) -> dict[UUID, list[Source]]:
     """Access may have ended since an answer was given, and its sources are then left out."""
     answers = [turn.pk for turn in turns if not turn.withheld]
     declined = [turn.pk for turn in turns if turn.declined]
-    used = Source.objects.filter(answer__in=answers).select_related("document", "attachment")
+    used = Source.objects.filter(answer__in=answers).select_related(
+        "document__verified", "attachment"
+    )
     used = used.exclude(answer__in=declined, cited=False)
     documents = Document.objects.filter(
         pk__in={each.document_id for each in used if each.document_id}

@@ -12,7 +12,7 @@ from uuid import UUID
 from django.db.models import Count, QuerySet
 
 from conversations.models import Basis, Turn
-from knowledge.models import Collection, Document
+from knowledge.models import Collection, Document, is_silent
 from knowledge.search.hits import Hit
 from ragchat.accounts.models import Group, Role, User
 
@@ -43,16 +43,18 @@ def standings(reader_id: UUID, grounds: Mapping[K, Grounds]) -> defaultdict[K, S
     """Nothing is stored, so when access comes back the answers do."""
     wanted = {each.document_id for its in grounds.values() for each in its if each.document_id}
     readable = Document.objects.open_to(reader_id).filter(pk__in=wanted)
-    rows = readable.values_list("pk", "erased_before", "revision")
-    revisions: dict[UUID | None, tuple[int, int]] = {pk: (old, new) for pk, old, new in rows}
+    rows = readable.annotate(is_silent=is_silent()).values_list(
+        "pk", "erased_before", "revision", "is_silent"
+    )
+    known = {row[0]: row[1:] for row in rows}
 
     def judge(ground: Ground) -> Standing:
         if ground.attachment_id:
             return Standing.CURRENT
-        if ground.document_id not in revisions:
+        if ground.document_id not in known:
             return Standing.WITHHELD
-        oldest, newest = revisions[ground.document_id]
-        if ground.revision == newest:
+        oldest, newest, has_ended = known[ground.document_id]
+        if ground.revision == newest and not has_ended:
             return Standing.CURRENT
         return Standing.OUTDATED if ground.revision >= oldest else Standing.WITHHELD
 
@@ -95,6 +97,7 @@ def as_read_by(reader_id: UUID, turns: list[Turn]) -> list[Turn]:
         turn.outdated = judged[turn.pk] == Standing.OUTDATED
         if judged[turn.pk] == Standing.WITHHELD:
             turn.withheld, turn.content, turn.has_steps = True, WITHHELD, False
+            turn.doubts = []
     return turns
 
 

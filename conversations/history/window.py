@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from conversations.assistants.models import Step
+from conversations.history.checking.doubts import unsupported_in
 from conversations.history.citations import without_citations
 from conversations.history.standing import NO_GROUNDS, Grounds, from_json, grounds_of, standings
 from conversations.history.tree import branch_ids
@@ -27,6 +28,15 @@ class PastTurn:
     tool_results: str = ""  # a question's: what outside tools returned for its answer
     was_served_by_a_tool: bool = False  # not if each of those calls failed or was denied
     grounds: Grounds = NO_GROUNDS
+    unsupported: tuple[str, ...] = ()
+
+    @property
+    def without_doubts(self) -> str:
+        """So that a figure does not become true by being said twice."""
+        text = self.content
+        for sentence in self.unsupported:
+            text = text.replace(without_citations(sentence), "")
+        return text
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,7 @@ def load_window(user: User, question: Turn) -> Window:
     ids = [pk for pk in ids if not lapsed[pk]]
     rows = Turn.objects.filter(pk__in=ids, number__gt=covered).exclude(status=Turn.Status.FAILED)
     read = rows.order_by("number").values_list(
-        "pk", "role", "content", "forgotten", "declined", "mode", "has_steps"
+        "pk", "role", "content", "forgotten", "declined", "mode", "doubts", "has_steps"
     )
     # The steps of a forgotten answer are forgotten with it.
     with_steps = [pk for pk, _, _, spans, *_, has_steps in read if has_steps and not spans]
@@ -75,8 +85,9 @@ def load_window(user: User, question: Turn) -> Window:
             results.get(pk, ""),
             pk in served,
             grounds.get(pk, NO_GROUNDS),
+            tuple(unsupported_in(said, doubts)),
         )
-        for pk, role, said, spans, declined, mode, _ in read
+        for pk, role, said, spans, declined, mode, doubts, _ in read
         if (text := without_forgotten(said, spans))
     )
     return Window(turns, summary, covered + 1 if covered else 0, summary_grounds)

@@ -5,11 +5,12 @@ from datetime import timedelta
 from django.db.models import Min
 from django.utils import timezone
 
+from conversations.evaluation.checks import due_checks
 from conversations.governance.models import Erasure
 from conversations.memory.models import Learning, MemoryJob
 from conversations.models import Attachment, Import
 from knowledge.ingestion.reembedding import stale_editions
-from knowledge.ingestion.rereading import unchecked_documents
+from knowledge.ingestion.rereading import unchecked_documents, unscreened_documents
 from knowledge.ingestion.uploads import pending_documents
 from knowledge.models import Document, Edition
 from ragchat.base.jobs import due
@@ -21,6 +22,8 @@ def waiting_jobs() -> dict[str, int]:
         "old_versions": Edition.objects.filter(document=None).count(),
         "reembedding": stale_editions().count(),
         "rereading": unchecked_documents().count(),
+        "scanning": unscreened_documents().count(),
+        "checks": due_checks().count(),
         "memory": MemoryJob.objects.count(),
         "attachments": Attachment.pending().count(),
         "imports": Import.pending().count(),

@@ -118,6 +118,8 @@ def _counts_of(answer: _Answer) -> Counter[str]:
         estimate = figures.get("estimated_prompt_tokens", 0)
         counts["tokens.prompt"] = figures.get("prompt_tokens") or estimate
         counts["tokens.completion"] = figures.get("completion_tokens") or 0
+        if "unsupported" in figures:
+            counts["unsupported" if figures["unsupported"] else "supported"] += 1
     counts["tokens.reading"] = figures.get("reading_tokens", 0)
     for stage, milliseconds in figures.get("milliseconds", {}).items():
         if stage in LATENCY:

@@ -7,6 +7,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from conversations.history.checking.doubts import unsupported_in
 from conversations.history.markdown import as_markdown
 from conversations.history.sources import readable_sources
 from conversations.history.tree import branch_ids, turns_among
@@ -68,14 +69,18 @@ def _answer(turn: Turn, sources: list[Source]) -> Iterator[str]:
     yield "## ragchat (AI)"
     notes = [
         "From general knowledge, not from the documents." * turn.general_knowledge,
-        "Out of date: a document that it rests on has been replaced." * turn.outdated,
+        "Out of date: a document that it rests on has been replaced or has expired."
+        * turn.outdated,
         "" if turn.declined or turn.withheld else _LABELS.get(turn.mode, ""),
         _ENDINGS.get(turn.status, ""),
         turn.notice,
+        f"Written by {turn.model}." * bool(turn.model),
     ]
     if note := as_markdown(" ".join(filter(None, notes))):
         yield f"*{note}*"
     yield harmless(turn.content)
+    for sentence in unsupported_in(turn.content, turn.doubts):
+        yield f"*Not found in the sources:* {as_markdown(sentence)}"
     if cited := [source for source in sources if source.cited]:
         yield "### Sources"
     for source in cited:

@@ -1,7 +1,7 @@
 """The REST routes for documents, their passages and their tags."""
 
 from collections.abc import AsyncIterator
-from datetime import datetime
+from datetime import date, datetime
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Annotated, Any, Literal
@@ -15,10 +15,13 @@ from django.utils.http import content_disposition_header
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 
+from knowledge.ingestion.screening import warning_about
 from knowledge.library import documents, originals
 from knowledge.library.documents import Outcome
+from knowledge.library.sightings import note_sightings
 from knowledge.library.tags import add_tags, checked_tags, set_tags, tag_counts
-from knowledge.models import Collection, Document
+from knowledge.library.upkeep import LIFE, possible_owners, set_held, set_life
+from knowledge.models import Collection, Document, Sighting
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.routes import Section
 from ragchat.base.api import PAGE_SIZE, Accepted, CleanText, Form, Page, Pager, Shape, one_of
@@ -49,14 +52,29 @@ class UploadForm(FileForm, FilingForm):
     replace = serializers.BooleanField(allow_null=True, default=None)
 
 
-class ChangeForm(FilingForm):
+class LifeForm(Form):
+    owner = serializers.SlugRelatedField(
+        "username", queryset=possible_owners(), allow_null=True, required=False
+    )
+    review_on = serializers.DateField(allow_null=True, required=False)
+    expires_on = serializers.DateField(allow_null=True, required=False)
+
+
+class ChangeForm(FilingForm, LifeForm):
     released = serializers.BooleanField(required=False)
+    held = serializers.BooleanField(required=False)
+
+
+class BulkForm(LifeForm):
+    ids = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=1000)
 
 
 class FilterForm(Form):
     id = serializers.ListField(child=serializers.UUIDField(), max_length=PAGE_SIZE, default=list)
     name = CleanText(allow_blank=True, default="")
-    status = serializers.ChoiceField(Document.Status.values, allow_blank=True, default="")
+    status = serializers.ChoiceField(
+        [*Document.Status.values, "held"], allow_blank=True, default=""
+    )
     collection = serializers.UUIDField(default=None)
     tag = CleanText(allow_blank=True, default="")
 
@@ -82,6 +100,16 @@ class DocumentShape(Shape):
     """Whether only staff may have its file, which holds hidden content or is not yet checked"""
     released: bool
     """Whether staff have let every reader have this file all the same"""
+    held: bool
+    """Whether it is kept from members until staff confirm it. Its warning says why."""
+    verified: bool
+    """Whether it is a verified answer"""
+    owner: str | None
+    """The username of whoever looks after it. Members are not told."""
+    review_on: date | None
+    expires_on: date | None
+    """The first day on which it does not answer"""
+    expired: bool
 
 
 class UploadShape(DocumentShape):
@@ -104,6 +132,7 @@ class ProgressShape(Shape):
     pending: int
     ready: int
     failed: int
+    held: int
     reembedding: ReembeddingShape | None
 
 
@@ -146,7 +175,7 @@ def get_document(user: User, document_id: UUID) -> DocumentShape:
 
 @api.route("PATCH", _ONE, Role.STAFF)
 def file_document(user: User, document_id: UUID, body: ChangeForm) -> DocumentShape:
-    """Move or tag a document, or release its file."""
+    """Move, tag, date or confirm a document, or release its file."""
     document, form = find_document(user, document_id), body.read()
     with transaction.atomic():
         if "tags" in form:
@@ -155,7 +184,17 @@ def file_document(user: User, document_id: UUID, body: ChangeForm) -> DocumentSh
             documents.move_document(document, form["collection"].pk, user)
         if "released" in form:
             originals.set_released(document, form["released"], user)
+        if "held" in form:
+            set_held(document, form["held"], user)
+        set_life([document_id], user, **{name: form[name] for name in LIFE if name in form})
     return get_document(user, document_id)
+
+
+@api.route("PATCH", "documents/", Role.STAFF)
+def date_documents(user: User, body: BulkForm) -> None:
+    """Set the owner, review date or expiry of several documents."""
+    form = body.read()
+    set_life(form.pop("ids"), user, **form)
 
 
 @api.route("POST", _ONE + "replace/", Role.STAFF)
@@ -179,6 +218,7 @@ def retry_document(user: User, document_id: UUID) -> Accepted[DocumentShape]:
 def list_passages(user: User, document_id: UUID, pager: Pager) -> Page[PassageShape]:
     """List the passages of the version that serves."""
     live = documents.live_passages(find_document(user, document_id))
+    note_sightings(user, [document_id], Sighting.How.PASSAGES)
     return pager.page(live, "position", PassageShape.of)
 
 
@@ -233,8 +273,10 @@ def _describe(user: User, document: Any) -> DocumentShape:
         reembedding=document.live_embedder not in (None, embedder().id),
         staff_only=originals.is_for_staff(document),
         released=document.is_released,
+        verified=hasattr(document, "verified"),
+        owner=document.owner.username if document.owner and user.is_staff else None,
         # It names what is hidden.
-        warning=document.warning if originals.may_open(user, document) else "",
+        warning=warning_about(document) if originals.may_open(user, document) else "",
     )
 
 

@@ -6,6 +6,7 @@ from django.shortcuts import render
 from knowledge.ingestion.embedder_choice import multilingual_offer
 from knowledge.library.collections import collections_of
 from knowledge.library.tags import tag_counts
+from knowledge.library.upkeep import possible_owners
 from knowledge.parsers import EXTENSIONS, MAX_FILE_BYTES
 from knowledge.sources.folders import CLUTTER
 from ragchat.accounts.authentication import page_for
@@ -19,6 +20,7 @@ UPLOADER = {"extensions": EXTENSIONS, "max_file_bytes": MAX_FILE_BYTES, "clutter
 def documents(request: HttpRequest, user: User) -> HttpResponse:
     context = {"collections": collections_of(user), "tags": list(tag_counts(user))}
     offer = {"offer": multilingual_offer() if user.is_admin else None}
+    context["owners"] = possible_owners()
     return render(request, "knowledge/documents.html", context | offer | UPLOADER)
 
 

@@ -5,12 +5,14 @@ from uuid import UUID
 
 from rest_framework import serializers
 
+from knowledge.library.sightings import note_sightings
+from knowledge.models import Sighting
 from knowledge.search.query import MAX_QUESTION_LENGTH, build_query
 from knowledge.search.ranking import search
 from knowledge.search.scope import Scope
 from ragchat.accounts.models import User
 from ragchat.accounts.routes import Section
-from ragchat.base.api import CleanText, Form, Shape
+from ragchat.base.api import CleanText, Form, Moment, Shape
 from ragchat.inference.chat_requests import Message
 
 api = Section("Documents")
@@ -39,6 +41,8 @@ class HitShape(Shape):
     heading: str
     text: str
     score: float
+    verified_at: Moment | None
+    """When staff verified it, if it is a verified answer"""
 
 
 class HitsShape(Shape):
@@ -52,4 +56,5 @@ def search_passages(user: User, body: SearchForm) -> HitsShape:
     history = [Message(**message) for message in form.get("history") or []]
     scope = Scope(*(tuple(form[name] or ()) for name in ("collections", "documents", "tags")))
     hits = search(user, build_query(form["query"], history), form["k"], scope).hits
+    note_sightings(user, (hit.document_id for hit in hits), Sighting.How.SEARCH)
     return HitsShape(results=[HitShape.of(hit) for hit in hits])

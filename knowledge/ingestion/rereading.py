@@ -1,4 +1,4 @@
-"""Reads again the originals that were stored before hidden content was looked for.
+"""Reads again the originals that were stored before hidden content, or leaks, were looked for.
 
 A document serves meanwhile, and its status, which is about its upload, does not change.
 """
@@ -9,11 +9,12 @@ import uuid
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from knowledge.ingestion.editions import build_edition, give_up, set_aside
+from knowledge.ingestion.editions import build_edition, give_up, served_text, set_aside
+from knowledge.ingestion.screening import screened
 from knowledge.ingestion.uploads import let_uploads_pass, parse_stored
 from knowledge.models import Document
 from knowledge.parsers import may_hide
-from knowledge.parsers.types import AllHidden, Unreadable
+from knowledge.parsers.types import AllHidden, Parsed, Unreadable
 from knowledge.search.indexing import discard, lock_index, remove_discarded
 from ragchat.base.jobs import Abandoned, Claim, claim_next
 from ragchat.inference.embedder import EmbedderUnavailable
@@ -23,6 +24,18 @@ logger = logging.getLogger(__name__)
 
 def unchecked_documents() -> QuerySet[Document]:
     return Document.objects.filter(hides_content=None).exclude(original="")
+
+
+def unscreened_documents() -> QuerySet[Document]:
+    return Document.objects.filter(findings__isnull=True, editions__live=True)
+
+
+def screen_next() -> bool:
+    """False if none is left."""
+    if document := unscreened_documents().first():
+        found = screened(served_text(document) or Parsed(()))
+        Document.objects.filter(pk=document.pk, findings__isnull=True).update(**found)
+    return document is not None
 
 
 def reread_next() -> bool:

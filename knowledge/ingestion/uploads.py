@@ -7,9 +7,10 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from knowledge.ingestion.editions import build_edition, give_up
-from knowledge.models import Document
+from knowledge.ingestion.screening import screened
+from knowledge.models import Document, VerifiedAnswer
 from knowledge.parsers.isolation import parse_isolated
-from knowledge.parsers.types import Parsed, Unreadable
+from knowledge.parsers.types import Parsed, Section, Unreadable
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.errors import is_disk_full
 from ragchat.base.jobs import MAX_ATTEMPTS, Abandoned, Claim, claim_next, send_on_commit, uncounted
@@ -61,7 +62,10 @@ def _ingest(claim: Claim[Document]) -> None:
         raise Unreadable(
             f"Indexing was interrupted {MAX_ATTEMPTS} times. Check the server's log, then retry."
         )
-    parsed = parse_stored(claim.job.file, claim.job.filename)
+    if verified := VerifiedAnswer.objects.filter(pk=claim.job.pk).first():
+        parsed = Parsed((Section(verified.answer),), verified.question)
+    else:
+        parsed = parse_stored(claim.job.file, claim.job.filename)
 
     def say_why(cause: str) -> None:
         claim.row.update(error=f"{cause} Waiting to try again.")
@@ -74,6 +78,7 @@ def _ingest(claim: Claim[Document]) -> None:
         "original": claim.job.file,
         "original_name": claim.job.filename,
         "hides_content": bool(parsed.hidden),
+        **screened(parsed),
     }
     for percent in build_edition(claim, parsed, say_why, **ready):
         claim.row.update(progress=percent, error="")

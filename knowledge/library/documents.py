@@ -55,7 +55,8 @@ def documents_of(
     lookups = {
         "pk__in": ids,
         "filename__icontains": unicodedata.normalize("NFC", name),
-        "status": status,
+        "status": "" if status == "held" else status,
+        "held": status == "held",
         "collection": collection,
     }
     given = {lookup: value for lookup, value in lookups.items() if value}
@@ -63,7 +64,11 @@ def documents_of(
     if tag:
         documents = documents.tagged([tag])
     live = Edition.objects.filter(document=OuterRef("pk"), live=True).values("embedder")
-    return documents.annotate(live_embedder=Subquery(live)).prefetch_related("tags")
+    return (
+        documents.annotate(live_embedder=Subquery(live))
+        .select_related("owner", "verified")
+        .prefetch_related("tags")
+    )
 
 
 def live_passages(document: Document) -> QuerySet[Passage]:
@@ -89,19 +94,21 @@ def add_document(
         return found
 
     if (same := namesake()) and same.sha256 == sha256:
-        _rename(same, name_for(same, filename))
+        rename(same, name_for(same, filename))
         return same, Outcome.UNCHANGED
-    with _storing(content, sha256) as upload:
+    with stored_upload(content, sha256) as upload:
         collection = lock_collection(collection_id or DEFAULT_COLLECTION_ID)
         if (document := namesake()) is None:
-            document = Document.objects.create(collection=collection, filename=filename, **upload)
+            document = Document.objects.create(
+                collection=collection, filename=filename, owner=actor, **upload
+            )
             record("document.added", actor.pk if actor else None, document.pk)
             return document, Outcome.ADDED
-        _rename(document, name_for(document, filename))
+        rename(document, name_for(document, filename))
         if document.sha256 == sha256:  # another upload of it has overtaken this one
             discard_files(document.pk, upload["file"])
             return document, Outcome.UNCHANGED
-        _replace(document, upload, actor)
+        new_version(document, upload, actor)
     return document, Outcome.REPLACED
 
 
@@ -109,16 +116,18 @@ def replace_document(
     document: Document, filename: str, content: "File[bytes]", actor: User | None
 ) -> Outcome:
     """It takes the new name at once, since that picks the parser."""
+    if hasattr(document, "verified"):
+        raise Conflict("A verified answer is not replaced by a file. Change its words.")
     filename = checked_name(filename, content.size)
     sha256 = _sha256(content)
     if (filename, sha256) == (document.filename, document.sha256):
         return Outcome.UNCHANGED
-    with _storing(content, sha256) as upload:
+    with stored_upload(content, sha256) as upload:
         document = lock_document(document)
         if filename != document.filename:
-            _rename(document, filename)
+            rename(document, filename)
             upload["short_name"] = ""
-        _replace(document, upload, actor)
+        new_version(document, upload, actor)
     return Outcome.REPLACED
 
 
@@ -178,15 +187,15 @@ def fresh_start() -> dict[str, Any]:
 
 
 @contextmanager
-def _storing(content: "File[bytes]", sha256: str) -> Iterator[dict[str, Any]]:
+def stored_upload(content: "File[bytes]", sha256: str = "") -> Iterator[dict[str, Any]]:
     """Gives a new upload's fields inside a transaction, and keeps the file only if that commits."""
-    size = content.size  # a backend may close the file
+    size, sha256 = content.size, sha256 or _sha256(content)  # a backend may close the file
     with storing(content) as name:
         yield {"file": name, "size": size, "sha256": sha256} | fresh_start()
     send_on_commit(WORK_ON_DOCUMENTS)
 
 
-def _replace(document: Document, upload: dict[str, Any], actor: User | None) -> None:
+def new_version(document: Document, upload: dict[str, Any], actor: User | None) -> None:
     """The file that serves stays until the new one has been read."""
     Document.objects.filter(pk=document.pk).update(**upload)
     if document.file != document.original:
@@ -196,7 +205,7 @@ def _replace(document: Document, upload: dict[str, Any], actor: User | None) -> 
     note(Document, document.pk)
 
 
-def _rename(document: Document, filename: str) -> None:
+def rename(document: Document, filename: str) -> None:
     if filename != document.filename:
         with transaction.atomic():
             _refuse_namesake(document, lock_document(document).collection_id, filename)
@@ -239,5 +248,6 @@ def overall_progress(user: User) -> dict[str, Any]:
         done=Count("pk", filter=Q(embedder=embedder().id)), total=Count("pk")
     )
     return {status: counts.get(status, 0) for status in Document.Status.values} | {
-        "reembedding": editions if editions["done"] < editions["total"] else None
+        "held": documents.filter(held=True).count(),
+        "reembedding": editions if editions["done"] < editions["total"] else None,
     }

@@ -5,7 +5,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from knowledge.library.documents import lock_document
-from knowledge.models import Document
+from knowledge.library.sightings import note_sightings
+from knowledge.models import Document, Sighting
 from knowledge.parsers import may_hide
 from knowledge.parsers.sniffing import TELLING_BYTES
 from ragchat.accounts.models import User
@@ -14,14 +15,17 @@ from ragchat.audit.log import record
 from ragchat.base.errors import Forbidden, NotFound
 
 _FOR_STAFF = (
-    "This file may hold hidden or deleted content, so it is for staff until they release it."
+    "This file has not been read yet, or may hold hidden or deleted content. It is for staff "
+    "until they release it."
 )
 
 
 def is_for_staff(document: Document, start: bytes = b"") -> bool:
-    """Until the file has been read, its type decides. `start` can show that its name misleads."""
+    """Until an old file has been checked, its type decides. `start` can show its true one."""
     if document.is_released:
         return False
+    if not document.original:  # nothing has read it, so it could hold anything
+        return True
     if document.hides_content is None:
         return may_hide(document.offered_name, start)
     return document.hides_content
@@ -40,6 +44,7 @@ def open_original(user: User, document: Document) -> "File[bytes]":
         file.close()
         raise Forbidden(_FOR_STAFF)
     file.seek(0)
+    note_sightings(user, [document.pk], Sighting.How.FILE)
     return file
 
 

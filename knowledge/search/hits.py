@@ -21,6 +21,7 @@ COLUMNS = (
     "edition__dated",
     "edition__document__updated_at",
     "edition__document__revision",
+    "edition__document__verified__verified_at",
 )
 
 
@@ -39,11 +40,13 @@ class Hit:
     dated: str = ""
     uploaded: datetime | None = None
     revision: int = 0
+    verified_at: datetime | None = None  # if it is a verified answer, whose title is its question
     attached: bool = False  # from outside the index; `document_id` is then its file's
     # Against the question that found it.
     score: float = 0
     meaning: float = 0  # closeness to the question alone: 0 is unrelated, and 1 the same
     coverage: float = 0  # the share of the question's words that it holds, by their rarity
+    fits: bool = False  # that it is a verified answer, and plainly to this question
 
 
 def hits_in(passages: QuerySet[Passage]) -> list[Hit]:

@@ -10,13 +10,15 @@ from itertools import chain
 
 import numpy as np
 
+from knowledge.models import VerifiedAnswer
 from knowledge.search.candidates import Candidate, find_candidates
 from knowledge.search.hits import Hit
 from knowledge.search.newest import newest_first
 from knowledge.search.query import Query
-from knowledge.search.scope import EVERYTHING, Scope, documents_within
+from knowledge.search.scope import EVERYTHING, Scope, documents_within, readable
 from knowledge.search.spelling import corrected
 from knowledge.search.terms import codes_in, is_code, names_in, parts_of, terms_of
+from knowledge.search.verified import verified_first
 from knowledge.search.words import WordStatistics
 from ragchat.accounts.models import User
 from ragchat.inference.configured import embedder
@@ -60,7 +62,12 @@ def search(
     words = WordStatistics.of(every_term)
     term_sets = [*terms, *([[*terms[0], *query.history_terms]] if query.history_terms else [])]
     rarest = [*map(words.rarest, term_sets), *(words.rarest([*terms[0], *name]) for name in known)]
-    found = [*find_candidates(vectors, rarest, model, documents_within(user, scope), k), *beside]
+    found = find_candidates(vectors, rarest, model, documents_within(user, scope), k)
+    if VerifiedAnswer.objects.exists():  # they are few, and would be crowded out
+        verified = readable(user, scope).filter(verified__isnull=False)
+        more = find_candidates(vectors, rarest, model, verified, 0)
+        found = list({each.hit.passage_id: each for each in (*found, *more)}.values())
+    found += beside
     if known:
         found = [_favoured(each, known) for each in found]
     words = words.including(every_term, [each.terms for each in beside])
@@ -98,27 +105,34 @@ class _Ranking:
         self._own += [each.head_start for each in found]
 
     def best(self, k: int) -> tuple[Hit, ...]:
-        return self._best(k, self._own + _MEANING_IN_CONTEXT * self._meaning)
+        return self._best(k, self._own + _MEANING_IN_CONTEXT * self._meaning, self._meaning)
 
     def best_in_context(
         self, k: int, vector: Floats | None, history_terms: Mapping[str, float]
     ) -> tuple[Hit, ...]:
         history = self._words.bm25(history_terms, self._counts)
         history /= history.max() or 1
-        context = _MEANING_IN_CONTEXT * self._meanings.closeness(vector) + _HISTORY_WORDS * history
+        in_context = self._meanings.closeness(vector)
+        context = _MEANING_IN_CONTEXT * in_context + _HISTORY_WORDS * history
         reliance = _reliance_on_history(float(self._meaning.max()))
         by_itself = _MEANING_IN_CONTEXT * self._meaning
-        return self._best(k, self._own + reliance * context + (1 - reliance) * by_itself)
+        return self._best(
+            k, self._own + reliance * context + (1 - reliance) * by_itself, in_context
+        )
 
-    def _best(self, k: int, scores: Floats) -> tuple[Hit, ...]:
+    def _best(self, k: int, scores: Floats, in_context: Floats) -> tuple[Hit, ...]:
         scores += _LIKE_THE_BEST * self._meanings.closeness(self._meanings.centre_of_best(scores))
         newest_first(self._found, self._terms, self._meaning, self._meanings.closeness, scores)
+        fits = verified_first(
+            self._found, self._meaning, in_context, self._meanings.closeness, scores
+        )
         return tuple(
             replace(
                 self._found[i].hit,
                 score=float(scores[i]),
                 meaning=float(self._meaning[i]),
                 coverage=self._words.coverage(self._terms, self._counts[i]),
+                fits=bool(i == fits),
             )
             for i in np.argsort(-scores, kind="stable")[:k]
         )

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from knowledge.models import Collection, Document
+from knowledge.models import Collection, Document, is_silent
 from ragchat.accounts.models import User
 
 
@@ -29,7 +29,7 @@ def documents_within(user: User, scope: Scope) -> QuerySet[Document] | None:
 
 
 def readable(user: User, scope: Scope) -> QuerySet[Document]:
-    documents = Document.objects.visible_to(user)
+    documents = Document.objects.visible_to(user).answering()
     if scope.collections:
         documents = documents.filter(collection__in=scope.collections)
     if scope.documents:
@@ -38,6 +38,6 @@ def readable(user: User, scope: Scope) -> QuerySet[Document]:
 
 
 def reads_everything(user: User) -> bool:
-    if user.is_staff or not user.is_active:
-        return user.is_active
-    return not Collection.objects.exclude(pk__in=Collection.objects.open_to_member(user)).exists()
+    closed = Collection.objects.exclude(pk__in=Collection.objects.visible_to(user))
+    apart = Document.objects.filter(is_silent() if user.is_staff else is_silent() | Q(held=True))
+    return not closed.values("pk").union(apart.values("pk"), all=True).exists()

@@ -175,6 +175,8 @@ GUARDS.update(
                 Latest("moved_from"),  # or an upload to its old collection would be a second copy
                 # The version in the backup may hold what the later one was made to take out.
                 Unchanged("file", _SET_ASIDE, str, _set_aside),
+                Ranked("held", "Documents held from members again", (True, False)),
+                Latest("expires_on", "Expiry dates set"),
                 Unchanged(
                     "released_file",
                     "Originals that are for staff again",

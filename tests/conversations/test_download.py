@@ -27,6 +27,7 @@ def test_a_download_has_the_shown_branch_and_its_sources(asker, model, shop):
         "<h2>You</h2>",
         "<p># How long do &lt;i&gt;refunds&lt;/i&gt; take?</p>",
         "<h2>ragchat (AI)</h2>",
+        "<p><em>Written by scripted.</em></p>",
         "<p>They take <strong>5 to 7</strong> business days [1].</p>",
         "<h3>Sources</h3>",
         "<p>[1] refunds.txt</p>",

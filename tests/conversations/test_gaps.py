@@ -56,6 +56,9 @@ def test_staff_read_a_sent_question_without_its_asker_until_it_is_taken_back(sho
         "text": f"Do you ship to Peru, {marker}?",
         "sent_on": timezone.localdate().isoformat(),
         "handled": False,
+        "report": None,
+        "reply": "",
+        "group": question["id"],
     }
     assert not tables_holding(marker)
     turns = expect(member.get(f"{conversation}turns/"))["results"]

@@ -8,13 +8,13 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from conversations.assistants.models import Step
-from conversations.governance.models import Hold, Look, Retention
+from conversations.governance.models import Hold, Inquiry, Look, Retention
 from conversations.governance.policies import POLICIES
 from conversations.governance.wording import current_wording
-from conversations.models import SentQuestion, Turn
+from conversations.models import Report, SentQuestion, TeamReply, Turn
 from conversations.transfer.export.paging import PAGE_ROWS
 from conversations.transfer.export.tables import TABLES, TURNS
-from knowledge.models import Collection
+from knowledge.models import Collection, Document
 from ragchat.accounts.fields import EncryptedText
 from ragchat.accounts.models import Group
 from ragchat.audit.models import AuditEntry
@@ -24,7 +24,9 @@ from tests.support.exports import export_of
 from tests.support.operating import put_in_a_past_test
 from tests.support.remembering import ask_anew, consent, imported, tell, unqueued
 
-EVERY_TABLE = [each for table in (*TABLES, TURNS) for each in (table, *table.parts)]
+EVERY_TABLE = [*TABLES, TURNS]
+for each in EVERY_TABLE:
+    EVERY_TABLE += each.parts
 RETURNS = {"returns.txt": "Bicycles may be returned within 30 days of delivery."}
 
 
@@ -58,7 +60,11 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     answer = member.ask(chat, "Within how many days can bicycles be returned?")
     expect(member.post(f"conversations/{chat}/turns/{answer['id']}/retry/"), 201)
     question = Turn.objects.get(pk=answer["id"]).parent
-    SentQuestion.objects.create(question=question, answer_id=answer["id"])
+    sent = SentQuestion.objects.create(question=question, answer_id=answer["id"])
+    Report.objects.create(sent=sent, owner=user, question="How long?")
+    TeamReply.objects.create(sent=sent, owner=user, text="A month.")
+    Inquiry.objects.create(owner=user, reason="A leak")
+    Document.objects.update(owner=user)
     Step.objects.create(answer_id=answer["id"], owner=user, number=1, arguments="{}")
     expect(member.rate(chat, answer["id"], helpful=True, comment="Clear"))
     put_in_a_past_test(user)

@@ -15,12 +15,14 @@ from conversations.answering.questions import store_question
 from conversations.answering.store import store_answer
 from conversations.assistants.models import Step
 from conversations.governance.erasure.erasing import erase
+from conversations.governance.inquiries import documents_naming
 from conversations.governance.models import HeldRow, Hold, Look
 from conversations.governance.policies import POLICIES
 from conversations.governance.retention import set_retention
 from conversations.history.conversations import start_conversation
 from conversations.memory.models import MemoryJob
 from conversations.models import Import, Tombstone, Trace, Turn
+from conversations.operations.queue import reply_to, sent_questions
 from knowledge.search.query import build_query
 from knowledge.search.ranking import search
 from ragchat.accounts.groups import add_member, create_group
@@ -53,7 +55,11 @@ def test_every_model_says_how_it_is_exported_erased_and_retained():
 def test_every_model_that_points_at_a_persons_row_says_whose_it_is():
     for model in apps.get_models():
         targets = [field.related_model for field in model._meta.fields if field.is_relation]
-        if any(POLICIES[target._meta.label].person for target in targets):
+        outlives_its_owner = model._meta.label == "knowledge.Document"
+        if (
+            any(POLICIES[target._meta.label].person for target in targets)
+            and not outlives_its_owner
+        ):
             assert POLICIES[model._meta.label].person, model
 
 
@@ -83,7 +89,11 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         client.ask(conversation, QUESTION)
         answer = client.ask(conversation, QUESTION)["id"]
         Turn.objects.filter(pk=answer).update(declined=True)
-        expect(client.post(f"conversations/{conversation}/turns/{answer}/send/"))
+        report = {"question": QUESTION}
+        expect(client.post(f"conversations/{conversation}/turns/{answer}/report/", json=report))
+        reply_to(sent_questions().filter(answer=answer).values("pk"), "Noted.", client.user)
+        documents_naming("Sam", client.user, "A request")
+        client.add(f"{client.user.pk}.txt", "Visitors park on level three.")
         expect(client.rate(conversation, answer, helpful=False, comment="Wrong"))
         put_in_a_past_test(client.user)
         client.attach(conversation, "notes.txt", "The gate code is on the fridge.")

@@ -79,6 +79,8 @@ def site(make_client, shop):
     expect(admin.post(f"conversations/{conversation}/turns/{declined['id']}/send/"))
     document = shop["refunds.txt"].pk
     expect(admin.patch(f"documents/{document}/", json={"tags": ["money"]}))
+    verified = {"question": "Where do visitors park?", "answer": "On level three."}
+    check = {"question": QUESTION, "words": ["days"]}
     return admin, {
         "project_id": project,
         "conversation_id": conversation,
@@ -90,6 +92,8 @@ def site(make_client, shop):
         "attachment_id": admin.attach(conversation, "note.txt", "The gate opens at seven.")["id"],
         "import_id": import_file(admin, split_export())["id"],
         "model": "ragchat",
+        "verified_id": expect(admin.post("verified-answers/", json=verified), 201)["id"],
+        "check_id": expect(admin.post("checks/", json=check), 201)["id"],
     }
 
 
@@ -152,7 +156,12 @@ def test_real_replies_are_as_the_schema_says(site):
         "create_collection": {"name": "Law"},
         "change_collection": {"restricted": True},
         "delete_collection": None,
-        "mark_question": {"handled": True},
+        "report_answer": {"question": QUESTION, "comment": "Wrong"},
+        "mark_question": {"handled": True, "reply": "Noted."},
+        "verify_answer": {"question": "Who pays?", "answer": "We do."},
+        "keep_check": {"question": QUESTION, "words": ["days"]},
+        "run_checks": None,
+        "delete_check": None,
         "set_retention": {"facts": 30},
         "complete_chat": {"model": "ragchat", "messages": said},
         "erase_fact": None,

@@ -66,6 +66,9 @@ def test_a_workbook_named_as_plain_text_is_not_handed_out_unread(staff, member):
     plain, disguised = (
         staff.upload(*file).json() for file in [("a.csv", SHOWN), ("b.csv", WORKBOOK)]
     )
+    for each in (plain, disguised):
+        staff.settled(each["id"])
+    Document.objects.update(hides_content=None)  # as an earlier release left them
     assert (download(member, plain).text, download(member, disguised).status_code) == (SHOWN, 403)
 
 

@@ -78,7 +78,8 @@ def test_a_change_of_embedder_has_one_overall_count(staff, shop):
         Edition.objects.filter(document__in=stale).update(embedder="an earlier one")
         held = timezone.now() + timedelta(hours=1)
         Document.objects.filter(pk__in=stale).update(status="pending", lease_until=held)
-    counts = {"ready": 3, "pending": 2, "failed": 0, "reembedding": {"done": 3, "total": 5}}
+    counts = {"ready": 3, "pending": 2, "failed": 0, "held": 0}
+    counts["reembedding"] = {"done": 3, "total": 5}
     assert expect(staff.get("documents/progress/")) == counts
     waiting = expect(staff.get(f"documents/{stale[0]}/"))
     assert waiting["searchable"] and waiting["reembedding"]

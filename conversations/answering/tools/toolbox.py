@@ -110,6 +110,7 @@ class Toolbox:
             status = Step.Status.DENIED if isinstance(reason, _Denied) else Step.Status.FAILED
             told = shown = str(reason)
             self.has_failed |= tool is not None
+        self._draft.results.append(shown)
         if self._exchange.is_stored:
             await in_thread(steps.close_step, self._exchange.answer, step, status, shown)
         told = _RESULT_FRAME.format(cut_to_tokens(inert(told), self._share))

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 
 from conversations.doors.admin.site import page, paged
 from conversations.governance.anonymity import shown_entries, without_sent_questions
+from knowledge.models import Document
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User
 from ragchat.audit.log import record, verify
@@ -31,11 +32,12 @@ _COLUMNS = "number at action actor_id actor subject_id subject details seal"
 
 @dataclass(frozen=True)
 class Line:
-    """An entry holds only ids. These are the names of those that are still people here."""
+    """An entry holds only ids. These name the people and documents that are still here."""
 
     entry: AuditEntry
     actor: str
     subject: str
+    document: str
 
     @property
     def details(self) -> dict[str, object]:
@@ -79,7 +81,13 @@ def with_names(entries: Iterable[AuditEntry]) -> list[Line]:
     names: dict[UUID | None, str] = dict(
         User.objects.filter(pk__in=ids).values_list("pk", "username")
     )
-    return [Line(e, names.get(e.actor_id, ""), names.get(e.subject_id, "")) for e in entries]
+    files: dict[UUID | None, str] = dict(
+        Document.objects.filter(pk__in=ids).values_list("pk", "filename")
+    )
+    return [
+        Line(e, names.get(e.actor_id, ""), names.get(e.subject_id, ""), files.get(e.subject_id, ""))
+        for e in entries
+    ]
 
 
 def log(request: HttpRequest) -> HttpResponse:
@@ -137,7 +145,7 @@ def _cells(line: Line) -> list[str]:
         str(entry.actor_id or ""),
         line.actor,
         str(entry.subject_id or ""),
-        line.subject,
+        line.subject or line.document,
         json.dumps(line.details, sort_keys=True),
         entry.seal,
     ]

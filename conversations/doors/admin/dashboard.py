@@ -30,6 +30,8 @@ _JOBS = {
     "reembedding": "Documents to embed again",
     "memory": "Conversations to learn from or summarise",
     "erasures": "Erasures",
+    "scanning": "Documents to check for card numbers, ids and keys",
+    "checks": "Checks to run",
     "fact_extractions": "Messages whose facts the model could not read",
 }
 
@@ -71,6 +73,9 @@ def _headlines(total: Counter[str]) -> dict[str, str]:
         "questions": whole(total["questions"]),
         "first token, median": duration(LATENCY["first_token"].quantile(total, 0.5)),
         "declined": percent(total["gaps"] + total["asked_back"], total["questions"]),
+        "with an unsupported sentence": percent(
+            total["unsupported"], total["unsupported"] + total["supported"]
+        ),
         "thumbs up": percent(total["up"], total["up"] + total["down"]),
         "tokens": short(sum(total[f"tokens.{use}"] for use in ("prompt", "completion", "reading"))),
     }
@@ -113,6 +118,14 @@ def _charts(period: Period, slots: Sequence[Slot], total: Counter[str]) -> dict[
             "Declines and gaps",
             f"Nothing was found for {total['gaps']:,}",
             [counted("Gap", "second", "gaps"), counted("Asked back", "quiet", "asked_back")],
+        ),
+        "support": chart(
+            "Written answers",
+            f"{total['unsupported']:,} had a figure or quotation that was not in their sources",
+            [
+                counted("Borne out", "main", "supported"),
+                counted("Marked", "second", "unsupported"),
+            ],
         ),
         "ratings": chart(
             "Ratings",

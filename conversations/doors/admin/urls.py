@@ -10,6 +10,7 @@ from conversations.doors.admin import (
     embedder,
     erasing,
     experiments,
+    leaks,
     overview,
     person,
     retention,
@@ -53,6 +54,9 @@ site.add_page("retention/run/", retention.run, "purge")
 site.add_page("retention/runs/<int:purge_id>/", retention.past_run, "past-run")
 
 site.add_model(Wording, WordingAdmin, "Consent wording", "quote")
+
+site.add_page("leaks/", leaks.leaks, "leaks", "Leaks", "shield")
+site.add_page("leaks/<uuid:document_id>/", leaks.sightings, "sightings")
 
 site.add_page("audit/", audit.log, "audit", "Audit log", "lock")
 site.add_page("audit/verify/", audit.check, "verify")

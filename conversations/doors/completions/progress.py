@@ -8,12 +8,14 @@ from typing import Any
 from uuid import UUID
 
 from conversations.answering import running, unstored
-from conversations.answering.exchange import Draft, unstored_exchange
+from conversations.answering.checking import doubts_of
+from conversations.answering.exchange import Draft, Exchange, unstored_exchange
 from conversations.answering.questions import store_question_for
 from conversations.answering.running import follow
 from conversations.assistants.models import Assistant
 from conversations.doors.completions.messages import Asked
 from conversations.doors.shapes import AnsweredShape, CitationShape, RememberedShape, describe_turn
+from conversations.history.checking.doubts import unsupported_in
 from conversations.models import Trace, Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import Refusal
@@ -79,11 +81,13 @@ def _outcome(answer: Turn) -> Outcome:
 async def begin_unstored(user: User, assistant: Assistant, asked: Asked) -> Progress:
     """The client holds the history. Nothing is stored, so it ends when they leave."""
     exchange = unstored_exchange(user, asked.question, asked.window)
-    draft, work = await unstored.begin(exchange, assistant, asked.instructions)
-    return Progress(exchange.answer.pk, _unstored_states(draft, work), leave=work.cancel)
+    exchange, draft, work = await unstored.begin(exchange, assistant, asked.instructions)
+    return Progress(exchange.answer.pk, _unstored_states(exchange, draft, work), leave=work.cancel)
 
 
-async def _unstored_states(draft: Draft, work: asyncio.Task[None]) -> AsyncIterator[str | Outcome]:
+async def _unstored_states(
+    exchange: Exchange, draft: Draft, work: asyncio.Task[None]
+) -> AsyncIterator[str | Outcome]:
     while not work.done():
         changed = draft.changed
         yield draft.text
@@ -92,10 +96,10 @@ async def _unstored_states(draft: Draft, work: asyncio.Task[None]) -> AsyncItera
     work.result()
     if draft.status == Turn.Status.FAILED:
         raise AnswerFailed(draft.notice)
-    yield await compute(_outcome_of_draft, draft)
+    yield await compute(_outcome_of_draft, exchange, draft)
 
 
-def _outcome_of_draft(draft: Draft) -> Outcome:
+def _outcome_of_draft(exchange: Exchange, draft: Draft) -> Outcome:
     cited = draft.cited()
     citations = [
         CitationShape.of(hit, number=number, cited=number in cited, attachment_id=None)
@@ -103,6 +107,10 @@ def _outcome_of_draft(draft: Draft) -> Outcome:
         if number in cited or not draft.declined
     ]
     about = AboutCompletionShape.of(
-        draft, turn=None, status=Turn.Status.COMPLETE, ai_generated=True
+        draft,
+        turn=None,
+        status=Turn.Status.COMPLETE,
+        ai_generated=True,
+        unsupported=unsupported_in(draft.text, doubts_of(exchange, draft)),
     )
     return Outcome(draft.text, citations, about, draft.figures)

@@ -21,6 +21,8 @@ from conversations.memory.recall.search import FACT, Memory
 from conversations.memory.state import state_of
 from conversations.models import Conversation
 from knowledge.api.search import HitShape
+from knowledge.library.sightings import note_sightings
+from knowledge.models import Sighting
 from knowledge.search.query import MAX_QUESTION_LENGTH, build_query
 from knowledge.search.ranking import search
 from ragchat.accounts.models import User
@@ -58,6 +60,7 @@ class SearchTool(Tool):
 
     def run(self, user: User) -> dict[str, Any]:
         hits = search(user, build_query(self.query, []), self.k).hits
+        note_sightings(user, (hit.document_id for hit in hits), Sighting.How.SEARCH)
         return {"results": [HitShape.of(hit).plain() for hit in hits]}
 
 

@@ -53,7 +53,7 @@ def get_source(
     source = find_source(answer, query.read()["number"])
     found, around = passages_around(source)
     cited = found or Passage(page=source.page, heading=source.heading, text=source.text)
-    marks = supporting_sentences(answer.content, source.number, cited.text)
+    marks = supporting_sentences(answer.content, source.number, cited.text, answer.doubts)
     passages = [
         PassageInPlaceShape.of(
             each, cited=each is cited, parts=_parts(each.text, marks if each is cited else [])

@@ -14,9 +14,10 @@ from conversations.history.conversations import MAX_TITLE_LENGTH, find_conversat
 from conversations.history.search import search_own_chats
 from conversations.memory.projects import move_conversation
 from conversations.models import Conversation
+from conversations.operations.queue import unseen_replies
 from ragchat.accounts.models import User
 from ragchat.accounts.routes import Section
-from ragchat.base.api import CleanText, Created, Form, Moment, Page, Pager, Shape
+from ragchat.base.api import CleanText, Created, Form, Moment, Page, Pager, Shape, optional
 from ragchat.base.errors import Refusal
 
 api = Section("Conversations")
@@ -55,6 +56,8 @@ class ConversationShape(Shape):
     pinned: bool
     created_at: Moment
     updated_at: Moment
+    new_reply: bool = optional()
+    """In a list: whether staff have replied in it since its turns were last listed"""
 
 
 class MatchShape(Shape):
@@ -82,7 +85,12 @@ class AssistantShape(Shape):
 def list_conversations(user: User, query: ListForm, pager: Pager) -> Page[ConversationShape]:
     """List your conversations, the latest first."""
     found = Conversation.objects.visible_to(user).filter(**query.read())
-    return pager.page(found, "-updated_at", _describe)
+    page = pager.page(found, "-updated_at", _describe)
+    unseen = unseen_replies(user).filter(sent__question__off_branch=False)
+    replied = set(unseen.values_list("sent__answer__conversation", flat=True))
+    for each in page.results:
+        each.new_reply = each.id in replied
+    return page
 
 
 @api.route("POST", "conversations/")

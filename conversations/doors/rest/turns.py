@@ -25,7 +25,7 @@ from conversations.history.conversations import find_conversation
 from conversations.history.standing import withheld_among
 from conversations.history.tree import branch_ids, turns_among, versions_of
 from conversations.models import Trace, Turn, UsedTurn
-from conversations.operations import gaps
+from conversations.operations import queue
 from conversations.operations.ratings import MAX_COMMENT_LENGTH, find_rating, rate
 from conversations.transfer.download import markdown_of
 from ragchat.accounts.models import User
@@ -55,6 +55,13 @@ class DecisionForm(Form):
 class RatingForm(Form):
     helpful = serializers.BooleanField()
     comment = CleanText(max_length=MAX_COMMENT_LENGTH, allow_blank=True, required=False)
+
+
+class ReportForm(Form):
+    question = CleanText(max_length=queue.MAX_REPORT_LENGTH)
+    answer = CleanText(max_length=queue.MAX_REPORT_LENGTH, allow_blank=True, default="")
+    comment = CleanText(max_length=MAX_COMMENT_LENGTH, allow_blank=True, default="")
+    document = serializers.UUIDField(allow_null=True, default=None)
 
 
 class TraceShape(Shape):
@@ -89,6 +96,8 @@ def list_turns(
     for turn in results:
         if turn.id in versions:
             turn.versions = versions[turn.id]
+    if replied := [turn.parent for turn in results if turn.reply]:
+        queue.unseen_replies(user).filter(sent__question__in=replied).update(seen=True)
     return Page(results=results, next=after)
 
 
@@ -180,7 +189,15 @@ def download_conversation(
 @api.route("POST", _ONE + "send/")
 def send_question(user: User, conversation_id: UUID, turn_id: UUID) -> SentShape:
     """Let staff read the question of a declined answer."""
-    gaps.send_question(user, conversation_id, turn_id)
+    queue.send_question(user, conversation_id, turn_id)
+    return SentShape(sent_to_team=True)
+
+
+@api.route("POST", _ONE + "report/")
+def report_answer(user: User, conversation_id: UUID, turn_id: UUID, body: ReportForm) -> SentShape:
+    """Report an answer. Staff get these words and no others."""
+    find_conversation(user, conversation_id)
+    queue.report_answer(user, conversation_id, turn_id, **body.read())
     return SentShape(sent_to_team=True)
 
 
@@ -188,8 +205,8 @@ def send_question(user: User, conversation_id: UUID, turn_id: UUID) -> SentShape
 def take_question_back(
     user: User, conversation_id: UUID, turn_id: UUID, preview: Preview
 ) -> Erased:
-    """Erase a question from staff's list."""
-    return erased(gaps.find_sent(user, conversation_id, turn_id), user, preview)
+    """Erase a question or report from staff's queue, with any reply."""
+    return erased(queue.find_sent(user, conversation_id, turn_id), user, preview)
 
 
 def _question(body: AskForm) -> tuple[str, str]:

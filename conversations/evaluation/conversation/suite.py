@@ -11,13 +11,13 @@ class Case:
     conversation: int
     turn: int
     question: str
-    kind: str
-    any: tuple[str, ...]
-    all: tuple[str, ...]
-    none: tuple[str, ...]
-    decline: bool
-    file: str
-    needs_model: bool
+    kind: str = ""
+    any: tuple[str, ...] = ()
+    all: tuple[str, ...] = ()
+    none: tuple[str, ...] = ()
+    decline: bool = False
+    file: str = ""
+    needs_model: bool = False
 
     @property
     def is_scored(self) -> bool:

@@ -7,7 +7,7 @@ from django.db.models import Min, QuerySet
 from conversations.governance.erasure.removal import Removal
 from conversations.memory.models import Consent, Learning, RecallEntry, Summary
 from conversations.memory.state import note_change, request_work
-from conversations.models import Trace, Turn
+from conversations.models import Report, Trace, Turn
 from ragchat.accounts.encryption import seal
 from ragchat.base.notices import conversation_group, notify_on_commit
 
@@ -46,9 +46,16 @@ def erase_digests(removal: Removal, turns: QuerySet[Turn]) -> None:
     removal.delete(Trace.objects.filter(answer__used_turns__turn__in=turns))
 
 
+def erase_reported(removal: Removal, answers: QuerySet[Turn]) -> None:
+    """A report's copy of an answer was edited, so no part of it can be told to be safe."""
+    for pk, owner_id in Report.objects.filter(sent__answer__in=answers).values_list("pk", "owner"):
+        removal.rewrite(Report.objects.filter(pk=pk), "", answer=seal(owner_id, ""))
+
+
 def make_again(removal: Removal, turns: QuerySet[Turn]) -> None:
     """For turns that stay, with fewer words."""
     erase_digests(removal, turns)
+    erase_reported(removal, turns)
     removal.delete(Trace.objects.filter(answer__in=turns))
     entries = RecallEntry.objects.filter(turn__in=turns)
     if not removal.is_preview and entries.exists():

@@ -182,7 +182,13 @@ class Redactor:
         )
         row = Turn.objects.filter(pk=answer.pk)
         spans = [[0, len(text)]] if answer.forgotten else []  # an answer is forgotten whole
-        self._removal.rewrite(row, "", content=seal(answer.owner_id, text), forgotten=spans)
+        self._removal.rewrite(
+            row,
+            "",
+            content=seal(answer.owner_id, text),
+            forgotten=spans,
+            doubts=_moved(answer.doubts, answer.content, text),
+        )
         if not self._removal.is_preview:
             _move_marks(answer, text)
         for erased in set().union(*found.values()):
@@ -193,11 +199,15 @@ class Redactor:
 
 
 def _move_marks(answer: Turn, text: str) -> None:
-    """To where the sentences that stay now stand."""
     for link in answer.used_memories.exclude(spans=[]):
-        parts = [answer.content[start:end] for start, end in link.spans]
-        link.spans = [[at, at + len(part)] for part in parts if (at := text.find(part)) >= 0]
+        link.spans = _moved(link.spans, answer.content, text)
         link.save(update_fields=["spans"])
+
+
+def _moved(spans: list[list[int]], old: str, new: str) -> list[list[int]]:
+    """To where the sentences that stay now stand."""
+    found = ((new.find(old[start:end]), end - start, rest) for start, end, *rest in spans)
+    return [[at, at + length, *rest] for at, length, rest in found if at >= 0]
 
 
 def _holds_nothing_said(answer: Turn) -> bool:

@@ -56,6 +56,7 @@ def erase_answers(removal: Removal, origin: Q) -> None:
             list(answers.select_for_update(no_key=True).order_by("pk").values_list("pk"))
         resting = answers.filter(pk__in=bases.values("answer"))
         lineage.erase_digests(removal, resting)
+        lineage.erase_reported(removal, resting)
         removal.delete(Trace.objects.filter(answer__in=resting))
         lineage.bar_from_recall(removal, resting)
         ended = resting.exclude(status=Turn.Status.STREAMING)
@@ -81,6 +82,7 @@ def _blank(removal: Removal, answers: QuerySet[Turn], owner_id: UUID) -> None:
         mode=Turn.Mode.FIXED,
         notice="",
         forgotten=[],
+        doubts=[],
     )
 
 

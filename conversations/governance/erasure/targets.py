@@ -6,7 +6,15 @@ from enum import StrEnum
 from uuid import UUID
 
 from conversations.governance.models import Erasure, Hold
-from conversations.models import Attachment, Conversation, Project, Rating, SentQuestion, Turn
+from conversations.models import (
+    Attachment,
+    Conversation,
+    Project,
+    Rating,
+    Report,
+    SentQuestion,
+    Turn,
+)
 from knowledge.models import Document
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound
@@ -125,7 +133,9 @@ def as_erasure(target: Target) -> Erasure:
         case Attachment():
             return _of(Kind.ATTACHMENT, target.owner_id, target.pk)
         case SentQuestion():
-            return _of(Kind.SENT_QUESTION, None, target.pk)
+            # It names nobody, so it must itself say that a hold keeps a copy.
+            has_copy = Report.objects.filter(pk=target.pk, owner__hold__isnull=False).exists()
+            return _of(Kind.SENT_QUESTION, None, target.pk, held=has_copy)
         case Rating():
             return _of(Kind.RATING, target.owner_id, target.pk)
 

@@ -3,6 +3,7 @@
 import re
 
 from conversations.memory.reading.own_words import straightened
+from ragchat.base.checksums import passes_luhn
 
 
 def _one_of(words: str) -> str:
@@ -69,14 +70,9 @@ def holds_secret(text: str) -> bool:
     return (
         bool(_SHAPES.search(text) or _GIVEN.search(text) or _MIXED.search(text))
         or any(_looks_random(word) for word in _LONG_WORD.findall(text))
-        or any(_passes_luhn(found[0]) for found in _DIGITS.finditer(text))
+        or any(passes_luhn(found[0]) for found in _DIGITS.finditer(text))
     )
 
 
 def _looks_random(word: str) -> bool:
     return all(len(re.findall(kind, word)) > 2 for kind in ("[a-z]", "[A-Z]", r"\d"))
-
-
-def _passes_luhn(number: str) -> bool:
-    digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

@@ -69,13 +69,15 @@ def _turn(turn: Row) -> str:
         about.append(f"follows #{turn['parent_number']}")
     if turn["off_branch"]:
         about.append("on another branch")
+    if turn["model"]:
+        about.append(turn["model"])
     if turn["outdated"]:
         about.append("out of date")
     if turn["status"] != "complete":
         about.append(turn["status"])
     if turn["ai_generated"]:
         opening = '<article data-ai-generated="true"><h2>ragchat <mark>Written by AI</mark>'
-        said = f'<div dir="auto">{render_answer(turn["content"], ())}</div>'
+        said = f'<div dir="auto">{render_answer(turn["content"], (), turn["doubts"])}</div>'
     else:
         opening = '<article class="question"><h2>Question'
         said = format_html('<p class="said" dir="auto">{}</p>', turn["content"])

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import PurePath
 
 from conversations.assistants.models import Step
-from conversations.governance.models import ConsentRecord, HeldRow, Hold, Look, Retention
+from conversations.governance.models import ConsentRecord, HeldRow, Hold, Inquiry, Look, Retention
 from conversations.memory.facts.timeline import all_facts
 from conversations.memory.models import Fact, FactSource, Learning, MemoryState, Summary, UsedMemory
 from conversations.memory.state import state_of
@@ -19,8 +19,10 @@ from conversations.models import (
     Participant,
     Project,
     Rating,
+    Report,
     SentQuestion,
     Source,
+    TeamReply,
     Trace,
     Turn,
     UsedTurn,
@@ -34,6 +36,7 @@ from conversations.transfer.export.paging import (
     keyset_pages,
     pages_of,
 )
+from knowledge.models import Document, Sighting
 from ragchat.accounts.models import ApiToken, Identity, Membership, User
 from ragchat.audit.models import AuditEntry
 
@@ -59,7 +62,7 @@ TURNS = Table(
     Turn,
     "owner",
     "id conversation parent number role content status mode declined general_knowledge notice "
-    "off_branch forgotten created_at",
+    "model off_branch forgotten doubts created_at",
     joined={"parent_number": "parent__number", "assistant": "assistant__name"},
     finish=withholding.withhold_answers,
     parts=(
@@ -77,7 +80,17 @@ TURNS = Table(
         Table("used_memories", UsedMemory, "answer", "fact turn why used spans"),
         Table("trace", Trace, "answer", "query figures created_at"),
         Table("rating", Rating, "answer", "helpful comment rated_at experiment arm"),
-        Table("sent_to_team", SentQuestion, "question", "answer handled created_at"),
+        Table(
+            "sent_to_team",
+            SentQuestion,
+            "question",
+            "id answer handled created_at",
+            parts=(
+                Table("report", Report, "sent", "question answer comment document"),
+                Table("reply", TeamReply, "sent", "text at"),
+            ),
+            finish=withholding.withhold_reports,
+        ),
         Table("imported", ImportedTurn, "turn", "external_id speaker"),
         Table("learning", Learning, "turn", "consent state"),
     ),
@@ -183,6 +196,17 @@ TABLES = (
         joined={"name": "experiment__name"},
         title="A/B tests",
     ),
+    Table(
+        "sightings",
+        Sighting,
+        "owner",
+        "document_id how first_on last_on",
+        title="Documents that you were given",
+    ),
+    Table(
+        "inquiries", Inquiry, "owner", "reason document_id at", title="Your inquiries as an admin"
+    ),
+    Table("owned", Document, "owner", "id review_on expires_on", title="Documents in your care"),
     Table("hold", Hold, "owner", "placed_at erase_account", title="Legal hold"),
     HELD,
     Table(

@@ -6,6 +6,7 @@ from collections.abc import Container
 from uuid import UUID
 
 from conversations.governance.models import HeldRow
+from conversations.history.checking.doubts import unsupported_in
 from conversations.history.standing import (
     WITHHELD,
     Ground,
@@ -44,12 +45,20 @@ def withhold_answers(user: User, turns: list[Row]) -> None:
         row["outdated"] = judged[row["id"]] == Standing.OUTDATED
         row["withheld"] = row["id"] in withheld
         if row["withheld"]:
-            row.update(content=WITHHELD, forgotten=[], steps=[])
+            row.update(content=WITHHELD, forgotten=[], doubts=[], steps=[])
+        row["unsupported"] = unsupported_in(row["content"], row["doubts"])
         if row["trace"] and withheld & {row["id"], *drawn_on[row["id"]]}:
             row["trace"]["query"] = ""
     for row in to_be_forgotten(user, "turns", turns):
         if row["learning"] and row["learning"]["state"] != Learning.State.FORGOTTEN:
             row["learning"]["state"] = Learning.State.PRIVATE
+
+
+def withhold_reports(user: User, sent: list[Row]) -> None:
+    withheld = withheld_among(user.pk, [row["answer"] for row in sent])
+    for row in sent:
+        if row["report"] and row["answer"] in withheld:
+            row["report"]["answer"] = WITHHELD
 
 
 def to_be_forgotten(user: User, kind: str, rows: list[Row]) -> list[Row]:
@@ -83,6 +92,8 @@ def withhold_held(withheld: Container[str], user: User, held: list[Row]) -> None
     for turn in copies["conversations.Turn"]:
         if turn["id"] in withheld:
             turn["content"] = WITHHELD
+    for report in copies["conversations.Report"] if withheld else ():
+        report["answer"] = None
     for step in copies["assistants.Step"]:
         if step["answer_id"] in withheld:
             step.update(arguments=None, result=None)

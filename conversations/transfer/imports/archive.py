@@ -120,6 +120,8 @@ class TurnRecord(Record):
     used_turns: list[Used] = Field(max_length=2000)
     used_memories: list[Used] = Field(max_length=2000)
     forgotten: list[tuple[int, int]] = Field(max_length=2000)
+    doubts: list[tuple[int, int, int]] = Field([], max_length=2000)
+    model: Text = Field("", max_length=200)
 
     @property
     def documents(self) -> dict[UUID, int]:
@@ -131,6 +133,9 @@ class TurnRecord(Record):
     def spans_fit(self) -> Self:
         if not all(0 <= start <= end <= len(self.content) for start, end in self.forgotten):
             raise ValueError("a forgotten span lies outside its content")
+        ends = [0, *(n for doubt in self.doubts for n in doubt[:2]), len(self.content)]
+        if ends != sorted(ends):
+            raise ValueError("its doubts are out of order, or lie outside its content")
         return self
 
 

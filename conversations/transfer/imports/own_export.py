@@ -212,9 +212,12 @@ class _Import:
             pk=pk,
             parent_id=parent,
             forgotten=row.forgotten,
+            doubts=[each for each in row.doubts if not each[2]],  # no source is imported
             general_knowledge=row.general_knowledge,
             status=Turn.Status.STOPPED if row.status == Turn.Status.STREAMING else row.status,
-            **row.model_dump(include={"role", "content", "mode", "declined", "created_at"}),
+            **row.model_dump(
+                include={"role", "content", "mode", "model", "declined", "created_at"}
+            ),
         )
         labels = row.imported.model_dump() if row.imported else None
         if row.learning is None:
@@ -333,7 +336,7 @@ def _without_erased(rows: list[TurnRecord]) -> list[TurnRecord]:
     def is_erased(row: TurnRecord) -> bool:
         return any(pk in deleted or n < oldest.get(pk, 0) for pk, n in row.documents.items())
 
-    blank = {"content": ERASED, "mode": Turn.Mode.FIXED, "forgotten": []}
+    blank = {"content": ERASED, "mode": Turn.Mode.FIXED, "forgotten": [], "doubts": []}
     return [row.model_copy(update=blank) if is_erased(row) else row for row in rows]
 
 

@@ -12,6 +12,7 @@ from django.db import connection
 from rich.console import Console
 from rich.progress import Progress
 
+from knowledge.ingestion.screening import warning_about
 from knowledge.ingestion.uploads import ingest_next, pending_documents
 from knowledge.library.documents import Outcome, WouldReplace, add_document, retry_document
 from knowledge.library.tags import add_tags, checked_tags
@@ -83,7 +84,11 @@ class Command(BaseCommand):
         except (OSError, Refusal) as error:
             self._report("failed", file, getattr(error, "strerror", None) or str(error))
             return True
-        if outcome == Outcome.UNCHANGED and document.status == Document.Status.READY:
+        if (
+            outcome == Outcome.UNCHANGED
+            and document.status == Document.Status.READY
+            and not document.held
+        ):
             self.outcomes[outcome] += 1
         else:
             self.waiting[document.pk] = outcome
@@ -106,9 +111,11 @@ class Command(BaseCommand):
         outcome, name = document.status, document.filename
         if outcome == Document.Status.READY and self.waiting[document.pk] == Outcome.REPLACED:
             outcome = Outcome.REPLACED
+        if document.held and document.status == Document.Status.READY:
+            outcome = "held"
         if document.collection_id != (self.collection_id or DEFAULT_COLLECTION_ID):
             name += f" (in {document.collection.name})"
-        self._report(outcome, name, document.error or document.warning)
+        self._report(outcome, name, document.error or warning_about(document))
 
     def _report(self, outcome: str, name: object, detail: str) -> None:
         self.outcomes[outcome] += 1

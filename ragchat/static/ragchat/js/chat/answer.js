@@ -1,13 +1,14 @@
 // One answer: its text, how it went, and its sources.
 
 import { copy } from "../lib/copy.js";
+import { dayOf } from "../lib/dates.js";
 import { fromTemplate, showText } from "../lib/dom.js";
 import { assistantName } from "./assistants.js";
 import { openPassage } from "./passage.js";
 import { showProse } from "./prose.js";
 import { RatingButtons } from "./rating.js";
 import { stopFollowing } from "./scrolling.js";
-import { showSending, toggleSending } from "./sending.js";
+import { Sending } from "./sending.js";
 import { showSteps } from "./steps.js";
 import { memoryChip, showWhy } from "./why.js";
 
@@ -17,6 +18,7 @@ const MEMORY_CHIPS = 5; // the rest unfold
 export class Answer {
   element = fromTemplate("answer-template");
   #turn = null;
+  #sending = new Sending(this.element);
   #rating = new RatingButtons(this.#part(".rating"));
 
   constructor(onRetry) {
@@ -24,9 +26,6 @@ export class Answer {
     this.#part("[data-regenerate]").addEventListener("click", onRetry);
     this.#part("[data-copy-answer]").addEventListener("click", ({ currentTarget }) => {
       copy(this.#turn.content, currentTarget);
-    });
-    this.#part("[data-send]").addEventListener("click", () => {
-      toggleSending(this.#part(".sending"), this.#turn);
     });
     this.#part("[data-show-consulted]").addEventListener("click", ({ currentTarget }) => {
       const chips = this.#part("[data-consulted]");
@@ -68,11 +67,12 @@ export class Answer {
     this.#part("[data-general]").hidden = !turn.general_knowledge;
     this.#part("[data-quoted]").hidden = turn.mode !== "quoted" || turn.declined || turn.withheld;
     this.#part("[data-recalled]").hidden = turn.mode !== "recalled" || turn.declined || turn.withheld;
+    this.#showVerified(turn);
     this.#part("[data-outdated]").hidden = !turn.outdated;
     this.#part(".answer-foot").hidden = isStreaming;
     this.#part("[data-copy-answer]").hidden = !turn.content || turn.withheld;
     this.#showNote(MARKS[turn.status] ?? "", turn.notice ?? "");
-    showSending(this.#part(".sending"), turn);
+    this.#sending.show(turn);
     this.#rating.show(turn);
     const sources = chipSources(turn);
     if (JSON.stringify(sources) !== JSON.stringify(chipSources(before))) this.#showSources(sources);
@@ -89,6 +89,15 @@ export class Answer {
     stopFollowing();
     await showWhy(panel, this.#turn);
     panel.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Staff stand behind their own words, and not behind a model's. */
+  #showVerified(turn) {
+    const verified = chipSources(turn).find(({ cited, verified_at }) => cited && verified_at);
+    const lead = turn.mode === "quoted" ? "Verified by staff" : "From an answer that staff verified";
+    this.#part("[data-verified]").hidden = !verified || turn.outdated;
+    this.#part("[data-verified] span").textContent = verified ? `${lead} on ${dayOf(verified.verified_at)}` : "";
+    this.#part("[data-quoted]").hidden ||= Boolean(verified);
   }
 
   #showMemories({ memories = [] }) {
@@ -140,6 +149,6 @@ function chipFor(source) {
   const [number, name, page] = chip.children;
   chip.dataset.source = number.textContent = source.number;
   chip.title = name.textContent = source.filename;
-  page.textContent = source.page ? `p. ${source.page}` : "";
+  page.textContent = source.verified_at ? "Verified" : source.page ? `p. ${source.page}` : "";
   return chip;
 }

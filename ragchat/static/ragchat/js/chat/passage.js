@@ -1,5 +1,6 @@
 // The passage behind a citation: a panel beside the answer, or a sheet over it on a small screen.
 
+import { dayOf } from "../lib/dates.js";
 import { byId } from "../lib/dom.js";
 import { clearDocument, showDocument } from "./document.js";
 
@@ -13,7 +14,8 @@ export function openPassage(source, button, answerId) {
   [shown, opener] = [source, button];
   opener.classList.add("is-open");
   const page = source.page ? ` · Page ${source.page}` : "";
-  byId("passage-place").textContent = `Source ${source.number}${page}`;
+  const verified = source.verified_at ? ` · Verified on ${dayOf(source.verified_at)}` : "";
+  byId("passage-place").textContent = `Source ${source.number}${page}${verified}`;
   byId("passage-file").textContent = source.filename;
   if (panel.open) panel.querySelector("button").focus();
   else if (hasRoom.matches) panel.show();

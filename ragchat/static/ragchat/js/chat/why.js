@@ -27,6 +27,7 @@ export async function showWhy(panel, turn) {
   const passages = turn.sources.map((source) => passageRow(source, figuresOf(source)));
   const memories = (turn.memories ?? []).filter(({ used }) => used).map(memoryRow);
   const unused = (turn.memories ?? []).filter(({ used }) => !used);
+  fill("model", turn.model);
   fill("query", ...(problem ? [muted(problem)] : searched(trace)));
   fill("passages", ...(passages.length ? passages : [muted("None was used.")]));
   fill("memories", ...(memories.length ? memories : [muted("None was used.")]));

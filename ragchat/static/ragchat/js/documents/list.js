@@ -1,6 +1,7 @@
 // One page of documents at a time, so that thousands cost no more than a hundred.
 
 import { getPage, request } from "../lib/api.js";
+import { confirmAction } from "../lib/dialogs.js";
 import { byId, setChildren, showText } from "../lib/dom.js";
 import { announce, toast } from "../lib/notify.js";
 import { deleteDocument, eraseOutdated, offerToEraseOutdated } from "./answers.js";
@@ -27,7 +28,7 @@ export class DocumentList {
    */
   constructor(onShown, actions = {}) {
     this.#onShown = onShown;
-    this.#actions = { retry: retryDocument, delete: deleteDocument, outdated: eraseOutdated, ...actions };
+    this.#actions = { retry: retryDocument, confirm: confirmDocument, delete: deleteDocument, outdated: eraseOutdated, ...actions };
     byId("newer-documents").addEventListener("click", () => this.#turn(this.#pages.slice(0, -1)));
     byId("older-documents").addEventListener("click", () => this.#turn([...this.#pages, this.#next]));
   }
@@ -110,3 +111,11 @@ export class DocumentList {
 }
 
 const retryDocument = (state, url) => request("POST", `${url}retry/`);
+
+const confirmDocument = ({ filename, warning }, url) =>
+  confirmAction({
+    title: "Let members read it?",
+    text: `${warning} Everyone who can read the collection of “${filename}” will get answers from it, and can download it.`,
+    label: "Confirm",
+    action: () => request("PATCH", url, { held: false }),
+  });

@@ -17,12 +17,13 @@ const applyFilters = () => list.filter(chosenFilters());
 const number = (count) => count.toLocaleString("en");
 
 async function showProgress(documents) {
-  const { ready, pending, failed, reembedding } = await request("GET", byId("totals").dataset.api);
+  const { ready, pending, failed, held, reembedding } = await request("GET", byId("totals").dataset.api);
   const total = ready + pending + failed;
   const parts = [
     total && counted(total, "document"),
     pending && `${number(pending)} in progress`,
     failed && `${number(failed)} failed`,
+    held && `${number(held)} held from members`,
   ];
   showText(byId("totals"), parts.filter(Boolean).join(" · "));
   const nothing = total
@@ -51,8 +52,14 @@ async function edit(state, url) {
   tags.value = state.tags.join(", ");
   collection.onchange = () => showFilingReaders(url);
   showFilingReaders(url);
-  const save = () =>
-    request("PATCH", url, { collection: collection.value || undefined, tags: tags.value.split(",") });
+  const life = Object.entries({ owner: "filing-owner", review_on: "filing-review", expires_on: "filing-expiry" });
+  for (const [name, id] of life) byId(id).value = state[name] ?? "";
+  const shown = new Map(life.map(([, id]) => [id, byId(id).value]));
+  const save = () => {
+    const changed = life.filter(([, id]) => byId(id).value !== shown.get(id));
+    const dated = Object.fromEntries(changed.map(([name, id]) => [name, byId(id).value || null]));
+    return request("PATCH", url, { collection: collection.value || undefined, tags: tags.value.split(","), ...dated });
+  };
   if (await runDialog(byId("filing-dialog"), save)) await refreshTags();
 }
 

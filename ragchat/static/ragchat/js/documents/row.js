@@ -30,15 +30,18 @@ export class Row {
     // A change of embedder has one line for all documents, instead of a bar on each.
     const isReading = status === "pending" && !reembedding;
     this.element.dataset.status = status;
+    this.element.classList.toggle("is-apart", state.held || state.expired);
     Object.assign(this.#part(".document-name"), { textContent: filename, disabled: !searchable });
     this.#part(".document-status").textContent = statusOf(state);
     this.#part(".document-facts").textContent = facts(state);
-    this.#part(".document-problem").textContent = error || (status === "ready" && warning) || "";
+    this.#part(".document-problem").textContent = error || ((status === "ready" || state.held) && warning) || "";
     const hasEarlier = searchable && (isReading || status === "failed");
     showText(this.#part(".document-note"), hasEarlier ? EARLIER_VERSION[status] : "");
     this.#part(".document-tags").replaceChildren(...state.tags.map(badge));
     Object.assign(this.#part("progress"), { hidden: !isReading, value: Math.max(progress, 3) });
     this.#part("[value=retry]").hidden = status !== "failed";
+    this.#part("[value=confirm]").hidden = !state.held;
+    this.#part("[value=replace]")?.toggleAttribute("hidden", state.verified);
     this.#part("[value=outdated]").hidden = !state.revision;
     this.#showOriginal(state);
     for (const button of this.element.querySelectorAll("[data-label]")) {
@@ -60,8 +63,8 @@ export class Row {
   }
 }
 
-function statusOf({ status, progress, searchable, reembedding }) {
-  if (status === "ready") return "Ready";
+function statusOf({ status, progress, searchable, reembedding, held, expired }) {
+  if (status === "ready") return held ? "Held from members" : expired ? "Expired" : "Ready";
   if (status === "failed") return searchable ? "The new version failed" : "Failed";
   if (reembedding) return "Searchable, and to be re-indexed";
   return (searchable ? "Reading the new version…" : "Reading…") + (progress ? ` ${progress}%` : "");

@@ -75,7 +75,7 @@ async function loadPages() {
 const loadCurrent = () =>
   request("GET", conversationApi(currentId())).then((found) => [found], () => []);
 
-function itemFor({ id, temporary }) {
+function itemFor({ id, temporary, new_reply }) {
   if (!items.has(id)) items.set(id, fromTemplate("conversation-template"));
   const item = items.get(id);
   const link = item.querySelector("a");
@@ -84,6 +84,8 @@ function itemFor({ id, temporary }) {
   link.href = conversationPath(id);
   link.title = link.firstElementChild.textContent = title;
   link.querySelector(".mark").hidden = !temporary;
+  if (id === currentId() && known.has(id)) known.get(id).new_reply = false;
+  link.querySelector(".new-reply").hidden = !new_reply || id === currentId();
   link.ariaCurrent = id === currentId() ? "page" : null;
   item.querySelector("button").ariaLabel = `Options for ${title}`;
   return item;
