@@ -64,6 +64,8 @@ def _for_member(user_id: uuid.UUID) -> models.Q:
     collections = Collection.objects.open_to_member(user_id)
     derived = VerifiedAnswer.objects.exclude(basis_revision=None)
     closed = derived.exclude(based_on__collection__in=collections, based_on__held=False)
+    # While one is being changed, its old words serve under its new readers.
+    closed |= VerifiedAnswer.objects.exclude(document__status=Document.Status.READY)
     return models.Q(collection__in=collections, held=False) & ~models.Q(pk__in=closed.values("pk"))
 
 
@@ -119,6 +121,7 @@ class Document(models.Model):
     # How many card numbers, national ids and keys its text has, by kind; null until that is known.
     findings = models.JSONField(null=True)
     held = models.BooleanField(default=False)  # from members, for those, until staff confirm
+    held_late = models.BooleanField(default=False)  # after members could read this version
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     review_on = models.DateField(null=True)
     expires_on = models.DateField(null=True, db_index=True)  # the first day that it does not answer

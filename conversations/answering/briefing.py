@@ -9,6 +9,7 @@ from conversations.answering.instructions import for_a_capable_model, for_a_smal
 from conversations.answering.prompt import Brief
 from conversations.answering.purposes import Purpose
 from conversations.answering.said_earlier import statement_asked_about
+from conversations.answering.verified import sole_answer
 from conversations.answering.widening import few_sources, wide_sources
 from conversations.assistants.personas import Persona
 from conversations.memory.reading.statements import is_about_oneself, only_tells
@@ -47,7 +48,9 @@ def brief_a_small_model(evidence: Evidence, persona: Persona, has_tools: bool) -
     if evidence.purpose != Purpose.SEARCH and not evidence.recollection.narrowed().relevant:
         return Verdict(Brief(instructions), True, margin)
     is_told = only_tells(evidence.question)
-    if verified := evidence.verified:  # beside what it corrects, a small model would mix the two
+    if verified := sole_answer(
+        evidence
+    ):  # beside what it corrects, a small model would mix the two
         return Verdict(Brief(instructions, verified, cue=_ANSWER_CUE * (not is_told)), True, margin)
     if margin >= 0 or evidence.files_meant:
         cue = "" if is_told or evidence.recollection.narrowed().relevant else _ANSWER_CUE

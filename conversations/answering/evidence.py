@@ -58,27 +58,6 @@ class Evidence:
         return list(self.named) or [hit for hit in new if hit.position == 0]
 
     @property
-    def verified(self) -> list[Hit]:
-        """The whole of the verified answer that plainly answers it, if there is one."""
-        first = self.found.hits[:1]
-        return self.shelf.whole(first[0]) if first and first[0].fits else []
-
-    def without_guesses(self) -> "Evidence":
-        """For a reader that cannot tell whether a verified answer is to another question."""
-        # One that has just been given is close to the history, whatever is asked next.
-        given = {each.document_id for turn in self.window.turns[-4:] for each in turn.grounds}
-        given -= {hit.document_id for hits in self.found.alone.values() for hit in hits if hit.fits}
-
-        def sure(hits: tuple[Hit, ...]) -> tuple[Hit, ...]:
-            return tuple(
-                h for h in hits if not h.verified_at or (h.fits and h.document_id not in given)
-            )
-
-        alone = {text: its for text, hits in self.found.alone.items() if (its := sure(hits))}
-        hits = sure(self.found.hits) if alone else ()
-        return replace(self, found=replace(self.found, hits=hits, alone=alone))
-
-    @property
     def follows_a_tool(self) -> bool:
         return any(turn.was_served_by_a_tool for turn in self.window.turns[-4:])
 

@@ -15,6 +15,7 @@ from conversations.answering.remembering.obeying import heed
 from conversations.answering.rewriting import Rewrite, rewrite
 from conversations.answering.tools.toolbox import Obeyed, Toolbox
 from conversations.answering.tuning import tuning_for
+from conversations.answering.verified import without_guesses
 from conversations.answering.writing import Writer
 from conversations.history.window import load_window
 from conversations.memory.recall.recollection import recollect
@@ -45,7 +46,9 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
         elif is_capable:
             await _ask_a_capable_model(exchange, model, evidence, draft)
         else:
-            await _ask_a_small_model(exchange, model, evidence.without_guesses(), draft)
+            await _ask_a_small_model(
+                exchange, model, await compute(without_guesses, evidence), draft
+            )
     except Obeyed as obeyed:
         draft.text, draft.notice, draft.aside, draft.query = "", "", "", ""
         await _say(exchange, obeyed.reply, draft)
@@ -125,7 +128,7 @@ async def _recover(exchange: Exchange, evidence: Evidence, error: ChatError, dra
 
 async def _quote(exchange: Exchange, evidence: Evidence, draft: Draft) -> None:
     with draft.timing("quote"):
-        reply = await compute(quote, evidence.without_guesses())
+        reply = await compute(quote, evidence)
     await _say(exchange, reply, draft)
 
 

@@ -20,6 +20,7 @@ from conversations.answering.gate import (
 from conversations.answering.purposes import Purpose
 from conversations.answering.replies import Reply
 from conversations.answering.said_earlier import statement_asked_about
+from conversations.answering.verified import sole_answer, without_guesses
 from conversations.answering.widening import continuation, in_turn, left_out_of
 from conversations.memory.reading.rules import read_by_rules
 from conversations.memory.reading.statements import only_tells
@@ -44,6 +45,7 @@ _MAY_CHANGE_IT = 0.2
 
 
 def quote(evidence: Evidence) -> Reply:
+    evidence = without_guesses(evidence)
     if passages := passages_asked_for(evidence):
         return extracts(passages)
     if reply := about_the_files(evidence):
@@ -60,7 +62,7 @@ def quote(evidence: Evidence) -> Reply:
     margin, is_told = gate.margin(TO_QUOTE), only_tells(evidence.question)
     if memories := [] if is_told else _better_than_documents(evidence, margin):
         return replies.from_memory(memories)
-    if verified := evidence.verified:
+    if verified := sole_answer(evidence):
         return _in_full(verified)
     if margin >= 0:
         reply = _quotation(evidence, gate, margin)

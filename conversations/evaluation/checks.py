@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations.answering import pipeline
+from conversations.answering.checking import doubts_of
 from conversations.answering.exchange import Draft, unstored_exchange
 from conversations.assistants.personas import find_assistant, persona_of
 from conversations.evaluation.conversation.asking import Result
@@ -95,7 +96,7 @@ def run_next() -> None:
 
 
 def _problem_with(check: AnswerCheck) -> str:
-    draft = _answer_to(check.question)
+    draft, unsupported = _answer_to(check.question)
     failed = draft.status == Turn.Status.FAILED or "model_error" in draft.figures
     result = Result(draft.text, draft.mode, draft.declined, failed)
     case = Case(1, 1, check.question, all=tuple(check.words))
@@ -107,15 +108,18 @@ def _problem_with(check: AnswerCheck) -> str:
     if verdict == Verdict.WRONG:
         missing = (each for each in check.words if not holds(without_citations(draft.text), each))
         return f"The answer lacks “{'”, “'.join(missing)}”."
+    if unsupported:
+        return "The answer has a figure or quotation that is not in its sources."
     cited = {draft.sources[number - 1].document_id for number in draft.cited()}
     return "" if check.document_id in (None, *cited) else "The answer does not cite its document."
 
 
-def _answer_to(question: str) -> Draft:
+def _answer_to(question: str) -> tuple[Draft, bool]:
     """As staff would get it from the default assistant, in a temporary chat and with no tools."""
     exchange = unstored_exchange(possible_owners()[0], question, Window())
     exchange.question.conversation.temporary = True
     persona = replace(persona_of(find_assistant(None)), tools=())
     draft = Draft()
-    run_from_job(pipeline.answer(replace(exchange, persona=persona, is_seen=False), draft))
-    return draft
+    exchange = replace(exchange, persona=persona, is_seen=False)
+    run_from_job(pipeline.answer(exchange, draft))
+    return draft, any(not doubt.source for doubt in doubts_of(exchange, draft))

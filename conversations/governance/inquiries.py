@@ -16,7 +16,7 @@ from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
 
-_BETWEEN = 2  # middle names, or a column's heading
+_BETWEEN = 2  # middle names
 
 
 @dataclass
@@ -68,6 +68,7 @@ def _passages_with(name: str) -> Iterator[tuple[UUID | None, str]]:
 
 
 def _names(text: str, wanted: list[str]) -> bool:
-    words, reach = words_of(text), len(wanted) + _BETWEEN
+    words, is_a_row = words_of(text), "; " in text and ": " in text and "\n" not in text
+    reach = len(words) if is_a_row else len(wanted) + _BETWEEN
     starts = (place for place, word in enumerate(words) if word in wanted)
     return any(set(wanted) <= set(words[place : place + reach]) for place in starts)

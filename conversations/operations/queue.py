@@ -53,6 +53,7 @@ def report_answer(
         raise Refusal("The document must be one of this answer's sources.")
     anew = {"answer": answer, "handled": False, "created_at": timezone.now()}
     sent, _ = SentQuestion.objects.update_or_create(question_id=answer.parent_id, defaults=anew)
+    TeamReply.objects.filter(sent=sent).delete()
     Report(sent=sent, owner=user, document_id=document, **words).save()
 
 

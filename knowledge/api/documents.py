@@ -53,11 +53,15 @@ class UploadForm(FileForm, FilingForm):
 
 
 class LifeForm(Form):
-    owner = serializers.SlugRelatedField(
-        "username", queryset=possible_owners(), allow_null=True, required=False
-    )
+    owner = CleanText(allow_null=True, required=False)
     review_on = serializers.DateField(allow_null=True, required=False)
     expires_on = serializers.DateField(allow_null=True, required=False)
+
+    def validate_owner(self, username: str | None) -> User | None:
+        owner = possible_owners().filter(username=username).first() if username else None
+        if username and not owner:
+            raise serializers.ValidationError("Give the username of one of the staff.")
+        return owner
 
 
 class ChangeForm(FilingForm, LifeForm):

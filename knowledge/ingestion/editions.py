@@ -54,6 +54,8 @@ def build_edition(
     served = served_text(document)
     if served and _words(served) not in map(_words, (parsed, Parsed((*sections,), parsed.title))):
         outcome["revision"] = document.revision + 1
+        if document.held_late:  # or a clean version would give members their old answers back
+            outcome |= {"erased_before": document.revision + 1, "held_late": False}
     for passages in passage_batches(
         document.filename,
         edition,

@@ -34,7 +34,9 @@ def screen_next() -> bool:
     """False if none is left."""
     if document := unscreened_documents().first():
         found = screened(served_text(document) or Parsed(()))
-        Document.objects.filter(pk=document.pk, findings__isnull=True).update(**found)
+        Document.objects.filter(pk=document.pk, findings__isnull=True).update(
+            **found, held_late=found["held"]
+        )
     return document is not None
 
 

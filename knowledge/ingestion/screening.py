@@ -13,16 +13,14 @@ from ragchat.base.checksums import passes_luhn
 
 CARD, NATIONAL_ID, KEY = "card number", "national id", "secret key"
 
-_ISSUERS = re.compile(
-    r"4\d{15}|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
-    r"|(?:6011|64[4-9]\d|65\d\d|62\d\d|35[2-8]\d)\d{12}|3(?:0[0-5]|[68]\d)\d{11}"
-)
+_ISSUER = r"(?=4|5[1-5]|2[2-7]|3[04-8]|6011|6[245])"
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}")
 _SPECIMENS = {"123456789", "AB123456C", "12345678Z"}  # as forms print them
 _BY_CHANCE = 0.4  # of a column of order numbers, a tenth would pass a checksum
 
 
 def _is_card(digits: str) -> bool:
-    return bool(_ISSUERS.fullmatch(digits)) and passes_luhn(digits)
+    return (len(digits) == 16 or digits[0] == "3") and passes_luhn(digits)
 
 
 def _is_spanish(number: str) -> bool:
@@ -58,7 +56,7 @@ def _is_random(key: str) -> bool:
 _DAY, _MONTH = r"(?:0[1-9]|[12]\d|3[01])", r"(?:0[1-9]|1[0-2])"
 # Each check is given the match without its spaces, hyphens and points.
 _SHAPES: list[tuple[str, str, Callable[[str], bool]]] = [
-    (CARD, r"\d{4}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5})", _is_card),
+    (CARD, _ISSUER + r"\d{4}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5})", _is_card),
     (NATIONAL_ID, r"(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}", bool),  # United States
     (NATIONAL_ID, r"[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]( ?)\d\d\1\d\d\1\d\d\1[A-D]", bool),  # UK
     (NATIONAL_ID, r"[A-Z]{6}\d\d[A-EHLMPRST][0-7]\d[A-Z]\d{3}[A-Z]", bool),  # Italy
@@ -82,7 +80,8 @@ def screened(parsed: Parsed) -> dict[str, Any]:
     """The fields of its document."""
     text, findings = unicodedata.normalize("NFKC", as_text(parsed)), Counter[str]()
     for kind, pattern, check in _PATTERNS:
-        shaped = {re.sub("[ .-]", "", m[0]) for m in pattern.finditer(text)} - _SPECIMENS
+        found = pattern.finditer(_IBAN.sub("", text) if kind == CARD else text)
+        shaped = {re.sub("[ .-]", "", each[0]) for each in found} - _SPECIMENS
         passing = sum(map(check, shaped))
         if passing and (kind == KEY or passing >= _BY_CHANCE * len(shaped)):
             findings[kind] += passing

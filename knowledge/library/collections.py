@@ -5,9 +5,9 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
-from knowledge.models import Collection
+from knowledge.models import Collection, Document
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import Group, User
 from ragchat.audit.access import note
@@ -18,7 +18,8 @@ from ragchat.base.text import clean_line
 
 def collections_of(user: User) -> QuerySet[Any]:
     """Each with its `size`."""
-    visible = Collection.objects.visible_to(user).annotate(size=Count("documents"))
+    size = Count("documents", filter=Q(documents__in=Document.objects.visible_to(user)))
+    visible = Collection.objects.visible_to(user).annotate(size=size)
     return visible.prefetch_related("groups").order_by("name")
 
 

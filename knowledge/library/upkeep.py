@@ -42,6 +42,6 @@ def set_held(document: Document, is_held: bool, actor: User) -> None:
         return
     if not document.findings:
         raise Conflict("Nothing was found in it. To keep it from members, move it.")
-    Document.objects.filter(pk=document.pk).update(held=is_held)
+    Document.objects.filter(pk=document.pk).update(held=is_held, held_late=is_held)
     record("document.held" if is_held else "document.confirmed", actor.pk, document.pk)
     note(Document, document.pk)

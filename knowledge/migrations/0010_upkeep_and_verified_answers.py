@@ -86,6 +86,7 @@ class Migration(migrations.Migration):
             name="review_on",
             field=models.DateField(null=True),
         ),
+        migrations.AddField("document", "held_late", models.BooleanField(default=False)),
         migrations.AddIndex(
             model_name="document",
             index=models.Index(

@@ -1,12 +1,13 @@
 """Form fields that several pages share."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.urls.converters import UUIDConverter
 
-from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_text
 
 
@@ -40,7 +41,5 @@ class Named(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 def ids_in(values: Iterable[str]) -> list[UUID]:
-    try:
-        return list(map(UUID, values))
-    except ValueError:
-        raise Refusal("That is not an id.") from None
+    """What is no id names nothing."""
+    return [UUID(each) for each in values if re.fullmatch(UUIDConverter.regex, each)]

@@ -61,3 +61,11 @@ def test_a_mark_follows_its_sentence_through_a_redaction_and_goes_with_the_docum
     assert (answer["content"], answer["unsupported"]) == (f"{REDACTED} {WRONG}", [WRONG])
     expect(staff.delete(f"documents/{answer['sources'][0]['document_id']}/"))
     assert misled.turns(chat)[-1]["unsupported"] == []
+
+
+def test_a_sentence_that_is_there_twice_keeps_both_marks_through_a_redaction(misled, capable):
+    misled.ask(chat := misled.start(), "My manager is Quigley Farnsworth")
+    capable.default = Reply([f"{WRONG} Tell Quigley Farnsworth first. {WRONG}"])
+    misled.ask(chat, ASKED)
+    expect(misled.delete(f"conversations/{chat}/turns/{misled.turns(chat)[0]['id']}/"))
+    assert misled.turns(chat, html=True)[-1]["html"].count("Not found in the sources") == 2

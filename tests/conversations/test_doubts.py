@@ -37,6 +37,9 @@ def unsupported(answer, *sources, own=(), rest=()):
         ("It closes on 2025-03-04.", "It closes on March 4th, 2025", "It closes on 4 April 2025"),
         ("It closes on 4 March 2025.", "It closes on 04/03/2025", "It closes on 4 March 2026"),
         ("Doors shut at 17:30.", "They shut at 5:30 p.m.", "They shut at 5:30 a.m."),
+        ("The allowance is £50 a month.", "It is £600 a year", "It is £50 a week"),
+        ("We have 1,987 staff.", "There are nearly 2,000 staff", "There are 2,000 staff"),
+        ("Revenue ($ millions): 2024: 5.1", "It was $5.1 million", "It was $5.2 million"),
         ("Use form RX-2041.", "Use rx2041", "Use RX-2014"),
         ("Ring 0113 496 0000.", "Ring 01134960000", "Ring 0113 496 0001"),
         ("Write to hr@example.org.", "Write to HR@example.org", "Write to pay@example.org"),
@@ -135,3 +138,15 @@ def test_a_sentence_copied_from_its_source_passes_and_one_that_is_off_by_one_doe
     source = f"The limit is {form.format(n)}."
     assert unsupported(f"{source} [1]", source) == []
     assert unsupported(f"The limit is {form.format(n + 1)} [1].", source) != []
+
+
+def test_nor_is_one_that_agrees_on_another_figure():
+    passage = "Parental leave lasts 12 weeks, after 6 months of service."
+    claim = "Parental leave lasts 26 weeks, after 6 months of service [1]."
+    assert supporting_sentences(claim, 1, passage) == []
+
+
+@pytest.mark.parametrize("said", ["I am 26.", "Is parental leave 26 weeks?"])
+def test_what_was_said_in_the_chat_does_not_outweigh_the_source_that_is_cited(said):
+    assert unsupported("Parental leave lasts 26 weeks [1].", LEAVE, own=[said], rest=[said])
+    assert not unsupported("You said 26, but it lasts 12 weeks [1].", LEAVE, own=[said])

@@ -84,3 +84,10 @@ def test_the_copy_of_an_answer_goes_with_its_document(shop, staff, member):
     answer, _ = reported(member, answer="It says Zorblat", comment="Wrong")
     expect(staff.delete(f"documents/{answer['sources'][0]['document_id']}/"))
     assert queue(staff)[0]["report"] == {"answer": "", "comment": "Wrong", "document_id": None}
+
+
+def test_a_second_report_does_not_show_the_old_reply(shop, staff, member):
+    _, address = reported(member)
+    expect(staff.patch(f"gaps/questions/{queue(staff)[0]['id']}/", json={"reply": "Fixed."}))
+    expect(member.post(f"{address}report/", json={"question": "Still wrong"}))
+    assert member.turns(address.split("/")[1])[-1]["reply"] is None

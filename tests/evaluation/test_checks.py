@@ -55,3 +55,12 @@ def test_one_needs_something_to_expect_and_goes_with_its_document(leave, staff):
     assert staff.delete(f"checks/{keep(staff, words=['weeks'])}/").status_code == 204
     expect(staff.delete(f"documents/{leave}/"))
     assert results(staff) == []
+
+
+def test_a_false_figure_fails_a_check_that_asks_only_for_its_source(
+    leave, staff, model_server, capable
+):
+    capable.default = Reply(["Parental leave lasts 99 weeks [1]."])
+    staff = staff.on(model_server)
+    keep(staff, document=leave)
+    assert results(staff)[0][0] == "failed"

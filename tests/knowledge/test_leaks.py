@@ -20,6 +20,7 @@ ASKED = "What is Quigley's card?"
     [
         (CARD, "Paid with 4539-1488-0343-6467."),
         (CARD, "3742 454554 00126"),
+        (CARD, "4539148803436467 " + " ".join(f"DE89 4704 0044 0532 013{n} 00" for n in range(9))),
         (NATIONAL_ID, "SSN: 536-90-4399"),
         (NATIONAL_ID, "NI number JG 10 37 59 A"),
         (NATIONAL_ID, "DNI 54362315K"),
@@ -134,3 +135,14 @@ def test_an_admin_finds_the_documents_that_name_somebody_and_the_name_is_not_kep
     assert (found("Zoe Quigley", ""), found("zoe quigley")) == ([], ["cards", "minutes"])
     assert (found("Ann Zorblat"), tables_holding("Zorblat")) == ([], set())
     assert [each.reason for each in Inquiry.objects.all()] == ["A request"] * 2
+
+
+def test_a_clean_version_does_not_give_back_the_held_ones_cards(staff, member):
+    pk = staff.add("cards.csv", CARDS)["id"]
+    Document.objects.update(findings={}, held=False)  # as the last release left it
+    assert "4539" in member.ask(chat := member.start(), "What is Quigley's card?")["content"]
+    Document.objects.update(findings=None)
+    jobs.sweep()
+    assert expect(staff.get(f"documents/{pk}/"))["held"] and "4539" not in str(member.turns(chat))
+    staff.add("cards.csv", "name,town\nZoë Quigley,Leeds\n")
+    assert "4539" not in str(member.turns(chat))

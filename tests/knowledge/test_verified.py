@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from tests.conversations.test_reports import queue, reported
+from tests.knowledge.test_leaks import CARDS
 from tests.scripted_model import Reply
 from tests.support.clients import expect
 
@@ -152,3 +154,78 @@ def test_staff_see_what_is_due_cited_and_reported_and_set_dates_in_bulk(
     assert shown("due") == ["leave", "parking"]
     browser.post("/documents/upkeep/", {"id": [leave], "clear": ["review_on"]})
     assert shown("due") == ["parking"]
+
+
+def test_a_verified_answer_does_not_displace_an_attached_file(leave, staff, member):
+    verified(staff, based_on=leave)
+    member.attach(
+        chat := member.start(), "offer.txt", "Under this offer, parental leave lasts 40 weeks."
+    )
+    assert "40 weeks" in member.ask(chat, "How long is parental leave in offer.txt?")["content"]
+
+
+def test_two_questions_in_one_message_are_both_answered(leave, staff, member):
+    asked = "How long is parental leave? Where do visitors park?"
+    assert "level three" in told(member, asked)["content"]
+    verified(staff, based_on=leave)
+    content = told(member, asked)["content"]
+    assert "level three" in content and "26 weeks" in content
+
+
+def test_asking_again_still_gets_the_verified_answer(leave, staff, member):
+    verified(staff, based_on=leave)
+    member.ask(chat := member.start(), ASKED)
+    for again in (
+        "Are you sure?",
+        "how many weeks was that?",
+        "is it on full pay?",
+        "and for fathers?",
+    ):
+        assert "12 weeks" not in member.ask(chat, again)["content"], again
+
+
+def test_a_report_on_a_verified_answer_can_lead_to_a_new_one(leave, staff, member, browse):
+    pk = verified(staff, based_on=leave)
+    reported(member, ASKED, question="How long is sick leave?")
+    form = {"question": "How long is sick leave?", "answer": "Ten days."}
+    assert (
+        browse(staff.user).post(f"/verified/new/?sent={queue(staff)[0]['id']}", form).status_code
+        == 302
+    )
+    assert expect(staff.get(f"verified-answers/{pk}/"))["answer"] == ANSWER
+
+
+def test_the_old_words_are_not_opened_by_verifying_again(leave, staff, member):
+    expect(
+        staff.patch(
+            f"documents/{leave}/", json={"collection": (closed := closed_collection(staff))}
+        )
+    )
+    default = next(
+        c["id"] for c in expect(staff.get("collections/"))["results"] if c["id"] != closed
+    )
+    pk = verified(staff, based_on=leave, answer="Directors get 52 weeks, Zorblat.")
+    expect(
+        staff.patch(
+            f"verified-answers/{pk}/",
+            json={"answer": "Ask HR.", "based_on": None, "collection": default},
+        )
+    )
+    assert (
+        "Zorblat"
+        not in member.get(f"documents/{pk}/file/").text
+        + member.get(f"documents/{pk}/passages/").text
+    )
+
+
+def test_a_collections_size_leaves_out_what_a_member_may_not_know_of(leave, staff, member):
+    closed = closed_collection(staff)
+    expect(staff.patch(f"documents/{leave}/", json={"collection": closed}))
+    default = next(
+        c["id"] for c in expect(staff.get("collections/"))["results"] if c["id"] != closed
+    )
+    verified(staff, based_on=leave, collection=default)
+    staff.add("cards.csv", CARDS)
+    listed = expect(member.get("collections/"))["results"][0]
+    assert len(expect(member.get("documents/"))["results"]) == 1
+    assert 3 not in listed.values(), listed

@@ -69,7 +69,9 @@ def write(request: HttpRequest, user: User, document_id: UUID | None = None) -> 
         del form.fields[name]
     if form.is_valid():
         try:
-            _save(form.cleaned_data, user, old, sent)
+            # One that was reported may have been right, but given for another question.
+            is_new = not document_id and "question" in form.changed_data
+            _save(form.cleaned_data, user, None if is_new else old, sent)
         except Refusal as refusal:
             form.add_error(None, refusal.detail)
         else:

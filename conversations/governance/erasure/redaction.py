@@ -206,8 +206,11 @@ def _move_marks(answer: Turn, text: str) -> None:
 
 def _moved(spans: list[list[int]], old: str, new: str) -> list[list[int]]:
     """To where the sentences that stay now stand."""
-    found = ((new.find(old[start:end]), end - start, rest) for start, end, *rest in spans)
-    return [[at, at + length, *rest] for at, length, rest in found if at >= 0]
+    moved, after = [], 0
+    for start, end, *rest in sorted(spans):
+        if (at := new.find(old[start:end], after)) >= 0:
+            moved.append([at, after := at + end - start, *rest])
+    return moved
 
 
 def _holds_nothing_said(answer: Turn) -> bool:

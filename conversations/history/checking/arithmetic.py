@@ -42,6 +42,8 @@ def _operands(figures: Sequence[Figure]) -> list[Figure]:
 def _is_step(figure: Figure, a: Figure, b: Figure) -> bool:
     if _adds_up(figure, a, b) or _is_share(figure, a, b):
         return True
+    if a.unit and not b.unit and b.noun and _adds_up(figure, a, replace(b, unit=a.unit)):
+        return True  # 25 days and 8 bank holidays
     if {figure.unit, a.unit, b.unit} & {CLOCK, DATE, MONTH}:
         return _is_span(figure, a, b) or _is_span(a, b, figure)
     if not _is_alike(figure, a) and figure.unit is not None:

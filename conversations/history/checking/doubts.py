@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from conversations.history.checking.arithmetic import follows
-from conversations.history.checking.figures import Figure, figures_in, implied_in
+from conversations.history.checking.figures import Figure, figures_in, implied_in, scaled_as_headed
 from conversations.history.checking.sentences import CITATIONS, Sentence, cited_in, sentences_of
 from conversations.history.checking.wordings import (
     codes_in,
@@ -20,7 +20,7 @@ from conversations.history.checking.wordings import (
 from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
 
-_MARKUP = re.compile(r"[*`\\]|\]\((?=http)")
+_MARKUP = re.compile(r"[*`\\]|(?<=\b[Ss]ource) \d+|\]\((?=http)")
 _LARGEST_COUNT = 12  # "two things" may be the model's own count, and "once" is Spanish for 11
 _SHARED_TERMS, _SHARE = 2, 0.4
 _IN_ITS_PLACE, _BETTER_PLACED = 2, 4  # in words that are the same around two figures
@@ -69,7 +69,7 @@ class _Text:
 
     @cached_property
     def _said_or_implied(self) -> list[Figure]:
-        return self.figures + implied_in(self.text)
+        return self.figures + implied_in(self.text) + scaled_as_headed(self.text, self.figures)
 
     def holds(self, item: Item) -> bool:
         if isinstance(item, str):
@@ -108,9 +108,7 @@ class _Checker:
         cited = [self._sources[number] for number in sorted(numbers)]
         items = _to_check(claim, cited, sentence)
         given = [*cited, self._rest]
-        missing = [
-            item for item in items if not (self._own.holds(item) or _is_in(item, claim, given))
-        ]
+        missing = [each for each in items if not self._is_given(each, claim, cited, sentence)]
         sound, elsewhere = [each for each in claim.figures if each not in missing], []
         sound += [each for each in implied_in(claim.text) if not each.unit]
         for item in missing:
@@ -126,6 +124,17 @@ class _Checker:
         self._earlier = [*sound, *self._earlier][:_RECENT_FIGURES]
         is_in_doubt = elsewhere and (sentence.cites or not all(elsewhere))
         return Doubt(sentence.start, sentence.end, min(elsewhere)) if is_in_doubt else None
+
+    def _is_given(self, item: Item, claim: _Text, cited: list[_Text], sentence: Sentence) -> bool:
+        if sentence.cites and isinstance(item, Figure) and not _is_in(item, claim, cited):
+            # What was said in the chat does not outweigh the source that it is put down to.
+            stated = [*claim.figures, *self._earlier]
+            if _fit_of_others(item, stated, cited) > _IN_ITS_PLACE:
+                return False
+            if item.unit and _fit_of_others(item, stated, cited):
+                said = (*self._own.figures, *self._rest.figures)
+                return any(item.matches(f) and (f.unit or not self._own.holds(f)) for f in said)
+        return self._own.holds(item) or _is_in(item, claim, [*cited, self._rest])
 
     def _follows(
         self, figure: Figure, claim: _Text, given: Sequence[_Text], sound: Sequence[Figure]
@@ -176,10 +185,12 @@ def _is_telling(item: Item) -> bool:
 
 
 def disagrees(claim: str, sentence: str) -> bool:
-    """Whether the sentence has figures of a kind that the claim has, and none of them the same."""
+    """Whether the sentence has a figure that the claim lacks, in the place of one of its own."""
     mine, theirs = _claim(claim).figures, _Text(sentence).figures
-    rivals = [(a, b) for a in mine for b in theirs if a.rivals(b)]
-    return bool(rivals) and not any(a.matches(b) for a, b in rivals)
+    only_mine = [a for a in mine if not any(map(a.matches, theirs))]
+    only_theirs = [b for b in theirs if not any(a.matches(b) for a in mine)]
+    pairs = ((a, b) for a in mine for b in only_theirs if a.rivals(b))
+    return any(a in only_mine or a.fit(b) > _IN_ITS_PLACE for a, b in pairs)
 
 
 def unsupported_in(answer: str, doubts: Sequence[Sequence[int]]) -> list[str]:
@@ -191,7 +202,8 @@ def _claim(sentence: str) -> _Text:
 
 
 def _to_check(claim: _Text, cited: Sequence[_Text], sentence: Sentence) -> list[Item]:
-    quoted = quotations_in(claim.text)
+    is_a_block = sentence.is_quoted and sentence.cites and not quotations_in(claim.text)
+    quoted = quotations_in(f"“{claim.text}”" if is_a_block else claim.text)
     quoted = [each for each in quoted if sentence.cites or len(words_of(each)) >= _QUOTED_WORDS]
 
     def can_be_wrong(count: Figure) -> bool:

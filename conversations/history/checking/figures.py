@@ -20,7 +20,7 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*|(?<![\w.)])\.\d+)"
     r"(?P<half> and a half)?(?:st|nd|rd|th)?"
     r"(?P<scale>万|(?:[kKM]|(?(sign)m|(?!))| ?bn| (?:thousand|[mb]illion|1(?:000){1,3}))\b)?"
-    r"(?=(?P<after>\+?[ -]?(?:[%$€£¥]|per cent|[^\W\d_]+(?:[ -][^\W\d_]+){0,2}))?)"
+    r"(?=(?P<after>\+?[ -]?(?:[%$€£¥]|°[CF]|per cent|[^\W\d_]+(?:[ -][^\W\d_]+){0,2}))?)"
 )
 _CLOCK = re.compile(
     r"(?<![\d:.,])(?P<hour>[012]?\d)(?:(?:[:.](?P<minute>[0-5]\d))? ?(?P<half>[ap])\.?m\b"
@@ -32,7 +32,7 @@ _YEAR = r"(?:,? (?:of |de )?(?P<year>\d{4}))"
 _DAY_OR_MONTH_FIRST, *_OTHER_DATES = (
     re.compile(rf"(?<![\d.]){each}(?!\d)")
     for each in (
-        r"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>\d{4})",
+        r"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>\d{4}|(?<=/)\d\d)",
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)",
         r"(?P<month>\d\d?)月(?P<day>\d\d?)?",
         rf"{_DAY} (?:of |de )?{_NAME}{_YEAR}?",
@@ -42,6 +42,8 @@ _DAY_OR_MONTH_FIRST, *_OTHER_DATES = (
 )
 _DATES = (_DAY_OR_MONTH_FIRST, *_OTHER_DATES)
 _RANGE = re.compile(r" ?[-–] ?| to ")
+_ABOUT = re.compile(r"(?:about|around|nearly|almost|roughly|approximately|~) ?\W?$", re.IGNORECASE)
+_PER = re.compile(r"(?: [^\W\d]+){0,2}?(?: (?:per|an?|each|every) |/)([^\W\d]+)")
 _AROUND = 3
 _TELLING_DIGITS = 4
 _ROUGHLY = 0.02  # a month is 30 days, and a kilobyte 1,024 bytes
@@ -56,6 +58,7 @@ class Figure:
     noun: str = ""  # the term that follows it
     leeway: float = 0  # for one that is plainly rounded
     parts: frozenset[float] = frozenset()  # the bare numbers in a time or a date
+    per: float = 0  # the days in the period, for a rate
     is_spelled: bool = False
     around: frozenset[tuple[int, str]] = field(default=frozenset(), compare=False)  # placed words
 
@@ -66,6 +69,10 @@ class Figure:
         return not self.parts and max(map(len, digits)) >= _TELLING_DIGITS
 
     def matches(self, given: "Figure") -> bool:
+        if self.per and given.per and self.per != given.per:
+            rates = (value * self.per / given.per for value in given.values)
+            rounded = replace(self, per=0, leeway=_ROUGHLY * max(self.values))
+            return rounded.matches(replace(given, values=frozenset(rates)))
         if self.unit is None or given.unit is None:
             mine, theirs = self.parts or self.values, given.parts or given.values
             return any(abs(a - b) <= self.leeway + 1e-9 * a for a in mine for b in theirs)
@@ -107,12 +114,30 @@ def figures_in(text: str) -> list[Figure]:
     return [replace(each, is_spelled=each.values not in known) for each in _read(spelled)]
 
 
+def scaled_as_headed(text: str, figures: list[Figure]) -> list[Figure]:
+    """In a table headed "$ millions", 5.1 is also 5,100,000."""
+    scales = {_SCALES[word] for word in re.findall(r"\b(thousand|[mb]illion)s\b", text.casefold())}
+    return [replace(f, values=frozenset(v * s for v in f.values)) for s in scales for f in figures]
+
+
 def implied_in(text: str) -> list[Figure]:
     """What "a week", "half" and "twice" say without a number."""
     units, words = vocabulary().units, set(re.findall(r"\w+", text.casefold()))
-    ones = [Figure(frozenset([1]), units[word]) for word in words & units.keys() if word[-1] != "s"]
-    halves = [Figure(frozenset([0.5, 50]))] * ("half" in words)
-    return ones + halves + [Figure(frozenset([2]))] * bool(words & {"twice", "double"})
+    named = {
+        units[name] for word in words if (name := _period_in(word)) in units and word[-1] != "s"
+    }
+    amounts = frozenset([1, 0.5] if "half" in words else [1])
+    shares = {"half": (0.5, 50), "twice": (2,), "double": (2,)}
+    implied = [Figure(frozenset(shares[word])) for word in words & shares.keys()]
+    noon = [Figure(frozenset([720]), CLOCK, parts=frozenset([12]))] * bool(
+        words & {"noon", "midday"}
+    )
+    return [*(Figure(amounts, unit) for unit in named), *implied, *noon]
+
+
+def _period_in(word: str) -> str:
+    """ "Weekly" is a week."""
+    return {"daily": "day", "annual": "year", "annually": "year"}.get(word, word.removesuffix("ly"))
 
 
 def _read(text: str) -> Iterator[Figure]:
@@ -151,6 +176,7 @@ def _month_in(found: re.Match[str]) -> int:
 
 def _date(found: re.Match[str]) -> Iterator[Figure]:
     year, day = (int(found.groupdict().get(part) or 0) for part in ("year", "day"))
+    year += 2000 * (0 < year < 100)
     month, either = _month_in(found), found.re is _DAY_OR_MONTH_FIRST
     readings = [(month, day), *([(day, month)] if either else [])]
     if day:
@@ -188,13 +214,23 @@ def _unit_of(found: re.Match[str]) -> Unit | None:
 def _amount(found: re.Match[str]) -> Figure:
     digits, scale = found["digits"], _SCALES.get((found["scale"] or "").strip().lower(), 1)
     unit, words = _unit_of(found), _words_after(found)
-    decimals = re.search(r"[.,](\d{1,2})$", digits)
     scales = (scale, 1) if found["scale"] in ("k", "K") and not unit else (scale,)  # as in 401k
+    values = _values(digits)
+    values = {max(values)} if found["sign"] and scale == 1 else values  # $1,500 is never $1.50
+    leeway = 0.0
+    if decimals := re.search(r"[.,](\d{1,2})$", digits):
+        leeway = scale / 2 / 10 ** len(decimals[1])
+    if _ABOUT.search(found.string, max(found.start() - 16, 0), found.start("digits")):
+        zeros = len(digits) - len(digits.rstrip("0,"))
+        leeway = max(leeway, min(10**zeros / 2, max(values) / 20) * scale)
+    rate = _PER.match(found.string, found.end())
+    period = vocabulary().units.get(rate[1].casefold()) if rate else None
     return Figure(
-        frozenset((v + 0.5 * bool(found["half"])) * s for v in _values(digits) for s in scales),
+        frozenset((v + 0.5 * bool(found["half"])) * s for v in values for s in scales),
         unit,
         "".join(terms_of(words[0])[:1]) if words else "",
-        leeway=scale / 2 / 10 ** len(decimals[1]) if decimals else 0,
+        leeway,
+        per=period.size if period and period.dimension == "time" else 0,
     )
 
 

@@ -8,7 +8,7 @@ from conversations.history.markdown import CITATION
 from knowledge.search.sentences import split_sentences
 
 _FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.DOTALL | re.MULTILINE)
-_LEAD = re.compile(r"[\s|]*(?:(?:[-*+>]|#+|\**\d{1,3}[.)]\**)\s+)*")
+_LEAD = re.compile(r"[\s|]*(?:(?:[-*+>]|#+|\**\d{1,3}[.)]\**|\**\w+ \d\**:\**)\s+)*")
 _LIST = re.compile(r"(?:\n+(?:[-*+]|\d{1,3}[.)]) .*(?:\n+ .*)*){2,50}")
 CITATIONS = re.compile(rf"(?:{CITATION.pattern}[ ,]*)+")
 
@@ -18,6 +18,7 @@ class Sentence(NamedTuple):
     end: int
     cites: set[int]
     opens: int  # the items of the list that it leads into
+    is_quoted: bool  # as a block
 
 
 def sentences_of(answer: str, numbers: Collection[int]) -> Iterator[Sentence]:
@@ -43,7 +44,13 @@ def sentences_of(answer: str, numbers: Collection[int]) -> Iterator[Sentence]:
         for start, end in spans:
             listed = _LIST.match(prose, end) if ":" in prose[end - 8 : end] else None
             opens = len(re.findall(r"(?m)^\S", listed[0])) if listed else 0
-            yield Sentence(start, end, cited_in(prose[start:end], numbers), opens)
+            yield Sentence(
+                start,
+                end,
+                cited_in(prose[start:end], numbers),
+                opens,
+                prose.endswith("> ", 0, start),
+            )
 
 
 def cited_in(text: str, numbers: Collection[int]) -> set[int]:

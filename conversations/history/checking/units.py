@@ -24,16 +24,20 @@ PERCENT = Unit("percent")
 _MONTH = 365.25 / 12
 _TIMES = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": _MONTH, "year": 365.25}
 _SIZES: dict[str, dict[str, float]] = {
-    "time": {"second sec": 1 / 86400, "min": 1 / 1440, "hr h": 1 / 24, "wk": 7, "yr": 365.25},
+    "time": {"second sec": 1 / 86400, "min": 1 / 1440, "hr h": 1 / 24, "wk": 7, "yr": 365.25}
+    | {"fortnight": 14},
     "percent": {"% percent": 1},
     "dollars": {"$ usd dollar": 1, "cent": 0.01},
     "euros": {"€ eur euro": 1},
-    "pounds": {"£ gbp pound": 1, "p pence": 0.01},
+    "pounds": {"£ gbp": 1, "p pence": 0.01},
     "yen": {"¥ jpy yen 円": 1},
-    "bytes": {"byte": 1, "kb kib kilobyte": 1e3, "mb mib megabyte": 1e6, "gb gib gigabyte": 1e9},
+    "bytes": {"byte": 1, "kb kib kilobyte": 1e3, "mb mib megabyte": 1e6, "gb gib gigabyte": 1e9}
+    | {"tb tib terabyte": 1e12},
     "length": {"mm": 1e-3, "cm": 0.01, "metre meter": 1, "km kilometre kilometer": 1e3}
     | {"inch inches": 0.0254, "ft foot feet": 0.3048, "mile": 1609.344},
     "mass": {"mg": 1e-3, "g gram": 1, "kg kilogram": 1e3, "oz ounce": 28.35, "lb": 453.59},
+    "celsius": {"°c": 1},
+    "fahrenheit": {"°f": 1},
     "volume": {"ml": 1e-3, "litre liter": 1},
 }
 _PLURALS = (1, 2, 5)  # enough to bring out each form in most languages

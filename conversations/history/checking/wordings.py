@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from difflib import SequenceMatcher
 
 # An address, an id, a telephone number or a version. "12-week" and "5kg" are figures.
 _CODE = re.compile(
     r"(?<![\w@./-])(?:https?://[^\s<>`)\]\"”]+|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
     r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|\d{1,4}[A-JLN-Z]\b"
     r"|(?!USD|EUR|GBP|JPY)(?:[A-Z]+[-_/]|[A-Za-z]+_?)\d(?:[-_./]?[A-Za-z0-9])*"
     r"|(?!\d\d-\d\d-\d{4})(?:\+\d|0\d)(?:[ ()-]{0,2}\d){7,13}(?!\d)|\(?\d{3}\)?[ -]\d{3}-\d{4}"
     r"|\d{1,3}(?:\.\d{1,3}){2,3}(?<!\.000)(?![.,]?\d)(?! ?[€%]))",
@@ -18,12 +18,17 @@ _QUOTATION = re.compile(
 )
 _LEFT_OUT = re.compile(r"…|\.\.\.|\[[^\]]*\]")
 _GROUPED_ANYHOW = 8  # digits
-_SAME_WORD = 0.8
-_SHORTEST_RESPELLED = 5
+_SPELLINGS = {
+    r"(?<=\w\w[iy])s(?=[eai])": "z",
+    r"(?<=\w{3})our": "or",
+    r"tre(?=s?\b)": "ter",
+    r"ence\b": "ense",
+    "ll": "l",
+}
 
 
 def codes_in(sentence: str) -> list[str]:
-    return _CODE.findall(sentence)
+    return [re.sub(r"^https?://(?:www\.)?", "", each) for each in _CODE.findall(sentence)]
 
 
 def without_codes(sentence: str) -> str:
@@ -49,12 +54,11 @@ def stands_in(wording: str, words: list[str]) -> bool:
         return True
     if "".join(wanted).isdigit() and len("".join(wanted)) > _GROUPED_ANYHOW:
         return "".join(wanted) in "".join(words)
-    starts = (i for i, word in enumerate(words) if word[:2] == wanted[0][:2])
-    runs = (words[i : i + len(wanted)] for i in starts if i + len(wanted) <= len(words))
-    return any(all(map(_is_same, wanted, run)) for run in runs)
+    return f" {_respelled(wanted)} " in f" {_respelled(words)} "
 
 
-def _is_same(word: str, other: str) -> bool:
-    if word == other or word.isdigit() or min(len(word), len(other)) < _SHORTEST_RESPELLED:
-        return word == other
-    return word[:2] == other[:2] and SequenceMatcher(None, word, other).ratio() >= _SAME_WORD
+def _respelled(words: list[str]) -> str:
+    text = " ".join(words)
+    for british, american in _SPELLINGS.items():
+        text = re.sub(british, american, text)
+    return text
