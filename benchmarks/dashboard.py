@@ -68,7 +68,8 @@ def add_traces(count, to_count, people=PEOPLE):
     conversations = [_conversation_of(user) for user in users]
     moment = connection.ops.adapt_datetimefield_value
     turns = _Rows(Turn, "id conversation_id owner_id number declined created_at")
-    turns.constant(role="assistant", status="complete", mode="model", content=b"", forgotten="[]")
+    turns.constant(role="assistant", status="complete", mode="model", content=b"")
+    turns.constant(forgotten="[]", doubts="[]")
     traces = _Rows(Trace, "answer_id owner_id figures created_at counted").constant(query=b"")
     ratings = _Rows(Rating, "id answer_id owner_id helpful arm rated_at")
     ratings.constant(comment=b"", has_comment=False, experiment_id=experiment.pk.hex)

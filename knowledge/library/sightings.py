@@ -1,14 +1,19 @@
 """Keeps who was given some of which document, for the day that one turns out to be a leak."""
 
+import logging
 from collections.abc import Iterable
 from datetime import timedelta
 from uuid import UUID
 
+from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from knowledge.models import Sighting
 from ragchat.accounts.models import User
+from ragchat.base.errors import is_disk_full
+
+logger = logging.getLogger(__name__)
 
 KEPT_DAYS = 365
 
@@ -16,12 +21,17 @@ KEPT_DAYS = 365
 def note_sightings(user: User, document_ids: Iterable[UUID], how: Sighting.How) -> None:
     # In one order, so that two of a person's requests cannot deadlock.
     rows = [Sighting(document_id=pk, owner_id=user.pk, how=how) for pk in sorted(set(document_ids))]
-    Sighting.objects.bulk_create(
-        rows,
-        update_conflicts=True,
-        update_fields=["last_on"],
-        unique_fields=["document_id", "owner", "how"],
-    )
+    try:
+        Sighting.objects.bulk_create(
+            rows,
+            update_conflicts=True,
+            update_fields=["last_on"],
+            unique_fields=["document_id", "owner", "how"],
+        )
+    except DatabaseError as error:
+        if connection.in_atomic_block or not is_disk_full(error):
+            raise
+        logger.error("The disk is full, so who read a document was not recorded.")
 
 
 def old_sightings() -> QuerySet[Sighting]:

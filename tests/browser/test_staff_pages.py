@@ -138,7 +138,7 @@ def test_a_declined_question_is_sent_handled_and_taken_back(visit, shop, member,
     page = visit(staff.server, staff.user, "/gaps/")
     assert member.user.username not in page.content()
     press(page, "Mark as handled")
-    expect(page.get_by_text("No questions are waiting.")).to_be_visible()
+    expect(page.get_by_text("Nothing is waiting.")).to_be_visible()
     page.get_by_role("link", name="Handled").click()
     expect(page.locator(".sent-text")).to_have_text(UNANSWERABLE)
 
@@ -156,4 +156,4 @@ def test_a_question_back_looks_like_any_answer(visit, member):
     chat = ChatPage(visit(member.server, member.user, f"/c/{conversation}/"))
     expect(chat.text).to_contain_text(text[:10])
     expect(chat.answer.locator(".answer-label:visible, .answer-note:visible")).to_have_count(0)
-    expect(chat.answer.locator(".button:visible")).to_have_text(["Why this answer"])
+    expect(chat.answer.locator(".button:visible")).to_have_text(["Why this answer", "Report"])

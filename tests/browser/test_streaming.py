@@ -22,7 +22,7 @@ def test_a_reload_and_a_second_tab_give_each_number_once(chat, model):
     release.set()
     for tab in (chat, second):
         tab.expect_status("complete")
-        expect(tab.text).to_have_text("".join(NUMBERS))
+        expect(tab.text).to_have_text("".join(NUMBERS) + "Not found in the sources")
 
     second.ask("And how long do refunds take by card?")
     expect(chat.text).to_have_text("Hello there.")

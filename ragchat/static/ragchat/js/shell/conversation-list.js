@@ -85,7 +85,7 @@ function itemFor({ id, temporary, new_reply }) {
   link.title = link.firstElementChild.textContent = title;
   link.querySelector(".mark").hidden = !temporary;
   if (id === currentId() && known.has(id)) known.get(id).new_reply = false;
-  link.querySelector(".new-reply").hidden = !new_reply || id === currentId();
+  showText(link.querySelector(".new-reply"), new_reply && id !== currentId() ? "Reply" : "");
   link.ariaCurrent = id === currentId() ? "page" : null;
   item.querySelector("button").ariaLabel = `Options for ${title}`;
   return item;
