@@ -42,6 +42,9 @@ class Conversation(models.Model):
     assistant = models.ForeignKey(
         "assistants.Assistant", models.SET_NULL, null=True, related_name="+"
     )
+    limited_to = models.JSONField(
+        default=list
+    )  # the ids of documents and collections; empty for all
     temporary = models.BooleanField(default=False)
     kept_out_of_memory = models.BooleanField(default=False)  # as it was where it was imported from
     # It spares the others a query. It outlasts the files, since later answers may repeat them.
@@ -258,6 +261,10 @@ class Source(models.Model):
         origin = self.document or self.attachment
         assert origin is not None
         return origin.filename
+
+    @property
+    def address(self) -> str:
+        return self.document.address if self.document else ""
 
     @property
     def verified_at(self) -> datetime | None:

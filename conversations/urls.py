@@ -7,8 +7,8 @@ from conversations.doors.metrics import metrics
 from conversations.doors.pages import chat as chat_pages
 from conversations.doors.pages import checks as checks_pages
 from conversations.doors.pages import gaps as gaps_pages
+from conversations.doors.pages import library, verified
 from conversations.doors.pages import privacy as privacy_pages
-from conversations.doors.pages import verified
 from conversations.doors.pages.developers import developers
 from conversations.doors.pages.upkeep import upkeep
 from conversations.doors.rest import (
@@ -55,6 +55,9 @@ urlpatterns = [
     path("checks/run/", checks_pages.run, name="run-checks"),
     path("checks/<uuid:check_id>/delete/", checks_pages.delete, name="delete-check"),
     path("documents/upkeep/", upkeep, name="upkeep"),
+    path("library/", library.library, name="library"),
+    path("library/choose/", library.choose, name="choose-documents"),
+    path("library/<uuid:document_id>/", library.document, name="read-document"),
     path("memory/", privacy_pages.memory, name="memory"),
     path("privacy/", privacy_pages.privacy, name="privacy"),
     path("privacy/receipt/", privacy_pages.receipt, name="receipt"),

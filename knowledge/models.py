@@ -79,9 +79,10 @@ def is_silent() -> models.Q:
 
 class DocumentQuerySet(models.QuerySet["Document"]):
     def visible_to(self, user: User) -> "DocumentQuerySet":
+        present = self.filter(removed=False)
         if user.is_staff or not user.is_active:
-            return self.filter(collection__in=Collection.objects.visible_to(user))
-        return self.filter(_for_member(user.pk))
+            return present.filter(collection__in=Collection.objects.visible_to(user))
+        return present.filter(_for_member(user.pk))
 
     def open_to(self, user_id: uuid.UUID) -> "DocumentQuerySet":
         """By their role and groups as they are now, whether or not they can still sign in."""
@@ -123,6 +124,9 @@ class Document(models.Model):
     held = models.BooleanField(default=False)  # from members, for those, until staff confirm
     held_late = models.BooleanField(default=False)  # after members could read this version
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    address = models.TextField(default="")  # where its source shows it, if anywhere
+    # By a sync. Its text and file are gone; the row says who may read the answers from it.
+    removed = models.BooleanField(default=False)
     review_on = models.DateField(null=True)
     expires_on = models.DateField(null=True, db_index=True)  # the first day that it does not answer
     revision = models.IntegerField(default=0)  # rises when other text replaces what served
@@ -216,6 +220,59 @@ class Sighting(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["document_id", "owner", "how"], name="sighted_once")
         ]
+
+
+class Feed(models.Model):
+    """What the pages call a source. One with no collection is a folder given to `ingest`."""
+
+    class Kind(models.TextChoices):
+        FOLDER = "folder", "Folder"
+        WEBSITE = "website", "Website"
+        REMOTE = "remote", "Remote"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    place = models.TextField()  # a path or an address
+    collection = models.OneToOneField(Collection, models.PROTECT, null=True, related_name="feed")
+    options = models.JSONField(default=dict)  # its reader's
+    wrapped_config = models.BinaryField(default=b"")  # rclone's
+    reviewed = models.BooleanField(default=False)  # whether staff have chosen its readers
+    every_minutes = models.IntegerField(default=0)  # 0 is only when asked
+    wanted = models.BooleanField(default=False)
+    requested_at = models.DateTimeField(default=timezone.now)
+    may_remove = models.BooleanField(default=False)  # the files that are leaving
+    attempts = models.SmallIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    synced_at = models.DateTimeField(null=True)
+    counts = models.JSONField(default=dict)  # of its last run, by change
+    problem = models.TextField(default="")
+
+
+class FeedFile(models.Model):
+    """A file that a source has listed. With a digest and no document, staff have deleted it."""
+
+    class Change(models.TextChoices):
+        ADDED = "added"
+        REPLACED = "replaced"
+        MOVED = "moved"
+        LEAVING = "leaving"  # it is gone, with so many others that a person must agree
+        REMOVED = "removed"
+
+    feed = models.ForeignKey(Feed, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=500)
+    stamp = models.CharField(max_length=200, default="")  # while it is the same, so is the file
+    sha256 = models.CharField(max_length=64, default="")
+    document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="+")
+    change = models.CharField(max_length=10, choices=Change, default="")
+    changed_at = models.DateTimeField(default=timezone.now)
+    problem = models.TextField(default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["feed", "name"], name="listed_once")]
+
+    @property
+    def is_kept_out(self) -> bool:
+        return bool(self.sha256) and self.document_id is None
 
 
 class LooseFile(models.Model):

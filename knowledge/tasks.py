@@ -14,12 +14,13 @@ from knowledge.ingestion.uploads import (
     pending_documents,
 )
 from knowledge.search.indexing import remove_discarded
+from knowledge.sources import feeds
 from ragchat.base.jobs import if_free, work_through
 from ragchat.inference.configured import embedder
 
 # One of a worker's threads is always left for the short jobs, and half of the rest for memory.
 _ingesting = threading.BoundedSemaphore(settings.WORKER_THREADS // 2)
-_catching_up = threading.Semaphore()
+_catching_up, _syncing = threading.Semaphore(), threading.Semaphore()
 
 
 @shared_task(name=WORK_ON_DOCUMENTS)
@@ -30,6 +31,12 @@ def work_on_documents() -> None:
     fetch_wanted()  # on any thread, or it would wait behind the uploads that call for it
     work_through(pending_documents(), lambda: ingest_next(pending_documents()), _ingesting)
     if_free(_ingesting, _tidy_index)
+
+
+@shared_task(name=feeds.SYNC_SOURCES)
+def sync_sources() -> None:
+    feeds.queue_scheduled()
+    work_through(feeds.wanted_feeds(), feeds.sync_next, _syncing)
 
 
 @shared_task

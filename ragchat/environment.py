@@ -95,6 +95,14 @@ def networks(name: str) -> list[IPv4Network | IPv6Network]:
         ) from None
 
 
+def folders(name: str) -> list[Path]:
+    """Apart by commas alone, since a folder's name may have spaces."""
+    listed = [Path(each.strip()) for each in text(name).split(",") if each.strip()]
+    if not all(each.is_absolute() for each in listed):
+        raise ImproperlyConfigured(f"{name} must list whole paths, such as /srv/share, /mnt/drive.")
+    return listed
+
+
 def options(name: str) -> dict[str, Any]:
     try:
         value = json.loads(text(name, "{}"))

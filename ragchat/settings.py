@@ -107,7 +107,7 @@ else:
 
 LEASE_SECONDS = env.number("RAGCHAT_LEASE_SECONDS", 20, least=2)
 WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 5, least=3)
-WORKER_POOL = WORKER_THREADS + 2  # attachments and imports have one each, as someone is waiting
+WORKER_POOL = WORKER_THREADS + 4  # attachments, imports, checks and syncs have one each
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep finds whatever the broker missed
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -119,6 +119,7 @@ CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds * 4}}
     for task, seconds in {
         "knowledge.tasks.work_on_documents": LEASE_SECONDS / 4,
+        "knowledge.tasks.sync_sources": LEASE_SECONDS / 2,
         "knowledge.tasks.sweep_files": LEASE_SECONDS,
         "conversations.tasks.work_on_memory": LEASE_SECONDS / 4,
         "conversations.tasks.queue_reading": LEASE_SECONDS,
@@ -133,6 +134,11 @@ CELERY_BEAT_SCHEDULE = {
         "conversations.tasks.keep_tallies": LEASE_SECONDS / 2,
     }.items()
 }
+
+# Sources
+
+SOURCE_ROOTS = env.folders("RAGCHAT_SOURCE_ROOTS")
+CRAWL_NETWORKS = env.networks("RAGCHAT_CRAWL_NETWORKS")
 
 # Models
 

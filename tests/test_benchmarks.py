@@ -16,6 +16,7 @@ import pytest
         ("search --passages 400 --questions 1", r"everything .* 100% +1\.000"),
         ("recall --turns 50 --questions 2", r"\n +50 +\d"),
         ("dashboard --traces 200 --to-count 100", r"metrics"),
+        ("syncing --files 3", r"again: .* 0 parsed"),
         ("languages", r"\nEnglish +8 +[678] "),
     ],
 )

@@ -1,6 +1,7 @@
 """A turn, from its stored question to the last word of its answer."""
 
 from dataclasses import replace
+from uuid import UUID
 
 from conversations.answering import replies
 from conversations.answering.attached import consult_attachments
@@ -62,7 +63,8 @@ async def _search(
     user, question, window = exchange.user, exchange.question, draft.window
     tuning, arm = tuning_for(user.pk)
     attached = await consult_attachments(question, window)
-    shelf = Shelf(user, exchange.persona.scope, attached.passages)
+    chosen = tuple(map(UUID, question.conversation.limited_to))
+    shelf = Shelf(user, replace(exchange.persona.scope, chosen=chosen), attached.passages)
     with draft.timing("search"):
         rewritten = Rewrite("skipped")
         if rewrites and tuning.rewriting:

@@ -32,6 +32,8 @@ class CitationShape(Shape):
     """[1] in the answer names number 1"""
     cited: bool
     """Whether the answer names it, or plainly draws on it"""
+    address: str
+    """Where its document's source shows it, if anywhere"""
     verified_at: Moment | None
     """When staff verified it, if it is a verified answer"""
 

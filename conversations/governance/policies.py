@@ -65,6 +65,10 @@ POLICIES = {
     "knowledge.Collection": Policy(
         "never: it is the organisation's", "by staff, once empty", "until deleted"
     ),
+    "knowledge.Feed": Policy("never: it may hold a secret", "by staff", "until deleted"),
+    "knowledge.FeedFile": Policy(
+        "never: it is the organisation's", "with its source", "as it, to keep what was deleted out"
+    ),
     "knowledge.Grant": Policy(
         "never: it is about nobody", "with its collection or group", "until withdrawn"
     ),

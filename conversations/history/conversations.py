@@ -1,5 +1,6 @@
 """Starting, finding and naming conversations."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import IntegrityError
@@ -7,11 +8,13 @@ from django.db.models import QuerySet
 
 from conversations.assistants.models import Assistant
 from conversations.models import Conversation, Project
+from knowledge.models import Collection, Document
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut
 from ragchat.base.text import clean_line
 
+MOST_CHOSEN = 200
 MAX_TITLE_LENGTH = 200
 _MADE_TITLE_LENGTH = 60
 
@@ -22,6 +25,7 @@ def start_conversation(
     temporary: bool = False,
     project: Project | None = None,
     assistant: Assistant | None = None,
+    limited_to: Sequence[UUID] = (),
 ) -> Conversation:
     try:
         return Conversation.objects.create(
@@ -30,6 +34,7 @@ def start_conversation(
             temporary=temporary,
             project=project,
             assistant=assistant,
+            limited_to=_readable_among(user, limited_to) if limited_to else [],
         )
     except IntegrityError:
         raise SignedOut("This account was deleted.") from None
@@ -52,6 +57,20 @@ def rename_conversation(conversation: Conversation, title: str) -> None:
     Conversation.objects.filter(pk=conversation.pk).update(
         title=seal(conversation.owner_id, conversation.title), titled_from=None
     )
+
+
+def _readable_among(user: User, ids: Sequence[UUID]) -> list[str]:
+    """For `limited_to`. Each must be a document or a collection that they may read."""
+    tables = (Document.objects.visible_to(user), Collection.objects.visible_to(user))
+    found = {pk for rows in tables for pk in rows.filter(pk__in=ids).values_list("pk", flat=True)}
+    if len(found) < len(set(ids)):
+        raise NotFound("One of those documents or collections does not exist, or is not yours.")
+    return sorted(map(str, found))
+
+
+def limit_conversation(conversation: Conversation, ids: Sequence[UUID]) -> None:
+    limited_to = conversation.limited_to = _readable_among(conversation.owner, ids)
+    Conversation.objects.filter(pk=conversation.pk).update(limited_to=limited_to)
 
 
 def pin_conversation(conversation: Conversation, pinned: bool) -> None:

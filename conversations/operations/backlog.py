@@ -13,6 +13,7 @@ from knowledge.ingestion.reembedding import stale_editions
 from knowledge.ingestion.rereading import unchecked_documents, unscreened_documents
 from knowledge.ingestion.uploads import pending_documents
 from knowledge.models import Document, Edition
+from knowledge.sources.feeds import feeds, wanted_feeds
 from ragchat.base.jobs import due
 
 
@@ -23,6 +24,7 @@ def waiting_jobs() -> dict[str, int]:
         "reembedding": stale_editions().count(),
         "rereading": unchecked_documents().count(),
         "scanning": unscreened_documents().count(),
+        "sources": wanted_feeds().count(),
         "checks": due_checks().count(),
         "memory": MemoryJob.objects.count(),
         "attachments": Attachment.pending().count(),
@@ -41,6 +43,7 @@ def failed_jobs() -> dict[str, int]:
     failed = Learning.objects.filter(state__in=states, turn__role="user")
     return {
         "documents": Document.objects.filter(status=Document.Status.FAILED).count(),
+        "sources": feeds().exclude(problem="").count(),
         "fact_extractions": failed.count(),
     }
 

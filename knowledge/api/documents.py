@@ -77,7 +77,7 @@ class FilterForm(Form):
     id = serializers.ListField(child=serializers.UUIDField(), max_length=PAGE_SIZE, default=list)
     name = CleanText(allow_blank=True, default="")
     status = serializers.ChoiceField(
-        [*Document.Status.values, "held"], allow_blank=True, default=""
+        [*Document.Status.values, "held", "removed"], allow_blank=True, default=""
     )
     collection = serializers.UUIDField(default=None)
     tag = CleanText(allow_blank=True, default="")
@@ -114,6 +114,10 @@ class DocumentShape(Shape):
     expires_on: date | None
     """The first day on which it does not answer"""
     expired: bool
+    removed: bool
+    """Whether it has left its source. It is then listed only by that status."""
+    address: str
+    """Where its source shows it, if anywhere"""
 
 
 class UploadShape(DocumentShape):
@@ -138,6 +142,10 @@ class ProgressShape(Shape):
     failed: int
     held: int
     reembedding: ReembeddingShape | None
+
+
+class RetriedShape(Shape):
+    documents: int
 
 
 class TagShape(Shape):
@@ -216,6 +224,12 @@ def retry_document(user: User, document_id: UUID) -> Accepted[DocumentShape]:
     with transaction.atomic():  # or a quick worker could have failed it again before the reply
         documents.retry_document(find_document(user, document_id), user)
         return get_document(user, document_id), 202
+
+
+@api.route("POST", "documents/retry/", Role.STAFF)
+def retry_documents(user: User) -> Accepted[RetriedShape]:
+    """Read every failed document again."""
+    return RetriedShape(documents=documents.retry_failed(user)), 202
 
 
 @api.route("GET", _ONE + "passages/")

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from knowledge.models import Collection, Document
+from knowledge.models import Collection, Document, Feed
 from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import Group, User
 from ragchat.audit.access import note
@@ -58,6 +58,8 @@ def set_readers(collection: Collection, groups: Sequence[Group] | None, actor: U
     restricted, chosen = groups is not None, set(groups or ())
     if restricted and collection.is_default:
         raise Conflict("Everyone can always read the default collection. Make another one.")
+    if (chosen or not restricted) and Feed.objects.filter(collection=collection, reviewed=False):
+        raise Conflict("A new source feeds it. Choose its readers under Sources, beside its files.")
     if (restricted, chosen) == (collection.restricted, set(collection.groups.all())):
         return
     Collection.objects.filter(pk=collection.pk).update(restricted=restricted)
@@ -92,8 +94,14 @@ def delete_collection(collection: Collection, actor: User) -> None:
     collection = lock_collection(collection.pk)
     if collection.is_default:
         raise Conflict("The default collection cannot be deleted.")
-    if collection.documents.exists():
+    if hasattr(collection, "feed"):
+        raise Conflict("A source feeds this collection. Delete the source first.")
+    if collection.documents.filter(removed=False).exists():
         raise Conflict("This collection still holds documents. Move or delete them first.")
+    if collection.documents.exists():
+        raise Conflict(
+            "Answers may rest on its removed documents. List those, and delete them first."
+        )
     Collection.objects.filter(pk=collection.pk).delete()
     record("collection.deleted", actor.pk, collection.pk)
     note(Collection, collection.pk)

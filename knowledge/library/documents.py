@@ -55,12 +55,15 @@ def documents_of(
     lookups = {
         "pk__in": ids,
         "filename__icontains": unicodedata.normalize("NFC", name),
-        "status": "" if status == "held" else status,
+        "status": status if status in Document.Status.values else "",
         "held": status == "held",
         "collection": collection,
     }
     given = {lookup: value for lookup, value in lookups.items() if value}
-    documents = Document.objects.visible_to(user).filter(**given)
+    documents = Document.objects.visible_to(user)
+    if status == "removed":
+        documents = Document.objects.filter(removed=True) if user.is_staff else documents.none()
+    documents = documents.filter(**given)
     if tag:
         documents = documents.tagged([tag])
     live = Edition.objects.filter(document=OuterRef("pk"), live=True).values("embedder")
@@ -85,11 +88,11 @@ def add_document(
 ) -> tuple[Document, Outcome]:
     """New bytes under a known name replace the old, in whichever collection that document is."""
     filename = checked_name(filename, content.size)
-    sha256 = _sha256(content)
+    sha256 = sha256_of(content)
 
     def namesake() -> Document | None:
         found = find_namesake(filename, sha256, collection_id)
-        if found and found.sha256 != sha256 and not may_replace:
+        if found and found.sha256 not in (sha256, "") and not may_replace:
             raise WouldReplace(f"“{found.filename}” in {found.collection.name} would be replaced.")
         return found
 
@@ -119,7 +122,7 @@ def replace_document(
     if hasattr(document, "verified"):
         raise Conflict("A verified answer is not replaced by a file. Change its words.")
     filename = checked_name(filename, content.size)
-    sha256 = _sha256(content)
+    sha256 = sha256_of(content)
     if (filename, sha256) == (document.filename, document.sha256):
         return Outcome.UNCHANGED
     with stored_upload(content, sha256) as upload:
@@ -154,14 +157,44 @@ def retry_document(document: Document, actor: User | None) -> None:
     send_on_commit(WORK_ON_DOCUMENTS)
 
 
+@transaction.atomic
+def retry_failed(actor: User) -> int:
+    count = Document.objects.filter(status=Document.Status.FAILED).update(**fresh_start())
+    record("documents.retried", actor.pk, None, documents=count)
+    send_on_commit(WORK_ON_DOCUMENTS)
+    return count
+
+
+@transaction.atomic
+def withdraw_document(document: Document) -> None:
+    """For one that has left its source. The answers from it stay, and are out of date."""
+    document = lock_document(document)
+    emptied = dict.fromkeys(("file", "original", "sha256", "warning", "address"), "")
+    Document.objects.filter(pk=document.pk).update(
+        **fresh_start() | emptied | {"status": Document.Status.READY},
+        removed=True,
+        size=0,
+        revision=document.revision + 1,
+    )
+    discard(document.pk)
+    discard_files(document.pk, document.file, document.original)
+    record("document.removed", None, document.pk)
+    note(Document, document.pk)
+
+
+def scrub_index() -> None:
+    """Takes the last of the words of withdrawn and deleted documents out of the store."""
+    remove_discarded()
+    passage_index().scrub()
+
+
 def remove_document(document: Document) -> None:
     """The part of erasure that belongs here. The caller holds the index lock."""
     files = Document.objects.values_list("file", "original").get(pk=document.pk)
     discard(document.pk)
     Document.objects.filter(pk=document.pk).delete()
     discard_files(document.pk, *files)
-    transaction.on_commit(remove_discarded)
-    transaction.on_commit(passage_index().scrub)
+    transaction.on_commit(scrub_index)
 
 
 def lock_document(document: Document) -> Document:
@@ -189,7 +222,7 @@ def fresh_start() -> dict[str, Any]:
 @contextmanager
 def stored_upload(content: "File[bytes]", sha256: str = "") -> Iterator[dict[str, Any]]:
     """Gives a new upload's fields inside a transaction, and keeps the file only if that commits."""
-    size, sha256 = content.size, sha256 or _sha256(content)  # a backend may close the file
+    size, sha256 = content.size, sha256 or sha256_of(content)  # a backend may close the file
     with storing(content) as name:
         yield {"file": name, "size": size, "sha256": sha256} | fresh_start()
     send_on_commit(WORK_ON_DOCUMENTS)
@@ -197,7 +230,7 @@ def stored_upload(content: "File[bytes]", sha256: str = "") -> Iterator[dict[str
 
 def new_version(document: Document, upload: dict[str, Any], actor: User | None) -> None:
     """The file that serves stays until the new one has been read."""
-    Document.objects.filter(pk=document.pk).update(**upload)
+    Document.objects.filter(pk=document.pk).update(**upload, removed=False)
     if document.file != document.original:
         discard_files(document.pk, document.file)
     document.refresh_from_db()
@@ -230,7 +263,7 @@ def checked_name(filename: str, size: int) -> str:
     return filename
 
 
-def _sha256(content: "File[bytes]") -> str:
+def sha256_of(content: "File[bytes]") -> str:
     digest = hashlib.sha256()
     for chunk in content.chunks():
         digest.update(chunk)

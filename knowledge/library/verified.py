@@ -30,7 +30,7 @@ def verified_answers() -> VerifiedQuerySet:
 
 
 def possible_bases() -> QuerySet[Document]:
-    return Document.objects.filter(verified=None).order_by("filename")
+    return Document.objects.filter(verified=None, removed=False).order_by("filename")
 
 
 def verify(

@@ -22,6 +22,7 @@ COLUMNS = (
     "edition__document__updated_at",
     "edition__document__revision",
     "edition__document__verified__verified_at",
+    "edition__document__address",
 )
 
 
@@ -41,6 +42,7 @@ class Hit:
     uploaded: datetime | None = None
     revision: int = 0
     verified_at: datetime | None = None  # if it is a verified answer, whose title is its question
+    address: str = ""
     attached: bool = False  # from outside the index; `document_id` is then its file's
     # Against the question that found it.
     score: float = 0

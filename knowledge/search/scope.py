@@ -16,6 +16,7 @@ class Scope:
     collections: tuple[UUID, ...] = ()
     documents: tuple[UUID, ...] = ()
     tags: tuple[str, ...] = ()
+    chosen: tuple[UUID, ...] = ()  # documents and collections, for one conversation
 
 
 EVERYTHING = Scope()
@@ -34,6 +35,9 @@ def readable(user: User, scope: Scope) -> QuerySet[Document]:
         documents = documents.filter(collection__in=scope.collections)
     if scope.documents:
         documents = documents.filter(pk__in=scope.documents)
+    if ids := scope.chosen:
+        corrects_one = Q(verified__based_on__in=ids) | Q(verified__based_on__collection__in=ids)
+        documents = documents.filter(Q(pk__in=ids) | Q(collection__in=ids) | corrects_one)
     return documents.tagged(scope.tags) if scope.tags else documents
 
 

@@ -5,7 +5,7 @@ A document is stood for by its first passage, its `opening`.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from django.db.models import Count, Q, QuerySet
@@ -35,7 +35,7 @@ class Shelf:
     def only(self, openings: Sequence[Hit]) -> "Shelf":
         ids = tuple(each.document_id for each in openings)
         own = tuple(each for each in self.own if each.hit.document_id in ids)
-        return Shelf(self.user, Scope(self.scope.collections, ids, self.scope.tags), own)
+        return Shelf(self.user, replace(self.scope, documents=ids), own)
 
     def listing(self, words: str, start: int, count: int) -> tuple[list[Hit], int]:
         """Some of those with these words in their name or title, and how many there are."""

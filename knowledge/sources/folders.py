@@ -1,11 +1,17 @@
-"""Finds the files under the paths given to `ragchat ingest`, and names them."""
+"""Finds the files under a folder of the server, and names them."""
 
+import errno
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from django.conf import settings
+
+from knowledge.sources.listing import Entry, Listing, Unreachable, open_bytes
 
 # Hidden files, Office's lock files, and what file managers leave behind. The page uses it too.
 CLUTTER = r"^(\.|~\$|(__MACOSX|Thumbs\.db|desktop\.ini)$)"
@@ -25,15 +31,54 @@ def files_under(path: Path) -> Iterator[tuple[str, Path]]:
         subfolders[:] = sorted(
             name
             for name in subfolders
-            if not _is_clutter(name) and Path(folder, name).resolve() != settings.DATA_DIR
+            if not is_clutter(name) and Path(folder, name).resolve() != settings.DATA_DIR
         )
         for name in sorted(names):
             file = Path(folder, name)
-            if not _is_clutter(name) and file.is_file():
+            if not is_clutter(name) and file.is_file():
                 yield (top / file.relative_to(path)).as_posix(), file
     for error in unlisted:
         yield error.filename, Path(error.filename)
 
 
-def _is_clutter(name: str) -> bool:
+def allowed_folder(place: str) -> Path:
+    """With its links followed. Raises Unreachable if that leads outside the operator's roots."""
+    folder = Path(place).resolve()
+    if not any(folder.is_relative_to(root.resolve()) for root in settings.SOURCE_ROOTS):
+        raise Unreachable("This folder is not under any that RAGCHAT_SOURCE_ROOTS allows.")
+    return folder
+
+
+def list_folder(folder: Path, is_confined: bool) -> Listing:
+    """If it `is_confined`, no link is followed out of it, or into ragchat's own folders."""
+    if not folder.is_dir():
+        raise Unreachable("The folder is not there. Is its drive mounted?")
+    listing = Listing()
+    for name, file in files_under(folder):
+        try:
+            found = file.stat()
+            if file.is_dir():
+                raise PermissionError(errno.EACCES, "A folder could not be listed")
+        except OSError as error:
+            listing.problems[name] = listing.incomplete = f"{error.strerror}."
+            continue
+        stamp = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+        opener = partial(_open_within, folder) if is_confined else open_bytes
+        listing.entries.append(Entry(name, stamp, found.st_size, partial(opener, file)))
+    return listing
+
+
+@contextmanager
+def _open_within(folder: Path, file: Path) -> Iterator[IO[bytes]]:
+    """It is judged once it is open, since a link can be changed at any moment."""
+    with file.open("rb") as opened:
+        real = file.resolve()
+        is_own = any(real.is_relative_to(own) for own in (settings.DATA_DIR, settings.LEDGER_DIR))
+        is_same = os.path.samestat(os.fstat(opened.fileno()), real.lstat())
+        if is_own or not (is_same and real.is_relative_to(folder)):
+            raise Unreachable("It is a link that leads out of the folder.")
+        yield opened
+
+
+def is_clutter(name: str) -> bool:
     return re.match(CLUTTER, name) is not None

@@ -14,7 +14,7 @@ from conversations.memory.models import Consent, MemoryState
 from conversations.models import Conversation, Project
 from conversations.operations.models import ModelConnection
 from conversations.transfer.imports.unremembered import keep_out_of_memory
-from knowledge.models import Collection, Document
+from knowledge.models import Collection, Document, Feed
 from ragchat.accounts.models import Admission, Applicant, Group, Role, User
 from ragchat.audit.access import GUARDS, Guard, Notes, State
 from ragchat.audit.models import AuditHead
@@ -187,6 +187,7 @@ GUARDS.update(
             if_gone=_set_aside,
             shown_by="filename",
         ),
+        Feed: Guard(if_gone=deleted("Sources deleted"), shown_by="collection.name"),
         ToolServer: Guard(
             [
                 Related("tools", "MCP servers that lost tools"),

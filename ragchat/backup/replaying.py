@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Model
 
+from knowledge.sources.feeds import pause_feeds
 from ragchat.accounts.models import Invitation
 from ragchat.audit.access import GUARDS, Key, Notes, as_key, note, notes_after, rows_with
 from ragchat.audit.models import Store
@@ -28,6 +29,7 @@ def replay_access(backup_made_at: datetime, backup_ledger_id: str) -> Replayed:
     for model in reversed(GUARDS):  # a collection can go once its documents have moved
         _remove(model, notes, replayed)
     Invitation.objects.filter(invited_by=None).delete()  # `serve` prints one if there is no admin
+    pause_feeds()
     Store.objects.update(is_restoring=False, noted_at=notes.until)
     for model in GUARDS:
         # The ledger may say more than is now granted, and an older backup would get that.

@@ -13,6 +13,7 @@ from django.db import transaction
 from conversations.assistants.servers import rewrap_tool_tokens
 from conversations.governance.erasure.leftovers import scrub
 from conversations.operations.connection import rewrap_model_key
+from knowledge.sources.remotes import rewrap_remotes
 from ragchat.accounts.encryption import rewrap_user_keys
 from ragchat.audit.log import lock_head, record
 from ragchat.audit.models import AuditHead
@@ -35,6 +36,7 @@ def rewrap(head: AuditHead, new_key: str) -> None:
     rewrap_user_keys(new_key)
     rewrap_tool_tokens(new_key)
     rewrap_model_key(new_key)
+    rewrap_remotes(new_key)
     retire_key(head, new_key)
 
 

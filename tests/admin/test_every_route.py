@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consu
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 # Ids of things that are no member's. Any other that a route takes must be added to `addresses`.
 IMPERSONAL = ["secret", "group_id", "invitation_id", "collection_id", "document_id", "sent_id"]
-IMPERSONAL += ["applicant_id", "admission_id", "request_id", "check_id", "verified_id"]
+IMPERSONAL += ["applicant_id", "admission_id", "request_id", "check_id", "verified_id", "feed_id"]
 
 
 def add_files(subject):

@@ -27,6 +27,9 @@ def test_a_folder_keeps_its_paths_and_says_what_was_skipped_or_unchanged(visit, 
     page = visit(staff.server, staff.user, "/documents/")
     drop(page, tmp_path)
     expect(page.locator("#upload-summary")).to_contain_text("2 uploaded · 3 skipped")
+    page.get_by_text("What was skipped").click()
+    expect(page.get_by_text("b/tool.exe: This type of file is not supported")).to_be_visible()
+    expect(page.get_by_text("b/~$draft.txt: It is hidden")).to_be_visible()
     expect(page.locator("#documents .document-status")).to_have_text(["Ready", "Ready"])
 
     (tmp_path / "a/notes.txt").write_text("Refunds take a day.")

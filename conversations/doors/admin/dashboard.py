@@ -31,6 +31,7 @@ _JOBS = {
     "memory": "Conversations to learn from or summarise",
     "erasures": "Erasures",
     "scanning": "Documents to check for card numbers, ids and keys",
+    "sources": "Sources to sync",
     "checks": "Checks to run",
     "fact_extractions": "Messages whose facts the model could not read",
 }

@@ -28,7 +28,7 @@ class CheckForm(forms.Form):
         2, label="Words that the answer must hold", required=False, help_text="A phrase a line."
     )
     document = Named(
-        Document.objects.select_related("collection").order_by("filename"),
+        Document.objects.filter(removed=False).select_related("collection").order_by("filename"),
         "{0.filename} ({0.collection.name})",
         label="Document that it must cite",
         empty_label="Any",

@@ -42,6 +42,8 @@ class SourceInPlaceShape(Shape):
     """Whether the document no longer has the passage"""
     original: str | None
     """The address of its file, if you may have that"""
+    address: str
+    """Where the document's source shows it, if anywhere"""
 
 
 @api.route("GET", "turns/<uuid:turn_id>/source/")
@@ -61,9 +63,11 @@ def get_source(
         for each in around or [cited]
     ]
     if source.document is None:
-        return SourceInPlaceShape(passages=passages, changed=False, original=None)
+        return SourceInPlaceShape(passages=passages, changed=False, original=None, address="")
     original = _original(user, source.document, found.page if found else None)
-    return SourceInPlaceShape(passages=passages, changed=found is None, original=original)
+    return SourceInPlaceShape(
+        passages=passages, changed=found is None, original=original, address=source.document.address
+    )
 
 
 def _parts(text: str, marks: Sequence[str]) -> list[PartShape]:
@@ -78,7 +82,7 @@ def _parts(text: str, marks: Sequence[str]) -> list[PartShape]:
 
 
 def _original(user: User, document: Document, page: int | None) -> str | None:
-    if not may_open(user, document):
+    if document.removed or not may_open(user, document):
         return None
     address = reverse("download_document", args=[document.pk])
     return f"{address}#page={page}" if page and document.original else address

@@ -24,14 +24,20 @@ api = Section("Conversations")
 _ONE = "conversations/<uuid:conversation_id>/"
 
 
-class StartForm(Form):
+class LimitForm(Form):
+    limited_to = serializers.ListField(
+        child=serializers.UUIDField(), max_length=conversations.MOST_CHOSEN, required=False
+    )
+
+
+class StartForm(LimitForm):
     title = CleanText(max_length=MAX_TITLE_LENGTH, allow_blank=True, allow_null=True, default="")
     temporary = serializers.BooleanField(default=False)
     project = serializers.UUIDField(allow_null=True, default=None)
     assistant = serializers.UUIDField(allow_null=True, default=None)
 
 
-class ChangeForm(Form):
+class ChangeForm(LimitForm):
     title = CleanText(max_length=MAX_TITLE_LENGTH, required=False)
     project = serializers.UUIDField(allow_null=True, required=False)
     assistant = serializers.UUIDField(allow_null=True, required=False)
@@ -54,6 +60,8 @@ class ConversationShape(Shape):
     assistant: UUID
     temporary: bool
     pinned: bool
+    limited_to: list[UUID]
+    """The documents and collections that it searches; empty for all"""
     created_at: Moment
     updated_at: Moment
     new_reply: bool = optional()
@@ -100,7 +108,7 @@ def start_conversation(user: User, body: StartForm) -> Created[ConversationShape
     project = find_project(user, form["project"])
     assistant = find_assistant(form["assistant"]) if form["assistant"] else None
     conversation = conversations.start_conversation(
-        user, form["title"] or "", form["temporary"], project, assistant
+        user, form["title"] or "", form["temporary"], project, assistant, form.get("limited_to", ())
     )
     return _describe(conversation), 201
 
@@ -116,7 +124,9 @@ def change_conversation(user: User, conversation_id: UUID, body: ChangeForm) -> 
     """Change a conversation."""
     conversation, form = find_conversation(user, conversation_id), body.read()
     if not form:
-        raise Refusal("Send a title, a project, an assistant or pinned.")
+        raise Refusal("Send a title, a project, an assistant, pinned or limited_to.")
+    if "limited_to" in form:
+        conversations.limit_conversation(conversation, form["limited_to"])
     if "assistant" in form:
         conversations.switch_assistant(conversation, find_assistant(form["assistant"]))
     if "project" in form:

@@ -39,13 +39,13 @@ class DependentsShape(Shape):
 @api.route("DELETE", _ONE, Role.STAFF)
 def erase_document(user: User, document_id: UUID, preview: Preview) -> Erased:
     """Erase a document, and the answers that rest on it."""
-    return erased(find_document(user, document_id), user, preview)
+    return erased(get_object_or_404(Document, pk=document_id), user, preview)
 
 
 @api.route("DELETE", _ONE + "outdated-answers/", Role.STAFF)
 def erase_outdated_answers(user: User, document_id: UUID, preview: Preview) -> Erased:
     """Erase the answers that rest on its earlier versions."""
-    return erased(OutdatedAnswers(find_document(user, document_id)), user, preview)
+    return erased(OutdatedAnswers(get_object_or_404(Document, pk=document_id)), user, preview)
 
 
 @api.route("GET", _ONE + "withholding/", Role.STAFF)

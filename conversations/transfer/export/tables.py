@@ -100,7 +100,7 @@ CONVERSATIONS = Table(
     Conversation,
     "owner",
     "id title titled_from head project temporary kept_out_of_memory pinned had_attachments "
-    "created_at updated_at",
+    "limited_to created_at updated_at",
     parts=(
         Table(
             "summary",

@@ -2,6 +2,7 @@ import time
 from argparse import ArgumentParser
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -16,12 +17,15 @@ from knowledge.ingestion.screening import warning_about
 from knowledge.ingestion.uploads import ingest_next, pending_documents
 from knowledge.library.documents import Outcome, WouldReplace, add_document, retry_document
 from knowledge.library.tags import add_tags, checked_tags
-from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document
+from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document, Feed, FeedFile
 from knowledge.parsers import EXTENSIONS
-from knowledge.sources.folders import files_under
+from knowledge.sources.feeds import feed_of_folder, note_origin
+from knowledge.sources.folders import files_under, list_folder
+from knowledge.sources.listing import Unreachable
+from knowledge.sources.syncing import Sync
 from ragchat import startup
 from ragchat.base import jobs
-from ragchat.base.errors import Refusal
+from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.text import clean_line
 
 _AT_ONCE = 2
@@ -36,6 +40,10 @@ class Command(BaseCommand):
         parser.add_argument(
             "--tag", action="append", default=[], dest="tags", metavar="TAG", help="may be repeated"
         )
+        parser.add_argument(
+            "--sync", action="store_true", help="also remove what is no longer in a folder"
+        )
+        parser.add_argument("--yes", action="store_true", help="even if that is most of it")
 
     def handle(self, *args: Any, paths: list[Path], **options: Any) -> None:
         startup.open_store()
@@ -46,9 +54,13 @@ class Command(BaseCommand):
             raise CommandError(refusal.detail) from None
         startup.load_search()
         self.outcomes: Counter[str] = Counter()
-        self.waiting: dict[UUID, Outcome] = {}
+        self.waiting: dict[UUID, str] = {}
         # Replacements go last, so that no file takes the document that another is unchanged from.
-        files = self._files(paths)
+        synced = [path for path in paths if options["sync"] and not path.is_file()]
+        for folder in synced:
+            self._sync(folder, options["yes"])
+        self.origins: dict[str, Feed] = {}
+        files = self._files([path for path in paths if path not in synced])
         for name in [name for name in files if not self._add(name, files[name], may_replace=False)]:
             self._add(name, files[name], may_replace=True)
         self._index(list(self.waiting))
@@ -57,10 +69,38 @@ class Command(BaseCommand):
             raise CommandError(summary or "No files were found.")
         self.stdout.write(summary)
 
+    def _sync(self, folder: Path, may_remove: bool) -> None:
+        try:
+            listing = list_folder(folder, is_confined=False)
+        except Unreachable as cause:
+            return self._report("failed", folder, f"{cause} Nothing was removed.")
+        if not (
+            claim := jobs.claim_next(
+                Feed.objects.filter(pk=feed_of_folder(folder).pk), is_attempt=False
+            )
+        ):
+            return self._report("failed", folder, "It is being synced, or was a moment ago.")
+        try:
+            with claim.renewing():
+                problem = Sync(claim, self.collection_id, self._synced).follow(listing, may_remove)
+        finally:
+            claim.release()
+        advice = " Give --yes to remove them." * (not listing.incomplete)
+        return self._report("failed", folder, problem + advice) if problem else None
+
+    def _synced(self, outcome: str, file: FeedFile) -> None:
+        if file.document and outcome in (*Outcome, FeedFile.Change.MOVED):
+            self._follow(file.document, outcome)
+        elif outcome != FeedFile.Change.LEAVING:
+            self._report(outcome, file.name, file.problem)
+
     def _files(self, paths: list[Path]) -> dict[str, Path]:
         files: dict[str, Path] = {}
         for path in paths:
+            feed = feed_of_folder(path) if path.is_dir() else None
             for name, file in files_under(path):
+                if feed:
+                    self.origins.setdefault(name, feed)
                 if file != path and not file.is_dir() and file.suffix.lower() not in EXTENSIONS:
                     self._report("skipped", file, "This type of file is not supported.")
                 elif files.setdefault(name, file).resolve() != file.resolve():
@@ -75,24 +115,26 @@ class Command(BaseCommand):
                 document, outcome = add_document(
                     name, File(content), None, self.collection_id, may_replace
                 )
-            if self.tags:
-                add_tags(document, self.tags)
-            if document.status == Document.Status.FAILED:
-                retry_document(document, None)
+            if name in self.origins:
+                note_origin(self.origins[name], name, document)
+            self._follow(document, outcome)
         except WouldReplace:
             return False
         except (OSError, Refusal) as error:
             self._report("failed", file, getattr(error, "strerror", None) or str(error))
-            return True
-        if (
-            outcome == Outcome.UNCHANGED
-            and document.status == Document.Status.READY
-            and not document.held
-        ):
+        return True
+
+    def _follow(self, document: Document, outcome: str) -> None:
+        if self.tags:
+            add_tags(document, self.tags)
+        if document.status == Document.Status.FAILED:
+            with suppress(Conflict):  # its new version is already waiting
+                retry_document(document, None)
+        is_done = document.status == Document.Status.READY and not document.held
+        if outcome == Outcome.UNCHANGED and is_done:
             self.outcomes[outcome] += 1
         else:
             self.waiting[document.pk] = outcome
-        return True
 
     def _index(self, document_ids: list[UUID]) -> None:
         console = Console(stderr=True)
@@ -109,8 +151,11 @@ class Command(BaseCommand):
 
     def _report_ended(self, document: Document) -> None:
         outcome, name = document.status, document.filename
-        if outcome == Document.Status.READY and self.waiting[document.pk] == Outcome.REPLACED:
-            outcome = Outcome.REPLACED
+        if outcome == Document.Status.READY and self.waiting[document.pk] in (
+            Outcome.REPLACED,
+            FeedFile.Change.MOVED,
+        ):
+            outcome = self.waiting[document.pk]
         if document.held and document.status == Document.Status.READY:
             outcome = "held"
         if document.collection_id != (self.collection_id or DEFAULT_COLLECTION_ID):

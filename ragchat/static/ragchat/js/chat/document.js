@@ -30,7 +30,8 @@ export function clearDocument() {
   show({ passages: [] });
 }
 
-function show({ passages, changed, original }) {
+function show({ passages, changed, original, address }) {
+  Object.assign(byId("passage-address"), { hidden: !address, href: address ?? "" });
   showText(byId("passage-note"), changed ? CHANGED : "");
   byId("passage-original").hidden = !original;
   byId("passage-original").href = original ?? "";

@@ -1,6 +1,6 @@
-// Above the chat: whether it is temporary, and which project it is in.
+// Above the chat: whether it is temporary, which project it is in, and what it is limited to.
 
-import { byId } from "../lib/dom.js";
+import { byId, counted } from "../lib/dom.js";
 import { currentId } from "../shell/addresses.js";
 import { conversationById } from "../shell/conversation-list.js";
 import { projectById } from "../shell/project-list.js";
@@ -22,12 +22,16 @@ export function noteStarted(conversation) {
 export function showSetting() {
   const id = currentId();
   const known = conversationById(id) ?? (started.id === id ? started : {});
-  const { temporary = false, project: projectId } = id ? known : newChatSetting();
+  const { temporary = false, project: projectId, limited_to: chosen = [] } = id ? known : newChatSetting();
   const project = projectById(projectId);
   byId("main").classList.toggle("temporary", temporary);
   toggle.hidden = Boolean(id);
   toggle.ariaPressed = temporary;
   byId("temporary-mark").hidden = !id || !temporary;
+  const limit = byId("limit-mark").querySelector("a");
+  byId("limit-mark").hidden = !chosen.length;
+  limit.href = `${limit.dataset.library}?chat=${id}`;
+  limit.textContent = `Limited to ${counted(chosen.length, "choice")} from the Library`;
   byId("project-mark").hidden = !project;
   byId("project-mark").querySelector("bdi").textContent = project?.name ?? "";
   byId("project-mark").querySelector("[data-own-memory]").hidden = !project?.own_memory;

@@ -2,7 +2,9 @@
 
 import { byId } from "../lib/dom.js";
 
-/** Calls `onFiles` with [{name, file?, error?}]. One with neither was skipped in a folder. */
+const HIDDEN = "It is hidden, or a program's own file.";
+
+/** Calls `onFiles` with [{name, file?, error?, skipped?}]. The last two say why there is no file. */
 export function watchDropzone(zone, onFiles) {
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
   const clutter = new RegExp(zone.dataset.clutter);
@@ -12,12 +14,13 @@ export function watchDropzone(zone, onFiles) {
   function inFolder(path, file) {
     const name = path.join("/");
     const isSupported = extensions.some((extension) => name.toLowerCase().endsWith(extension));
-    return isSupported && !path.slice(1).some((part) => clutter.test(part)) ? { name, file } : { name };
+    if (path.slice(1).some((part) => clutter.test(part))) return { name, skipped: HIDDEN };
+    return isSupported ? { name, file } : { name, skipped: "This type of file is not supported." };
   }
 
   async function walk(entry, path) {
     const name = path.join("/");
-    if (path.length > 1 && clutter.test(entry.name)) return [{ name }];
+    if (path.length > 1 && clutter.test(entry.name)) return [{ name, skipped: HIDDEN }];
     try {
       if (entry.isFile) return [inFolder(path, await promised(entry, "file"))];
       const children = await childrenOf(entry);

@@ -30,7 +30,8 @@ async function showProgress(documents) {
     ? "No documents match."
     : "No documents yet. Add one, and people can ask about it as soon as it is ready.";
   showText(byId("no-documents"), documents.length ? "" : nothing);
-  filters.hidden = !total;
+  filters.hidden = !total && !chosenFilters().length && !byId("upload-collection");
+  byId("retry-all").hidden = failed < 2;
   showReembedding(reembedding);
   return pending > 0 || Boolean(reembedding);
 }
@@ -128,6 +129,10 @@ if (byId("upload-collection")) {
   filters.elements.collection.addEventListener("input", followFilter);
   byId("upload-collection").addEventListener("change", followChooser);
 }
+byId("retry-all").addEventListener("click", async ({ target }) => {
+  await request("POST", target.dataset.api).catch((error) => toast(error.message));
+  list.refresh();
+});
 filters.addEventListener("input", applyFilters);
 filters.addEventListener("submit", (event) => event.preventDefault());
 new Uploader(() => list.refresh());

@@ -40,8 +40,9 @@ export class Row {
     this.#part(".document-tags").replaceChildren(...state.tags.map(badge));
     Object.assign(this.#part("progress"), { hidden: !isReading, value: Math.max(progress, 3) });
     this.#part("[value=retry]").hidden = status !== "failed";
-    this.#part("[value=confirm]").hidden = !state.held;
-    this.#part("[value=replace]")?.toggleAttribute("hidden", state.verified);
+    this.#part("[value=confirm]").hidden = !state.held || state.removed;
+    this.#part("[value=replace]")?.toggleAttribute("hidden", state.verified || state.removed);
+    this.#part("[value=edit]")?.toggleAttribute("hidden", state.removed);
     this.#part("[value=outdated]").hidden = !state.revision;
     this.#showOriginal(state);
     for (const button of this.element.querySelectorAll("[data-label]")) {
@@ -63,7 +64,8 @@ export class Row {
   }
 }
 
-function statusOf({ status, progress, searchable, reembedding, held, expired }) {
+function statusOf({ status, progress, searchable, reembedding, held, expired, removed }) {
+  if (removed) return "Removed from its source";
   if (status === "ready") return held ? "Held from members" : expired ? "Expired" : "Ready";
   if (status === "failed") return searchable ? "The new version failed" : "Failed";
   if (reembedding) return "Searchable, and to be re-indexed";

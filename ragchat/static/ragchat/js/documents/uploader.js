@@ -16,7 +16,7 @@ const OUTCOMES = {
   asking: "to confirm",
   kept: "not replaced",
   refused: "not added",
-  skipped: "skipped (hidden, or of an unsupported type)",
+  skipped: "skipped",
 };
 
 export class Uploader {
@@ -111,7 +111,7 @@ export class Uploader {
   }
 
   #showSummary() {
-    const [line, bar] = byId("upload-summary").children;
+    const [line, bar, skipped] = byId("upload-summary").children;
     const outcomes = [...this.#outcomes.values()];
     const parts = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
       const count = outcomes.filter((each) => each === outcome).length;
@@ -122,8 +122,18 @@ export class Uploader {
     line.textContent = parts.join(" · ") || "There were no files to add.";
     Object.assign(bar, { hidden: !left, max: outcomes.length || 1, value: outcomes.length - left });
     byId("upload-summary").hidden = false;
-    if (!left) announce(line.textContent);
+    skipped.hidden = Boolean(left) || !outcomes.includes("skipped");
+    if (left) return;
+    const named = [...this.#outcomes.keys()].filter((each) => each.skipped);
+    skipped.querySelector("ul").replaceChildren(listItems(named.map((each) => `${each.name}: ${each.skipped}`)));
+    announce(line.textContent);
   }
+}
+
+function listItems(lines) {
+  const items = new DocumentFragment();
+  for (const textContent of lines) items.append(Object.assign(document.createElement("li"), { textContent }));
+  return items;
 }
 
 async function confirmReplacing(uploads) {
@@ -134,7 +144,7 @@ async function confirmReplacing(uploads) {
   const lines = uploads.slice(0, REPLACEMENTS_SHOWN).map(({ reason }) => reason);
   if (uploads.length > lines.length) lines.push(`And ${counted(uploads.length - lines.length, "other")}.`);
   const list = document.createElement("ul");
-  list.append(...lines.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+  list.append(listItems(lines));
   return confirmAction({
     title: `Replace ${counted(uploads.length, "document")}?`,
     text: "An earlier version is erased once the new one is ready. The document stays in its collection.",
