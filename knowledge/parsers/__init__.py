@@ -11,6 +11,7 @@ from pathlib import PurePath
 
 from knowledge.parsers.hidden import notice
 from knowledge.parsers.sniffing import CONTAINERS, choose_module
+from knowledge.parsers.symbols import UNKNOWN, UNKNOWN_WARNING
 from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable, damaged, save_as
 from ragchat.base.text import clean_line, clean_text
 
@@ -99,6 +100,8 @@ def parse_part(filename: str, data: bytes) -> Parsed:
     if not sections and not parsed.hidden:
         raise Unreadable("The file contains no text. Check that it is the right file.")
     hidden = tuple(dict.fromkeys(map(clean_line, parsed.hidden)))
+    if UNKNOWN_WARNING not in parsed.warning and any(UNKNOWN in each.text for each in sections):
+        parsed = replace(parsed, warning=f"{parsed.warning} {UNKNOWN_WARNING}")
     return Parsed(sections, clean_line(parsed.title), clean_line(parsed.warning), hidden)
 
 

@@ -1,9 +1,10 @@
 """Email: the main headers, one version of the body, and the attachments that can be read."""
 
+import base64
 import mimetypes
+import quopri
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
@@ -12,7 +13,9 @@ from email.message import Message
 from knowledge import parsers
 from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.html import all_blocks
-from knowledge.parsers.outline import to_sections
+from knowledge.parsers.invitation import event_blocks
+from knowledge.parsers.outline import Block, to_sections
+from knowledge.parsers.parts import Parts, under
 from knowledge.parsers.plain_text import text_blocks
 from knowledge.parsers.types import Parsed, Section, Unreadable, damaged
 
@@ -26,13 +29,15 @@ _DECORATION = re.compile(r"image/.*|.*-signature|text/css")
 
 
 def parse(data: bytes) -> Parsed:
-    message = _load(data)
+    return read_message(_load(data))
+
+
+def read_message(message: Message) -> Parsed:
     if message.get_content_type() in _ENCRYPTED_TYPES:
         raise Unreadable("The email is encrypted or sealed. Open it and save its text as PDF.")
     reader = _Reader()
     sections = tuple(reader.message(message, depth=0))
-    warning = " ".join(reader.warnings[:10])
-    return Parsed(sections, _header(message, "Subject"), warning, tuple(reader.hidden))
+    return Parsed(sections, _header(message, "Subject"), reader.warning(), tuple(reader.hidden))
 
 
 def _load(data: bytes) -> Message:
@@ -45,10 +50,10 @@ def _load(data: bytes) -> Message:
     return message
 
 
-class _Reader:
+class _Reader(Parts):
     def __init__(self) -> None:
-        self.warnings: list[str] = []
-        self.hidden: list[str] = []
+        super().__init__()
+        self._events: set[Block] = set()  # An invitation often comes twice.
         self._attachment_count = 0
 
     def message(self, message: Message, depth: int) -> Iterator[Section]:
@@ -64,22 +69,26 @@ class _Reader:
                 yield from to_sections(
                     all_blocks(text, self.hidden) if is_page else text_blocks(text)
                 )
+            elif kind == "text/calendar" or name.lower().endswith(".ics"):
+                events = event_blocks(tidy(decode(_content(part), part.get_content_charset(""))))
+                yield from to_sections([event for event in events if event not in self._events])
+                self._events.update(events)
+                if not events:
+                    self.warnings.append("A calendar item that is not an event was not read.")
             elif not _DECORATION.fullmatch(kind) or part.get_content_disposition() == "attachment":
                 name = name or f"attachment{mimetypes.guess_extension(kind) or ''}"
                 try:
-                    for section in self._attachment(part, name, depth + 1):
-                        heading = " > ".join(filter(None, (name, section.heading)))
-                        yield replace(section, heading=heading)
+                    yield from under(name, self._attachment(part, name, depth + 1))
                 except Unreadable as cause:
-                    reason = str(cause).partition(". ")[0].rstrip(".")
-                    self.warnings.append(f"The attachment {name} was not read. {reason}.")
+                    self.note_unread(f"The attachment {name}", cause)
 
     def _attachment(self, part: Message, name: str, depth: int) -> list[Section]:
         self._attachment_count += 1
         if depth > MAX_DEPTH or self._attachment_count > MAX_ATTACHMENTS:
             raise Unreadable("There are too many attachments, or too many inside one another.")
         if part.is_multipart():
-            return [section for inner in _children(part) for section in self.message(inner, depth)]
+            messages = (_decoded(inner, part) for inner in _children(part))
+            return [section for inner in messages for section in self.message(inner, depth)]
         data = _content(part)
         module = parsers.module_for(name, data)
         if module == "eml":
@@ -87,11 +96,17 @@ class _Reader:
         if module in ("plain_text", "sheets.delimited"):
             # The parser is not told the charset, so it gets bytes that cannot be mistaken.
             data = decode(data, part.get_content_charset("")).encode("utf-8-sig")
-        parsed = parsers.parse_part(name, data)
-        self.hidden += (f"{each} in {name}" for each in parsed.hidden)
-        if parsed.warning:
-            self.warnings.append(f"In {name}: {parsed.warning}")
-        return list(parsed.sections)
+        return list(self.read(name, data))
+
+
+def _decoded(inner: Message, holder: Message) -> Message:
+    """The standard forbids encoding an attached message, so Python does not decode one."""
+    match str(holder.get("Content-Transfer-Encoding", "")).strip().lower():
+        case "base64" if not inner.keys():
+            return _load(base64.b64decode(_content(inner) + b"=="))
+        case "quoted-printable":
+            return _load(quopri.decodestring(inner.as_bytes()))
+    return inner
 
 
 def _leaves(part: Message) -> Iterator[Message]:
@@ -101,7 +116,8 @@ def _leaves(part: Message) -> Iterator[Message]:
     children = _children(part)
     if part.get_content_subtype() == "alternative":
         # The last version is the richest, and the only one to keep the shape of tables.
-        children = [child for child in children if _has_body(child)][-1:]
+        invitations = [child for child in children if child.get_content_type() == "text/calendar"]
+        children = [child for child in children if _has_body(child)][-1:] + invitations
     for child in children:
         yield from _leaves(child)
 

@@ -10,6 +10,8 @@ from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.hidden import COMMENTS, DELETIONS, TEXT
 from knowledge.parsers.outline import Block, real_title, to_sections
 from knowledge.parsers.prose import UNSPACED, with_address
+from knowledge.parsers.runs import join_runs, run
+from knowledge.parsers.symbols import is_symbol_font
 from knowledge.parsers.tables import Cell, table_blocks
 from knowledge.parsers.types import Parsed
 
@@ -20,6 +22,8 @@ _UNSEEN_TAGS = {"script", "style", "template", "svg", "iframe", "select", "rt", 
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # These are hidden only until the reader clicks.
 _FOLDED = re.compile(r"accordion|collaps|answer|panel|faq|tab-|until-found", re.IGNORECASE)
+_STRIKING_STYLE = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through", re.IGNORECASE)
+_FONT_STYLE = re.compile(r"(?<![\w-])font-family\s*:([^;,]*)", re.IGNORECASE)
 _NAVIGATION_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
 _NAVIGATION_NAME = re.compile(
     r"(?<![a-z])(?:(?:top|main|side|sub)?(?:nav|menu)(?:bar|box|igation)?|sidebar|breadcrumbs?"
@@ -48,7 +52,7 @@ def parse(data: bytes) -> Parsed:
     named = page.css_first("title")
     title = real_title(named.text()) if named else ""
     # A page that is nothing but links, such as a directory, is still a document.
-    blocks = _blocks(_main_content(page)) or all_blocks(text, hidden)
+    blocks = _blocks(_formatted(_main_content(page))) or all_blocks(text, hidden)
     if not title and blocks and blocks[0].level == 1:
         title = blocks[0].text
     return Parsed(to_sections(blocks), title, hidden=tuple(hidden))
@@ -56,7 +60,7 @@ def parse(data: bytes) -> Parsed:
 
 def all_blocks(text: str, hidden: list[str]) -> list[Block]:
     """For HTML that has no navigation to remove, such as a chapter or an email."""
-    return _blocks(load(text, hidden).body)
+    return _blocks(_formatted(load(text, hidden).body))
 
 
 def load(text: str, hidden: list[str]) -> LexborHTMLParser:
@@ -67,6 +71,23 @@ def load(text: str, hidden: list[str]) -> LexborHTMLParser:
         _remove(page.body, lambda node: _note_if_hidden(node, hidden))
         hidden += [COMMENTS] * any(map(_is_remark, page.body.traverse(include_text=True)))
     return page
+
+
+def _formatted(root: LexborNode | None) -> LexborNode | None:
+    """Rewrites the text that is struck out or set in a font of signs."""
+    waiting = [(root, "", False)] if root else []
+    while waiting:
+        node, font, is_struck = waiting.pop()
+        if node.is_text_node and (is_struck or is_symbol_font(font)):
+            text = _SPACE.sub(" ", node.text_content or "")
+            node.replace_with(join_runs([run(text, font, is_struck)]))
+        elif node.is_element_node:
+            style = node.attributes.get("style") or ""
+            named = _FONT_STYLE.search(style)
+            font = named[1] if named else node.attributes.get("face") or font
+            is_struck |= node.tag in ("s", "strike") or bool(_STRIKING_STYLE.search(style))
+            waiting += ((child, font, is_struck) for child in node.iter(include_text=True))
+    return root
 
 
 def _main_content(page: LexborHTMLParser) -> LexborNode | None:
@@ -159,8 +180,8 @@ def _pieces(parent: LexborNode) -> Iterator[str | LexborNode]:
             yield "\n"
         elif node.tag == "img":
             yield f" {node.attributes.get('alt') or ''} "
-        elif node.tag == "sup" and node.text().isdecimal():
-            yield f"^{node.text()}"  # Otherwise 10² would read as 102.
+        elif node.tag == "sup" and (node.text().isdecimal() or not node.css_first("a, img")):
+            yield run(_SPACE.sub(" ", node.text()), is_raised=True)
         elif node.tag == "a" and (href := node.attributes.get("href") or "").startswith("mailto:"):
             yield with_address(_SPACE.sub(" ", node.text()), href.partition("?")[0])
         elif node.is_element_node and node.tag not in ("annotation", "title"):
@@ -168,7 +189,7 @@ def _pieces(parent: LexborNode) -> Iterator[str | LexborNode]:
 
 
 def _paragraph(words: list[str]) -> list[Block]:
-    lines = (" ".join(line.split()) for line in "".join(words).split("\n"))
+    lines = (" ".join(line.split()) for line in join_runs(words).split("\n"))
     text = "\n".join(filter(None, lines))
     return [Block(text)] if text else []
 

@@ -12,6 +12,7 @@ from knowledge.parsers.decoding import decode, tidy
 from knowledge.parsers.html import BLOCK_TAGS, all_blocks, load
 from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.prose import join_wrapped
+from knowledge.parsers.runs import join_runs, run
 from knowledge.parsers.types import Parsed, Unreadable
 
 # The first line must look like a setting, because "---" is also a horizontal rule.
@@ -58,12 +59,12 @@ def _split_front_matter(text: str) -> tuple[str, str]:
 
 def _with_html_joined(tokens: list[Token]) -> Iterator[Token]:
     """Markdown ends a piece of HTML at every blank line, even between the rows of a table."""
-    for is_html, run in groupby(tokens, key=lambda token: token.type == "html_block"):
+    for is_html, alike in groupby(tokens, key=lambda token: token.type == "html_block"):
         if is_html:
-            pieces = list(run)
+            pieces = list(alike)
             yield pieces[0].copy(content="\n".join(piece.content for piece in pieces))
         else:
-            yield from run
+            yield from alike
 
 
 def _take_out_hidden(tokens: list[Token]) -> list[str]:
@@ -157,7 +158,14 @@ def _inline_text(node: SyntaxTreeNode) -> str:
 
 def _reduce(nodes: Sequence[SyntaxTreeNode]) -> str:
     """The text of inline markup, with "\\n" for a deliberate break and "\\r" for a wrapped line."""
-    return "".join(map(_reduce_one, nodes))
+    runs = []
+    inside: set[str] = set()
+    for node in nodes:
+        if node.type == "html_inline" and (name := _TAG_NAME.match(node.content)):
+            (inside.discard if node.content.startswith("</") else inside.add)(name[1].lower())
+        is_struck = node.type == "s" or not inside.isdisjoint(("s", "strike"))
+        runs.append(run(_reduce_one(node), is_struck=is_struck, is_raised="sup" in inside))
+    return join_runs(runs)
 
 
 def _reduce_one(node: SyntaxTreeNode) -> str:

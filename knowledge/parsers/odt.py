@@ -6,6 +6,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import Archive
+from knowledge.parsers.odt_formatting import write_out_formatting
 from knowledge.parsers.odt_hidden import take_out_hidden
 from knowledge.parsers.outline import Block, real_title, to_sections
 from knowledge.parsers.prose import with_address
@@ -43,6 +44,8 @@ def open_document(data: bytes) -> tuple[Element, Element, str, list[str]]:
     )
     content = archive.xml("content.xml")
     left_out = take_out_hidden(content, styles)
+    for root in (content, styles):
+        write_out_formatting(root, styles)
     return content, styles, real_title(meta.findtext("meta/title", "")), left_out
 
 

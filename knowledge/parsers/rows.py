@@ -14,6 +14,8 @@ MAX_MERGED_CELLS = 1_000_000
 
 _SAMPLE_ROWS = 30
 _MOST_HEADER_ROWS = 3
+_MOST_GAPS = 8
+_LONGEST_UNIT = 12
 _NO_VALUE = {"n/a", "na", "none", "null", "tbd", "tbc", "unknown", "-", "–", "?"}
 
 
@@ -33,6 +35,12 @@ class Spanned(str):
     __slots__ = ()
 
 
+class Bold(str):
+    """The text of a cell that is set in bold, or marked as a header."""
+
+    __slots__ = ()
+
+
 def to_row(cells: Iterable[str]) -> Row:
     return {column: text for column, cell in enumerate(cells) if (text := " ".join(cell.split()))}
 
@@ -42,16 +50,96 @@ def check_cell_count(count: int, limit: int = MAX_CELLS) -> None:
         raise too_large("has a table with too many cells")
 
 
-def row_lines(rows: Sequence[Row], has_header: bool = False) -> list[str]:
+def row_lines(
+    rows: Sequence[Row], has_header: bool = False, names_empty: bool = False
+) -> list[str]:
     """Unless the first row is known to be the header, it is looked for below any titles."""
     lines: list[str] = []
-    for table in [[row for row in rows if row]] if has_header else _stacked_tables(rows):
+    tables = (table for band in _stacked_tables(rows) for table in _side_by_side(band))
+    for table in [[row for row in rows if row]] if has_header else tables:
+        table = _with_groups_spread(table)
         start = 0 if has_header else _count_titles(table)
         end = start + _count_header_rows(table[start : start + _SAMPLE_ROWS], has_header)
-        names = _column_names(table[start:end])
+        headers = table[start:end]
+        if headers and _is_units(table[end], table[end + 1 : end + _SAMPLE_ROWS]):
+            headers.append({at: f"({unit.strip('()[]')})" for at, unit in table[end].items()})
+            end += 1
+        names = _column_names(headers)
         lines += (_line(row, {}) for row in table[:start])
         lines += (_line(row, names) for row in table[end:])
+        if names_empty and (empty := _unused(names, table[end:])):
+            lines.append(f"Empty columns: {', '.join(empty)}")
     return lines
+
+
+def _unused(names: Row, rows: Sequence[Row]) -> list[str]:
+    used = {names.get(column) for column in set[int]().union(*rows)}
+    return [name for name in dict.fromkeys(names[at] for at in sorted(names)) if name not in used]
+
+
+def _side_by_side(table: list[Row]) -> Iterator[list[Row]]:
+    """An empty column may only be a spacer, so it parts tables only if their rows do not pair."""
+    columns = sorted(set[int]().union(*table))
+    gaps = [after for before, after in pairwise(columns) if after > before + 1]
+    for gap in gaps[:_MOST_GAPS]:
+        left = [{at: cell for at, cell in row.items() if at < gap} for row in table]
+        right = [{at: cell for at, cell in row.items() if at >= gap} for row in table]
+        if _is_apart(left, right):
+            yield list(filter(None, left))
+            table = list(filter(None, right))
+    yield table
+
+
+def _is_apart(left: Sequence[Row], right: Sequence[Row]) -> bool:
+    top = next((index for index, row in enumerate(right) if _width(row) > 1), None)
+    if top is None or not _starts_table(right[top : top + 8]):
+        return False
+    starts_lower = any(map(has_figures, left[1:top])) and any(
+        _width(r) > 1 for r in left[: top - 1]
+    )
+    labels = (next(iter(row.values())) for row in right[top:] if row)
+    runs_on = not any(left[-2:]) and all(_kind(label) == "text" for label in labels)
+    return max(map(_width, left)) > 1 and (starts_lower or runs_on)
+
+
+def _with_groups_spread(table: list[Row]) -> list[Row]:
+    """Over "H1, H2, H1, H2", each year is often typed once, in a cell that is not merged."""
+    for index, (upper, lower) in enumerate(pairwise(table[:_SAMPLE_ROWS])):
+        if has_figures(lower):
+            break
+        counts = Counter(lower.values())
+        columns = [column for column, cell in lower.items() if counts[cell] > 1]
+        labels = [column for column in upper if columns and columns[0] <= column <= columns[-1]]
+        size = len({lower[column] for column in columns})
+        if size < 2 or len(labels) * size != len(columns) or len(upper) > _width(upper):
+            continue
+        groups = [columns[at : at + size] for at in range(0, len(columns), size)]
+        if all(label in group for label, group in zip(labels, groups, strict=True)):
+            joined = lower | {
+                column: f"{upper[label]} {lower[column]}"
+                for label, group in zip(labels, groups, strict=True)
+                for column in group
+            }
+            # What stands over the row labels is as often a unit or a title as their header.
+            rest = {column: cell for column, cell in upper.items() if column not in labels}
+            joined |= {
+                column: cell
+                for column, cell in rest.items()
+                if column > columns[-1] and column not in lower
+            }
+            titles = [{column: cell} for column, cell in rest.items() if joined.get(column) != cell]
+            return [*table[:index], *titles, dict(sorted(joined.items())), *table[index + 2 :]]
+    return table
+
+
+def _is_units(row: Row, below: Sequence[Row]) -> bool:
+    """True of a row under the header that has only short words, each above figures."""
+    if not any(map(has_figures, below)) or (_width(row) == 1 and min(row) <= min(below[0])):
+        return False
+    return all(
+        len(cell) <= _LONGEST_UNIT and cell.lower() not in _NO_VALUE and _vote(row, at, below) == 1
+        for at, cell in row.items()
+    )
 
 
 def _stacked_tables(rows: Sequence[Row]) -> Iterator[list[Row]]:
@@ -70,10 +158,17 @@ def _stacked_tables(rows: Sequence[Row]) -> Iterator[list[Row]]:
 def _starts_table(following: Sequence[Row]) -> bool:
     rows = [row for row in following if row]
     first, *below = rows[_count_titles(rows) :]
-    if _width(first) < 2 or has_figures(first) or not is_surely_header(first, below):
+    if _width(first) < 2 or has_figures(first) or not below:
+        return False
+    stands_out = _is_bold(first) and not _is_bold(below[0]) and is_header(first, below)
+    if not (stands_out or is_surely_header(first, below)):
         return False
     # A word such as "none" in a column of figures does not make a header.
     return not any(cell.lower() in _NO_VALUE for cell in first.values())
+
+
+def _is_bold(row: Row) -> bool:
+    return all(isinstance(cell, Bold | Spanned) for cell in row.values())
 
 
 def _count_titles(table: Sequence[Row]) -> int:
@@ -98,14 +193,21 @@ def _is_note(row: Row, usual_width: int, below: Sequence[Row]) -> bool:
     if is_surely_header(row, below) and has_figures(below[0]) and len(row) > 2:
         return False
     if len(row) * 2 <= usual_width or has_figures(row):
-        return any(len(other) >= usual_width and not has_figures(other) for other in below[:6])
+        # The header may have an empty corner.
+        corner = min(map(min, below))
+        return any(
+            len(other) + (corner not in other) >= usual_width and not has_figures(other)
+            for other in below[:6]
+        )
     return len(row) == 2 and is_surely_header(below[0], below[1:])
 
 
 def _count_header_rows(rows: Sequence[Row], has_header: bool) -> int:
     if len(rows) < 2:
         return 0
-    if not has_header and (max(map(_width, rows)) < 2 or not is_header(rows[0], rows[1:])):
+    # A cell that is merged down through two rows of headers would look like its own column.
+    below = rows[2:] if len(rows) > 2 and _is_divided(*rows[:2]) else rows[1:]
+    if not has_header and (max(map(_width, rows)) < 2 or not is_header(rows[0], below)):
         return 0
     count = 1
     # A header that spans columns has narrower ones under it.
@@ -155,6 +257,11 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
     if len(cells) == 2 and cells[0].endswith((":", "：")) and not cells[1].endswith((":", "：")):
         return False
     votes = [_vote(row, column, below) for column in row]
+    if 1 not in votes and not _counts_up(cells[1:]):
+        is_labelled = isinstance(cells[0], Bold) and Bold not in map(type, cells[1:])
+        is_short = has_figures(row) and any(max(other, default=0) > max(row) for other in below)
+        if is_short or (is_labelled and _width(row) > 1 and all(_kind(c) == "text" for c in cells)):
+            return False
     return -1 not in votes or sum(votes) > 0 or _counts_up(cells[1:])
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from knowledge.parsers.hidden import COMMENTS, DELETIONS, TEXT
 from knowledge.parsers.outline import Block, real_title, to_sections
 from knowledge.parsers.prose import LIST_MARKER, field_address, with_address
+from knowledge.parsers.runs import join_runs, run
+from knowledge.parsers.symbols import in_font
 from knowledge.parsers.tables import Cell, table_blocks
 from knowledge.parsers.types import Parsed, damaged
 
@@ -28,6 +30,11 @@ _CODE_PAGES = {
     **{0: 1252, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250},
 }
 _FONT = re.compile(rb"\\f(\d{1,9})[^;{}]{0,80}?\\fcharset(\d{1,3})")
+_SYMBOL_FONT = re.compile(
+    rb"\\f(\d{1,9})(?:[^;{}]|\{\\\*[^{}]*\}){0,80}?(?:\\[a-z]+\d* ?|\}| (?<=\d ))"
+    rb"(Symbol|Wingdings(?: [23])?|Webdings)\s*[;{]"
+)
+_SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{1,3}) .*?\\f "([^"]+)"')
 _HEADING_STYLE = re.compile(rb"\\s(\d{1,9})[\\ ][^;{}]{0,800}?[Hh]eading ([1-9]);")
 _SYMBOL_BULLET = re.compile("[\uf000-\uf0ff]")
 
@@ -64,7 +71,7 @@ class _Story:
 
     def end_paragraph(self, level: int = 0, in_table: bool = False) -> None:
         # Characters beyond the first 65,536 arrive as two halves.
-        halves = "".join(self.words).encode("utf-16", "surrogatepass")
+        halves = join_runs(self.words).encode("utf-16", "surrogatepass")
         text = halves.decode("utf-16", "ignore").strip()
         blocks = [Block(text, level, is_item=bool(LIST_MARKER.match(text))), *self.asides]
         self.words, self.asides = [], []
@@ -123,6 +130,8 @@ class _Group:
     is_hidden: bool = False
     is_deleted: bool = False
     is_bold: bool = False
+    is_struck: bool = False
+    is_raised: bool = False
     in_table: bool = False
     level: int = 0
     fallback_length: int = 1
@@ -134,6 +143,7 @@ class _Reader:
         self.margins: list[Block] = []
         self.hidden: set[str] = set()
         self._fonts = {int(f): _CODE_PAGES.get(int(charset)) for f, charset in _FONT.findall(data)}
+        self._symbol_fonts = {int(f): name.decode() for f, name in _SYMBOL_FONT.findall(data)}
         self._headings = {int(style): int(level) for style, level in _HEADING_STYLE.findall(data)}
         self._code_page = 1252
         self._default_font = 0
@@ -172,6 +182,9 @@ class _Reader:
             group.destination, group.first_word = word, len(group.story.words)
             if word != "fldrslt":
                 group.story, group.in_table, group.level = _Story(), False, 0
+                group.is_raised = False
+            if word == "fldinst":
+                group.is_struck, group.font = False, self._default_font
         elif word in _SKIPPED or (group.is_optional and word not in ("shpinst", "do", "ud")):
             group.is_skipped = True
         elif word in _CHARACTERS:
@@ -179,7 +192,10 @@ class _Reader:
         elif word in ("par", "sect", "page", "\n", "\r"):
             group.story.end_paragraph(group.level, group.in_table)
         elif word == "u" and number is not None:
-            self._add(group, _SYMBOL_BULLET.sub("•", chr(number % 65536)))
+            sign = chr(number % 65536)
+            if _SYMBOL_BULLET.match(sign):
+                sign = in_font(sign, self._symbol_fonts.get(group.font, ""))
+            self._add(group, _SYMBOL_BULLET.sub("•", sign))
             self._fallback_left = group.fallback_length
         else:
             self._set(group, word, 1 if number is None else number)
@@ -197,12 +213,17 @@ class _Reader:
                 group.fallback_length = number
             case "b":
                 group.is_bold = bool(number)
+            case "strike" | "striked":
+                group.is_struck = bool(number)
+            case "super" | "sub" | "nosupersub":
+                group.is_raised = word == "super"
             case "v":
                 group.is_hidden = bool(number)
             case "deleted" | "mvf":
                 group.is_deleted = bool(number)
             case "plain":
                 group.is_bold = group.is_hidden = group.is_deleted = False
+                group.is_struck = group.is_raised = False
                 group.font = self._default_font
             case "pard":
                 group.level, group.in_table = 0, False
@@ -217,12 +238,14 @@ class _Reader:
 
     def _add(self, group: _Group, text: str) -> None:
         if not (group.is_hidden or group.is_deleted):
-            group.story.words.append(text)
+            group.story.words.append(run(text, "", group.is_struck, group.is_raised))
             group.story.is_bold &= group.is_bold or not text.strip()
         elif text.strip():
             self.hidden.add(DELETIONS if group.is_deleted else TEXT)
 
     def _decode(self, text: bytes, group: _Group) -> str:
+        if (font := self._symbol_fonts.get(group.font)) and group.destination != "title":
+            return in_font(text.decode("latin-1"), font)
         if text.isascii():
             return text.decode()
         # The title has no font.
@@ -237,7 +260,7 @@ class _Reader:
         self._fallback_left = 0
         if group.destination == "fldrslt":
             words = group.story.words
-            text = with_address("".join(words[group.first_word :]), self._address)
+            text = with_address(join_runs(words[group.first_word :]), self._address)
             words[group.first_word :], self._address = [text], ""
         elif group.destination:
             self._place(group.destination, group.story.finish(), outer)
@@ -248,6 +271,8 @@ class _Reader:
             self.title = text
         elif destination == "fldinst":
             self._address = field_address(text)
+            if sign := _SYMBOL_FIELD.match(text):
+                self._add(outer, in_font(chr(int(sign[1])), sign[2]))
         elif destination in _MARGINS:
             self.margins += (Block(block.text) for block in blocks if not block.text.isdecimal())
         elif destination == "footnote" and text:

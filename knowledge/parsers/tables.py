@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from knowledge.parsers.outline import Block
 from knowledge.parsers.rows import (
     MAX_MERGED_CELLS,
+    Bold,
     Row,
     Spanned,
     check_cell_count,
@@ -34,7 +35,7 @@ def table_blocks(table: Sequence[Sequence[Cell]]) -> list[Block]:
         lines = [": ".join(_text(cell).rstrip(":") for cell in row) for row in filled]
     else:
         has_header = bool(filled) and len(filled[0]) > 1 and _all_stand_out(filled[0])
-        lines = row_lines([row for row in _grid(table) if row], has_header)
+        lines = row_lines([row for row in _grid(table) if row], has_header, names_empty=True)
     return [Block("\n".join(lines))]
 
 
@@ -73,7 +74,7 @@ def _grid(table: Sequence[Sequence[Cell]]) -> list[Row]:
             check_cell_count(merged, MAX_MERGED_CELLS)
             for row in covered:
                 row.update(dict.fromkeys(range(column + 1, column + width), Spanned(text)))
-                row[column] = text
+                row[column] = Bold(text) if cell.stands_out else text
     return [{column: row[column] for column in sorted(row) if row[column]} for row in grid]
 
 

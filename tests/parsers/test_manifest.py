@@ -11,7 +11,11 @@ FOLDER = SHARED / "documents"
 if not (FOLDER / "manifest.json").exists():
     pytest.skip("The sample documents are not beside the checkout.", allow_module_level=True)
 
-ENTRIES = json.loads((FOLDER / "manifest.json").read_bytes())
+ENTRIES = [
+    entry | {"path": manifest.with_name(entry["file"])}
+    for manifest in SHARED.glob("*documents/manifest.json")
+    for entry in json.loads(manifest.read_bytes())
+]
 
 
 def comparable(text):
@@ -21,7 +25,7 @@ def comparable(text):
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["file"])
 def test_a_real_document_is_read_or_refused_as_its_manifest_says(entry):
-    data = (FOLDER / entry["file"]).read_bytes()
+    data = entry["path"].read_bytes()
     if entry["expect"] == "refusal":
         cause = "password" if "Password" in entry["reason"] else "scan|no text"
         with pytest.raises(Unreadable, match=cause):

@@ -1,24 +1,31 @@
 """Word: the text as it reads once every tracked change is accepted."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import attribute
 from knowledge.parsers.hidden import COMMENTS, has_content
 from knowledge.parsers.office.drawings import graphic_blocks
+from knowledge.parsers.office.equations import equation_text
 from knowledge.parsers.office.package import Package
 from knowledge.parsers.office.word_hidden import take_out_hidden
 from knowledge.parsers.office.word_styles import Numbering, Styles, is_on
 from knowledge.parsers.outline import Block, to_sections
+from knowledge.parsers.parts import Parts
 from knowledge.parsers.prose import field_address, with_address
+from knowledge.parsers.runs import join_runs, run
+from knowledge.parsers.symbols import symbol
 from knowledge.parsers.tables import Cell, table_blocks
-from knowledge.parsers.types import Parsed
+from knowledge.parsers.types import Parsed, Unreadable
 
 _UNSEEN = {"pPr", "rPr", "sdtPr", "tblPr", "sectPr", "rt"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_STRIKES = ("strike", "dstrike")
 _LONGEST_BOLD_HEADING = 80
-_EMBEDDED_TEXT = "Text that was inserted from another file was not read. Save the file in Word."
+_EMBEDDED_FILES = "Embedded objects, such as old equations or other files, were not read."
 
 
 def parse(data: bytes) -> Parsed:
@@ -33,7 +40,11 @@ def parse(data: bytes) -> Parsed:
         for block in reader.part_blocks(part, package.xml(part))
         if any(map(str.isalpha, block.text))
     )
-    warning = "" if body.find(".//altChunk") is None else _EMBEDDED_TEXT
+    if body.find(".//OLEObject") is not None:
+        reader.parts.warnings.append(_EMBEDDED_FILES)
+    warning = reader.parts.warning()
+    if warning and not (sections or margins or reader.hidden):
+        raise Unreadable(f"{warning} Save the file as PDF.")
     if has_content(package.related_xml(package.main, "comments")):
         reader.hidden.append(COMMENTS)
     title = reader.title or package.title()
@@ -50,7 +61,9 @@ class _Field:
 class _Reader:
     def __init__(self, package: Package, body: Element) -> None:
         self.title = ""
-        self.hidden: list[str] = []
+        self.parts = Parts()
+        self.hidden = self.parts.hidden
+        self._within = body  # the paragraph that is being read
         self._package = package
         self._styles = Styles(package.related_xml(package.main, "styles"))
         self._numbering = Numbering(package.related_xml(package.main, "numbering"))
@@ -75,11 +88,22 @@ class _Reader:
         return blocks
 
     def _blocks(self, parent: Element, is_body: bool = False) -> Iterator[Block]:
-        for element in _find(parent, "p", "tbl"):
+        for element in _find(parent, "p", "tbl", "altChunk"):
             if element.tag == "p":
                 yield from self._paragraph(element, is_body)
+            elif element.tag == "altChunk":
+                yield from self._inserted(self._targets.get(element.get("rid", ""), ""))
             else:
                 yield from table_blocks([self._cells(row) for row in _find(element, "tr")])
+
+    def _inserted(self, part: str) -> Iterator[Block]:
+        """A whole file that a program put in, for Word to convert when it next opens this one."""
+        name = re.sub(r"\.mht(ml)?$", ".eml", PurePath(part).name)
+        try:
+            for section in self.parts.read(name, self._package.read(part)):
+                yield from (Block(section.heading, level=9), Block(section.text))
+        except Unreadable as cause:
+            self.parts.note_unread("Text that was inserted from another file", cause)
 
     def _cells(self, row: Element) -> list[Cell]:
         cells = [Cell(columns=int(skip)) for skip in [attribute(row, "trPr/gridBefore")] if skip]
@@ -97,7 +121,9 @@ class _Reader:
 
     def _paragraph(self, paragraph: Element, is_body: bool) -> Iterator[Block]:
         asides: list[Block] = []
+        outer, self._within = self._within, paragraph
         text = self._text(paragraph, asides).strip()
+        self._within = outer
         style = self._styles.name(paragraph)
         if text and not style.startswith("toc "):
             if style == "title" and not self.title:
@@ -114,14 +140,18 @@ class _Reader:
 
     def _text(self, parent: Element, asides: list[Block]) -> str:
         """Notes, text boxes and charts are added to `asides`, to follow the paragraph."""
-        return "".join([self._inline(element, asides) for element in _visible(parent)])
+        return join_runs([self._inline(element, asides) for element in _visible(parent)])
 
     def _inline(self, element: Element, asides: list[Block]) -> str:
         match element.tag:
             case "t":
                 return self._shown(element.text or "")
-            case "r" if element.findtext("t", "").isdecimal() and _is_raised(element):
-                return f"^{self._text(element, asides)}"  # Otherwise 10² would read as 102.
+            case "r":
+                return self._run(element, asides)
+            case "sym":
+                return self._shown(
+                    symbol(int(element.get("char", "20"), 16), element.get("font", ""))
+                )
             case "hyperlink":
                 address = self._targets.get(element.get("rid", ""), "")
                 return with_address(self._text(element, asides), address)
@@ -139,13 +169,25 @@ class _Reader:
             case "graphicData":
                 asides += graphic_blocks(element, self._package, self._targets)
                 self._text(element, asides)
-            case "f" if element.find("den") is not None:
-                return "/".join(
-                    f"({self._text(part, asides)})" for part in _find(element, "num", "den")
-                )
+            case "oMath":
+                return self._shown(equation_text(element))
+            case "oMathPara":
+                return "\n".join(self._inline(line, asides) for line in _find(element, "oMath"))
             case _:
                 return _CHARACTERS.get(element.tag) or self._text(element, asides)
         return ""
+
+    def _run(self, element: Element, asides: list[Block]) -> str:
+        def setting(tag: str, name: str = "val") -> str:
+            return attribute(self._styles.deciding(element, self._within, tag), f"rPr/{tag}", name)
+
+        text = self._text(element, asides)
+        return run(
+            text,
+            font=setting("rFonts", "ascii") if element.find("t") is not None else "",
+            is_struck=any(self._styles.has(element, self._within, line) for line in _STRIKES),
+            is_raised=setting("vertAlign") == "superscript",
+        )
 
     def _shown(self, text: str) -> str:
         if not self._fields:
@@ -197,10 +239,6 @@ def _find(parent: Element, *tags: str) -> Iterator[Element]:
             yield from _find(child, *tags)
 
 
-def _is_raised(run: Element) -> bool:
-    return attribute(run, "rPr/vertAlign") == "superscript"
-
-
 def _is_bold(element: Element) -> bool:
-    runs = [run for run in _find(element, "r") if run.findtext("t", "").strip()]
-    return bool(runs) and all(is_on(run, "rPr/b") for run in runs)
+    runs = [each for each in _find(element, "r") if each.findtext("t", "").strip()]
+    return bool(runs) and all(is_on(each, "rPr/b") for each in runs)

@@ -1,5 +1,6 @@
 """The text of shapes, charts and diagrams, which all Office programs store alike."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -7,18 +8,21 @@ from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import TRUE, attribute
 from knowledge.parsers.number_formats import show_number
+from knowledge.parsers.office.equations import equation_text
 from knowledge.parsers.office.package import Package
 from knowledge.parsers.outline import Block
 from knowledge.parsers.prose import with_address
+from knowledge.parsers.runs import join_runs, run
+from knowledge.parsers.symbols import in_font
 
 
 def drawing_blocks(body: Element, targets: Mapping[str, str] | None = None) -> list[Block]:
     lines = []
     numbers: Counter[str] = Counter()
     for paragraph in body.iter("p"):
-        links = groupby(paragraph, key=lambda run: attribute(run, "rPr/hlinkClick", "rid"))
+        links = groupby(paragraph, key=lambda each: attribute(each, "rPr/hlinkClick", "rid"))
         text = "".join(
-            with_address("".join(map(_run_text, runs)), targets.get(link, "") if targets else "")
+            with_address(join_runs(map(_run_text, runs)), targets.get(link, "") if targets else "")
             for link, runs in links
         ).strip()
         level = attribute(paragraph, "pPr", "lvl") or "0"
@@ -49,8 +53,20 @@ def is_hidden_shape(element: Element) -> bool:
     return any(each.get("hidden") in TRUE for each in settings)
 
 
-def _run_text(run: Element) -> str:
-    return "\n" if run.tag == "br" else "".join(text.text or "" for text in run.iter("t"))
+def _run_text(element: Element) -> str:
+    if element.tag == "br":
+        return "\n"
+    if (equation := element.find(".//oMath")) is not None:
+        return equation_text(equation)
+    text = "".join(text.text or "" for text in element.iter("t"))
+    # The font for signs applies only to the private range.
+    signs = attribute(element, "rPr/sym", "typeface")
+    return run(
+        re.sub("[\uf020-\uf0ff]", lambda found: in_font(found[0], signs), text),
+        font=attribute(element, "rPr/latin", "typeface"),
+        is_struck=attribute(element, "rPr", "strike") in ("sngStrike", "dblStrike"),
+        is_raised=float(attribute(element, "rPr", "baseline").rstrip("%") or 0) > 0,
+    )
 
 
 def _chart_lines(chart: Element) -> Iterator[str]:

@@ -21,7 +21,7 @@ def take_out_hidden(root: Element, styles: Styles) -> list[str]:
                 return hidden.DELETIONS
             case "tr" if is_on(element, "trPr/hidden"):
                 return hidden.TEXT
-            case "r" if styles.hides(element, paragraphs.get(element, root)):
+            case "r" if styles.has(element, paragraphs.get(element, root), "vanish"):
                 return hidden.TEXT
         return hidden.SHAPES if is_hidden_shape(element) else ""
 

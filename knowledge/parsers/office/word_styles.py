@@ -7,17 +7,19 @@ from itertools import islice
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import FALSE, attribute
+from knowledge.parsers.office.numerals import spell
+from knowledge.parsers.symbols import in_font, is_symbol_font
 
 _LONGEST_CHAIN = 20
-
-_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
-_ROMAN_TENS = ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc")
 
 
 class Styles:
     def __init__(self, root: Element) -> None:
         self._styles = {style.get("styleId", ""): style for style in root.iterfind("style")}
-        self._can_hide = root.find(".//vanish") is not None
+        self._settings = {setting.tag for setting in root.iterfind("style/rPr/*")}
+        # Nearly every style names a font, and few of those matter.
+        if not any(is_symbol_font(fonts.get("ascii", "")) for fonts in root.iter("rFonts")):
+            self._settings.discard("rFonts")
         self._default = next(
             (name for name, style in self._styles.items() if _is_default(style)), ""
         )
@@ -39,17 +41,18 @@ class Styles:
         # Level 9 stands for body text.
         return (int(self.setting(paragraph, "outlineLvl") or 9) + 1) % 10
 
-    def hides(self, run: Element, paragraph: Element) -> bool:
+    def has(self, run: Element, paragraph: Element, switch: str) -> bool:
+        return is_on(self.deciding(run, paragraph, switch), f"rPr/{switch}")
+
+    def deciding(self, run: Element, paragraph: Element, setting: str) -> Element:
+        """The run, or the style from which it takes this setting."""
+        if setting not in self._settings:
+            return run
         sources = [run]
-        if self._can_hide:
-            names = (
-                attribute(run, "rPr/rStyle"),
-                attribute(paragraph, "pPr/pStyle") or self._default,
-            )
-            for name in names:
-                sources += islice(self._lineage(self._styles.get(name)), _LONGEST_CHAIN)
-        deciding = next((each for each in sources if each.find("rPr/vanish") is not None), run)
-        return is_on(deciding, "rPr/vanish")
+        names = attribute(run, "rPr/rStyle"), attribute(paragraph, "pPr/pStyle") or self._default
+        for name in names:
+            sources += islice(self._lineage(self._styles.get(name)), _LONGEST_CHAIN)
+        return next((each for each in sources if each.find(f"rPr/{setting}") is not None), run)
 
     def _lineage(self, style: Element | None) -> Iterator[Element]:
         while style is not None:
@@ -86,13 +89,15 @@ class Numbering:
         for deeper in [other for other in counts if other > depth]:
             del counts[deeper]
         if attribute(levels[depth], "numFmt") == "bullet":
-            return "-"
+            font = attribute(levels[depth], "rPr/rFonts", "ascii")
+            bullet = in_font(attribute(levels[depth], "lvlText"), font)
+            return bullet if bullet in ("✓", "✗", "☑", "☒") else "-"  # These say yes or no.
 
         def number(placeholder: re.Match[str]) -> str:
             index = int(placeholder[1]) - 1
             level = levels.get(index, levels[depth])
             style = attribute(level, "numFmt") if levels[depth].find("isLgl") is None else ""
-            return _spell(counts.setdefault(index, _start(level)), style)
+            return spell(counts.setdefault(index, _start(level)), style)
 
         return re.sub(r"%(\d)", number, attribute(levels[depth], "lvlText"))
 
@@ -108,13 +113,3 @@ def _is_default(style: Element) -> bool:
 
 def _start(level: Element) -> int:
     return int(attribute(level, "start") or 1)
-
-
-def _spell(number: int, style: str) -> str:
-    if style.endswith("Letter") and 0 < number < 100:
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif style.endswith("Roman") and 0 < number < 100:
-        text = _ROMAN_TENS[number // 10] + _ROMAN_UNITS[number % 10]
-    else:
-        text = "" if style == "none" else str(number).zfill(2 if style == "decimalZero" else 1)
-    return text.upper() if style.startswith("upper") else text

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from knowledge.parsers.odt import inline_text, open_document
 from knowledge.parsers.rows import Row, check_cell_count
-from knowledge.parsers.sheets.workbook import MAX_COLUMNS, Merge, Sheet, hidden_sheet
+from knowledge.parsers.sheets.workbook import MAX_COLUMNS, UNCALCULATED, Merge, Sheet, hidden_sheet
 from knowledge.parsers.types import Parsed
 
 
@@ -44,7 +44,9 @@ def parse(data: bytes) -> Parsed:
                     sheet.hidden_rows.update(numbers)
         hidden += sheet.left_out()
         sections.append(sheet.section())
-    return Parsed(tuple(sections), title, hidden=tuple(hidden))
+    formulas = content.iterfind(".//table-cell[@formula]")
+    lacks_results = any(not len(cell) and "value-type" not in cell.attrib for cell in formulas)
+    return Parsed(tuple(sections), title, UNCALCULATED * lacks_results, tuple(hidden))
 
 
 def _repeated(elements: Iterable[Element], kind: str) -> Iterator[tuple[range, Element]]:

@@ -5,10 +5,18 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from knowledge.parsers.rows import MAX_MERGED_CELLS, Row, Spanned, check_cell_count, row_lines
+from knowledge.parsers.prose import with_address
+from knowledge.parsers.rows import MAX_MERGED_CELLS, Bold, Row, Spanned, check_cell_count, row_lines
+from knowledge.parsers.runs import join_runs, run
+from knowledge.parsers.symbols import is_symbol_font
 from knowledge.parsers.types import Section
 
 MAX_COLUMNS = 2**14
+
+UNCALCULATED = (
+    "Some formulas have no saved result and were not read. "
+    "Open the file in a spreadsheet program, recalculate it, save it and add it again."
+)
 
 _BLANK_FORMAT = re.compile(r'(?:[ ;]|"\s*")+')
 
@@ -20,6 +28,17 @@ class Merge(NamedTuple):
     bottom: int
     left: int
     right: int
+
+
+class Font(NamedTuple):
+    name: str = ""
+    is_bold: bool = False
+    is_struck: bool = False
+
+    def show(self, text: str) -> str:
+        if self.is_struck or is_symbol_font(self.name):
+            text = join_runs([run(text, self.name, self.is_struck)])
+        return Bold(text) if self.is_bold else text
 
 
 @dataclass
@@ -34,6 +53,11 @@ class Sheet:
 
     def hides(self, row: int, column: int) -> bool:
         return row in self.hidden_rows or column in self.hidden_columns
+
+    def link(self, area: Merge, address: str) -> None:
+        """Of a range that shares a link, the first cell gets it."""
+        if text := self.rows.get(area.top, {}).get(area.left):
+            self.rows[area.top][area.left] = with_address(text, address)
 
     def left_out(self) -> list[str]:
         columns = {c for row in self.rows.values() for c in row if c in self.hidden_columns}

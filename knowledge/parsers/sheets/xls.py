@@ -10,11 +10,12 @@ from knowledge.parsers.hidden import COMMENTS
 from knowledge.parsers.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.rows import to_row
 from knowledge.parsers.sheets import filters
-from knowledge.parsers.sheets.workbook import Merge, Sheet, hidden_sheet, is_blanked
-from knowledge.parsers.types import Parsed, protected
+from knowledge.parsers.sheets.workbook import Font, Merge, Sheet, hidden_sheet, is_blanked
+from knowledge.parsers.sheets.xls_records import records, text_boxes
+from knowledge.parsers.types import Parsed, Section, protected
 
 _NUMBERS = (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE)
-_END_OF_SHEET, _FILTER_RECORD = 0x0A, 0x9E
+_FILTER_RECORD = 0x9E
 
 
 def parse(data: bytes) -> Parsed:
@@ -37,7 +38,8 @@ def parse(data: bytes) -> Parsed:
             continue
         sheet = _sheet(stored, book)
         hidden += sheet.left_out() + [COMMENTS] * bool(stored.cell_note_map)
-        sections.append(sheet.section())
+        boxes = "\n".join(text_boxes(book, stored.number, hidden))
+        sections += [sheet.section(), Section(boxes, sheet.name)]
     return Parsed(tuple(sections), hidden=tuple(hidden))
 
 
@@ -55,12 +57,23 @@ def _sheet(stored: xlrd.sheet.Sheet, book: xlrd.Book) -> Sheet:
         ]
         sheet.blanked_cells += sum(blanked)
         if row := to_row("" if blanked[i] else value.text for i, value in enumerate(values)):
-            sheet.rows[number] = row
+            sheet.rows[number] = {at: _font(cells[at], book).show(text) for at, text in row.items()}
         settings = stored.rowinfo_map.get(number)
         is_hidden = settings and (settings.hidden or not settings.height)
         if is_hidden and not any(each.hides(number, dict(enumerate(values))) for each in active):
             sheet.hidden_rows.add(number)
+    for link in stored.hyperlink_list:
+        if link.type == "url":
+            sheet.link(Merge(link.frowx, link.lrowx, link.fcolx, link.lcolx), link.url_or_path)
     return sheet
+
+
+def _font(cell: xlrd.sheet.Cell, book: xlrd.Book) -> Font:
+    index = book.xf_list[cell.xf_index].font_index
+    if index >= len(book.font_list):
+        return Font()
+    font = book.font_list[index]
+    return Font(font.name, font.weight >= 700, bool(font.struck_out))
 
 
 def _value(cell: xlrd.sheet.Cell, book: xlrd.Book) -> filters.Value:
@@ -89,18 +102,10 @@ def _filters(stored: xlrd.sheet.Sheet, book: xlrd.Book) -> Iterator[filters.Filt
         area = name.result.value[0]
         tests = {
             area.colxlo + int.from_bytes(record[:2], "little"): _test(record, book)
-            for record in _records(book, stored.number, _FILTER_RECORD)
+            for kind, record in records(book, stored.number)
+            if kind == _FILTER_RECORD
         }
         yield filters.Filter(range(area.rowxlo + 1, area.rowxhi), tests)
-
-
-def _records(book: xlrd.Book, sheet: int, wanted: int) -> Iterator[bytes]:
-    at, kind = book._sh_abs_posn[sheet], 0
-    while kind != _END_OF_SHEET:
-        kind, length = struct.unpack_from("<HH", book.mem, at)
-        at += 4 + length
-        if kind == wanted:
-            yield book.mem[at - length : at]
 
 
 def _test(record: bytes, book: xlrd.Book) -> filters.Test:

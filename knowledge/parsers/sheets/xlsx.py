@@ -10,28 +10,42 @@ from knowledge.parsers.hidden import DELETIONS, SHAPES, take_out
 from knowledge.parsers.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.office.drawings import drawing_blocks, is_hidden_shape
 from knowledge.parsers.office.package import Package
+from knowledge.parsers.office.word_styles import is_on
+from knowledge.parsers.prose import with_address
 from knowledge.parsers.rows import Row, check_cell_count
+from knowledge.parsers.runs import join_runs, run
 from knowledge.parsers.sheets.filters import Value
-from knowledge.parsers.sheets.workbook import MAX_COLUMNS, Merge, Sheet, hidden_sheet, is_blanked
+from knowledge.parsers.sheets.workbook import (
+    MAX_COLUMNS,
+    UNCALCULATED,
+    Font,
+    Merge,
+    Sheet,
+    hidden_sheet,
+    is_blanked,
+)
 from knowledge.parsers.sheets.xlsx_filters import read_filter
 from knowledge.parsers.types import Parsed, Section, Unreadable
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _RANGE = re.compile(r"([A-Z]{1,3})(\d+)(?::([A-Z]{1,3})(\d+))?")
-_UNCALCULATED = (
-    "Some formulas have no saved result and were not read. "
-    "Open the file in a spreadsheet program, save it and add it again."
-)
+_LINK_FORMULA = re.compile(r'HYPERLINK\("([^"]+)"\s*,', re.IGNORECASE)
 
 
 def parse(data: bytes) -> Parsed:
     package = Package(data)
     workbook = _Workbook(package)
     sections = workbook.sections()
-    warning = _UNCALCULATED if workbook.lacks_results else ""
+    warning = UNCALCULATED if workbook.lacks_results else ""
     if warning and not workbook.hidden and not any(section.text for section in sections):
         raise Unreadable(warning)
     return Parsed(tuple(sections), package.title(), warning, tuple(workbook.hidden))
+
+
+class _Rich(str):
+    """Text whose runs have fonts of their own, which override the cell's."""
+
+    __slots__ = ()
 
 
 class _Workbook:
@@ -41,7 +55,10 @@ class _Workbook:
         self._package = package
         self._root = package.xml(package.main)
         self._from_1904 = attribute(self._root, "workbookPr", "date1904") in TRUE
-        self._formats = _formats(package.related_xml(package.main, "styles"))
+        # A program that cannot calculate saves 0 as each result, and asks Excel to do the sums.
+        self._is_uncalculated = attribute(self._root, "calcPr", "fullCalcOnLoad") in TRUE
+        styles = package.related_xml(package.main, "styles")
+        self._formats, self._fonts = _formats(styles), _fonts(styles)
         self._blanking = {style for style, code in self._formats.items() if is_blanked(code, True)}
         self._strings = [
             _string(item)
@@ -71,7 +88,9 @@ class _Workbook:
         ]
         number = 0
         data = self._package.read(part, MAX_UNPACKED_BYTES)
-        for element in stream_xml(data, "row", "col", "mergeCell", "autoFilter", "customSheetView"):
+        targets = self._package.targets(part)
+        tags = ("row", "col", "mergeCell", "hyperlink", "autoFilter", "customSheetView")
+        for element in stream_xml(data, *tags):
             if element.tag == "row":
                 number = int(element.get("r", number + 1))
                 if row := self._row(element, sheet):
@@ -83,6 +102,10 @@ class _Workbook:
                 sheet.hidden_columns.update(range(first, last + 1)[:MAX_COLUMNS])
             elif element.tag == "mergeCell" and (area := _area(element)):
                 sheet.merges.append(area)
+            elif element.tag == "hyperlink" and (area := _area(element)):
+                # Streamed elements keep the namespaces of their attributes.
+                link = next((v for name, v in element.items() if name.endswith("}id")), "")
+                sheet.link(area, targets.get(link, ""))
             elif element.tag == "autoFilter":
                 filters.append(read_filter(element, _area(element)))
             elif element.tag == "customSheetView" and element.find("autoFilter") is not None:
@@ -96,13 +119,17 @@ class _Workbook:
     def _row(self, element: Element, sheet: Sheet) -> Row:
         row = {}
         for column, cell in _cells(element):
-            if text := " ".join(self._text(cell).split()):
+            shown = self._text(cell)
+            if text := " ".join(shown.split()):
                 style = cell.get("s", "0")
                 is_number = cell.get("t", "n") == "n"
                 if style in self._blanking and is_blanked(self._formats[style], is_number):
                     sheet.blanked_cells += 1
                 else:
-                    row[column] = text
+                    if link := _LINK_FORMULA.match(cell.findtext("f", "")):
+                        text = with_address(text, link[1])
+                    font = self._fonts.get(style)
+                    row[column] = font.show(text) if font and not isinstance(shown, _Rich) else text
         self._cell_count += len(row)
         check_cell_count(self._cell_count)
         return row
@@ -114,7 +141,10 @@ class _Workbook:
     def _text(self, cell: Element) -> str:
         kind, value = cell.get("t", "n"), cell.findtext("v")
         if kind == "inlineStr":
-            return "".join(map(_string, cell.findall("is")))
+            return next(map(_string, cell.findall("is")), "")
+        if self._is_uncalculated and value == "0" and cell.find("f") is not None:
+            self.lacks_results = True
+            return ""
         if not value:
             self.lacks_results |= kind != "str" and cell.find("f") is not None
             return ""
@@ -188,10 +218,30 @@ def _formats(styles: Element) -> dict[str, str]:
     }
 
 
+def _fonts(styles: Element) -> dict[str, Font]:
+    fonts = {
+        str(index): Font(attribute(font, "name"), is_on(font, "b"), is_on(font, "strike"))
+        for index, font in enumerate(styles.iterfind("fonts/font"))
+    }
+    return {
+        str(index): fonts.get(style.get("fontId", "0"), Font())
+        for index, style in enumerate(styles.iterfind("cellXfs/xf"))
+    }
+
+
 def _string(item: Element) -> str:
     # Japanese text also has its pronunciation, in elements that are not shown.
-    runs = (text for child in item if child.tag in ("t", "r") for text in child.iter("t"))
-    return _unescape("".join(run.text or "" for run in runs))
+    runs = [_run(child) for child in item if child.tag in ("t", "r")]
+    text = join_runs(runs)
+    return text if item.find("r/rPr") is None else _Rich(text)
+
+
+def _run(element: Element) -> str:
+    text = _unescape("".join(each.text or "" for each in element.iter("t")))
+    if element.tag == "t":
+        return text
+    is_raised = attribute(element, "rPr/vertAlign") == "superscript"
+    return run(text, attribute(element, "rPr/rFont"), is_on(element, "rPr/strike"), is_raised)
 
 
 def _unescape(text: str) -> str:
