@@ -5,7 +5,7 @@ WORKDIR /source
 COPY . .
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel . \
     && python -m venv /opt/ragchat \
-    && /opt/ragchat/bin/pip install --no-cache-dir --constraint constraints.txt "$(ls /wheel/*.whl)[s3]"
+    && /opt/ragchat/bin/pip install --no-cache-dir --constraint constraints.txt "$(ls /wheel/*.whl)[s3,old-office]"
 
 FROM base
 # The model hub and chat servers are checked against the system's certificates.

@@ -44,7 +44,7 @@ lint: .venv/installed-dev
 constraints:
 	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(call new_venv,"$$scratch"); \
-	"$$scratch/bin/python" $(PIP_INSTALL) --quiet --editable '.[test,lint]'; \
+	"$$scratch/bin/python" $(PIP_INSTALL) --quiet --editable '.[test,lint,old-office]'; \
 	grep '^#' constraints.txt > "$$scratch/pins"; \
 	"$$scratch/bin/python" -m pip freeze --exclude-editable >> "$$scratch/pins"; \
 	cp "$$scratch/pins" constraints.txt
@@ -67,7 +67,9 @@ install = set -e; \
     rm -f .venv/installed-*; touch .venv/installing; \
     echo "Installing into .venv. The first time takes a minute or two."; \
     { $(BIN)/python $(PIP_INSTALL) --editable '$(1)' && rm .venv/installing; } | $(progress); \
-    [ ! -e .venv/installing ]
+    [ ! -e .venv/installing ]; \
+    $(BIN)/python $(PIP_INSTALL) --only-binary :all: office-oxide > /dev/null 2>&1 \
+        || echo "office-oxide could not be installed here, so .doc and .ppt files will be refused."
 
 # A dot for each of pip's several hundred lines. Its errors go to stderr, and are shown whole.
 progress = { while read -r line; do printf .; done; echo; }

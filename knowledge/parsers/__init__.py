@@ -12,12 +12,13 @@ from pathlib import PurePath
 from knowledge.parsers.hidden import notice
 from knowledge.parsers.sniffing import CONTAINERS, choose_module
 from knowledge.parsers.symbols import UNKNOWN, UNKNOWN_WARNING
-from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable, damaged, save_as
+from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable, damaged
 from ragchat.base.text import clean_line, clean_text
 
 # Modules are named, not imported, so that a format's library loads only when it is needed.
 _MODULES = {
     ".csv": "sheets.delimited",
+    ".doc": "office.doc",
     ".docx": "office.docx",
     ".eml": "eml",
     ".epub": "epub",
@@ -27,32 +28,33 @@ _MODULES = {
     ".jsonl": "json_text",
     ".markdown": "markdown",
     ".md": "markdown",
+    ".msg": "msg",
     ".ndjson": "json_text",
     ".ods": "sheets.ods",
     ".odt": "odt",
     ".pdf": "pdf",
+    ".ppt": "office.ppt",
     ".pptx": "office.pptx",
+    ".rst": "rst",
     ".rtf": "rtf",
+    ".srt": "transcript",
     ".tsv": "sheets.delimited",
     ".txt": "plain_text",
+    ".vtt": "transcript",
     ".xhtml": "html",
     ".xls": "sheets.xls",
     ".xlsm": "sheets.xlsx",
     ".xlsx": "sheets.xlsx",
+    ".xml": "xml_text",
+    ".zip": "zipped",
 }
 _HIDING_NOTHING = ("json_text", "plain_text", "sheets.delimited")
-_OLD_FORMATS = {
-    ".doc": ("an old Word document", ".docx"),
-    ".ppt": ("an old PowerPoint presentation", ".pptx"),
-}
 
 EXTENSIONS = tuple(sorted(_MODULES))
 MAX_FILE_BYTES = 100 * 2**20
 
 
 def check_supported(filename: str, size: int) -> None:
-    if old := _OLD_FORMATS.get(_extension(filename)):
-        raise save_as(*old)
     if _extension(filename) not in _MODULES:
         raise Unreadable(
             f"This type of file is not supported. Save it as one of: {', '.join(EXTENSIONS)}."

@@ -36,21 +36,28 @@ class Archive:
             raise too_large(f"has more than {MAX_MEMBERS:,} parts")
         self._zip = zipfile.ZipFile(io.BytesIO(data))
         self._members = {_key(member.filename): member for member in self._zip.infolist()}
-        self._allowance = min(MAX_UNPACKED_BYTES, _HARMLESS_BYTES + _MAX_RATIO * len(data))
+        self.allowance = min(MAX_UNPACKED_BYTES, _HARMLESS_BYTES + _MAX_RATIO * len(data))
 
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._members
 
+    def members(self) -> list[zipfile.ZipInfo]:
+        return self._zip.infolist()
+
     def read(self, name: str, limit: int = MAX_TREE_BYTES) -> bytes:
-        member = self._members.get(_key(name))
-        # The other methods of compression cannot be stopped at a given size.
-        if not member or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if not (member := self._members.get(_key(name))):
             raise damaged()
+        return self.unpack(member, limit)
+
+    def unpack(self, member: zipfile.ZipInfo, limit: int = MAX_TREE_BYTES) -> bytes:
         if member.flag_bits & 1:
             raise protected()
-        if member.file_size > min(limit, self._allowance):
+        # The other methods of compression cannot be stopped at a given size.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Unreadable("The file is packed by a method other than Deflate. Save it again.")
+        if member.file_size > min(limit, self.allowance):
             raise too_large("is too large once unpacked")
-        self._allowance -= member.file_size
+        self.allowance -= member.file_size
         with self._zip.open(member) as stream:
             return stream.read(member.file_size)
 

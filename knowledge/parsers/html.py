@@ -23,7 +23,7 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 # These are hidden only until the reader clicks.
 _FOLDED = re.compile(r"accordion|collaps|answer|panel|faq|tab-|until-found", re.IGNORECASE)
 _STRIKING_STYLE = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through", re.IGNORECASE)
-_FONT_STYLE = re.compile(r"(?<![\w-])font-family\s*:([^;,]*)", re.IGNORECASE)
+_FONT_STYLE = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
 _NAVIGATION_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
 _NAVIGATION_NAME = re.compile(
     r"(?<![a-z])(?:(?:top|main|side|sub)?(?:nav|menu)(?:bar|box|igation)?|sidebar|breadcrumbs?"
@@ -84,7 +84,7 @@ def _formatted(root: LexborNode | None) -> LexborNode | None:
         elif node.is_element_node:
             style = node.attributes.get("style") or ""
             named = _FONT_STYLE.search(style)
-            font = named[1] if named else node.attributes.get("face") or font
+            font = (named[1] if named else node.attributes.get("face") or font).partition(",")[0]
             is_struck |= node.tag in ("s", "strike") or bool(_STRIKING_STYLE.search(style))
             waiting += ((child, font, is_struck) for child in node.iter(include_text=True))
     return root
@@ -173,7 +173,7 @@ def _pieces(parent: LexborNode) -> Iterator[str | LexborNode]:
     while waiting:
         node = waiting.pop()
         if node.is_text_node:
-            yield _SPACE.sub(" ", _WRAP_IN_UNSPACED.sub("", node.text_content or ""))
+            yield run(_SPACE.sub(" ", _WRAP_IN_UNSPACED.sub("", node.text_content or "")))
         elif node.tag in BLOCK_TAGS:
             yield node
         elif node.tag == "br":

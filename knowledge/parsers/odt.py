@@ -61,6 +61,15 @@ def inline_text(parent: Element) -> str:
     return "".join(parts)
 
 
+def bold_styles(*roots: Element) -> set[str]:
+    return {
+        style.get("name", "")
+        for root in roots
+        for style in root.iter("style")
+        if style.find("text-properties[@font-weight='bold']") is not None
+    }
+
+
 def _collapse(text: str | None) -> str:
     return re.sub(r"[ \t\r\n]+", " ", text) if text else ""
 
@@ -73,12 +82,7 @@ class _Reader:
             for style in root.iter("list-style")
             for level in style.iterfind("list-level-style-number")
         }
-        self._bold_styles = {"Table_20_Heading"} | {
-            style.get("name", "")
-            for root in roots
-            for style in root.iter("style")
-            if style.find("text-properties[@font-weight='bold']") is not None
-        }
+        self._bold_styles = {"Table_20_Heading"} | bold_styles(*roots)
 
     def blocks(self, parent: Element, list_style: str = "", depth: int = 0) -> Iterator[Block]:
         for element in parent:

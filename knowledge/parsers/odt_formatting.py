@@ -32,7 +32,7 @@ def write_out_formatting(root: Element, shared_styles: Element) -> None:
 
     def written(text: str | None, settings: dict[str, str]) -> str | None:
         if not (text and settings):
-            return text
+            return text and run(text)
         font = settings.get("font-name", "")
         is_struck = settings.get("text-line-through-style", "none") != "none"
         is_raised = bool(_RAISED.match(settings.get("text-position", "")))

@@ -31,12 +31,11 @@ _CODE_PAGES = {
 }
 _FONT = re.compile(rb"\\f(\d{1,9})[^;{}]{0,80}?\\fcharset(\d{1,3})")
 _SYMBOL_FONT = re.compile(
-    rb"\\f(\d{1,9})(?:[^;{}]|\{\\\*[^{}]*\}){0,80}?(?:\\[a-z]+\d* ?|\}| (?<=\d ))"
+    rb"\\f(\d{1,9})(?:\\[a-z]+\d*|\s|\{\\\*[^{}]*\}){0,20}+"
     rb"(Symbol|Wingdings(?: [23])?|Webdings)\s*[;{]"
 )
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{1,3}) .*?\\f "([^"]+)"')
 _HEADING_STYLE = re.compile(rb"\\s(\d{1,9})[\\ ][^;{}]{0,800}?[Hh]eading ([1-9]);")
-_SYMBOL_BULLET = re.compile("[\uf000-\uf0ff]")
 
 _TOKEN = re.compile(
     rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|\\[\\{}]|[^\\{}])++)|\\(.)|([{}])",
@@ -193,9 +192,8 @@ class _Reader:
             group.story.end_paragraph(group.level, group.in_table)
         elif word == "u" and number is not None:
             sign = chr(number % 65536)
-            if _SYMBOL_BULLET.match(sign):
-                sign = in_font(sign, self._symbol_fonts.get(group.font, ""))
-            self._add(group, _SYMBOL_BULLET.sub("•", sign))
+            font = self._symbol_fonts.get(group.font, "") if ord(sign) > 0xFF else ""
+            self._add(group, in_font(sign, font))
             self._fallback_left = group.fallback_length
         else:
             self._set(group, word, 1 if number is None else number)

@@ -20,7 +20,7 @@ class Raised(str):
 
 def run(text: str, font: str = "", is_struck: bool = False, is_raised: bool = False) -> str:
     """A piece for `join_runs`."""
-    text = in_font(text, font) if font else text
+    text = in_font(text, font)
     return Struck(text) if is_struck else Raised(text) if is_raised else text
 
 

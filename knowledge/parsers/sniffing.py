@@ -34,7 +34,7 @@ _WEB_FRAGMENT = re.compile(rb"<(?:table|meta|head|body|div|style|h\d|p)[\s>]", r
 def choose_module(named: str, data: bytes) -> str:
     """`named` is the module that the file's extension suggests."""
     if data.startswith(_ZIP):
-        return _zipped(Archive(data))
+        return _zipped(Archive(data), named)
     if data.startswith(_COMPOUND):
         return _compound(data)
     # Dropping NULs and byte order marks shows how text starts in any encoding.
@@ -45,12 +45,19 @@ def choose_module(named: str, data: bytes) -> str:
         return "rtf"
     if named in (*_WORKBOOKS, "sheets.delimited"):
         return _exported_table(named, start)
-    if named in ("plain_text", "json_text", "rtf") and _WEB_PAGE.match(start):
+    if named in ("plain_text", "json_text", "rtf", "xml_text") and _WEB_PAGE.match(start):
         return "html"
+    # "Export to Word" often produces a web page, alone or packed as an email is.
+    if named == "office.doc" and (_WEB_PAGE.match(start) or _WEB_FRAGMENT.match(start)):
+        return "html"
+    if named in ("office.doc", "msg") and re.search(rb"(?im)^MIME-Version:", start):
+        return "eml"
+    if named in ("office.doc", "office.ppt", "msg"):
+        raise damaged()
     return named
 
 
-def _zipped(archive: Archive) -> str:
+def _zipped(archive: Archive, named: str) -> str:
     for listing, modules in (("[Content_Types].xml", _MAIN_PARTS), ("mimetype", _MEDIA_TYPES)):
         types = archive.read(listing) if listing in archive else b""
         for media_type, module in modules.items():
@@ -60,6 +67,8 @@ def _zipped(archive: Archive) -> str:
         return "epub"
     if "xl/workbook.bin" in archive:
         raise save_as("a binary Excel workbook", ".xlsx")
+    if named == "zipped":
+        return named
     raise Unreadable(
         "Despite its name, this file is a zip archive or a type of document that is not supported. "
         "Unpack it, or save it as PDF."
@@ -75,13 +84,13 @@ def _compound(data: bytes) -> str:
     if "encryptedpackage" in streams:
         raise protected()
     if "worddocument" in streams:
-        raise save_as("an old Word document", ".docx")
+        return "office.doc"
     if "powerpoint document" in streams:
-        raise save_as("an old PowerPoint presentation", ".pptx")
+        return "office.ppt"
     if streams & {"workbook", "book"}:
         return "sheets.xls"
     if "__properties_version1.0" in streams:
-        raise save_as("an Outlook message", ".eml")
+        return "msg"
     raise damaged()
 
 

@@ -41,6 +41,9 @@ def _table(runs: dict[int, str]) -> dict[int, str]:
 
 
 _TABLES = {font: _table(runs) for font, runs in _RUNS.items()}
+# Pasted text can lose its font. Nearly always, these two were the bullets of a list.
+_STRAYS = dict.fromkeys(range(_PRIVATE + 0x21, _PRIVATE + 0x100), UNKNOWN)
+_STRAYS |= {_PRIVATE + 0x20: " ", _PRIVATE + 0xA7: "•", _PRIVATE + 0xB7: "•"}
 
 
 def is_symbol_font(font: str) -> bool:
@@ -49,11 +52,6 @@ def is_symbol_font(font: str) -> bool:
 
 def in_font(text: str, font: str) -> str:
     """The characters that the reader sees."""
-    table = _TABLES.get(font.strip("'\" ").lower())
-    return text.translate(table) if table else text
-
-
-def symbol(code: int, font: str) -> str:
-    """A character that was picked from a font's chart."""
-    sign = in_font(chr(code), font)
-    return UNKNOWN if _PRIVATE <= ord(sign) < _PRIVATE + 0x100 else sign
+    if table := _TABLES.get(font.strip("'\" ").lower()):
+        return text.translate(table)
+    return text if text.isascii() else text.translate(_STRAYS)

@@ -9,8 +9,6 @@ from knowledge.parsers.types import Unreadable
     [
         ("setup.exe", 1, "not supported"),
         ("notes", 1, "not supported"),
-        ("a.DOC", 1, "save it as .docx"),
-        ("a.ppt", 1, "save it as .pptx"),
         ("a.txt", 0, "empty"),
         ("a.pdf", MAX_FILE_BYTES + 1, "larger than 100 MB"),
     ],

@@ -17,7 +17,7 @@ from knowledge.parsers.outline import Block, to_sections
 from knowledge.parsers.parts import Parts
 from knowledge.parsers.prose import field_address, with_address
 from knowledge.parsers.runs import join_runs, run
-from knowledge.parsers.symbols import symbol
+from knowledge.parsers.symbols import in_font
 from knowledge.parsers.tables import Cell, table_blocks
 from knowledge.parsers.types import Parsed, Unreadable
 
@@ -149,9 +149,8 @@ class _Reader:
             case "r":
                 return self._run(element, asides)
             case "sym":
-                return self._shown(
-                    symbol(int(element.get("char", "20"), 16), element.get("font", ""))
-                )
+                sign = chr(int(element.get("char", "20"), 16))
+                return self._shown(in_font(sign, element.get("font", "")))
             case "hyperlink":
                 address = self._targets.get(element.get("rid", ""), "")
                 return with_address(self._text(element, asides), address)

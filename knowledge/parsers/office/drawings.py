@@ -60,10 +60,11 @@ def _run_text(element: Element) -> str:
         return equation_text(equation)
     text = "".join(text.text or "" for text in element.iter("t"))
     # The font for signs applies only to the private range.
-    signs = attribute(element, "rPr/sym", "typeface")
+    font = attribute(element, "rPr/latin", "typeface")
+    signs = attribute(element, "rPr/sym", "typeface") or font
     return run(
         re.sub("[\uf020-\uf0ff]", lambda found: in_font(found[0], signs), text),
-        font=attribute(element, "rPr/latin", "typeface"),
+        font=font,
         is_struck=attribute(element, "rPr", "strike") in ("sngStrike", "dblStrike"),
         is_raised=float(attribute(element, "rPr", "baseline").rstrip("%") or 0) > 0,
     )

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
-from knowledge.parsers.odt import inline_text, open_document
-from knowledge.parsers.rows import Row, check_cell_count
+from knowledge.parsers.odt import bold_styles, inline_text, open_document
+from knowledge.parsers.rows import Bold, Row, check_cell_count
 from knowledge.parsers.sheets.workbook import MAX_COLUMNS, UNCALCULATED, Merge, Sheet, hidden_sheet
 from knowledge.parsers.types import Parsed
 
@@ -17,6 +17,7 @@ def parse(data: bytes) -> Parsed:
         for style in root.iter("style")
         if style.find("table-properties[@display='false']") is not None
     }
+    bold = bold_styles(content, styles)
     sections = []
     cell_count = 0
     for table in content.iterfind("body/spreadsheet/table"):
@@ -32,7 +33,9 @@ def parse(data: bytes) -> Parsed:
             for columns, text, cell in _filled_cells(element, sheet):
                 cell_count += len(columns) * len(numbers)
                 check_cell_count(cell_count)
-                row |= dict.fromkeys(columns, text)
+                row |= dict.fromkeys(
+                    columns, Bold(text) if cell.get("style-name") in bold else text
+                )
                 top, left = numbers.start, columns.start
                 height = int(cell.get("number-rows-spanned", 1))
                 width = int(cell.get("number-columns-spanned", 1))
