@@ -153,4 +153,4 @@ def _words(header: str) -> str:
         )
     except (HeaderParseError, Unreadable):
         return raw.decode(errors="replace")
-    return tidy(text)
+    return " ".join(tidy(text).split())

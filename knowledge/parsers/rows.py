@@ -78,7 +78,7 @@ def _unused(names: Row, rows: Sequence[Row]) -> list[str]:
 
 
 def _side_by_side(table: list[Row]) -> Iterator[list[Row]]:
-    """An empty column may only be a spacer, so it parts tables only if their rows do not pair."""
+    """An empty column may be a spacer, so it parts tables only if the right one starts lower."""
     columns = sorted(set[int]().union(*table))
     gaps = [after for before, after in pairwise(columns) if after > before + 1]
     for gap in gaps[:_MOST_GAPS]:
@@ -94,12 +94,8 @@ def _is_apart(left: Sequence[Row], right: Sequence[Row]) -> bool:
     top = next((index for index, row in enumerate(right) if _width(row) > 1), None)
     if top is None or not _starts_table(right[top : top + 8]):
         return False
-    starts_lower = any(map(has_figures, left[1:top])) and any(
-        _width(r) > 1 for r in left[: top - 1]
-    )
-    labels = (next(iter(row.values())) for row in right[top:] if row)
-    runs_on = not any(left[-2:]) and all(_kind(label) == "text" for label in labels)
-    return max(map(_width, left)) > 1 and (starts_lower or runs_on)
+    # Above its header, the table on the left has a header of its own and then figures.
+    return any(map(has_figures, left[1:top])) and any(_width(row) > 1 for row in left[: top - 1])
 
 
 def _with_groups_spread(table: list[Row]) -> list[Row]:
@@ -133,13 +129,15 @@ def _with_groups_spread(table: list[Row]) -> list[Row]:
 
 
 def _is_units(row: Row, below: Sequence[Row]) -> bool:
-    """True of a row under the header that has only short words, each above figures."""
+    """True of a row under the header that has short words above figures."""
     if not any(map(has_figures, below)) or (_width(row) == 1 and min(row) <= min(below[0])):
         return False
-    return all(
-        len(cell) <= _LONGEST_UNIT and cell.lower() not in _NO_VALUE and _vote(row, at, below) == 1
-        for at, cell in row.items()
-    )
+    if any(len(cell) > _LONGEST_UNIT or cell.lower() in _NO_VALUE for cell in row.values()):
+        return False
+    units = [_vote(row, column, below) == 1 for column in row]
+    # With no label of its own, it may also have a word over a column of words.
+    is_unlabelled = min(row) > min(below[0]) and not has_figures(row)
+    return all(units) or (is_unlabelled and sum(units) >= max(2, len(row) - 1))
 
 
 def _stacked_tables(rows: Sequence[Row]) -> Iterator[list[Row]]:

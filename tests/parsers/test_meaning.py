@@ -160,6 +160,7 @@ def test_a_bold_row_after_a_blank_one_starts_a_table():
     ("source", "expected"),
     [
         ("Box,Weight\n,kg\nS,2", "Box: S; Weight (kg): 2"),
+        ("Box,W,L,By\n,kg,cm,air\nS,2,3,Al", "Box: S; W (kg): 2; L (cm): 3; By (air): Al"),
         ("Box,Weight\nXS,n/a\nS,2", "Box: XS; Weight: n/a\nBox: S; Weight: 2"),
         (
             ",2025,,2026,\nItem,H1,H2,H1,H2\nx,1,2,3,4",
