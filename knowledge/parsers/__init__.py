@@ -11,12 +11,14 @@ from pathlib import PurePath
 
 from knowledge.parsers.hidden import notice
 from knowledge.parsers.sniffing import CONTAINERS, choose_module
-from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable, damaged, save_as
+from knowledge.parsers.symbols import UNKNOWN, UNKNOWN_WARNING
+from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable, damaged
 from ragchat.base.text import clean_line, clean_text
 
 # Modules are named, not imported, so that a format's library loads only when it is needed.
 _MODULES = {
     ".csv": "sheets.delimited",
+    ".doc": "office.doc",
     ".docx": "office.docx",
     ".eml": "eml",
     ".epub": "epub",
@@ -26,32 +28,33 @@ _MODULES = {
     ".jsonl": "json_text",
     ".markdown": "markdown",
     ".md": "markdown",
+    ".msg": "msg",
     ".ndjson": "json_text",
     ".ods": "sheets.ods",
     ".odt": "odt",
     ".pdf": "pdf",
+    ".ppt": "office.ppt",
     ".pptx": "office.pptx",
+    ".rst": "rst",
     ".rtf": "rtf",
+    ".srt": "transcript",
     ".tsv": "sheets.delimited",
     ".txt": "plain_text",
+    ".vtt": "transcript",
     ".xhtml": "html",
     ".xls": "sheets.xls",
     ".xlsm": "sheets.xlsx",
     ".xlsx": "sheets.xlsx",
+    ".xml": "xml_text",
+    ".zip": "zipped",
 }
 _HIDING_NOTHING = ("json_text", "plain_text", "sheets.delimited")
-_OLD_FORMATS = {
-    ".doc": ("an old Word document", ".docx"),
-    ".ppt": ("an old PowerPoint presentation", ".pptx"),
-}
 
 EXTENSIONS = tuple(sorted(_MODULES))
 MAX_FILE_BYTES = 100 * 2**20
 
 
 def check_supported(filename: str, size: int) -> None:
-    if old := _OLD_FORMATS.get(_extension(filename)):
-        raise save_as(*old)
     if _extension(filename) not in _MODULES:
         raise Unreadable(
             f"This type of file is not supported. Save it as one of: {', '.join(EXTENSIONS)}."
@@ -99,6 +102,8 @@ def parse_part(filename: str, data: bytes) -> Parsed:
     if not sections and not parsed.hidden:
         raise Unreadable("The file contains no text. Check that it is the right file.")
     hidden = tuple(dict.fromkeys(map(clean_line, parsed.hidden)))
+    if UNKNOWN_WARNING not in parsed.warning and any(UNKNOWN in each.text for each in sections):
+        parsed = replace(parsed, warning=f"{parsed.warning} {UNKNOWN_WARNING}")
     return Parsed(sections, clean_line(parsed.title), clean_line(parsed.warning), hidden)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from knowledge.parsers.archive import Archive
+from knowledge.parsers.odt_formatting import write_out_formatting
 from knowledge.parsers.odt_hidden import take_out_hidden
 from knowledge.parsers.outline import Block, real_title, to_sections
 from knowledge.parsers.prose import with_address
@@ -43,6 +44,8 @@ def open_document(data: bytes) -> tuple[Element, Element, str, list[str]]:
     )
     content = archive.xml("content.xml")
     left_out = take_out_hidden(content, styles)
+    for root in (content, styles):
+        write_out_formatting(root, styles)
     return content, styles, real_title(meta.findtext("meta/title", "")), left_out
 
 
@@ -58,6 +61,15 @@ def inline_text(parent: Element) -> str:
     return "".join(parts)
 
 
+def bold_styles(*roots: Element) -> set[str]:
+    return {
+        style.get("name", "")
+        for root in roots
+        for style in root.iter("style")
+        if style.find("text-properties[@font-weight='bold']") is not None
+    }
+
+
 def _collapse(text: str | None) -> str:
     return re.sub(r"[ \t\r\n]+", " ", text) if text else ""
 
@@ -70,12 +82,7 @@ class _Reader:
             for style in root.iter("list-style")
             for level in style.iterfind("list-level-style-number")
         }
-        self._bold_styles = {"Table_20_Heading"} | {
-            style.get("name", "")
-            for root in roots
-            for style in root.iter("style")
-            if style.find("text-properties[@font-weight='bold']") is not None
-        }
+        self._bold_styles = {"Table_20_Heading"} | bold_styles(*roots)
 
     def blocks(self, parent: Element, list_style: str = "", depth: int = 0) -> Iterator[Block]:
         for element in parent:
