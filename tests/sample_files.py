@@ -1,11 +1,13 @@
 """Sample files for tests."""
 
 import io
+import textwrap
 import zipfile
 from pathlib import Path
 
 from fpdf import FPDF
 from openpyxl import Workbook
+from PIL import Image, ImageDraw, ImageFont
 
 # Other people's documents, kept beside the checkout because they have their own licences.
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -81,3 +83,18 @@ def make_open_document(kind: str, body: str, styles: str = "") -> bytes:
     content = f"<document-content>{styles}<body><{kind}>{body}</{kind}></body></document-content>"
     media_type = f"application/vnd.oasis.opendocument.{kind}"
     return make_zip({"mimetype": media_type, "content.xml": content})
+
+
+def make_picture(text):
+    picture = Image.new("L", (1400, 1000), "white")
+    lines, font = textwrap.fill(text, 60), ImageFont.load_default(40)
+    ImageDraw.Draw(picture).multiline_text((100, 100), lines, font=font, spacing=16)
+    return picture
+
+
+def make_scan(pages):
+    document = FPDF()
+    for text in pages:
+        document.add_page()
+        document.image(make_picture(text), x=0, y=0, w=140)
+    return bytes(document.output())

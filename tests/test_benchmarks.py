@@ -16,6 +16,7 @@ import pytest
         ("search --passages 400 --questions 1", r"everything .* 100% +1\.000"),
         ("recall --turns 50 --questions 2", r"\n +50 +\d"),
         ("dashboard --traces 200 --to-count 100", r"metrics"),
+        ("scans --pages 1 --people 2 --idle-seconds 2", r"1 pages: "),
         ("languages", r"\nEnglish +8 +[678] "),
     ],
 )

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.load.handbook import QUESTIONS_A_CONVERSATION
 from benchmarks.texts import TOPICS, Writer
 
-_TOKEN_MILLISECONDS = 20
+TOKEN_MILLISECONDS = 20
 _CONVERSATIONS = 100
 _SECONDS_BETWEEN_QUESTIONS = 20
 
@@ -33,7 +33,7 @@ async def alone(site, asked):
 
 async def burst(site, asked):
     people = await site.people(50)
-    site.pace(_TOKEN_MILLISECONDS)
+    site.pace(TOKEN_MILLISECONDS)
     with _measured(site, f"{len(people)} questions at once") as outcomes:
         for _ in range(asked.rounds):
             outcomes += await asyncio.gather(*(person.ask_next() for person in people))
@@ -41,7 +41,7 @@ async def burst(site, asked):
 
 async def steady(site, asked):
     people = await site.people(_CONVERSATIONS)
-    site.pace(_TOKEN_MILLISECONDS)
+    site.pace(TOKEN_MILLISECONDS)
     sizes = []
 
     async def watch_memory():
@@ -50,16 +50,16 @@ async def steady(site, asked):
             sizes.append(f"{site.megabytes():.0f}")
 
     with _measured(site, f"{len(people)} conversations for {asked.seconds} s") as outcomes:
-        outcomes += await _keep_asking(people, _SECONDS_BETWEEN_QUESTIONS, watch_memory())
+        outcomes += await keep_asking(people, _SECONDS_BETWEEN_QUESTIONS, watch_memory())
     print(f"  MB at each tenth of the time: {' '.join(sizes)}")
 
 
 async def saturation(site, asked):
     people = await site.people(_CONVERSATIONS)
-    site.pace(_TOKEN_MILLISECONDS)
+    site.pace(TOKEN_MILLISECONDS)
     for rate in (2, 3, 4, 5, *range(6, 40, 2)):
         with _measured(site, f"{rate} questions a second") as outcomes:
-            outcomes += await _keep_asking(people, len(people) / rate, asyncio.sleep(20))
+            outcomes += await keep_asking(people, len(people) / rate, asyncio.sleep(20))
         backlog = await asyncio.to_thread(site.memory_backlog)
         print(f"  conversations waiting for memory work: {backlog}")
         if np.percentile([each.milliseconds for each in outcomes], 99) > 1000:
@@ -68,7 +68,7 @@ async def saturation(site, asked):
 
 async def ingesting(site, asked):
     people, writer = await site.people(_CONVERSATIONS), Writer(seed=4)
-    site.pace(_TOKEN_MILLISECONDS)
+    site.pace(TOKEN_MILLISECONDS)
     texts = {
         f"report-{n}.md": "\n\n".join(
             f"## Part {part}\n\n{writer.text(n % TOPICS, 130)}" for part in range(50)
@@ -77,12 +77,12 @@ async def ingesting(site, asked):
     }
     started, work = time.perf_counter(), asyncio.create_task(asyncio.to_thread(site.ingest, texts))
     with _measured(site, f"{len(people)} conversations during ingestion") as outcomes:
-        outcomes += await _keep_asking(people, _SECONDS_BETWEEN_QUESTIONS, work)
+        outcomes += await keep_asking(people, _SECONDS_BETWEEN_QUESTIONS, work)
     took = time.perf_counter() - started
     print(f"  {work.result()} passages in {took:.0f} s; then {site.megabytes():.0f} MB")
 
 
-async def _keep_asking(people, interval, until):
+async def keep_asking(people, interval, until):
     """Each keeps to a timetable from a random start, so a slow server gets no fewer questions."""
     outcomes, random, loop = [], Random(3), asyncio.get_running_loop()
     over = asyncio.Event()

@@ -69,7 +69,15 @@ def _read(claim: Claim[Attachment]) -> None:
         raise Unreadable(f"Reading was interrupted {MAX_ATTEMPTS} times. Attach the file again.")
     content = content_of(attachment.pk)
     release_connection()
-    parsed, model = parse_isolated(attachment.filename, content), embedder()
+    recognised = 0
+
+    def show_recognition(share: float) -> None:
+        nonlocal recognised
+        recognised = int(90 * share)
+        claim.save(progress=recognised)
+        release_connection()
+
+    parsed, model = parse_isolated(attachment.filename, content, show_recognition), embedder()
     if sum(len(section.text) for section in parsed.sections) > _MAX_CHARACTERS:
         raise Unreadable(_TOO_LONG)
     model.connect()
@@ -80,7 +88,7 @@ def _read(claim: Claim[Attachment]) -> None:
     passages: list[AttachmentPassage] = []
     for batch in _embedded(attachment, sections, model):
         passages += batch
-        claim.save(progress=99 * len(passages) // len(sections))
+        claim.save(progress=recognised + (99 - recognised) * len(passages) // len(sections))
     with transaction.atomic():
         is_kept = claim.release(
             status=Attachment.Status.READY,

@@ -10,6 +10,7 @@ from knowledge.ingestion.editions import build_edition, give_up
 from knowledge.ingestion.screening import screened
 from knowledge.models import Document, VerifiedAnswer
 from knowledge.parsers.isolation import parse_isolated
+from knowledge.parsers.progress import Listener
 from knowledge.parsers.types import Parsed, Section, Unreadable
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.errors import is_disk_full
@@ -20,6 +21,8 @@ from ragchat.inference.embedder import EmbedderUnavailable
 logger = logging.getLogger(__name__)
 
 WORK_ON_DOCUMENTS = "knowledge.tasks.work_on_documents"
+
+_OCR_PERCENT = 90  # Of the work on a scan. The rest is embedding.
 
 
 def pending_documents() -> QuerySet[Document]:
@@ -62,10 +65,18 @@ def _ingest(claim: Claim[Document]) -> None:
         raise Unreadable(
             f"Indexing was interrupted {MAX_ATTEMPTS} times. Check the server's log, then retry."
         )
+    recognised = 0
+
+    def show_recognition(share: float) -> None:
+        nonlocal recognised
+        recognised = int(_OCR_PERCENT * share)
+        claim.save(progress=recognised)
+        release_connection()
+
     if verified := VerifiedAnswer.objects.filter(pk=claim.job.pk).first():
         parsed = Parsed((Section(verified.answer),), verified.question)
     else:
-        parsed = parse_stored(claim.job.file, claim.job.filename)
+        parsed = parse_stored(claim.job.file, claim.job.filename, show_recognition)
 
     def say_why(cause: str) -> None:
         claim.row.update(error=f"{cause} Waiting to try again.")
@@ -81,14 +92,14 @@ def _ingest(claim: Claim[Document]) -> None:
         **screened(parsed),
     }
     for percent in build_edition(claim, parsed, say_why, **ready):
-        claim.row.update(progress=percent, error="")
+        claim.row.update(progress=recognised + percent * (100 - recognised) // 100, error="")
 
 
-def parse_stored(name: str, filename: str) -> Parsed:
+def parse_stored(name: str, filename: str, on_progress: Listener | None = None) -> Parsed:
     release_connection()
     try:
         with default_storage.open(name) as file:
-            return parse_isolated(filename, file.read())
+            return parse_isolated(filename, file.read(), on_progress)
     except FileNotFoundError:
         raise Unreadable(
             "The stored file is missing. Every process must share the data folder or the storage."

@@ -10,30 +10,39 @@ import sys
 import threading
 import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
-from knowledge.parsers import check_supported, parse
+from knowledge.parsers import check_supported, parse, progress
 from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable
 
-MAX_SECONDS = 300.0
+MAX_SECONDS = 300.0  # Starts again with each page that text recognition reads.
+MAX_OCR_SECONDS = 2 * 3600.0
 MAX_MEMORY_BYTES = 2 * 2**30
 
 _OUT_OF_MEMORY_STATUS = 12
 _MAX_IDLE_CHILDREN = 2
 # Python seldom gives memory back, so a child that has handled more than this is not kept.
 _LARGE_BYTES = 5 * 2**20
-# Only what an interpreter may need in order to start. The rest can hold secrets.
-_INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+# Only what an interpreter and Tesseract may need in order to start. The rest can hold secrets.
+_INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PATH", "TESSDATA_PREFIX")
 _CHILD_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
-def parse_isolated(filename: str, data: bytes) -> Parsed:
-    """Like `parse`, under the caps above. Calls made at the same time get a child each."""
+def parse_isolated(
+    filename: str, data: bytes, on_progress: progress.Listener | None = None
+) -> Parsed:
+    """Like `parse`, under the caps above. Calls made at the same time get a child each.
+
+    `on_progress` is called as scanned pages are read, and can stop the work by raising.
+    """
     check_supported(filename, len(data))
     child = _take_child()
     try:
-        line = child.ask(filename, data)
+        line = child.ask(filename, data, on_progress)
     except BaseException:
         child.stop()
         raise
@@ -63,31 +72,52 @@ class _Child:
             stdout=subprocess.PIPE,
             cwd="/",
             env={name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ},
-            start_new_session=True,  # Ctrl-C is for the parent, and must not look like a bad file.
+            # Ctrl-C is for the parent, and must not look like a bad file. Not a new session, since
+            # Linux can share the CPU equally among those, whatever Tesseract's priority.
+            process_group=0,
         )
 
-    def ask(self, filename: str, data: bytes) -> bytes:
+    def ask(self, filename: str, data: bytes, on_progress: progress.Listener | None) -> bytes:
         """Returns one line of JSON. Not pickle, because a file may have subverted the child."""
         assert self.process.stdin and self.process.stdout
         request = [filename, len(data), MAX_SECONDS, MAX_MEMORY_BYTES]
-        # The child times itself. This is for one that has frozen altogether.
-        backstop = threading.Timer(MAX_SECONDS + 10, self.process.kill)
-        backstop.daemon = True
-        backstop.start()
+        deadline, furthest = time.monotonic() + MAX_OCR_SECONDS, 0.0
+        with self._backstop(), suppress(BrokenPipeError):
+            self.process.stdin.write(json.dumps(request).encode() + b"\n")
+            self.process.stdin.write(data)
+            self.process.stdin.flush()
+        while True:
+            with self._backstop():
+                line: bytes = self.process.stdout.readline()
+                if not line.endswith(b"\n"):
+                    raise Unreadable(_cause_of_death(self.process.wait()))
+            if line.startswith(b"{"):
+                return line
+            if time.monotonic() > deadline:
+                raise Unreadable(
+                    f"Text recognition (OCR) took longer than {MAX_OCR_SECONDS / 3600:g} hours. "
+                    "Split the file into smaller files."
+                )
+            # Each scan inside a file counts from nothing.
+            furthest = min(1.0, max(furthest, float(line)))
+            if on_progress:
+                on_progress(furthest)
+
+    @contextmanager
+    def _backstop(self) -> Iterator[None]:
+        """The child times itself. This is for one that has frozen altogether."""
+        timer = threading.Timer(MAX_SECONDS + 10, self.process.kill)
+        timer.daemon = True
+        timer.start()
         try:
-            with suppress(BrokenPipeError):
-                self.process.stdin.write(json.dumps(request).encode() + b"\n")
-                self.process.stdin.write(data)
-                self.process.stdin.flush()
-            line: bytes = self.process.stdout.readline()
-            if not line.endswith(b"\n"):
-                raise Unreadable(_cause_of_death(self.process.wait()))
-            return line
+            yield
         finally:
-            backstop.cancel()
+            timer.cancel()
 
     def stop(self) -> None:
-        self.process.kill()
+        # The whole group, to take Tesseract too. macOS refuses if all of it has already ended.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
         # Leaving the block closes the pipes and reaps the process.
         with suppress(BrokenPipeError), self.process:
             pass
@@ -151,6 +181,7 @@ def serve() -> None:
     for request in requests:
         filename, size, seconds, memory = json.loads(request)
         _cap_memory(memory)
+        progress.listener.set(partial(_send_progress, replies, seconds))
         signal.setitimer(signal.ITIMER_REAL, seconds)
         try:
             replies.write(_reply(filename, requests.read(size)))
@@ -159,6 +190,12 @@ def serve() -> None:
         signal.setitimer(signal.ITIMER_REAL, 0)
         replies.write(b"\n")
         replies.flush()
+
+
+def _send_progress(replies: BinaryIO, seconds: float, share: float) -> None:
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    replies.write(b"%f\n" % share)
+    replies.flush()
 
 
 def _reply(filename: str, data: bytes) -> bytes:
@@ -183,4 +220,4 @@ def _exit_with_parent(parent: int) -> None:
     # The end of standard input says the same, but goes unnoticed in the middle of a file.
     while os.getppid() == parent:
         time.sleep(0.5)
-    os._exit(0)
+    os.killpg(os.getpid(), signal.SIGKILL)

@@ -12,7 +12,8 @@ LONGEST_HEADING = 200
 
 _PLACEHOLDER = re.compile(
     r"untitled.*|microsoft \w+ - .*|powerpoint[ -]pr\w+|pr\w+ (?:de |di |do )?powerpoint"
-    r"|word document|slide 1|.*\.[a-z]{3,4}|about:blank",
+    r"|word document|slide 1|.*\.[a-z]{3,4}|about:blank"
+    r"|\(?(?:anonymous|unspecified|unknown|no title)\)?",
     re.IGNORECASE,
 )
 

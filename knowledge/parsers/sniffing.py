@@ -28,6 +28,7 @@ _MEDIA_TYPES = {
 _WEB_PAGE = re.compile(
     rb"(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype html|html)[\s>]", re.I | re.DOTALL
 )
+_IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF.{4}WEBP", re.DOTALL)
 _WEB_FRAGMENT = re.compile(rb"<(?:table|meta|head|body|div|style|h\d|p)[\s>]", re.I)
 
 
@@ -37,6 +38,8 @@ def choose_module(named: str, data: bytes) -> str:
         return _zipped(Archive(data))
     if data.startswith(_COMPOUND):
         return _compound(data)
+    if _IMAGE.match(data):
+        return "image"
     # Dropping NULs and byte order marks shows how text starts in any encoding.
     start = data[:TELLING_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if start.startswith(b"%PDF-"):

@@ -132,7 +132,7 @@ def test_a_file_outlives_its_worker_and_questions_meanwhile_are_told(
 def test_a_file_that_cannot_be_used_says_why(member):
     conversation = member.start()
     for name, content, status, cause in [
-        ("photo.png", b"x", 400, "not supported"),
+        ("film.mp4", b"x", 400, "not supported"),
         ("empty.txt", b"", 400, "empty"),
         ("large.txt", b"x" * (MAX_MEGABYTES * 2**20 + 1), 413, f"{MAX_MEGABYTES} MB"),
     ]:

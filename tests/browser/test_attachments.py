@@ -29,7 +29,7 @@ def chips(page, status):
 
 def test_a_file_is_attached_to_a_new_chat_cited_and_removed(visit, member):
     chat = ChatPage(page := visit(member.server, member.user, "/?temporary=true"))
-    files = {"<b>lease.md": LEASE.encode(), "photo.png": b"x", "cut.pdf": b"%PDF-1.7\n"}
+    files = {"<b>lease.md": LEASE.encode(), "film.mp4": b"x", "cut.pdf": b"%PDF-1.7\n"}
     choose(page, "Attach a file", files)
     expect(chips(page, "ready")).to_have_text("<b>lease.md")
     expect(chips(page, "failed")).to_contain_text(["not supported", "damaged"])
@@ -38,7 +38,7 @@ def test_a_file_is_attached_to_a_new_chat_cited_and_removed(visit, member):
     expect(chat.text).to_contain_text("950 pounds")
     assert not serious_faults(page)
     page.set_viewport_size({"width": 1280, "height": 800})
-    chat.button("Remove photo.png").click()
+    chat.button("Remove film.mp4").click()
     expect(chips(page, "failed")).to_have_count(1)
 
     page.reload()

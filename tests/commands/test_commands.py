@@ -51,12 +51,12 @@ def test_ingest_takes_a_folder_reports_each_file_and_fails_if_one_did(member, tm
         "north/hours.txt": "The north shop opens at nine.",
         "south/hours.txt": "The south shop opens at ten.",
         "broken.pdf": "%PDF-1.7 and then nothing",
-        "logo.png": "not text",
+        "film.mp4": "not text",
         ".git/notes.txt": "Hidden.",
     }
     result = run_ragchat("ingest", write(tmp_path / "shops", files), "missing.txt")
     assert result.returncode == 1
-    assert "ready: shops/north/hours.txt" in result.stdout and "logo.png" in result.stdout
+    assert "ready: shops/north/hours.txt" in result.stdout and "film.mp4" in result.stdout
     for words in (
         "failed: shops/broken.pdf: ",
         "failed: missing.txt: No such file",

@@ -20,10 +20,14 @@ def comparable(text):
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["file"])
-def test_a_real_document_is_read_or_refused_as_its_manifest_says(entry):
+def test_a_real_document_is_read_or_refused_as_its_manifest_says(entry, find_program):
     data = (FOLDER / entry["file"]).read_bytes()
+    if "needs OCR" in entry.get("reason", ""):
+        find_program("tesseract")
+        assert "read by text recognition" in parse(entry["file"], data).warning
+        return
     if entry["expect"] == "refusal":
-        cause = "password" if "Password" in entry["reason"] else "scan|no text"
+        cause = "password" if "Password" in entry["reason"] else "no text"
         with pytest.raises(Unreadable, match=cause):
             parse(entry["file"], data)
         return

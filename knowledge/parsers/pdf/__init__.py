@@ -1,57 +1,102 @@
-"""PDF: glyphs become lines, lines become paragraphs, and pages without text are reported."""
+"""PDF: glyphs become lines and lines become paragraphs. Scanned pages are recognised."""
 
 import re
 import threading
 from contextlib import closing
-from itertools import groupby
+from dataclasses import dataclass, field
+from functools import partial
 
 import pypdfium2
 import pypdfium2.raw as pdfium
+from PIL.Image import Image
 
 from knowledge.parsers.outline import real_title, to_sections
-from knowledge.parsers.pdf.glyphs import read_glyphs
+from knowledge.parsers.pdf.annotations import read_notes
+from knowledge.parsers.pdf.bundled import read_bundled
+from knowledge.parsers.pdf.forms import with_fields
+from knowledge.parsers.pdf.glyphs import read_glyphs, usual_turns
 from knowledge.parsers.pdf.hidden import Cover
-from knowledge.parsers.pdf.layout import in_reading_order, without_running_heads
-from knowledge.parsers.pdf.lines import Line, to_lines
+from knowledge.parsers.pdf.layout import from_the_top, in_reading_order, without_running_heads
+from knowledge.parsers.pdf.lines import Line
 from knowledge.parsers.pdf.paragraphs import to_blocks
-from knowledge.parsers.types import Parsed, Unreadable
+from knowledge.parsers.pdf.ruled_tables import lines_and_tables
+from knowledge.parsers.pdf.rules import bounds, read_grids
+from knowledge.parsers.pdf.scans import Scans, name_pages, shrinkage
+from knowledge.parsers.types import Parsed, Section, Unreadable
 
 MAX_PAGES = 5000
 
-_PDFIUM_LOCK = threading.Lock()  # It is not thread-safe, even for different documents.
+# It is not thread-safe, even for different documents. A bundled PDF takes the lock again.
+_PDFIUM_LOCK = threading.RLock()
 _LONGEST_SCANNER_STAMP = 40
+_MOST_TEXT_ON_A_SCAN = 300  # Characters that are added later: a header, a case number, a signature.
+_DPI = 300
 _UNMAPPED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]+")
-_USE_OCR = "Run text recognition (OCR) on the file and add it again."
+_XFA = "Its form (XFA) was not read. Open it in Adobe Reader, print it as PDF, and add that."
+
+
+@dataclass
+class _Page:
+    number: int
+    lines: list[Line] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    is_scan: bool = False
+    is_garbled: bool = False
+    is_damaged: bool = False
 
 
 def parse(data: bytes) -> Parsed:
-    pages: list[list[Line]] = []
-    unread: list[int] = []
     hidden: list[str] = []
-    with _PDFIUM_LOCK, closing(_open(data)) as pdf:
-        if len(pdf) > MAX_PAGES:
-            raise Unreadable(
-                f"The PDF has {len(pdf):,} pages, and the limit is {MAX_PAGES:,}. "
-                "Split it into smaller files."
-            )
-        title = _title(pdf)
-        damaged = []
-        for number in range(1, len(pdf) + 1):
-            try:
-                lines, is_unread = _read_page(pdf, number, hidden)
-            except pypdfium2.PdfiumError:
-                lines, is_unread = [], False
-                damaged.append(number)
-            pages.append(lines)
-            if is_unread:
-                unread.append(number)
-    texts = {line.text for lines in pages for line in lines}
-    if unread and (not texts or (len(unread) == len(pages) and len(texts) == 1)):
-        raise Unreadable(f"The PDF is a scan, or its text is stored as pictures. {_USE_OCR}")
-    if damaged and not texts:
+    with _PDFIUM_LOCK:
+        with closing(_open(data)) as pdf:
+            check_page_count(len(pdf))
+            title, is_xfa = _title(pdf), pdf.get_formtype() == pdfium.FORMTYPE_XFA_FULL
+            pdf.init_forms()
+            pages = [_read_page(pdf, number, hidden) for number in range(1, len(pdf) + 1)]
+            bundled = read_bundled(pdf)
+        text = [line for page in pages for line in page.lines]
+        scans = Scans(sum(page.is_scan for page in pages), text)
+        for page in pages:
+            if page.is_scan:
+                found = scans.read(page.number, partial(_draw, data, page), bool(page.lines))
+                page.lines = found + page.lines
+                page.is_scan = not found
+    if not bundled.sections and not any(page.notes for page in pages):
+        _check_something_was_read(pages, scans)
+    damaged = [page.number for page in pages if page.is_damaged]
+    warnings = [scans.warning(), _XFA * is_xfa, bundled.warning]
+    if damaged:
+        warnings.append(f"{name_pages(damaged)} damaged and not read. Export the file again.")
+    return Parsed(
+        (*_sections(pages), *bundled.sections),
+        title,
+        " ".join(filter(None, warnings)),
+        (*hidden, *bundled.hidden),
+    )
+
+
+def check_page_count(count: int) -> None:
+    if count > MAX_PAGES:
+        raise Unreadable(
+            f"The file has {count:,} pages, and the limit is {MAX_PAGES:,}. "
+            "Split it into smaller files."
+        )
+
+
+def _check_something_was_read(pages: list[_Page], scans: Scans) -> None:
+    texts = {line.text for page in pages for line in page.lines}
+    is_only_stamped = len(texts) == 1 and len("".join(min(texts).split())) <= _LONGEST_SCANNER_STAMP
+    unread = sum(page.is_scan for page in pages)
+    if unread and (not texts or (unread == len(pages) and is_only_stamped)):
+        raise Unreadable(scans.refusal())
+    if not texts and any(page.is_damaged for page in pages):
         raise _damaged()
-    sections = to_sections(to_blocks(without_running_heads(pages)))
-    return Parsed(sections, title, _warning(unread, damaged), tuple(hidden))
+
+
+def _sections(pages: list[_Page]) -> list[Section]:
+    text = to_sections(to_blocks(without_running_heads([page.lines for page in pages])))
+    notes = (Section("\n\n".join(page.notes), page=page.number) for page in pages if page.notes)
+    return sorted([*text, *notes], key=lambda section: section.page or 0)
 
 
 def _open(data: bytes) -> pypdfium2.PdfDocument:
@@ -76,47 +121,48 @@ def _title(pdf: pypdfium2.PdfDocument) -> str:
     return real_title(title)
 
 
-def _read_page(
-    pdf: pypdfium2.PdfDocument, number: int, hidden: list[str]
-) -> tuple[list[Line], bool]:
-    """The page's lines, and whether it shows something that could not be read as text."""
-    with closing(pdf[number - 1]) as page:
-        glyphs = read_glyphs(page, Cover(page, hidden))
-        # A font that does not say which letters it draws yields control codes and the like.
-        unmapped = len(_UNMAPPED.findall("".join(glyph.text for glyph in glyphs)))
-        if unmapped > max(5, len(glyphs) / 10):
-            return [], True
-        legible = [glyph for glyph in glyphs if not _UNMAPPED.match(glyph.text)]
-        lines = in_reading_order(to_lines(legible, number))
-        if len(legible) > _LONGEST_SCANNER_STAMP:
-            return lines, False
-        return lines, _is_picture(page, has_text=bool(lines))
+def _read_page(pdf: pypdfium2.PdfDocument, number: int, hidden: list[str]) -> _Page:
+    try:
+        with closing(pdf[number - 1]) as page:
+            cover = Cover(page, hidden)
+            glyphs = read_glyphs(page, cover)
+            # A font that does not say which letters it draws yields control codes and the like.
+            unmapped = len(_UNMAPPED.findall("".join(glyph.text for glyph in glyphs)))
+            is_garbled = unmapped > max(5, len(glyphs) / 10)
+            glyphs = [each for each in glyphs if not (is_garbled or _UNMAPPED.match(each.text))]
+            is_scan = is_garbled or _is_picture(page, len(glyphs))
+            turns = usual_turns(glyphs)
+            glyphs, unplaced = with_fields(page, glyphs, turns, hidden)
+            lines = lines_and_tables(glyphs, read_grids(page, turns), turns, number)
+            lines = from_the_top(in_reading_order(lines))
+            notes = unplaced + read_notes(page, cover.has_hidden_text, hidden)
+            return _Page(number, lines, notes, is_scan, is_garbled)
+    except pypdfium2.PdfiumError:
+        return _Page(number, is_damaged=True)
 
 
-def _is_picture(page: pypdfium2.PdfPage, has_text: bool) -> bool:
+def _is_picture(page: pypdfium2.PdfPage, characters: int) -> bool:
+    if characters > _MOST_TEXT_ON_A_SCAN:
+        return False
     images = list(page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
-    if not has_text:
+    if not characters:
         # Letters that were turned into outlines leave many shapes; a blank page, a rule or two.
         return bool(images) or sum(1 for _ in page.get_objects([pdfium.FPDF_PAGEOBJ_PATH])) > 20
-    bounds = [image.get_bounds() for image in images]
-    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
+    modes = map(pdfium.FPDFTextObj_GetTextRenderMode, page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT]))
+    if pdfium.FPDF_TEXTRENDERMODE_INVISIBLE in modes:  # It has been recognised already.
+        return False
+    covered = sum(
+        (right - left) * (top - bottom) for left, bottom, right, top in map(bounds, images)
+    )
     return bool(covered > page.get_width() * page.get_height() / 2)
 
 
-def _warning(unread: list[int], damaged: list[int]) -> str:
-    parts = []
-    if unread:
-        parts.append(f"{_name_pages(unread)} scanned or stored as pictures. {_USE_OCR}")
-    if damaged:
-        parts.append(f"{_name_pages(damaged)} damaged. Export or download the file again.")
-    return " ".join(parts)
-
-
-def _name_pages(numbers: list[int]) -> str:
-    if len(numbers) == 1:
-        return f"Page {numbers[0]} was not read because it is"
-    ranges = []
-    for _, group in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
-        first, *rest = (number for _, number in group)
-        ranges.append(f"{first}-{rest[-1]}" if rest else str(first))
-    return f"Pages {', '.join(ranges)} were not read because they are"
+def _draw(data: bytes, scan: _Page) -> tuple[Image, int]:
+    # Opened anew each time, since pdfium keeps every picture that it has loaded.
+    with closing(_open(data)) as pdf, closing(pdf[scan.number - 1]) as page:
+        if not scan.is_garbled:  # What has been read exactly is not read a second time.
+            for text in page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT]):
+                pdfium.FPDFPageObj_SetIsActive(text, False)
+        dpi = _DPI * shrinkage(*(side * _DPI / 72 for side in page.get_size()))
+        with closing(page.render(dpi / 72, grayscale=True)) as bitmap:
+            return bitmap.to_pil().copy(), max(70, round(dpi))

@@ -27,6 +27,9 @@ _REPLACEMENTS = {
 }
 
 
+Box = tuple[float, float, float, float]  # left, bottom, right, top
+
+
 class Style(NamedTuple):
     size: float
     bold: bool
@@ -49,13 +52,24 @@ class Glyph:
 def read_glyphs(page: pypdfium2.PdfPage, cover: Cover) -> list[Glyph]:
     with closing(page.get_textpage()) as text_page:
         glyphs = list(_glyphs(text_page, cover))
-    rotation = 90 * mode(glyph.style.quarter_turns for glyph in glyphs) if glyphs else 0
+    rotation = 90 * usual_turns(glyphs)
     if not glyphs or rotation == page.get_rotation():
         return glyphs
     # pdfium shuffles the lines of text that is shown sideways.
     page.set_rotation(rotation)
     with closing(page.get_textpage()) as text_page:
         return list(_glyphs(text_page, cover))
+
+
+def usual_turns(glyphs: list[Glyph]) -> int:
+    return mode(glyph.style.quarter_turns for glyph in glyphs) if glyphs else 0
+
+
+def turned(box: Box, quarter_turns: int) -> Box:
+    left, bottom, right, top = box
+    for _ in range(quarter_turns):
+        left, bottom, right, top = bottom, -right, top, -left
+    return left, bottom, right, top
 
 
 def _glyphs(text_page: pypdfium2.PdfTextPage, cover: Cover) -> Iterator[Glyph]:
@@ -74,10 +88,8 @@ def _glyphs(text_page: pypdfium2.PdfTextPage, cover: Cover) -> Iterator[Glyph]:
         pdfium.FPDFText_GetLooseCharBox(raw, index, box)
         if cover.hides(text_page, index, box):
             continue
-        left, bottom, right, top = box.left, box.bottom, box.right, box.top
-        for _ in range(style.quarter_turns):
-            left, bottom, right, top = bottom, -right, top, -left
-        yield Glyph(text, left, bottom, right, top, style, after_space)
+        place = turned((box.left, box.bottom, box.right, box.top), style.quarter_turns)
+        yield Glyph(text, *place, style, after_space)
         after_space = False
 
 

@@ -7,6 +7,8 @@ from collections import defaultdict
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from knowledge.parsers.pdf.annotations import annotations
+
 _PICTURE_PIXELS = 1500  # along the longer side
 _DARK, _EVEN = 48, 8  # in shades of grey, of 256
 _THICKEST_RULE = 4  # points
@@ -19,12 +21,16 @@ class Cover:
     """Tells which characters are out of sight, and adds to `hidden` why."""
 
     def __init__(self, page: pypdfium2.PdfPage, hidden: list[str]) -> None:
-        self._hidden = hidden
+        self._hidden, self._known = hidden, len(hidden)
         if _take_out_hidden_layers(page):
             hidden.append("hidden layers")
         self._edges, self._paper = page.get_bbox(), page.get_mediabox()
         self._boxes = _dark_boxes(page)
         self._picture = _picture(page) if self._boxes else []
+
+    @property
+    def has_hidden_text(self) -> bool:
+        return len(self._hidden) > self._known
 
     def hides(self, text_page: pypdfium2.PdfTextPage, index: int, box: pdfium.FS_RECTF) -> bool:
         x, y = (box.left + box.right) / 2, (box.bottom + box.top) / 2
@@ -64,11 +70,10 @@ def _dark_boxes(page: pypdfium2.PdfPage) -> list[_Box]:
         pdfium.FPDFPageObj_GetFillColor(path, *colour)
         if mode.value and max(each.value for each in colour[:3]) < _DARK:
             boxes.append(path.get_bounds())
-    for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
-        note, box = pdfium.FPDFPage_GetAnnot(page, index), pdfium.FS_RECTF()
-        if pdfium.FPDFAnnot_GetSubtype(note) in _COVERING and pdfium.FPDFAnnot_GetRect(note, box):
+    box = pdfium.FS_RECTF()
+    for kind, note in annotations(page):
+        if kind in _COVERING and pdfium.FPDFAnnot_GetRect(note, box):
             boxes.append((box.left, box.bottom, box.right, box.top))
-        pdfium.FPDFPage_CloseAnnot(note)
     return [(a, b, c, d) for a, b, c, d in boxes if min(abs(c - a), abs(d - b)) > _THICKEST_RULE]
 
 
@@ -120,6 +125,6 @@ def _set_active(objects: list[pypdfium2.PdfObject], is_active: bool) -> None:
 def _picture(page: pypdfium2.PdfPage) -> list[bytes]:
     """Its rows of grey, unturned, as its coordinates are."""
     scale, upright = _PICTURE_PIXELS / max(page.get_size()), -page.get_rotation() % 360
-    bitmap = page.render(scale, upright, grayscale=True)
+    bitmap = page.render(scale, upright, grayscale=True, may_draw_forms=False)
     pixels = bytes(bitmap.buffer)
     return [pixels[at : at + bitmap.width] for at in range(0, len(pixels), bitmap.stride)]

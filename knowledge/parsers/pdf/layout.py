@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+from knowledge.parsers.pdf.glyphs import Box
 from knowledge.parsers.pdf.lines import Line, join_cells
 from knowledge.parsers.pdf.right_to_left import reads_leftwards
 from knowledge.parsers.prose import ends_sentence
 from knowledge.parsers.rows import Row, is_header, is_surely_header, row_lines
 
 _NARROWEST_COLUMN = 10  # In multiples of the font size.
+_MOST_RUNS = 500  # A page with more is a map or a drawing, and has no order.
 
-_PAGE_NUMBER = re.compile(r"^\W*\d{1,4}\W*$|\bpage \d+(?: ?(?:of|/) ?\d+)?\W*$|^\d+ ?/ ?\d+$", re.I)
+PAGE_NUMBER = re.compile(r"^\W*\d{1,4}\W*$|\bpage \d+(?: ?(?:of|/) ?\d+)?\W*$|^\d+ ?/ ?\d+$", re.I)
 
 
 def in_reading_order(lines: list[Line]) -> list[Line]:
@@ -30,6 +32,35 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
         ordered += _by_column(lines[start:end], gutter)
         start = end
     return ordered
+
+
+def from_the_top(lines: list[Line]) -> list[Line]:
+    """Moves what is drawn late, such as a title, ahead of the text that lies right under it."""
+    runs: list[list[Line]] = []
+    for line in lines:
+        if runs and 0 <= runs[-1][-1].bottom - line.bottom < 2 * line.size:
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    if len(runs) > _MOST_RUNS:
+        return lines
+    ordered: list[tuple[Box, list[Line]]] = []
+    place = 0
+    for run in runs:
+        left, right = min(line.left for line in run), max(line.right for line in run)
+        box = left, run[-1].bottom, right, run[0].bottom
+        over = [index + 1 for index, (other, _) in enumerate(ordered) if _is_over(other, box)]
+        under = [index for index, (other, _) in enumerate(ordered) if _is_over(box, other)]
+        # It follows what was drawn just before it, as far as its neighbours allow.
+        place = min([max([place, *over]), *under])
+        ordered.insert(place, (box, run))
+        place += 1
+    return [line for _, run in ordered for line in run]
+
+
+def _is_over(upper: Box, lower: Box) -> bool:
+    shared = min(upper[2], lower[2]) - max(upper[0], lower[0])
+    return upper[1] > lower[3] and shared > min(upper[2] - upper[0], lower[2] - lower[0]) / 2
 
 
 def _crosses(line: Line, gutter: float) -> bool:
@@ -91,14 +122,18 @@ def _set_apart_at_edges(lines: list[Line]) -> list[Line]:
 
 
 def _key(line: Line) -> tuple[str, int]:
-    return _PAGE_NUMBER.sub("", line.text), round(line.bottom / line.size)
+    return PAGE_NUMBER.sub("", line.text), round(line.bottom / line.size)
 
 
 def labelled_rows(lines: list[Line]) -> list[str] | None:
     """Rows with their headers, if the columns clearly line up: a wrong one is worse than none."""
-    if len(lines) < 3 or not all(line.cells for line in lines):
+    if len(lines) < 3 or not lines[0].cells or sum(bool(line.cells) for line in lines) < 3:
         return None
-    header, *rows = (_row(line, lines[0].cells) for line in lines)
+    # The column that names the rows often has no header.
+    headers = lines[0].cells
+    has_corner = all((line.cells or [line])[0].right < headers[0].left for line in lines[1:])
+    has_corner &= any(len(line.cells) > len(headers) for line in lines)
+    header, rows = _row(lines[0], headers), [_row(line, headers, has_corner) for line in lines[1:]]
     if not header or not all(rows):
         return None
     is_set_apart = lines[0].bold and not lines[1].bold
@@ -107,17 +142,22 @@ def labelled_rows(lines: list[Line]) -> list[str] | None:
     return row_lines([header, *rows], has_header=True)
 
 
-def _row(line: Line, headers: tuple[Line, ...]) -> Row:
+def _row(line: Line, headers: tuple[Line, ...], has_corner: bool = False) -> Row:
     """Empty unless each cell lies under one header of its own."""
+    cells = line.cells or (line,)
     row: Row = {}
-    for cell in line.cells:
+    if has_corner:
+        row[-1], cells = cells[0].text, cells[1:]
+    elif not line.cells:
+        return {}
+    for position, cell in enumerate(cells):
         above = [
             column
             for column, header in enumerate(headers)
             if header.left < cell.right and cell.left < header.right
         ]
-        if not above and len(line.cells) == len(headers):
-            above = [len(row)]
+        if not above and len(cells) == len(headers):
+            above = [position]
         if len(above) != 1 or above[0] in row:
             return {}
         row[above[0]] = cell.text

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from math import dist
 from statistics import median
 
 from knowledge.parsers.pdf.glyphs import Glyph
 from knowledge.parsers.pdf.right_to_left import RIGHT_TO_LEFT, logical_text, reads_leftwards
 from knowledge.parsers.prose import LIST_MARKER, UNSPACED
+from knowledge.parsers.tables import Cell
 
 _SECTION_NUMBER = re.compile(r"\d{1,2}(\.\d{1,2})*\.?|o")
 
@@ -26,6 +28,8 @@ class Line:
     bold: bool
     # The parts between wide gaps, if there are any: table cells, or text in several columns.
     cells: tuple["Line", ...] = ()
+    table: tuple[tuple[Cell, ...], ...] = ()  # If it stands for a whole ruled table, its rows.
+    runs_over: bool = False  # It was brought back from the next page, to end a sentence.
 
     @property
     def width(self) -> float:
@@ -33,7 +37,15 @@ class Line:
 
 
 def to_lines(glyphs: list[Glyph], page: int) -> list[Line]:
-    return [join_cells([_line(cell, page) for cell in _cells(row)]) for row in _rows(glyphs)]
+    lines: list[Line] = []
+    copies: dict[str, Line] = {}
+    for row in _rows(glyphs):
+        line = join_cells([_line(cell, page) for cell in _cells(row)])
+        copy, copies[line.text] = copies.get(line.text), line
+        # Text is drawn twice, a little apart, to look bold or to cast a shadow.
+        if not copy or dist((copy.left, copy.bottom), (line.left, line.bottom)) > line.size / 5:
+            lines.append(line)
+    return lines
 
 
 def join_cells(cells: list[Line]) -> Line:
@@ -114,9 +126,9 @@ def _line(glyphs: list[Glyph], page: int) -> Line:
     if RIGHT_TO_LEFT.search("".join(glyph.text for glyph in glyphs)):
         text = logical_text(glyphs)
     else:
+        pitch = _pitch(glyphs, size)
         text = glyphs[0].text + "".join(
-            f" {glyph.text}" if _starts_word(before, glyph) else glyph.text
-            for before, glyph in pairwise(glyphs)
+            _separator(before, glyph, pitch) + glyph.text for before, glyph in pairwise(glyphs)
         )
     return Line(
         unicodedata.normalize("NFC", text),
@@ -127,6 +139,26 @@ def _line(glyphs: list[Glyph], page: int) -> Line:
         size=size,
         bold=all(glyph.style.bold for glyph in glyphs if glyph.text.isalnum()),
     )
+
+
+def _pitch(glyphs: list[Glyph], size: float) -> float | None:
+    """Letters that are placed one by one at even steps, as for fake bold, leave uneven gaps."""
+    if len(glyphs) < 4 or any(before.style is after.style for before, after in pairwise(glyphs)):
+        return None
+    steps = Counter(round(after.left - before.left, 1) for before, after in pairwise(glyphs))
+    step, count = steps.most_common(1)[0]
+    return step if count > 0.6 * len(glyphs) and step < 0.7 * size else None
+
+
+def _separator(before: Glyph, glyph: Glyph, pitch: float | None) -> str:
+    if round(glyph.left - before.left, 1) == pitch:
+        return ""
+    size = before.style.size
+    is_raised = glyph.style.size < 0.9 * size and glyph.bottom - before.bottom > 0.2 * size
+    is_close = glyph.left - before.right < 0.15 * size
+    if is_raised and is_close and (glyph.text.isdigit() or glyph.text in "-−–+"):
+        return "^"  # Otherwise 10² would read as 102.
+    return " " if _starts_word(before, glyph) else ""
 
 
 def _starts_word(before: Glyph, glyph: Glyph) -> bool:

@@ -3,14 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from enum import Enum, auto
 from itertools import pairwise
 
 from knowledge.parsers.outline import LONGEST_HEADING, Block
 from knowledge.parsers.pdf.layout import labelled_rows
 from knowledge.parsers.pdf.lines import Line
+from knowledge.parsers.pdf.page_breaks import across_pages
 from knowledge.parsers.pdf.right_to_left import reads_leftwards
 from knowledge.parsers.prose import LIST_MARKER, UNSPACED, ends_sentence, join_wrapped
+from knowledge.parsers.rows import has_figures
+from knowledge.parsers.tables import Cell, table_blocks
 
 _Font = tuple[float, bool]  # Size, and whether bold.
 _Paragraph = list[list[Line]]  # Items or rows, each wrapped over one or more lines.
@@ -31,25 +35,37 @@ def to_blocks(pages: list[list[Line]]) -> Iterator[Block]:
     if not lines:
         return
     vocabulary = _Vocabulary(line.text for line in lines)
-    body, spacing = _body_font(lines), _usual_spacing(lines)
-    paragraphs = [paragraph for page in pages for paragraph in _paragraphs(page, spacing)]
+    body, spacing = body_font(lines), _usual_spacing(lines)
+    paragraphs = [
+        paragraph
+        for page in across_pages(pages, body[0])
+        for paragraph in _paragraphs(page, spacing)
+    ]
     sizes = {paragraph[0][0].size for paragraph in paragraphs if _is_heading(paragraph, body)}
     levels = {size: level for level, size in enumerate(sorted(sizes, reverse=True), 1)}
     for paragraph in paragraphs:
         first = paragraph[0][0]
         items = [vocabulary.join([line.text for line in item]) for item in paragraph]
-        if _is_heading(paragraph, body):
+        if first.table:
+            rows = [[_unwrapped(cell, vocabulary) for cell in row] for row in first.table]
+            yield from (replace(block, page=first.page) for block in table_blocks(rows))
+        elif _is_heading(paragraph, body):
             yield Block(vocabulary.join(items), levels[first.size], first.page)
         else:
-            rows = labelled_rows([line for item in paragraph for line in item])
-            yield Block("\n".join(rows or items), page=first.page)
+            labelled = labelled_rows([line for item in paragraph for line in item])
+            yield Block("\n".join(labelled or items), page=first.page)
+
+
+def _unwrapped(cell: Cell, vocabulary: "_Vocabulary") -> Cell:
+    texts = (vocabulary.join(block.text.split("\n")) for block in cell.blocks)
+    return replace(cell, blocks=[Block(text) for text in texts])
 
 
 def _font(line: Line) -> _Font:
     return line.size, line.bold
 
 
-def _body_font(lines: list[Line]) -> _Font:
+def body_font(lines: Iterable[Line]) -> _Font:
     characters: Counter[_Font] = Counter()
     for line in lines:
         characters[_font(line)] += len(line.text)
@@ -69,7 +85,11 @@ def _usual_spacing(lines: list[Line]) -> float:
 def _is_heading(paragraph: _Paragraph, body: _Font) -> bool:
     lines = [line for item in paragraph for line in item]
     text = " ".join(line.text for line in lines)
-    if len(lines) > 3 or len(text) > LONGEST_HEADING or any(line.cells for line in lines):
+    if (
+        len(lines) > 3
+        or len(text) > LONGEST_HEADING
+        or any(line.cells or line.table for line in lines)
+    ):
         return False
     if sum(map(str.isalpha, text)) < 2 or text.endswith((".", ",", ";", "。")) or text[0] == "•":
         return False
@@ -85,6 +105,9 @@ def _paragraphs(lines: list[Line], spacing: float) -> Iterator[_Paragraph]:
     paragraph = [[lines[0]]]
     for index, (line, following) in enumerate(pairwise(lines)):
         nearby = lines[max(0, index - 8) : index + 9]
+        if _is_subheading(lines, index) or _is_subheading(lines, index + 1):
+            paragraph.append([following])
+            continue
         match _break_between(line, following, nearby, spacing):
             case _Break.WRAP:
                 paragraph[-1].append(following)
@@ -96,8 +119,22 @@ def _paragraphs(lines: list[Line], spacing: float) -> Iterator[_Paragraph]:
     yield paragraph
 
 
+def _is_subheading(lines: list[Line], index: int) -> bool:
+    """True of a lone cell between rows of a table, unless a new header follows it."""
+    if not 0 < index < len(lines) - 1:
+        return False
+    above, line, below = lines[index - 1 : index + 2]
+    if line.cells or line.table or not above.cells or not below.cells or below.bold:
+        return False
+    is_close = 0.5 < _step(above, line) < 2 and 0.5 < _step(line, below) < 2
+    figures = has_figures({0: below.cells[-1].text})
+    return is_close and figures and line.right < above.cells[1].left
+
+
 def _break_between(line: Line, following: Line, nearby: list[Line], spacing: float) -> _Break:
-    if abs(line.size - following.size) > 0.08 * line.size:
+    if following.runs_over:
+        return _Break.WRAP
+    if line.table or following.table or abs(line.size - following.size) > 0.08 * line.size:
         return _Break.PARAGRAPH
     step = _step(line, following)
     if step < 0.5:
@@ -105,6 +142,8 @@ def _break_between(line: Line, following: Line, nearby: list[Line], spacing: flo
         return _Break.WRAP if _runs_on(line, following) else _Break.PARAGRAPH
     if line.cells and following.cells and step < 3:
         return _Break.LINE
+    if following.cells and following.bold:  # A table starts with its header.
+        return _Break.PARAGRAPH
     is_item = line.cells or following.cells or LIST_MARKER.match(following.text)
     wraps = not is_item and _is_full(line, following, nearby)
     # One paragraph may be set more openly than the rest, as with a taller script.
