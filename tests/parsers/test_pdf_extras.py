@@ -142,6 +142,15 @@ def test_a_raised_figure_is_marked():
     assert as_text(read(document)) == "At most 10^5 cells by the 2nd day."
 
 
+def test_a_footnote_mark_does_not_join_figures_that_are_drawn_one_by_one():
+    document = new_pdf()
+    for place, figure in enumerate("83190"):
+        document.text(20 + 2.2 * place, 20, figure)
+    document.set_font_size(7)
+    document.text(20 + 2.2 * 5, 18.5, "2")
+    assert as_text(read(document)) == "83190^2"
+
+
 def test_fake_bold_is_read_once_and_in_whole_words():
     document = new_pdf()
     for place, letter in enumerate("Limiting liability"):

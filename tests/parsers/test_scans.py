@@ -114,6 +114,7 @@ def test_without_tesseract_the_remedy_and_the_missing_pages_are_named(monkeypatc
     assert warning.startswith("Page 2 was not read") and "apt install" in warning
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 @pytest.mark.parametrize("start", [b"", b"II*\0\n", b"\x89PNG\r\n"])
 def test_a_list_of_paths_never_reaches_tesseract(stand_in, tmp_path, start):
     stand_in(f"touch {tmp_path}/ran")

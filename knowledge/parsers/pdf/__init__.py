@@ -154,7 +154,7 @@ def _is_picture(page: pypdfium2.PdfPage, characters: int) -> bool:
     covered = sum(
         (right - left) * (top - bottom) for left, bottom, right, top in map(bounds, images)
     )
-    return bool(covered > page.get_width() * page.get_height() / 2)
+    return bool(covered > page.get_width() * page.get_height() / 4)
 
 
 def _draw(data: bytes, scan: _Page) -> tuple[Image, int]:

@@ -151,9 +151,9 @@ def _pitch(glyphs: list[Glyph], size: float) -> float | None:
 
 
 def _separator(before: Glyph, glyph: Glyph, pitch: float | None) -> str:
-    if round(glyph.left - before.left, 1) == pitch:
-        return ""
     size = before.style.size
+    if round(glyph.left - before.left, 1) == pitch and glyph.style.size == size:
+        return ""
     is_raised = glyph.style.size < 0.9 * size and glyph.bottom - before.bottom > 0.2 * size
     is_close = glyph.left - before.right < 0.15 * size
     if is_raised and is_close and (glyph.text.isdigit() or glyph.text in "-−–+"):

@@ -40,16 +40,17 @@ class Scans:
         progress.report(self._done / self._count)
         self._done += 1
         try:
-            found = list(_found_lines(tesseract.recognise(*draw(), self._languages)))
+            hocr = tesseract.recognise(*draw(), self._languages)
         except tesseract.Failed:
             self._outcomes["failed"].append(page)
             return []
         finally:
             progress.report(self._done / self._count)
+        found = list(_found_lines(hocr))
         clear = [line for line in found if line.confidence >= _LEAST_CONFIDENCE]
         if clear:
             self._outcomes["read"].append(page)
-        if len(clear) < len(found) or not (clear or has_text):
+        if len(clear) < len(found) or (_skips_much(hocr) if clear else not has_text):
             self._outcomes["unclear"].append(page)
         return in_reading_order(to_lines(list(_glyphs(clear, self._size)), page))
 
@@ -113,7 +114,7 @@ def _found_lines(hocr: Element) -> Iterator[_FoundLine]:
             continue
         about = _properties(line)
         turns = round(about.get("textangle", [0])[0] / 90) % 4
-        corners = (_properties(word)["bbox"] for word in words)
+        corners = map(_box, words)
         boxes = [turned((a, -d, c, -b), turns) for a, b, c, d in corners]
         yield _FoundLine(
             [(_text(word), box[0], box[2]) for word, box in zip(words, boxes, strict=True)],
@@ -123,13 +124,27 @@ def _found_lines(hocr: Element) -> Iterator[_FoundLine]:
         )
 
 
+def _skips_much(hocr: Element) -> bool:
+    """Tesseract passes over what it takes for a photograph, which can be a table."""
+
+    def area(kind: str) -> float:
+        boxes = (_box(each) for each in hocr.iterfind(f".//*[@class='{kind}']"))
+        return sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+
+    return area("ocr_photo") > area("ocr_page") / 20
+
+
+def _box(element: Element) -> list[float]:
+    return _properties(element)["bbox"]
+
+
 def _text(word: Element) -> str:
     return "".join(word.itertext()).strip()
 
 
 def _properties(element: Element) -> dict[str, list[float]]:
     parts = map(str.split, element.attrib["title"].split(";"))
-    return {name: [float(value) for value in values] for name, *values in parts}
+    return {name: [float(value) for value in values] for name, *values in parts if name != "image"}
 
 
 def _glyphs(lines: list[_FoundLine], body: float) -> Iterator[Glyph]:
