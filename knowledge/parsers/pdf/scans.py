@@ -110,7 +110,7 @@ class _FoundLine:
 def _found_lines(hocr: Element) -> Iterator[_FoundLine]:
     for line in hocr.iter():
         words = [word for word in line if word.get("class") == "ocrx_word" and _text(word)]
-        if not words:
+        if not any(map(str.isalnum, "".join(map(_text, words)))):  # Specks are read as signs.
             continue
         about = _properties(line)
         turns = round(about.get("textangle", [0])[0] / 90) % 4
