@@ -17,6 +17,7 @@ import pytest
         ("recall --turns 50 --questions 2", r"\n +50 +\d"),
         ("dashboard --traces 200 --to-count 100", r"metrics"),
         ("syncing --files 3", r"again: .* 0 parsed"),
+        ("scans --pages 1 --people 2 --idle-seconds 2", r"1 pages: "),
         ("languages", r"\nEnglish +8 +[678] "),
     ],
 )

@@ -117,7 +117,7 @@ class _Remote:
             except subprocess.TimeoutExpired:
                 raise Unreachable("rclone did not finish within half an hour.") from None
             if done.returncode:
-                raise Unreachable(f"rclone says: {self._safe(done.stderr)}")
+                raise Unreachable(f"rclone says: {self._safe(done.stderr).rstrip('.')}.")
             output.seek(0)
             yield output
 

@@ -85,11 +85,13 @@ def test_an_unchanged_file_is_not_even_opened(feed, monkeypatch):
     assert sync(feed).counts == {"unchanged": 3}
 
 
-def test_each_file_that_is_left_out_says_why(feed, share, tmp_path):
+def test_each_file_that_is_left_out_says_why(feed, share, tmp_path, browse, admin):
     write(tmp_path, {"outside.txt": "Salaries.", "share/tool.exe": "MZ", "share/empty.txt": ""})
     (share / "link.txt").symlink_to(tmp_path / "outside.txt")
     (share / "up").symlink_to(tmp_path)
     why = problems(sync(feed))
+    page = browse(admin).get(f"/documents/sources/{feed.pk}/").text
+    assert all(problem in page for problem in why.values())
     assert "leads out" in why.pop("share/link.txt")
     assert "not supported" in why.pop("share/tool.exe")
     assert "empty" in why.pop("share/empty.txt")
