@@ -3,10 +3,13 @@
 import os
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.store import opened_store, options
 from benchmarks.texts import TOPICS, Writer
+from tests.support.browsing import signed_in, submit
+from tests.support.fixtures import PASSWORD
 from tests.support.processes import Process, Server
 from tests.support.services import wait_until
 from tests.support.sources import write
@@ -19,22 +22,23 @@ def main():
     with (
         tempfile.TemporaryDirectory() as folder,
         opened_store(asked.profile, RAGCHAT_SOURCE_ROOTS=folder),
-        Process("worker", "--beat") if asked.profile == "server" else Server(),
+        Process("worker", "--beat") if asked.profile == "server" else nullcontext(),
+        Server() as server,
     ):
         from knowledge.models import Document, Edition, Feed
-        from knowledge.sources.feeds import add_feed, request_sync
+        from knowledge.sources.feeds import add_feed
         from ragchat.accounts.users import add_user, new_user
 
         writer = Writer(seed=3)
         for n in range(asked.files):
             write(Path(folder), {f"{n // 100}/{n}.txt": writer.text(n % TOPICS, 60)})
-        staff = add_user(new_user("staff", None), "staff")
-        feed = add_feed(staff, "folder", "Share", folder, 0)
+        staff = add_user(new_user("staff", PASSWORD), "staff")
+        browser = signed_in(server, staff)
+        page = f"/documents/sources/{add_feed(staff, 'folder', 'Share', folder, 0).pk}/"
         for run in ("first", "again"):
             editions = set(Edition.objects.values_list("pk", flat=True))
             started = time.perf_counter()
-            if run == "again":
-                request_sync(feed)
+            submit(browser, page, f"{page}do/", do="sync")
             wait_until(lambda: not Feed.objects.get().wanted, 7200)
             wait_until(lambda: not Document.objects.filter(status="pending").exists(), 7200)
             seconds = time.perf_counter() - started
