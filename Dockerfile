@@ -9,9 +9,10 @@ RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel . \
 
 FROM base
 # The model hub and chat servers are checked against the system's certificates.
+# rclone reaches drives and shares.
 # Tesseract reads scans. Add a package such as tesseract-ocr-deu for each language besides English.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates tesseract-ocr \
+    && apt-get install --yes --no-install-recommends ca-certificates rclone tesseract-ocr \
     && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 10001 --create-home ragchat \

@@ -79,6 +79,10 @@ def module_for(filename: str, data: bytes) -> str:
         return choose_module(_MODULES[_extension(filename)], data)
 
 
+def is_picture(filename: str) -> bool:
+    return _MODULES.get(_extension(filename)) == "image"
+
+
 def may_hide(filename: str, start: bytes = b"") -> bool:
     """Whether a file of this name, which starts so, can hold more than it shows."""
     named = _MODULES.get(_extension(filename), "")

@@ -13,10 +13,6 @@ from tests.support.services import wait_until
 from tests.support.sources import FILES, webdav, website, write
 
 
-def shot(page, name):
-    page.screenshot(path=f"/tmp/shots/{name}.png", full_page=True)
-
-
 @pytest.fixture
 def server(real_servers, tmp_path_factory):
     roots = str(tmp_path_factory.getbasetemp())
@@ -60,12 +56,10 @@ def test_answers_follow_a_source_and_outlast_its_outage(
             config = source.enter_context(webdav(find_program("rclone"), share))
             page.get_by_label("rclone configuration").fill(config)
         assert not serious_faults(page)
-        shot(page, f"{kind}-form")
         press(page, "Add and sync")
         expect(synced(page)).to_contain_text("3 added")
         assert not member.search("apples")
         assert not serious_faults(page)
-        shot(page, f"{kind}-first")
         page.get_by_label("Everyone with an account").check()
         press(page, "Choose these readers")
         expect(page.get_by_role("button", name="Choose these readers")).to_be_hidden()
@@ -86,11 +80,9 @@ def test_answers_follow_a_source_and_outlast_its_outage(
 
     press(page, "Sync now")
     expect(synced(page).get_by_role("alert")).to_contain_text("Nothing was removed")
-    shot(page, f"{kind}-outage")
     expect(answer("What does a crate of apples cost?").text).to_contain_text("190 euros")
     page.goto("/documents/sources/")
     expect(page.locator("main")).to_contain_text(Feed.objects.get().problem)
-    shot(page, f"{kind}-list")
 
 
 def test_a_member_finds_a_document_reads_it_and_asks_about_it_alone(visit, member, add_documents):
@@ -101,17 +93,14 @@ def test_a_member_finds_a_document_reads_it_and_asks_about_it_alone(visit, membe
     press(page, "Search")
     expect(page.get_by_role("list", name="Documents").get_by_role("link")).to_have_count(2)
     assert not serious_faults(page)
-    shot(page, "library")
     press(page, "oslo.txt", "link")
     expect(page.locator(".reading")).to_contain_text("49 weeks")
     assert not serious_faults(page)
-    shot(page, "reading")
     press(page, "Ask about this")
     chat = ChatPage(page)
     chat.ask("How long does parental leave last?")
     expect(chat.text).to_contain_text("49 weeks")
     expect(chat.text).not_to_contain_text("12 weeks")
-    shot(page, "limited")
     page.get_by_role("link", name="Limited to").click()
     page.get_by_label("Choose oslo.txt").uncheck()
     press(page, "Back to the chat")

@@ -1,4 +1,6 @@
 import pytest
+from django.core.management import call_command
+from PIL import Image
 
 from knowledge.models import Document
 from ragchat.base.jobs import Claim
@@ -29,3 +31,10 @@ def test_a_scan_shows_its_progress_and_becomes_searchable(staff, monkeypatch):
 def test_an_attached_scan_is_read(member):
     attachment = member.attach(member.start(), "scan.pdf", make_scan(PAGES))
     assert attachment["status"] == "ready" and "OCR" in attachment["warning"]
+
+
+def test_a_logo_in_a_folder_does_not_fail_the_command(store, tmp_path, capsys):
+    Image.new("RGB", (60, 60), "teal").save(tmp_path / "logo.png")
+    (tmp_path / "bins.txt").write_text(PAGES[1])
+    call_command("ingest", tmp_path)
+    assert capsys.readouterr().out.endswith("1 ready, 1 skipped\n")

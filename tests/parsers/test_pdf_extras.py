@@ -93,7 +93,7 @@ def test_bundles_are_opened_only_so_deep():
         document.embed_file(bytes=data, basename="inner.pdf")
         data = bytes(document.output())
     parsed = parse("a.pdf", data)
-    assert LEAVE not in as_text(parsed) and "nested too deeply" in parsed.warning
+    assert LEAVE not in as_text(parsed) and "inside one another" in parsed.warning
 
 
 def with_table(rows, **options):

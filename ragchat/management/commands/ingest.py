@@ -18,7 +18,7 @@ from knowledge.ingestion.uploads import ingest_next, pending_documents
 from knowledge.library.documents import Outcome, WouldReplace, add_document, retry_document
 from knowledge.library.tags import add_tags, checked_tags
 from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document, Feed, FeedFile
-from knowledge.parsers import EXTENSIONS
+from knowledge.parsers import EXTENSIONS, is_picture
 from knowledge.sources.feeds import feed_of_folder, note_origin
 from knowledge.sources.folders import files_under, list_folder
 from knowledge.sources.listing import Unreachable
@@ -158,6 +158,8 @@ class Command(BaseCommand):
             outcome = self.waiting[document.pk]
         if document.held and document.status == Document.Status.READY:
             outcome = "held"
+        if outcome == Document.Status.FAILED and is_picture(name) and "/" in name:
+            outcome = "skipped"  # a folder's logos and photographs are no fault of the run
         if document.collection_id != (self.collection_id or DEFAULT_COLLECTION_ID):
             name += f" (in {document.collection.name})"
         self._report(outcome, name, document.error or warning_about(document))
