@@ -262,6 +262,7 @@ class FeedFile(models.Model):
     name = models.CharField(max_length=500)
     stamp = models.CharField(max_length=200, default="")  # while it is the same, so is the file
     sha256 = models.CharField(max_length=64, default="")
+    later_digests = models.JSONField(default=list)  # of its versions since staff deleted it
     document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="+")
     change = models.CharField(max_length=10, choices=Change, default="")
     changed_at = models.DateTimeField(default=timezone.now)
@@ -269,6 +270,10 @@ class FeedFile(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["feed", "name"], name="listed_once")]
+
+    @property
+    def serves(self) -> bool:
+        return self.document is not None and not self.document.removed
 
     @property
     def is_kept_out(self) -> bool:

@@ -23,6 +23,16 @@ def collections_of(user: User) -> QuerySet[Any]:
     return visible.prefetch_related("groups").order_by("name")
 
 
+def narrowest(ids: Sequence[UUID]) -> UUID | None:
+    """The first whose readers can all read the others too, if there is one."""
+    if len(set(ids)) == 1:
+        return ids[0]
+    restricted = Collection.objects.filter(pk__in=ids, restricted=True).prefetch_related("groups")
+    groups = {each.pk: set(each.groups.all()) for each in restricted}
+    fitting = [pk for pk in groups if all(groups[pk] <= others for others in groups.values())]
+    return min(fitting, key=ids.index, default=None) if groups else ids[0]
+
+
 def lock_collection(collection_id: UUID) -> Collection:
     """The index lock keeps a collection from being deleted while a document enters it."""
     lock_index()

@@ -77,6 +77,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=500)),
                 ("stamp", models.CharField(default="", max_length=200)),
                 ("sha256", models.CharField(default="", max_length=64)),
+                ("later_digests", models.JSONField(default=list)),
                 (
                     "change",
                     models.CharField(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from pathlib import Path
-from uuid import NAMESPACE_URL, uuid5
+from uuid import NAMESPACE_URL, UUID, uuid5
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -141,6 +141,17 @@ def feed_of_folder(folder: Path) -> Feed:
     return Feed.objects.get_or_create(pk=key, kind=Feed.Kind.FOLDER, place=stored_name(place))[0]
 
 
+def rival_of(feed: Feed, collection_id: UUID | None) -> Feed | None:
+    """Another folder of the same name, whose documents the files of this one would replace."""
+    others = Feed.objects.filter(collection=None, place__endswith=f"/{Path(feed.place).name}")
+    if collection_id:
+        others = others.filter(files__document__collection=collection_id)
+    others = others.filter(files__document__removed=False).exclude(pk=feed.pk).distinct()
+    here = Path(feed.place).resolve()
+    there = ((each, Path(each.place).resolve()) for each in others)
+    return next((each for each, place in there if place != here and place.is_dir()), None)
+
+
 def note_origin(feed: Feed, name: str, document: Document) -> None:
     """So that a later `ingest --sync` knows what came from its folder."""
     came = {"document": document, "sha256": document.sha256, "stamp": ""}
@@ -188,7 +199,8 @@ def _finish(claim: Claim[Feed], **outcome: object) -> None:
 
 def _listing_of(feed: Feed) -> AbstractContextManager[Listing]:
     if feed.kind == Feed.Kind.WEBSITE:
-        return crawled(feed.place, **feed.options)
+        known = feed.files.exclude(document=None).values_list("document__address", flat=True)
+        return crawled(feed.place, known, **feed.options)
     if feed.kind == Feed.Kind.REMOTE:
         return remotes.listed(feed)
     return nullcontext(list_folder(allowed_folder(feed.place), is_confined=True))

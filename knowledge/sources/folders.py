@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -25,20 +26,40 @@ def files_under(path: Path) -> Iterator[tuple[str, Path]]:
     if not path.is_dir():
         yield path.name, path
         return
+    yield from _walk(path, Listing())
+
+
+def _walk(path: Path, listing: Listing) -> Iterator[tuple[str, Path]]:
+    """Notes in `listing` the folders that are empty, or only links."""
     top = Path(os.path.abspath(path)).name  # noqa: PTH100 (a link keeps its own name)
+
+    def name_of(file: Path) -> str:
+        return (top / file.relative_to(path)).as_posix()
+
     unlisted: list[OSError] = []
     for folder, subfolders, names in os.walk(path, onerror=unlisted.append):
+        if not (subfolders or names):
+            listing.empty_folders.append(name_of(Path(folder)))
         subfolders[:] = sorted(
             name
             for name in subfolders
             if not is_clutter(name) and Path(folder, name).resolve() != settings.DATA_DIR
         )
-        for name in sorted(names):
-            file = Path(folder, name)
-            if not is_clutter(name) and file.is_file():
-                yield (top / file.relative_to(path)).as_posix(), file
+        for link in filter(os.path.islink, (Path(folder, name) for name in subfolders)):
+            listing.skipped[name_of(link)] = "It is a link to a folder, which is not followed."
+        for file in (Path(folder, name) for name in sorted(names) if not is_clutter(name)):
+            if _may_be_a_file(file):
+                yield name_of(file), file
     for error in unlisted:
         yield error.filename, Path(error.filename)
+
+
+def _may_be_a_file(path: Path) -> bool:
+    """Not a pipe, or a link to nothing."""
+    try:
+        return stat.S_ISREG(path.stat().st_mode)
+    except OSError as error:
+        return error.errno not in (errno.ENOENT, errno.ELOOP)
 
 
 def allowed_folder(place: str) -> Path:
@@ -54,10 +75,10 @@ def list_folder(folder: Path, is_confined: bool) -> Listing:
     if not folder.is_dir():
         raise Unreachable("The folder is not there. Is its drive mounted?")
     listing = Listing()
-    for name, file in files_under(folder):
+    for name, file in _walk(folder, listing):
         try:
             found = file.stat()
-            if file.is_dir():
+            if stat.S_ISDIR(found.st_mode):
                 raise PermissionError(errno.EACCES, "A folder could not be listed")
         except OSError as error:
             listing.problems[name] = listing.incomplete = f"{error.strerror}."

@@ -24,6 +24,8 @@ class Entry:
 class Listing:
     entries: list[Entry] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)  # by name, what is there but unread
+    skipped: dict[str, str] = field(default_factory=dict)  # and what is not to be read
+    empty_folders: list[str] = field(default_factory=list)
     incomplete: str = ""  # why it may lack files that are still there
 
 

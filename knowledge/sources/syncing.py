@@ -1,12 +1,11 @@
 """Brings a source's documents into line with a listing of it.
 
 - Each file is committed by itself, so a sync that is killed goes on where it was.
-- A document stays in its collection, wherever its file moves, and what staff deleted stays out.
-- Only a whole listing removes anything, and only a person removes most of a source.
+- Only a whole listing removes anything, and only a person removes what looks like an outage.
 """
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -20,13 +19,14 @@ from knowledge.library import documents
 from knowledge.library.documents import MAX_FILENAME_LENGTH
 from knowledge.models import Document, Feed, FeedFile
 from knowledge.parsers import EXTENSIONS
+from knowledge.sources.bringing import KEPT_OUT, UNCHANGED, Bringer, own_name
 from knowledge.sources.listing import Entry, Listing, Unreachable
 from ragchat.base.errors import NotFound, Refusal, as_outage
 from ragchat.base.jobs import Abandoned, Claim, stopping
 from ragchat.base.text import clean_line
 
 Change = FeedFile.Change
-SKIPPED, FAILED, UNCHANGED, KEPT_OUT = "skipped", "failed", "unchanged", "kept out"
+SKIPPED, FAILED = "skipped", "failed"
 Report = Callable[[str, FeedFile], object]
 
 
@@ -36,33 +36,40 @@ class Sync:
     ) -> None:
         self._claim, self._feed, self._collection_id = claim, claim.job, collection_id
         self._report, self.counts = report, Counter[str]()
-        self._files = {each.name: each for each in self._feed.files.select_related("document")}
-        self._alike: dict[str, list[FeedFile]] = defaultdict(list)  # by digest, and by last name
-        for file in (each for each in self._files.values() if each.sha256):
-            self._alike[file.sha256].append(file)
-            self._alike[_last_name(file.name)].append(file)
+        self._unread: set[str] = set()  # own names of new files that could not be read
 
     def follow(self, listing: Listing, may_remove_all: bool = False) -> str:
         """Returns why it left in what may have gone, if it did."""
-        entries = {stored_name(each.name): each for each in listing.entries}
-        problems = {stored_name(name): why for name, why in listing.problems.items()}
-        self._listed, self._is_whole = {*entries, *problems}, not listing.incomplete
-        before = sum(map(_serves, self._files.values()))
+        self._files = {each.name: each for each in self._feed.files.select_related("document")}
+        entries: dict[str, Entry] = {}
+        left_out = {stored_name(name): (SKIPPED, why) for name, why in listing.skipped.items()}
+        left_out |= {stored_name(name): (FAILED, why) for name, why in listing.problems.items()}
+        for entry in listing.entries:
+            if entries.setdefault(stored_name(entry.name), entry) is not entry:
+                why = "Another file has almost the same name. Rename one of them."
+                left_out[stored_name(f"{entry.name} (another)")] = FAILED, why
+        listed, is_whole = {*entries, *left_out}, not listing.incomplete
+        before = sum(each.serves for each in self._files.values())
+        bringer = Bringer(self._files.values(), listed, is_whole, self._collection_id)
         for name, entry in entries.items():
-            self._keep_up(self._files.get(name) or FeedFile(feed=self._feed, name=name), entry)
-        for name, why in problems.items():
-            self._note(self._files.get(name) or FeedFile(feed=self._feed, name=name), FAILED, why)
-        if listing.incomplete:
-            return f"{listing.incomplete} So nothing was removed."
-        gone = [each for each in self._files.values() if each.name not in self._listed]
+            self._keep_up(self._file(name), entry, bringer)
+        for name, (outcome, why) in left_out.items():
+            self._note(self._file(name), outcome, why)
+        gone = [each for each in self._files.values() if each.pk and each.name not in listed]
         FeedFile.objects.filter(pk__in=[each.pk for each in gone if not each.sha256]).delete()
-        gone = list(filter(_serves, gone))
-        return self._remove(gone, before, is_most=2 * len(gone) > before and not may_remove_all)
+        if not is_whole:
+            return f"{listing.incomplete} So nothing was removed."
+        gone = [each for each in gone if each.serves and own_name(each.name) not in self._unread]
+        doubted = gone if 2 * len(gone) > before else _of_emptied_folders(gone, listing)
+        return self._remove(gone, [] if may_remove_all else doubted, before)
 
-    def _keep_up(self, file: FeedFile, entry: Entry) -> None:
-        if file.is_kept_out:
+    def _file(self, name: str) -> FeedFile:
+        return self._files.get(name) or FeedFile(feed=self._feed, name=name)
+
+    def _keep_up(self, file: FeedFile, entry: Entry, bringer: Bringer) -> None:
+        if file.stamp == entry.stamp and file.is_kept_out:
             return self._note(file, KEPT_OUT)
-        if _serves(file) and file.stamp == entry.stamp and file.change != Change.LEAVING:
+        if file.stamp == entry.stamp and file.serves and file.change != Change.LEAVING:
             return self._note(file, UNCHANGED)
         if PurePosixPath(file.name).suffix.lower() not in EXTENSIONS:
             return self._note(file, SKIPPED, "This type of file is not supported.")
@@ -72,10 +79,12 @@ class Sync:
             with entry.open() as opened:
                 content = File(opened)
                 content.size = opened.seek(0, 2)
-                outcome = self._bring(file, content)
+                outcome = bringer.bring(file, content)
         except (Unreachable, Refusal, OSError) as error:
             if as_outage(error) or getattr(error, "status", 0) >= 500:
                 raise  # of this site's, and so of every file
+            if not file.sha256:
+                self._unread.add(own_name(file.name))
             return self._note(file, FAILED, getattr(error, "strerror", None) or str(error))
         Document.objects.filter(pk__in=[file.document_id]).update(address=entry.address)
         if outcome in Change.values or file.change == Change.LEAVING:
@@ -84,48 +93,9 @@ class Sync:
         file.save()
         return self._note(file, outcome)
 
-    def _bring(self, file: FeedFile, content: "File[bytes]") -> str:
-        sha256, place = documents.sha256_of(content), self._collection_id
-        outcome: str = Change.REPLACED
-        if not file.document and (twin := self._twin(file, sha256)):
-            if twin.is_kept_out:
-                file.sha256 = twin.sha256  # so that they are let in together
-                return KEPT_OUT
-            assert twin.document
-            if self._is_whole and twin.name not in self._listed:
-                self._take_over(file, twin)
-                outcome = Change.MOVED
-            elif twin.document.moved_from:  # staff chose who may read these words
-                place = twin.document.collection_id
-        if document := file.document:
-            is_named_alike = _last_name(document.filename) == _last_name(file.name)
-            if sha256 == file.sha256 and _serves(file) and is_named_alike:
-                documents.rename(document, file.name)
-                return outcome if outcome == Change.MOVED else UNCHANGED
-            outcome = Change.ADDED if document.removed else outcome
-            documents.replace_document(document, file.name, content, None)
-        else:
-            file.document, added = documents.add_document(file.name, content, None, place)
-            outcome = added.value
-        file.sha256 = sha256
-        return outcome
-
-    def _twin(self, file: FeedFile, sha256: str) -> FeedFile | None:
-        """A file with the same bytes, or one of the same name that is no longer where it was."""
-        named = [f for f in self._alike[_last_name(file.name)] if f.name not in self._listed]
-        alike = [each for each in (*self._alike[sha256], *named) if each.pk]
-        return min(alike, key=lambda f: (not f.is_kept_out, f.name in self._listed), default=None)
-
-    @transaction.atomic
-    def _take_over(self, file: FeedFile, old: FeedFile) -> None:
-        file.document, file.sha256 = old.document, old.sha256
-        file.save()
-        del self._files[old.name]
-        old.delete()
-
-    def _remove(self, gone: list[FeedFile], before: int, is_most: bool) -> str:
+    def _remove(self, gone: list[FeedFile], doubted: list[FeedFile], before: int) -> str:
         agreed = {f.pk for f in gone if self._feed.may_remove and f.change == Change.LEAVING}
-        waiting = {each.pk for each in gone} - agreed if is_most else set()
+        waiting = {each.pk for each in doubted} - agreed
         for file in gone:
             self._check_claim()
             change = Change.LEAVING if file.pk in waiting else Change.REMOVED
@@ -161,9 +131,8 @@ def stored_name(name: str) -> str:
     return unicodedata.normalize("NFC", clean_line(name))[-MAX_FILENAME_LENGTH:]
 
 
-def _serves(file: FeedFile) -> bool:
-    return file.document is not None and not file.document.removed
-
-
-def _last_name(name: str) -> str:
-    return PurePosixPath(name).name
+def _of_emptied_folders(gone: list[FeedFile], listing: Listing) -> list[FeedFile]:
+    """Several at once, which is how a drive looks when it is not mounted."""
+    emptied = tuple(f"{stored_name(name)}/" for name in listing.empty_folders)
+    files = [each for each in gone if each.name.startswith(emptied)]
+    return files if len(files) > 1 else []

@@ -5,8 +5,9 @@ import html
 import mimetypes
 import posixpath
 import re
+import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from io import BytesIO
@@ -17,7 +18,7 @@ import httpx2
 from protego import Protego
 from selectolax.lexbor import LexborHTMLParser
 
-from knowledge.parsers import EXTENSIONS
+from knowledge.parsers import EXTENSIONS, MAX_FILE_BYTES
 from knowledge.sources.fetching import AGENT, fetch, new_client
 from knowledge.sources.listing import Entry, Listing, Unreachable, open_bytes
 from ragchat.base.jobs import Abandoned, stopping
@@ -32,6 +33,10 @@ _SITEMAP = re.compile(rb"<(?:urlset|sitemapindex)\b")
 _GONE = (404, 410)
 
 
+class _Closed(Unreachable):
+    """Not for the crawler, as a sign-in page is. It is an outage only if it was open before."""
+
+
 def web_address(text: str, base: httpx2.URL | None = None) -> httpx2.URL | None:
     with suppress(httpx2.InvalidURL, ValueError):
         url = (base.join(text.strip()) if base else httpx2.URL(text)).copy_with(fragment=None)
@@ -41,21 +46,23 @@ def web_address(text: str, base: httpx2.URL | None = None) -> httpx2.URL | None:
 
 
 @contextmanager
-def crawled(place: str, pages: int, depth: int) -> Iterator[Listing]:
+def crawled(place: str, known: Iterable[str], pages: int, depth: int) -> Iterator[Listing]:
+    """`known` are the addresses of its documents."""
     with TemporaryDirectory(prefix="ragchat-crawl-") as scratch, new_client() as client:
-        yield _Crawl(client, httpx2.URL(place), Path(scratch), depth).listing(pages)
+        yield _Crawl(client, httpx2.URL(place), Path(scratch), depth).listing(pages, known)
 
 
 class _Crawl:
     def __init__(self, client: httpx2.Client, start: httpx2.URL, scratch: Path, depth: int) -> None:
         self._client, self._start, self._scratch, self._depth = client, start, scratch, depth
         path = PurePosixPath(start.path)
-        self._within = path.parent if path.suffix and not start.path.endswith("/") else path
-        self._listing, self._bytes = Listing(), 0
+        self._within = path.parent if re.search(r"\.[A-Za-z]{2,5}$", start.path) else path
+        self._listing, self._bytes, self._stamps = Listing(), 0, set[str]()
         self._due, self._seen = deque([(start, 0)]), {start}
-        self._rules = self._robots()
+        self._rules, self._sitemaps = self._robots(), set[httpx2.URL]()
 
-    def listing(self, pages: int) -> Listing:
+    def listing(self, pages: int, known: Iterable[str]) -> Listing:
+        known = {address.rstrip("/") for address in known}
         for number in range(pages):
             if not self._due or self._bytes > _MOST_BYTES:
                 break
@@ -65,8 +72,12 @@ class _Crawl:
             except Unreachable as cause:
                 if url == self._start:
                     raise
-                self._listing.problems[str(url)] = str(cause)
-                self._listing.incomplete = "Some pages could not be read."
+                is_needed = str(url).rstrip("/") in known or url in self._sitemaps
+                if isinstance(cause, _Closed) and not is_needed:
+                    self._listing.skipped[str(url)] = str(cause)
+                else:
+                    self._listing.problems[str(url)] = str(cause)
+                    self._listing.incomplete = "Some pages could not be read."
         if self._due:
             self._listing.incomplete = "The crawl stopped at its limit of pages, or of 5 GB."
         return self._listing
@@ -93,33 +104,36 @@ class _Crawl:
                 response = fetch(self._client, url, into)
             if response.is_success:
                 return self._take(url, depth, file, response.headers.get("Content-Type", ""))
-            if response.status_code in _GONE:
+            if response.status_code in _GONE and url not in self._sitemaps:
                 return self._pass_over(asked, "There is no such page.")
             if not response.has_redirect_location:
-                raise Unreachable(f"The server answered {response.status_code}.")
+                is_closed = response.is_client_error and response.status_code not in (408, 429)
+                kind = _Closed if is_closed else Unreachable
+                raise kind(f"The server answered {response.status_code}.")
             if not ((then := _redirect(response, url)) and self._is_within(then)):
-                # Perhaps to a sign-in page, so the page may well still be there.
-                raise Unreachable("It redirects to outside this source's address.")
+                raise _Closed("It redirects to outside this source's address.")
             if then in self._seen and then != asked:
                 return None
             self._seen.add(url := then)
-        raise Unreachable("It redirects too often.")
+        raise _Closed("It redirects too often.")
 
     def _pass_over(self, url: httpx2.URL, why: str) -> None:
         if url == self._start:
             raise Unreachable(why)
-        self._listing.problems[str(url)] = why
+        self._listing.skipped[str(url)] = why
 
     def _take(self, url: httpx2.URL, depth: int, file: Path, content_type: str) -> None:
         body, kind = file.read_bytes(), content_type.partition(";")[0].strip().lower()
         self._bytes += len(body)
+        if url.path.endswith(".xml.gz"):
+            with suppress(zlib.error):  # the client may have unpacked it already
+                body = zlib.decompressobj(wbits=31).decompress(body, MAX_FILE_BYTES)
         if _SITEMAP.search(body[:1000]):
-            named = re.findall(r"<loc>(?:<!\[CDATA\[)?([^<\]]+)", body.decode("utf-8", "replace"))
-            return self._queue(map(html.unescape, named), url, self._depth)
+            return self._follow_sitemap(url, body.decode("utf-8", "replace"))
         if "html" in kind:
             page = LexborHTMLParser(body.decode("utf-8", "replace"))
             told = " ".join(
-                m.attributes.get("content") or "" for m in page.css("meta[name=robots]")
+                m.attributes.get("content") or "" for m in page.css("meta[name=robots i]")
             )
             base = page.css_first("base[href]")
             origin = web_address(base.attributes["href"] or "", url) if base else url
@@ -127,13 +141,25 @@ class _Crawl:
                 links = (link.attributes["href"] or "" for link in page.css("a[href]"))
                 self._queue(links, origin or url, depth + 1)
             if "noindex" in told.lower():
-                self._listing.problems[str(url)] = "The page asks not to be indexed."
+                self._listing.skipped[str(url)] = "The page asks not to be indexed."
                 return None
         stamp, opener = hashlib.sha256(body).hexdigest(), partial(open_bytes, file)
-        self._listing.entries.append(Entry(_name_of(url, kind), stamp, len(body), opener, str(url)))
+        if stamp not in self._stamps:  # one page often has several addresses
+            self._stamps.add(stamp)
+            entry = Entry(_name_of(url, kind), stamp, len(body), opener, str(url))
+            self._listing.entries.append(entry)
         return None
 
-    def _queue(self, links: Iterator[str], base: httpx2.URL, depth: int) -> None:
+    def _follow_sitemap(self, url: httpx2.URL, text: str) -> None:
+        named = list(map(html.unescape, re.findall(r"<loc>(?:<!\[CDATA\[)?([^<\]]+)", text)))
+        addresses = list(filter(None, (web_address(each, url) for each in named)))
+        if "<sitemapindex" in text:
+            self._sitemaps.update(addresses)
+        if not any(map(self._is_within, addresses)):
+            self._pass_over(url, f"The sitemap names nothing on this host under {self._within}.")
+        self._queue(named, url, self._depth)
+
+    def _queue(self, links: Iterable[str], base: httpx2.URL, depth: int) -> None:
         for url in filter(None, (web_address(link, base) for link in links)):
             is_media = _NOT_TO_READ.match(mimetypes.guess_type(url.path)[0] or "")
             is_new = url not in self._seen and len(self._due) <= MOST_PAGES

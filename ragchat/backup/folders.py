@@ -199,7 +199,7 @@ def _holds_the_database() -> bool:
 
 
 def _has_the_uploads() -> bool:
-    names = Document.objects.values_list("file", flat=True)[:_FILES_TRIED]
+    names = Document.objects.exclude(file="").values_list("file", flat=True)[:_FILES_TRIED]
     return not has_table(Document) or not names or any(map(default_storage.exists, names))
 
 

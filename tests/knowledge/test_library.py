@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.export.test_import import bring
 from tests.support.clients import expect
 
 ASKED = "How many weeks of leave are there?"
@@ -61,3 +62,10 @@ def test_failed_documents_are_retried_together(staff):
     staff.add("fine.txt", "Leave is 5 weeks.")
     assert expect(staff.post("documents/retry/"), 202) == {"documents": 2}
     assert [expect(staff.get(f"documents/{pk}/"))["status"] for pk in failed] == ["pending"] * 2
+
+
+def test_a_limit_survives_export_and_import(ids, member, make_client):
+    member.ask(member.start(limited_to=[ids["paris"]]), ASKED)
+    other = make_client()
+    bring(other, member.get("me/export/").content)
+    assert other.user.conversations.get().limited_to == [ids["paris"]]

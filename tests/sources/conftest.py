@@ -22,3 +22,12 @@ def add(admin):
         return sync(add_feed(admin, kind, "Share", str(place), 60, **limits | more))
 
     return add
+
+
+@pytest.fixture
+def feed(share, add, admin):
+    from knowledge.sources.feeds import choose_readers
+
+    feed = add("folder", share)
+    choose_readers(feed, None, admin)
+    return feed

@@ -16,3 +16,11 @@ def names():
 
 def problems(feed):
     return dict(feed.files.exclude(problem="").values_list("name", "problem"))
+
+
+def found(client, words):
+    return " ".join(each["text"] for each in client.search(words))
+
+
+def document(ending):
+    return Document.objects.get(filename__endswith=ending)

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -9,31 +10,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from knowledge.library import documents
-from knowledge.models import Document, Passage
+from knowledge.models import Passage
 from knowledge.sources import feeds
 from ragchat.base.errors import Conflict, Refusal
-from tests.sources.feeding import names, problems, sync
+from tests.sources.feeding import document, found, names, problems, sync
 from tests.support import jobs
-from tests.support.clients import expect
 from tests.support.sources import FILES, write
 from tests.support.traces import files_holding, new_marker, tables_holding
 
 ALL = sorted(f"share/{name}" for name in FILES)
-
-
-@pytest.fixture
-def feed(share, add, admin):
-    feed = add("folder", share)
-    feeds.choose_readers(feed, None, admin)
-    return feed
-
-
-def found(client, words):
-    return " ".join(each["text"] for each in client.search(words))
-
-
-def document(ending):
-    return Document.objects.get(filename__endswith=ending)
 
 
 def test_a_new_source_is_for_staff_until_they_choose_its_readers(share, add, member, staff):
@@ -88,6 +73,7 @@ def test_an_unchanged_file_is_not_even_opened(feed, monkeypatch):
 def test_each_file_that_is_left_out_says_why(feed, share, tmp_path, browse, admin):
     write(tmp_path, {"outside.txt": "Salaries.", "share/tool.exe": "MZ", "share/empty.txt": ""})
     (share / "link.txt").symlink_to(tmp_path / "outside.txt")
+    write(share, {"a b.txt": "One.", "a  b.txt": "Two."})
     (share / "up").symlink_to(tmp_path)
     why = problems(sync(feed))
     page = browse(admin).get(f"/documents/sources/{feed.pk}/").text
@@ -95,7 +81,9 @@ def test_each_file_that_is_left_out_says_why(feed, share, tmp_path, browse, admi
     assert "leads out" in why.pop("share/link.txt")
     assert "not supported" in why.pop("share/tool.exe")
     assert "empty" in why.pop("share/empty.txt")
-    assert (why, names()) == ({}, ALL)
+    assert "not followed" in why.pop("share/up")
+    assert "almost the same name" in why.pop("share/a b.txt (another)")
+    assert (why, names()) == ({}, ["share/a b.txt", *ALL])
 
 
 def test_only_folders_under_the_roots_can_be_sources(share, add, tmp_path_factory):
@@ -126,36 +114,26 @@ def test_removing_most_waits_for_a_person_and_spares_what_is_back(feed, share, s
     assert "1 of its 1" in sync(feed).problem
 
 
-def test_what_staff_deleted_stays_out_until_they_let_it_in(feed, share, staff):
-    assert staff.delete(f"documents/{document('leave.txt').pk}/").is_success
-    write(share, {"copy.txt": FILES["hr/leave.txt"], "hr/leave.txt": "It lasts 13 weeks."})
-    assert sync(feed).counts == {"kept out": 2, "unchanged": 2}
-    (share / "hr").rename(share / "people")
+def test_a_subfolder_that_is_suddenly_empty_waits_too(feed, share):
+    write(share, {f"{n}.txt": f"Note {n}." for n in range(3)})
     sync(feed)
-    assert names() == ["share/people/travel.txt", "share/prices.txt"]
-    feeds.let_in(feed, feed.files.get(name="share/people/leave.txt").pk, staff.user)
-    sync(feed)
-    assert "share/people/leave.txt" in names()
+    write(share, {"hr/leave.txt": None, "hr/travel.txt": None, "0.txt": None})
+    assert sync(feed).counts == {"unchanged": 3, "leaving": 2, "removed": 1}
 
 
-def test_what_staff_restricted_stays_so_when_it_changes_moves_or_returns(
-    feed, share, staff, member
-):
-    closed = expect(staff.post("collections/", json={"name": "Closed", "restricted": True}), 201)
-    moving = {"collection": closed["id"]}
-    expect(staff.patch(f"documents/{document('leave.txt').pk}/", json=moving))
-    leave, newer = share / "hr/leave.txt", "Parental leave lasts 13 weeks."
-    for change in (
-        lambda: leave.write_text(newer),
-        lambda: leave.unlink(),
-        lambda: leave.write_text(newer),
-        lambda: leave.rename(share / "renamed.txt"),
-        lambda: write(share, {"copy.txt": newer}),
-    ):
-        change()
-        sync(feed)
-        assert "Parental" not in found(member, "parental leave")
-    assert newer in found(staff, "parental leave")
+@pytest.mark.parametrize("call", ["stat", "open"])
+def test_a_file_that_cannot_be_read_stops_no_other_and_is_not_lost(feed, share, monkeypatch, call):
+    def refusing(path, *rest, **options):
+        if path == share / "hr/prices.txt":
+            raise PermissionError(13, "Permission denied")
+        return real(path, *rest, **options)
+
+    (share / "prices.txt").rename(share / "hr/prices.txt")
+    write(share, {"new.txt": "Dogs are welcome."})
+    real = getattr(Path, call)
+    monkeypatch.setattr(Path, call, refusing)
+    assert "Permission denied" in problems(sync(feed))["share/hr/prices.txt"]
+    assert names() == sorted([*ALL, "share/new.txt"])
 
 
 def test_a_sync_that_dies_goes_on_where_it_was(share, admin, monkeypatch, pass_time):
@@ -225,3 +203,12 @@ def test_the_command_syncs_once_with_the_access_of_ingest(share, member, capsys)
     assert "--yes" in "".join(capsys.readouterr())
     assert len(names()) == 2
     assert ingest("--sync", "--yes") == "2 removed"
+
+
+def test_the_command_keeps_two_folders_of_one_name_apart(share, tmp_path, member, capsys):
+    other = write(tmp_path / "paris/share", {"prices.txt": "Apples are free."})
+    call_command("ingest", share, "--sync")
+    with pytest.raises(CommandError):
+        call_command("ingest", other, "--sync")
+    assert "has the same name" in capsys.readouterr().err
+    assert "14 euros" in found(member, "apples")

@@ -1,3 +1,4 @@
+import gzip
 from ipaddress import ip_network
 
 import pytest
@@ -6,7 +7,7 @@ from knowledge.models import Document
 from knowledge.sources import feeds
 from knowledge.sources.fetching import may_reach
 from ragchat.base.errors import Forbidden, Refusal
-from tests.sources.feeding import names, problems, sync
+from tests.sources.feeding import document, names, problems, sync
 from tests.support.sources import website, write
 
 
@@ -47,7 +48,7 @@ def test_depth_is_kept_and_a_crawl_cut_short_removes_nothing(site, add, admin):
 
 
 def test_robots_txt_and_noindex_are_obeyed(site, share, add):
-    hidden = "<meta name=robots content=noindex>" + page("Draft.", "b.html")
+    hidden = "<META NAME=ROBOTS CONTENT=NOINDEX>" + page("Draft.", "b.html")
     write(share, {"robots.txt": "User-agent: *\nDisallow: /help/b*", "help/a.html": hidden})
     feed = add("website", f"{site.url}/help/")
     assert paths() == ["help/index.html"]
@@ -55,11 +56,44 @@ def test_robots_txt_and_noindex_are_obeyed(site, share, add):
     assert "robots.txt" in problems(feed)[f"{site.url}/help/b.html"]
 
 
-def test_a_sitemap_names_the_pages(site, share, add):
-    listed = "".join(f"<url><loc>{site.url}/{name}</loc></url>" for name in ("help/a.html", "x"))
-    write(share, {"help/sitemap.xml": f"<?xml version='1.0'?><urlset>{listed}</urlset>"})
-    add("website", f"{site.url}/help/sitemap.xml")
-    assert paths() == ["help/a.html"]
+def test_sitemaps_name_the_pages_and_a_missing_one_removes_nothing(site, share, add):
+    def sitemap(tag, *paths):
+        return f"<{tag}>" + "".join(f"<loc>{site.url}/{path}</loc>" for path in paths)
+
+    index = sitemap("sitemapindex", "help/1.xml", "help/2.xml.gz")
+    write(share, {"help/map.xml": index, "help/1.xml": sitemap("urlset", "help/a.html", "x")})
+    (share / "help/2.xml.gz").write_bytes(gzip.compress(sitemap("urlset", "help/c.txt").encode()))
+    feed = add("website", f"{site.url}/help/map.xml")
+    assert paths() == ["help/a.html", "help/c.txt"]
+    site.answers["/help/1.xml"] = (404,)
+    assert "nothing was removed" in sync(feed).problem
+    write(share, {"help/map.xml": sitemap("urlset", "prices.txt")})
+    assert "names nothing on this host under /help" in sync(feed).problem
+    assert len(paths()) == 2
+
+
+def test_a_version_is_a_folder_and_a_page_with_two_addresses_is_one(site, share, add):
+    new = page("New.", "../1.0/", "./?utm_source=menu", "index.html")
+    write(share, {"2.1/index.html": new, "1.0/index.html": page("Old.")})
+    add("website", f"{site.url}/2.1")
+    assert paths() == ["2.1/index.html"]
+
+
+@pytest.mark.parametrize("answer", [(403,), (302, "/sign-in")])
+def test_a_link_that_was_always_closed_holds_nothing_up(site, share, add, answer):
+    write(share, {"help/index.html": page("Help.", "a.html", "account")})
+    site.answers["/help/account"] = answer
+    feed = add("website", f"{site.url}/help/")
+    (share / "help/c.txt").unlink()
+    assert sync(feed).counts["removed"] == 1
+
+
+def test_one_folders_index_is_not_taken_for_anothers(site, share, add, staff):
+    write(share, {"w/index.html": page("Home.", "old/"), "w/old/index.html": page("Old.")})
+    feed = add("website", f"{site.url}/w/")
+    assert staff.delete(f"documents/{document('old/index.html').pk}/").is_success
+    write(share, {"w/index.html": page("Home.", "jobs/"), "w/jobs/index.html": page("Jobs.")})
+    assert sync(feed).counts["added"] == 1
 
 
 @pytest.mark.parametrize("path", ["/robots.txt", "/help/", "/help/b.html"])
@@ -93,7 +127,8 @@ def test_a_private_address_is_refused_by_default(site, add, settings, host):
 def test_no_redirect_reaches_an_address_that_is_not_allowed(site, share, add, path):
     with website(share, "127.0.0.2") as other:
         site.answers[path] = (302, f"{other.url}/help/a.html")
-        assert add("website", f"{site.url}/help/").problem
+        feed = add("website", f"{site.url}/help/")
+        assert feed.problem or "redirects to outside" in str(problems(feed))
         assert not other.asked
 
 

@@ -20,7 +20,10 @@ FILES = {
 def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        if text is None:
+            (folder / name).unlink()
+        else:
+            (folder / name).write_text(text)
     return folder
 
 

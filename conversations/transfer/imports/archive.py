@@ -13,11 +13,12 @@ from pydantic import (
     AwareDatetime,
     BaseModel,
     Field,
+    PlainSerializer,
     ValidationError,
     model_validator,
 )
 
-from conversations.history.conversations import MAX_TITLE_LENGTH
+from conversations.history.conversations import MAX_TITLE_LENGTH, MOST_CHOSEN
 from conversations.memory.models import Consent, Learning
 from conversations.models import Turn
 from conversations.transfer.export.files import FORMAT, MANIFEST, VERSION, data_file
@@ -76,6 +77,7 @@ class ConversationRecord(Record):
     temporary: bool
     kept_out_of_memory: bool = False
     pinned: bool
+    limited_to: list[Annotated[UUID, PlainSerializer(str)]] = Field([], max_length=MOST_CHOSEN)
     had_attachments: bool
     updated_at: Moment
 

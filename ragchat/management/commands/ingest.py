@@ -19,7 +19,7 @@ from knowledge.library.documents import Outcome, WouldReplace, add_document, ret
 from knowledge.library.tags import add_tags, checked_tags
 from knowledge.models import DEFAULT_COLLECTION_ID, Collection, Document, Feed, FeedFile
 from knowledge.parsers import EXTENSIONS, is_picture
-from knowledge.sources.feeds import feed_of_folder, note_origin
+from knowledge.sources.feeds import feed_of_folder, note_origin, rival_of
 from knowledge.sources.folders import files_under, list_folder
 from knowledge.sources.listing import Unreachable
 from knowledge.sources.syncing import Sync
@@ -74,11 +74,11 @@ class Command(BaseCommand):
             listing = list_folder(folder, is_confined=False)
         except Unreachable as cause:
             return self._report("failed", folder, f"{cause} Nothing was removed.")
-        if not (
-            claim := jobs.claim_next(
-                Feed.objects.filter(pk=feed_of_folder(folder).pk), is_attempt=False
-            )
-        ):
+        feed = feed_of_folder(folder)
+        if rival := rival_of(feed, self.collection_id):
+            advice = "Rename one, or give each its own --collection."
+            return self._report("failed", folder, f"{rival.place} has the same name. {advice}")
+        if not (claim := jobs.claim_next(Feed.objects.filter(pk=feed.pk), is_attempt=False)):
             return self._report("failed", folder, "It is being synced, or was a moment ago.")
         try:
             with claim.renewing():
