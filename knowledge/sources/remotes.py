@@ -46,16 +46,20 @@ def wrapped(config: str) -> bytes:
     return wrap(master_key(), _PURPOSE, f"[{_REMOTE}]\n{lines}".encode())
 
 
+def config_of(feed: Feed) -> bytes:
+    return unwrap(master_key(), _PURPOSE, bytes(feed.wrapped_config))
+
+
 def rewrap_remotes(new_master: str) -> None:
     for feed in Feed.objects.filter(kind=Feed.Kind.REMOTE):
-        config = unwrap(master_key(), _PURPOSE, bytes(feed.wrapped_config))
+        config = config_of(feed)
         Feed.objects.filter(pk=feed.pk).update(wrapped_config=wrap(new_master, _PURPOSE, config))
 
 
 @contextmanager
 def listed(feed: Feed) -> Iterator[Listing]:
     try:
-        config = unwrap(master_key(), _PURPOSE, bytes(feed.wrapped_config))
+        config = config_of(feed)
     except InvalidTag:
         raise Unreachable("Its stored configuration cannot be read. Paste it again.") from None
     with TemporaryDirectory(prefix="ragchat-remote-") as home:

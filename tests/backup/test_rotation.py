@@ -11,6 +11,11 @@ MODEL_KEY = (
     "__import__('conversations.operations.connection', fromlist=['key_of'])"
     ".key_of(ModelConnection.objects.get())"
 )
+OPENED = ["Kettles", "the model's key", "memory"]
+REMOTE = (
+    "__import__('knowledge.sources.remotes', fromlist=['config_of'])"
+    ".config_of(Feed.objects.get()).decode().split()[-1]"
+)
 
 
 def with_a_conversation(store):
@@ -18,6 +23,7 @@ def with_a_conversation(store):
     result = store.python("""
         from django.utils import timezone
         from conversations.operations.connection import connect
+        from knowledge.sources.remotes import wrapped
         from ragchat.accounts.users import add_user, new_user
         from ragchat.audit.log import record
         from ragchat.audit.retention import purge_entries
@@ -25,6 +31,7 @@ def with_a_conversation(store):
         open_store()
         Conversation.objects.create(owner=add_user(new_user("first"), "member"), title="Kettles")
         connect(User.objects.get(), "http://model.invalid/v1", "the model's key", "", None)
+        Feed.objects.create(kind="remote", wrapped_config=wrapped("type = memory"))
         assert purge_entries(timezone.now(), [])
         record("test.happened", None, None)
     """)
@@ -56,12 +63,12 @@ def test_after_two_changes_of_key_everything_opens_and_an_old_backup_restores(ne
     second = store.key
     rotate(store, tmp_path)
     assert len({first, second, store.key}) == 3
-    assert store.read(f"{TITLES} + [{MODEL_KEY}]") == ["Kettles", "the model's key"]
+    assert store.read(f"{TITLES} + [{MODEL_KEY}, {REMOTE}]") == OPENED
     assert "The master key is not" in store.refusal("adduser", "stale", RAGCHAT_MASTER_KEY=second)
 
     assert "--old-key" in store.refusal("restore", backup)
     store.run("restore", "--yes", backup, "--old-key", key_file(tmp_path, first))
-    assert store.read(f"{TITLES} + [{MODEL_KEY}]") == ["Kettles", "the model's key"]
+    assert store.read(f"{TITLES} + [{MODEL_KEY}, {REMOTE}]") == OPENED
 
     stretched = "RetiredKey.objects.update(last_number=1000)"
     assert store.python(stretched).returncode == 0

@@ -37,6 +37,7 @@ def test_a_member_browses_searches_and_reads_only_what_is_theirs(ids, member, br
     assert browser.get(f"/library/{ids['board']}/").status_code == 404
 
 
+@pytest.mark.both_profiles
 def test_a_chat_searches_only_what_it_is_limited_to(ids, member):
     chat = member.start(limited_to=[ids["paris"]])
     assert cited(member, chat) == ["paris.txt"]

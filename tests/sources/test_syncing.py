@@ -38,6 +38,7 @@ def test_readers_cannot_be_chosen_before_there_are_files_to_see(share, admin):
         feeds.choose_readers(feed, None, admin)
 
 
+@pytest.mark.both_profiles
 def test_files_are_added_replaced_followed_and_taken_out(feed, share, member):
     leave = document("leave.txt")
     write(share, {"prices.txt": "A crate of apples costs 19 euros.", "new.md": "Dogs are welcome."})
@@ -70,6 +71,7 @@ def test_an_unchanged_file_is_not_even_opened(feed, monkeypatch):
     assert sync(feed).counts == {"unchanged": 3}
 
 
+@pytest.mark.both_profiles
 def test_each_file_that_is_left_out_says_why(feed, share, tmp_path, browse, admin):
     write(tmp_path, {"outside.txt": "Salaries.", "share/tool.exe": "MZ", "share/empty.txt": ""})
     (share / "link.txt").symlink_to(tmp_path / "outside.txt")
@@ -205,6 +207,7 @@ def test_the_command_syncs_once_with_the_access_of_ingest(share, member, capsys)
     assert ingest("--sync", "--yes") == "2 removed"
 
 
+@pytest.mark.both_profiles
 def test_the_command_keeps_two_folders_of_one_name_apart(share, tmp_path, member, capsys):
     other = write(tmp_path / "paris/share", {"prices.txt": "Apples are free."})
     call_command("ingest", share, "--sync")
