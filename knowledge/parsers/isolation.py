@@ -184,18 +184,23 @@ def serve() -> None:
         progress.listener.set(partial(_send_progress, replies, seconds))
         signal.setitimer(signal.ITIMER_REAL, seconds)
         try:
-            replies.write(_reply(filename, requests.read(size)))
+            _send(replies, _reply(filename, requests.read(size)))
         except MemoryError:
             os._exit(_OUT_OF_MEMORY_STATUS)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        replies.write(b"\n")
-        replies.flush()
 
 
 def _send_progress(replies: BinaryIO, seconds: float, share: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, seconds)
-    replies.write(b"%f\n" % share)
-    replies.flush()
+    _send(replies, b"%f" % share)
+
+
+def _send(replies: BinaryIO, line: bytes) -> None:
+    try:
+        replies.writelines([line, b"\n"])
+        replies.flush()
+    except BrokenPipeError:  # The parent was killed, which is no fault to log.
+        os._exit(0)
 
 
 def _reply(filename: str, data: bytes) -> bytes:

@@ -116,7 +116,8 @@ def test_sigterm_ends_every_process_cleanly(site):
     for worker in site.workers:
         worker.wait_for_output("ready")
     assert {process.stop() for process in site.processes} == {0}
-    assert not any("Traceback" in process.output for process in site.processes)
+    for process in site.processes:
+        assert "Traceback" not in process.output, process.output
 
 
 def test_a_wrong_master_key_stops_start_up(make_user):

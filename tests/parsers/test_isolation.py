@@ -86,16 +86,17 @@ def test_the_child_ignores_the_environment_and_the_current_folder(monkeypatch, t
     assert b"hunter2" not in Path(f"/proc/{next_child().pid}/environ").read_bytes()
 
 
-def test_a_busy_child_exits_when_its_parent_is_killed():
+@pytest.mark.parametrize("lines", [100, 500_000])
+def test_a_child_exits_quietly_when_its_parent_is_killed(lines):
     program = (
         "import os; from knowledge.parsers.isolation import _idle, parse_isolated;"
         "parse_isolated('a.txt', b'x');"
         "_idle[-1].process.stdout.readline = lambda: os.kill(os.getpid(), 9);"
-        "parse_isolated('a.md', b'- *a* b\\n' * 500_000)"
+        f"parse_isolated('a.md', b'- *a* b\\n' * {lines})"
     )
     # The child shares the pipe for errors, so this returns only when both have gone.
     parent = subprocess.run([sys.executable, "-c", program], stderr=subprocess.PIPE, timeout=8)
-    assert parent.returncode == -signal.SIGKILL
+    assert (parent.returncode, parent.stderr) == (-signal.SIGKILL, b"")
 
 
 def test_reading_text_loads_neither_django_nor_other_formats():

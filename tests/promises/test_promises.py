@@ -74,6 +74,9 @@ def check_it_is_whole(release, past, site):
     for name, before in past.exported.items():
         now = lists_in(getattr(site, name).get("me/export/").content)
         del now["data/audit.json"][len(before["data/audit.json"]) :]
+        for learning in filter(None, (turn["learning"] for turn in now["data/turns.json"])):
+            if learning["state"] in ("read", "stood_in"):  # a model may have read it again by now
+                learning["state"] = "done"
         assert not release.unannounced(gone_from(before, now, f"{name}'s export"))
         assert filling.ERASED not in str(now)
     assert site.eve.get("me/").status_code == 401
