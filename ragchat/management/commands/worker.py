@@ -1,12 +1,14 @@
+import threading
 from argparse import ArgumentParser
 from typing import Any
 
-from celery.signals import worker_shutting_down
+from celery.signals import worker_ready, worker_shutting_down
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
 from conversations.operations.live import follow_admin
+from knowledge.tasks import work_on_documents
 from ragchat import startup
 from ragchat.base import jobs
 from ragchat.celery import app
@@ -29,6 +31,7 @@ class Command(BaseCommand):
         follow_admin()
         connection.close()
         worker_shutting_down.connect(lambda **_: jobs.stopping.set(), weak=False)
+        worker_ready.connect(lambda **_: threading.Thread(target=_first_round).start(), weak=False)
         if beat:
             serving.run_schedule_in_background()
         print("The worker is ready.", flush=True)
@@ -41,3 +44,11 @@ class Command(BaseCommand):
             without_mingle=True,
             without_gossip=True,
         ).start()
+
+
+def _first_round() -> None:
+    """A sweep reaches only one worker, and this may be the only one with a new embedder."""
+    try:
+        work_on_documents()
+    finally:
+        connection.close()
