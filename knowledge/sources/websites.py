@@ -139,7 +139,7 @@ class _Crawl:
             origin = web_address(base.attributes["href"] or "", url) if base else url
             if depth < self._depth and "nofollow" not in told.lower():
                 links = (link.attributes["href"] or "" for link in page.css("a[href]"))
-                self._queue(links, origin or url, depth + 1)
+                self._queue(_addresses(links, origin or url), depth + 1)
             if "noindex" in told.lower():
                 self._listing.skipped[str(url)] = "The page asks not to be indexed."
                 return None
@@ -151,16 +151,16 @@ class _Crawl:
         return None
 
     def _follow_sitemap(self, url: httpx2.URL, text: str) -> None:
-        named = list(map(html.unescape, re.findall(r"<loc>(?:<!\[CDATA\[)?([^<\]]+)", text)))
-        addresses = list(filter(None, (web_address(each, url) for each in named)))
+        named = re.findall(r"<loc>(?:<!\[CDATA\[)?([^<\]]+)", text)
+        addresses = _addresses(map(html.unescape, named), url)
         if "<sitemapindex" in text:
             self._sitemaps.update(addresses)
         if not any(map(self._is_within, addresses)):
             self._pass_over(url, f"The sitemap names nothing on this host under {self._within}.")
-        self._queue(named, url, self._depth)
+        self._queue(addresses, self._depth)
 
-    def _queue(self, links: Iterable[str], base: httpx2.URL, depth: int) -> None:
-        for url in filter(None, (web_address(link, base) for link in links)):
+    def _queue(self, addresses: list[httpx2.URL], depth: int) -> None:
+        for url in addresses:
             is_media = _NOT_TO_READ.match(mimetypes.guess_type(url.path)[0] or "")
             is_new = url not in self._seen and len(self._due) <= MOST_PAGES
             if is_new and self._is_within(url) and not is_media:
@@ -170,6 +170,10 @@ class _Crawl:
     def _is_within(self, url: httpx2.URL) -> bool:
         path = PurePosixPath(posixpath.normpath(url.path or "/"))
         return url.netloc == self._start.netloc and path.is_relative_to(self._within)
+
+
+def _addresses(links: Iterable[str], base: httpx2.URL) -> list[httpx2.URL]:
+    return list(filter(None, (web_address(link, base) for link in links)))
 
 
 def _redirect(response: httpx2.Response, url: httpx2.URL) -> httpx2.URL | None:

@@ -55,12 +55,12 @@ class Command(BaseCommand):
         startup.load_search()
         self.outcomes: Counter[str] = Counter()
         self.waiting: dict[UUID, str] = {}
-        # Replacements go last, so that no file takes the document that another is unchanged from.
         synced = [path for path in paths if options["sync"] and not path.is_file()]
         for folder in synced:
             self._sync(folder, options["yes"])
         self.origins: dict[str, Feed] = {}
         files = self._files([path for path in paths if path not in synced])
+        # Replacements go last, so that no file takes the document that another is unchanged from.
         for name in [name for name in files if not self._add(name, files[name], may_replace=False)]:
             self._add(name, files[name], may_replace=True)
         self._index(list(self.waiting))
