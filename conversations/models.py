@@ -14,11 +14,12 @@ PIECE_BYTES = 2**18  # a file is stored in pieces, so that no row is large
 
 
 class Project(models.Model):
-    """A person's own group of conversations."""
+    """A person's own group of conversations, with the files and instructions that they share."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     owner = models.ForeignKey(User, models.PROTECT, related_name="projects")
     name = EncryptedText()
+    instructions = EncryptedText(default="")
     # Its conversations then remember only each other, and no other remembers them.
     own_memory = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -47,7 +48,7 @@ class Conversation(models.Model):
     )  # the ids of documents and collections; empty for all
     temporary = models.BooleanField(default=False)
     kept_out_of_memory = models.BooleanField(default=False)  # as it was where it was imported from
-    # It spares the others a query. It outlasts the files, since later answers may repeat them.
+    # Its own or its project's. It outlasts the files, since later answers may repeat them.
     had_attachments = models.BooleanField(default=False)
     pinned = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -103,6 +104,8 @@ class Turn(models.Model):
     )
     general_knowledge = models.BooleanField(default=False)  # whether it rests on no source
     has_steps = models.BooleanField(default=False)  # spares the other turns a query
+    # That it drew on its owner's memory. It outlasts the links, which go when a memory expires.
+    used_memory = models.BooleanField(db_default=False, default=False)
     declined = models.BooleanField(default=False)
     notice = models.TextField(default="")  # the product's own words on how the answer went
     client_key = models.CharField(max_length=64, default="")  # a digest of the client's id for it
@@ -179,9 +182,12 @@ class Job(models.Model):
 
 
 class Attachment(Job):
-    """A file that only its own conversation searches."""
+    """A file that only its own conversation searches, or those of its project."""
 
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="attachments")
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, null=True, related_name="attachments"
+    )
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="attachments")
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     filename = EncryptedText()
     title = EncryptedText(default="")
@@ -189,6 +195,25 @@ class Attachment(Job):
     error = EncryptedText(default="")
     warning = EncryptedText(default="")
     embedder = models.CharField(max_length=200, default="")
+    is_picture = models.BooleanField(default=False)  # spares the other files a query
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(conversation=None) ^ models.Q(project=None),
+                name="attachment_has_one_holder",
+            )
+        ]
+
+
+class Picture(models.Model):
+    """An attached picture as a model is given it: a small JPEG, with no metadata."""
+
+    attachment = models.OneToOneField(
+        Attachment, models.CASCADE, primary_key=True, related_name="picture"
+    )
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    content = EncryptedBytes()
 
 
 class AttachmentPiece(models.Model):
@@ -207,6 +232,17 @@ class AttachmentPassage(models.Model):
     text = EncryptedText()
     terms = EncryptedText()
     vector = EncryptedBytes()  # float16
+
+
+class Share(models.Model):
+    """A link to some of a conversation. It holds no words, so what is erased leaves it at once."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="shares")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="shares")
+    turns = models.JSONField()  # the ids of those that its owner was shown
+    files = models.JSONField()  # the ids of the attached files that they included
+    created_at = models.DateTimeField(default=timezone.now)
 
 
 class Import(Job):

@@ -7,9 +7,10 @@ from conversations.doors.metrics import metrics
 from conversations.doors.pages import chat as chat_pages
 from conversations.doors.pages import checks as checks_pages
 from conversations.doors.pages import gaps as gaps_pages
-from conversations.doors.pages import library, verified
+from conversations.doors.pages import library, sharing, verified
 from conversations.doors.pages import privacy as privacy_pages
 from conversations.doors.pages.developers import developers
+from conversations.doors.pages.projects import project
 from conversations.doors.pages.upkeep import upkeep
 from conversations.doors.rest import (
     account,
@@ -22,6 +23,7 @@ from conversations.doors.rest import (
     memories,
     projects,
     server,
+    shares,
     transfer,
     turns,
 )
@@ -33,6 +35,7 @@ sections = [
     turns.api,
     citations.api,
     projects.api,
+    shares.api,
     memories.api,
     account.api,
     transfer.api,
@@ -46,6 +49,10 @@ sections = [
 urlpatterns = [
     path("", chat_pages.chat, name="chat"),
     path("c/<uuid:conversation_id>/", chat_pages.chat, name="conversation"),
+    path("c/<uuid:conversation_id>/share/", sharing.share, name="share"),
+    path("c/<uuid:conversation_id>/share/revoke/", sharing.revoke, name="revoke-share"),
+    path("shared/<uuid:share_id>/", sharing.shared, name="shared"),
+    path("p/<uuid:project_id>/", project, name="project"),
     path("gaps/", gaps_pages.gaps, name="gaps"),
     path("gaps/handle/", gaps_pages.handle, name="handle-sent"),
     path("verified/", verified.listing, name="verified"),

@@ -274,6 +274,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "ragchat.server.error_pages.ShowRefusals",
 ]
 ROOT_URLCONF = "ragchat.urls"
 _package = Path(__file__).parent

@@ -31,6 +31,7 @@ def grounds_kept(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Gr
         del earlier.terms[frozenset([_SUMMARY])]
         _add_summarised(earlier, exchange.answer, draft)
         kept = rests_on(written, earlier)
+    kept |= {Ground(None, pk) for pk in draft.pictures}  # no words tell what it took from those
     # A rewording may keep the figures of one document and no word of another.
     return kept | written.follows if not cited and kept & written.follows else kept
 

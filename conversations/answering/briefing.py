@@ -19,6 +19,7 @@ _OF_WHOLE_FILES = 5000  # characters
 # Without these, a small model repeats an earlier answer, or makes up facts for an introduction.
 _ANSWER_CUE = "Answer this from the sources: "
 _MEMORY_CUE = "Answer this from what the user said, if they did: "
+_PROGRESS_CUE = "Answer this by summing up what was said in the other chats: "
 _ACKNOWLEDGE_CUE = "Acknowledge this briefly, adding no facts: "
 
 
@@ -43,6 +44,8 @@ def brief_a_small_model(evidence: Evidence, persona: Persona, has_tools: bool) -
         fitting = _OF_WHOLE_FILES * len(whole) // sum(len(hit.text) for hit in whole)
         sources = spread_over(whole, max(fitting, evidence.tuning.sources))
         return Verdict(Brief(instructions, sources, len(whole)), True, margin)
+    if evidence.progress_asked_for:
+        return Verdict(Brief(instructions, cue=_PROGRESS_CUE, all_recalled=True), True, margin)
     if evidence.purpose in (Purpose.REWORDING, Purpose.OVERVIEW):
         return Verdict(Brief(instructions, few_sources(evidence)), True, margin)
     if evidence.purpose != Purpose.SEARCH and not evidence.recollection.narrowed().relevant:

@@ -24,11 +24,10 @@ _LENGTH = 3000  # characters in all
 
 def passages_asked_for(evidence: Evidence) -> list[Hit]:
     """A page of a file, or whole files. None if the question is after something in particular."""
-    own = [each.hit for each in evidence.shelf.own if each.hit.position == 0]
     page = _PAGE.search(evidence.question)
     if not page and evidence.purpose != Purpose.OVERVIEW:
         return []
-    files = evidence.files_meant or own
+    files = evidence.files_meant or evidence.shelf.own_openings()
     passages = [hit for opening in files for hit in evidence.shelf.whole(opening)]
     return [hit for hit in passages if not page or hit.page in (None, int(page[1]))]
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.memory_lines import day_of
 from conversations.history.checking.doubts import Doubt, Given, doubts_about
+from conversations.history.markdown import citations_in
 from conversations.models import Turn
 from knowledge.search.hits import Hit
 
@@ -18,11 +19,20 @@ def doubts_of(exchange: Exchange, draft: Draft) -> list[Doubt]:
     if draft.mode != Turn.Mode.MODEL or not draft.text:
         return []
     try:
-        return doubts_about(draft.text, given_to(exchange, draft))
+        doubts = doubts_about(draft.text, given_to(exchange, draft))
+        return [each for each in doubts if not _may_be_from_a_picture(draft, each)]
     except Exception:  # the person has read the answer by now, so it must still be stored
         logger.exception("Answer %s could not be checked.", exchange.answer.pk)
         draft.aside = f"{draft.aside} Its figures could not be checked.".strip()
         return []
+
+
+def _may_be_from_a_picture(draft: Draft, doubt: Doubt) -> bool:
+    """A model reads figures there that OCR does not."""
+    if not draft.pictures:
+        return False
+    cited = citations_in(draft.text[doubt[0] : doubt[1]], range(1, len(draft.sources) + 1))
+    return not cited or any(draft.sources[n - 1].document_id in draft.pictures for n in cited)
 
 
 def given_to(exchange: Exchange, draft: Draft) -> Given:

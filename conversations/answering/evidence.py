@@ -1,10 +1,12 @@
 """Finds what an answer could rest on, in one search."""
 
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
+from uuid import UUID
 
 from conversations.answering.attached import Attached
 from conversations.answering.purposes import Purpose, purpose_of
@@ -12,6 +14,7 @@ from conversations.answering.tuning import USUAL, Tuning
 from conversations.history.window import Window
 from conversations.memory.reading.statements import is_about_oneself, only_tells
 from conversations.memory.recall.recollection import Recollection
+from conversations.memory.recall.search import Memory
 from conversations.models import Turn
 from knowledge.search.hits import Hit
 from knowledge.search.query import Query, build_query, sentences_of
@@ -35,6 +38,7 @@ class Evidence:
     recollection: Recollection = field(default_factory=Recollection)
     tuning: Tuning = USUAL
     is_rewritten: bool = False
+    pictures: Mapping[UUID, bytes] = field(default_factory=dict)  # by file, for a model that sees
 
     @cached_property
     def purpose(self) -> Purpose:
@@ -47,6 +51,11 @@ class Evidence:
         return purpose_of(question, min(closest, 0.5) if self.named else closest)
 
     @property
+    def progress_asked_for(self) -> tuple[Memory, ...]:
+        progress = self.recollection.progress
+        return progress if progress and self.purpose == Purpose.CATCHING_UP else ()
+
+    @property
     def is_small_talk(self) -> bool:
         is_polite = self.purpose in (Purpose.GREETING, Purpose.THANKS, Purpose.ABOUT_ASSISTANT)
         return is_polite or only_tells(self.question)
@@ -54,8 +63,11 @@ class Evidence:
     @property
     def files_meant(self) -> list[Hit]:
         """The openings of those that it names, or else of those that were just attached."""
-        new = [each.hit for each in self.shelf.own if each.hit.document_id in self.attached.new]
-        return list(self.named) or [hit for hit in new if hit.position == 0]
+        return list(self.named) or self.openings_of(self.attached.new)
+
+    def openings_of(self, files: Collection[UUID]) -> list[Hit]:
+        openings = {hit.document_id: hit for hit in self.shelf.own_openings()}
+        return [openings[pk] for pk in files if pk in openings]
 
     @property
     def follows_a_tool(self) -> bool:
@@ -88,7 +100,9 @@ def gather_evidence(
     recollection: Recollection = Recollection(),  # noqa: B008 (it is frozen)
 ) -> Evidence:
     """A rewrite leads the search, and what was really asked is still ranked beside it."""
-    query = build_query(rewritten or question, said_in(window) if tuning.history_in_search else [])
+    # A project's new chat goes on from the one before it.
+    history = said_in(window) or [Message(m.role, m.text) for m in recollection.progress[1::-1]]
+    query = build_query(rewritten or question, history if tuning.history_in_search else [])
     query = replace(query, parts=(*([question] if rewritten else []), *sentences_of(question)))
     if is_about_oneself(question):
         query = replace(query, known=tuple(n for fact in recollection.steering for n in fact.names))

@@ -50,6 +50,7 @@ class Draft:
     window: Window = Window()  # noqa: RUF009 (it is frozen)
     turn_ids: Sequence[UUID] = ()
     sources: Sequence[Hit] = ()
+    pictures: Sequence[UUID] = ()  # the attached files that its model saw
     memories: Sequence[Memory] = ()
     marks: list[tuple[int, int]] = field(default_factory=list)  # a memory's number, and where
     results: list[str] = field(default_factory=list)  # of its steps, less sources and memories

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from django.conf.locale import LANG_INFO
 from django.utils import timezone
 
-from ragchat.inference.prompts import DECLINED
+from conversations.models import Project
+from ragchat.base.text import clean_line
+from ragchat.inference.prompts import DECLINED, inert
 
 _SMALL = (
     "You answer questions about an organisation's documents. Use only the numbered sources, your "
@@ -62,6 +64,15 @@ make conversation."""
 _GENERAL_KNOWLEDGE = f"""\
 Where the documents have no answer, use your general knowledge, and say that you do. If it is \
 about the organisation, do not guess: begin with {DECLINED} and say that you could not find it."""
+_PROJECT = """\
+This chat is part of the user's project "{}". Its files are among the sources. Of its other \
+chats you know only what your memory holds, which is nothing unless the user has memory on."""
+_FOR_THE_PROJECT = " Follow the user's instructions for it:\n{}"
+
+
+def for_a_project(project: Project) -> str:
+    own = _FOR_THE_PROJECT.format(project.instructions) * bool(project.instructions)
+    return inert(_PROJECT.format(clean_line(project.name)) + own)
 
 
 def for_a_small_model(general_knowledge: bool, has_tools: bool) -> str:

@@ -11,6 +11,7 @@ from ragchat.inference.prompts import inert
 from ragchat.inference.tokens import estimate_tokens
 
 _PROFILE_TOKENS = 2500
+_PROGRESS_FRAME = "\nWhere this project's other chats got to:\n{}"
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,16 @@ class Fitted:
 def fit_recollection(found: Recollection, budget: int, labelled: bool) -> Fitted:
     """What the profile has no room for can still go by relevance."""
     standing, about = fit_memories(found.standing, min(budget // 3, _PROFILE_TOKENS), int(labelled))
-    shown = {memory.id for memory in standing}
+    progress, lately = fit_memories(found.progress, budget // 5, labelled * (len(standing) + 1))
+    before = (*standing, *progress)
+    shown = {memory.id for memory in before}
     others = [memory for memory in found.relevant if memory.id not in shown]
-    recalled, remembered = fit_memories(others, budget // 6, labelled * (len(standing) + 1))
+    recalled, remembered = fit_memories(others, budget // 6, labelled * (len(before) + 1))
+    remembered += _PROGRESS_FRAME.format(lately) * bool(progress)
     pinned = [memory.id in shown for memory in found.standing if "pinned" in memory.why]
     notice = f"The model had room for only {sum(pinned)} of your {len(pinned)} pinned facts."
-    return Fitted(standing, about, recalled, remembered, notice * (not all(pinned)))
+    notice *= not all(pinned)
+    return Fitted(standing, about, (*progress, *recalled), remembered.strip(), notice)
 
 
 def fit_memories(

@@ -11,6 +11,7 @@ from conversations.answering.evidence import Evidence, gather_evidence, said_in
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.gate import as_figures
 from conversations.answering.links import use
+from conversations.answering.pictures import REFUSALS, note_on_pictures, pictures_for
 from conversations.answering.quoting import quote
 from conversations.answering.remembering.obeying import heed
 from conversations.answering.rewriting import Rewrite, rewrite
@@ -33,7 +34,8 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
     share_embeddings()
     model, evidence = chat_model_named(exchange.persona.model), None
     if reply := await heed(exchange, draft, model):
-        return await _say(exchange, reply, draft)
+        await _say(exchange, reply, draft)
+        return
     with draft.timing("window"):
         draft.window = exchange.window or await in_thread(
             load_window, exchange.user, exchange.question
@@ -44,17 +46,17 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
         evidence = await _search(exchange, draft, rewrites, is_capable)
         if model is None:
             await _quote(exchange, evidence, draft)
-        elif is_capable:
-            await _ask_a_capable_model(exchange, model, evidence, draft)
         else:
-            await _ask_a_small_model(
-                exchange, model, await compute(without_guesses, evidence), draft
-            )
+            await _ask_a_model(exchange, model, evidence, draft, is_capable)
     except Obeyed as obeyed:
         draft.text, draft.notice, draft.aside, draft.query = "", "", "", ""
+        evidence = None
         await _say(exchange, obeyed.reply, draft)
     except ChatError as error:
-        await _recover(exchange, evidence or await _search(exchange, draft), error, draft)
+        evidence = evidence or await _search(exchange, draft)
+        await _recover(exchange, evidence, error, draft)
+    if evidence and evidence.attached.pictures:
+        draft.aside = f"{draft.aside} {await compute(note_on_pictures, evidence, draft)}".strip()
 
 
 async def _search(
@@ -89,6 +91,22 @@ async def _search(
     return evidence
 
 
+async def _ask_a_model(
+    exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft, is_capable: bool
+) -> None:
+    """No listing says whether a model sees, so it is given the pictures until it refuses them."""
+    ask = _ask_a_capable_model if is_capable else _ask_a_small_model
+    may_see = evidence.attached.pictures and model.takes_pictures
+    pictures = await in_thread(pictures_for, evidence) if may_see else {}
+    try:
+        await ask(exchange, model, replace(evidence, pictures=pictures), draft)
+    except ChatError as error:
+        if not pictures or error.kind not in REFUSALS or draft.text or draft.figures.get("steps"):
+            raise
+        await ask(exchange, model, evidence, draft)
+        model.note_refused_pictures()
+
+
 async def _ask_a_capable_model(
     exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft
 ) -> None:
@@ -104,13 +122,15 @@ async def _ask_a_small_model(
     exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft
 ) -> None:
     persona, toolbox = exchange.persona, Toolbox(exchange, draft)
+    evidence = await compute(without_guesses, evidence)
     with draft.timing("gate"):
         verdict = await compute(brief_a_small_model, evidence, persona, bool(toolbox.specs))
     draft.figures["gate"] = as_figures(to_ask_a_model=verdict.margin)
     if reply := await compute(about_the_files, evidence):
         await _say(exchange, reply, draft)
         return
-    may_write = verdict.passes or persona.general_knowledge or evidence.follows_a_tool
+    is_beyond_the_gate = bool(evidence.pictures) or evidence.follows_a_tool
+    may_write = verdict.passes or persona.general_knowledge or is_beyond_the_gate
     if may_write or toolbox.specs:
         writer = Writer(exchange, model, draft, toolbox, needs_a_tool=not may_write)
         await writer.write(evidence, verdict.brief)
@@ -135,7 +155,7 @@ async def _quote(exchange: Exchange, evidence: Evidence, draft: Draft) -> None:
 
 
 async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
-    draft.is_private = reply.is_private
+    draft.is_private, draft.pictures = reply.is_private, ()
     await use(exchange, draft, reply.sources, reply.turn_ids, reply.memories)
     draft.mode, draft.declined, draft.model = reply.mode, reply.declined, ""
     draft.notice = f"{draft.notice} {reply.notice}".strip()

@@ -10,6 +10,7 @@ from uuid import UUID
 from conversations.answering.evidence import Evidence
 from conversations.answering.memory_lines import fit_recollection
 from conversations.answering.sources import fit_sources
+from conversations.answering.widening import in_turn
 from conversations.history.window import PastTurn
 from conversations.memory.recall.search import Memory
 from knowledge.search.hits import Hit
@@ -18,6 +19,8 @@ from ragchat.inference.prompts import DECLINED, inert
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
 SOURCE_TOKENS = 6700  # by an estimate that errs high, so about 5,000
+_PICTURE_TOKENS = 1600  # about the most that the large providers count for one of ours
+_CAPTION = "The picture that is source [{0}]. Trust it over that source's text, which is by OCR."
 _MESSAGE_OVERHEAD = 8  # what a chat template adds
 _SHORTEST_CUT = 32
 _ABOUT_FRAME = "\n\nAbout the user:\n<memory>\n{}\n</memory>"
@@ -46,14 +49,18 @@ class Prompt:
     memories: tuple[Memory, ...]
     turn_ids: tuple[UUID, ...]
     notice: str = ""
+    pictures: tuple[UUID, ...] = ()
 
     @property
     def tokens(self) -> int:
-        return sum(_cost(message.content) for message in self.messages)
+        words = sum(_cost(message.content) for message in self.messages)
+        return words + len(self.pictures) * _PICTURE_TOKENS
 
 
 def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "") -> Prompt:
-    """`extra` is an assistant's own instructions."""
+    """`extra` is the instructions of an assistant and a project."""
+    seen = list(evidence.pictures)[: max(budget // 2 // _PICTURE_TOKENS, 1)]
+    budget = max(budget - len(seen) * _PICTURE_TOKENS, budget // 2)
     found = evidence.recollection if brief.all_recalled else evidence.recollection.narrowed()
     fitted = fit_recollection(found, budget, brief.marks_memories)
     system = f"{brief.instructions}\n\n{cut_to_tokens(extra, budget // 3)}".strip()
@@ -72,22 +79,31 @@ def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "")
     texts = {turn.id: _text_of(turn, DECLINED in system) for turn in evidence.window.turns}
     window_tokens = evidence.tuning.window_tokens
     wanted = min(sum(map(_cost, texts.values())), window_tokens, left // 2)
-    sources, listed = fit_sources(brief.sources, min(left - wanted, SOURCE_TOKENS))
+    needed = in_turn([*evidence.openings_of(seen), *brief.sources])
+    sources, listed = fit_sources(
+        needed if seen else brief.sources, min(left - wanted, SOURCE_TOKENS)
+    )
     left -= estimate_tokens(listed)
     turns = _fit_window(evidence.window.turns, texts, min(left, window_tokens))
 
     quoted = _SOURCES_FRAME.format(listed) * bool(sources)
     quoted += _MEMORY_FRAME.format(fitted.remembered) * bool(fitted.recalled)
-    last = Message("user", quoted + brief.cue + question)
+    numbers = {hit.document_id: n for n, hit in reversed(list(enumerate(sources, 1)))}
+    seen = [pk for pk in seen if pk in numbers]
+    pictures = tuple((_CAPTION.format(numbers[pk]), evidence.pictures[pk]) for pk in seen)
+    last = Message("user", quoted + brief.cue + question, pictures=pictures)
     notice = (
         fitted.notice
         if question == whole
         else "The model could read only the start of your message."
     )
+    if estimate_tokens(extra) > budget // 3:
+        notice = f"{notice} The model had room for only the start of its instructions.".strip()
     if len(sources) < brief.spread_over:
         notice = f"The model read {len(sources)} of {brief.spread_over:,} passages."
     messages = (Message("system", system), *turns.values(), last)
-    return Prompt(messages, sources, (*fitted.standing, *fitted.recalled), tuple(turns), notice)
+    memories = (*fitted.standing, *fitted.recalled)
+    return Prompt(messages, sources, memories, tuple(turns), notice, tuple(seen))
 
 
 def _text_of(turn: PastTurn, marks_declines: bool) -> str:

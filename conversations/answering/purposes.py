@@ -18,6 +18,7 @@ class Purpose(StrEnum):
     REWORDING = "rewording"
     OVERVIEW = "overview"
     LISTING = "listing"
+    CATCHING_UP = "catching_up"
 
 
 _EXAMPLES = Examples(
@@ -54,8 +55,16 @@ _EXAMPLES = Examples(
             "Show me the list of documents",
             "What has been uploaded?",
         ),
+        Purpose.CATCHING_UP: (
+            "Where did we leave off?",
+            "Where were we?",
+            "How far have we got?",
+            "What have we done so far?",
+            "Catch me up on this project",
+        ),
     }
 )
+_LIKE_QUESTIONS = (Purpose.LISTING, Purpose.OVERVIEW, Purpose.CATCHING_UP)
 _ALIKE = 0.6
 _FAINTLY_ALIKE = 0.35
 _UNRELATED = 0.15
@@ -73,6 +82,6 @@ def purpose_of(message: str, closest_passage: float) -> Purpose:
     except EmbedderUnavailable:
         return Purpose.SEARCH
     enough = max(_ALIKE, closest_passage)
-    if closest_passage < _UNRELATED and purpose not in (Purpose.LISTING, Purpose.OVERVIEW):
+    if closest_passage < _UNRELATED and purpose not in _LIKE_QUESTIONS:
         enough = _FAINTLY_ALIKE  # a search would find nothing either
     return purpose if likeness > enough or is_pleasantry(message) else Purpose.SEARCH

@@ -1,6 +1,7 @@
 """Stores a question together with the empty answer that is about to stream."""
 
 import hashlib
+from dataclasses import replace
 from uuid import UUID
 
 from django.conf import settings
@@ -9,6 +10,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from conversations.answering.exchange import Exchange
+from conversations.answering.instructions import for_a_project
 from conversations.answering.store import fail_abandoned
 from conversations.assistants.models import Assistant
 from conversations.assistants.personas import find_assistant, persona_of
@@ -110,6 +112,9 @@ def _admit(user: User, conversation: Conversation) -> int:
 
 def _open_answer(user: User, conversation: Conversation, question: Turn, number: int) -> Exchange:
     persona = persona_of(find_assistant(conversation.assistant_id))
+    if project := conversation.project:
+        instructions = f"{persona.instructions}\n\n{for_a_project(project)}".strip()
+        persona = replace(persona, instructions=instructions)
     conversation.head = Turn.objects.create(
         conversation=conversation,
         owner_id=conversation.owner_id,

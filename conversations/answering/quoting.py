@@ -42,6 +42,7 @@ _SHARES = (5, 3, 2)  # of each excerpt in turn; what one leaves goes to the next
 _DOCUMENTS_FIRST = 1.5  # in support: a memory that merely echoes the question must not win
 _CLOSE_MEMORY = 3
 _MAY_CHANGE_IT = 0.2
+_OF_PROGRESS = 4  # turns
 
 
 def quote(evidence: Evidence) -> Reply:
@@ -50,6 +51,8 @@ def quote(evidence: Evidence) -> Reply:
         return extracts(passages)
     if reply := about_the_files(evidence):
         return reply
+    if progress := evidence.progress_asked_for:
+        return replies.from_memory(progress[:_OF_PROGRESS])
     if evidence.purpose != Purpose.SEARCH:
         is_polite = evidence.purpose in (Purpose.GREETING, Purpose.THANKS)
         memories = [] if is_polite else _better_than_documents(evidence, -math.inf)

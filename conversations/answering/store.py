@@ -1,5 +1,6 @@
 """Stores an answer as it is written. Each write first checks that the answer is still wanted."""
 
+from collections.abc import Container
 from uuid import UUID
 
 from django.conf import settings
@@ -57,6 +58,7 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             mode=draft.mode,
             model=draft.model[:200],
             doubts=doubts,
+            used_memory=_used_memory(answer, draft, uses),
             declined=draft.declined,
             general_knowledge=draft.general_knowledge,
             notice=f"{draft.notice} {draft.aside}".strip(),
@@ -96,6 +98,11 @@ def _queue_memory_work(state: MemoryState, answer: Turn) -> None:
     if learns or answer.number >= _FEWEST_TO_SUMMARISE:
         is_read = learns and chat_model() is not None
         request_work([answer.conversation_id], settings.READING_PAUSE_SECONDS * is_read)
+
+
+def _used_memory(answer: Turn, draft: Draft, uses: Container[UUID]) -> bool:
+    elsewhere = (each for each in draft.memories if each.conversation_id != answer.conversation_id)
+    return any(memory.sensitive or memory.id in uses for memory in elsewhere)
 
 
 def _set_aside(answer: Turn, draft: Draft) -> None:

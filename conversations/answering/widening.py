@@ -23,10 +23,11 @@ def wide_sources(evidence: Evidence) -> list[Hit]:
     ranked = in_turn(evidence.found.hits, *evidence.found.alone.values())
     best = ranked[: _WIDENED + len(evidence.query.parts)]
     spans = [(hit, hit.position - _REACH, hit.position + _REACH + 1) for hit in best]
-    spans += [(opening, 0, _OF_A_NAMED_FILE) for opening in evidence.files_meant]
+    files = evidence.files_meant or evidence.openings_of(evidence.attached.of_the_project)
+    spans += [(opening, 0, _OF_A_NAMED_FILE) for opening in files]
     read = evidence.shelf.read(spans)
     around = [_around(hit, _of_document(hit, read)) for hit in best]
-    meant = in_turn(*(_of_document(opening, read) for opening in evidence.files_meant))
+    meant = in_turn(*(_of_document(opening, read) for opening in files))
     return in_turn([*best, *in_turn(in_turn(*around), meant, ranked[len(best) :])])
 
 

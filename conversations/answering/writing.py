@@ -82,7 +82,7 @@ class Writer:
         prompt = await compute(build_prompt, evidence, brief, for_prompt, extra)
         toolbox.room = budget - prompt.tokens
         await use(self._exchange, draft, prompt.sources, prompt.turn_ids, prompt.memories)
-        draft.mode, draft.notice = Turn.Mode.MODEL, prompt.notice
+        draft.mode, draft.notice, draft.pictures = Turn.Mode.MODEL, prompt.notice, prompt.pictures
         draft.figures["window_turns"] = len(prompt.turn_ids)
         draft.figures["estimated_prompt_tokens"] = prompt.tokens
         draft.figures["prompt_characters"] = sum(len(each.content) for each in prompt.messages)

@@ -3,16 +3,19 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from django.db import transaction
 
 from conversations.attachments.attaching import content_of
-from conversations.models import Attachment, AttachmentPassage
+from conversations.models import Attachment, AttachmentPassage, Picture
 from knowledge.ingestion.passages import passage_batches, split_to_fit
 from knowledge.models import Edition
-from knowledge.parsers.isolation import parse_isolated
-from knowledge.parsers.types import Section, Unreadable
+from knowledge.parsers import is_picture, tesseract
+from knowledge.parsers.isolation import parse_isolated, picture_isolated
+from knowledge.parsers.progress import Listener
+from knowledge.parsers.types import Parsed, Section, Unreadable
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import MAX_ATTEMPTS, Abandoned, Claim, claim_next, stopping, uncounted
@@ -23,6 +26,7 @@ from ragchat.inference.embedder import Embedder, EmbedderUnavailable
 logger = logging.getLogger(__name__)
 
 MAX_PASSAGES = 2000  # each question reads them all
+WITHOUT_TEXT = "(A picture, in which no text was read.)"
 _MAX_CHARACTERS = MAX_PASSAGES * 2000  # spares splitting what cannot fit
 _TOO_LONG = f"The file's text is longer than {MAX_PASSAGES:,} passages. Attach a part of it."
 
@@ -77,7 +81,9 @@ def _read(claim: Claim[Attachment]) -> None:
         claim.save(progress=recognised)
         release_connection()
 
-    parsed, model = parse_isolated(attachment.filename, content, show_recognition), embedder()
+    name, model = attachment.filename, embedder()
+    picture = picture_isolated(name, content) if is_picture(name) else b""
+    parsed = (_text_of_picture if picture else parse_isolated)(name, content, show_recognition)
     if sum(len(section.text) for section in parsed.sections) > _MAX_CHARACTERS:
         raise Unreadable(_TOO_LONG)
     model.connect()
@@ -94,11 +100,24 @@ def _read(claim: Claim[Attachment]) -> None:
             status=Attachment.Status.READY,
             progress=100,
             embedder=model.id,
+            is_picture=bool(picture),
             title=seal(attachment.owner_id, parsed.title),
             warning=seal(attachment.owner_id, parsed.warning),
         )
         if is_kept:
             AttachmentPassage.objects.bulk_create(passages, 100)
+        if is_kept and picture:
+            Picture.objects.create(pk=attachment.pk, owner_id=attachment.owner_id, content=picture)
+
+
+def _text_of_picture(filename: str, content: bytes, on_progress: Listener) -> Parsed:
+    """Whether its words came by OCR depends on the model, so the answer says that."""
+    try:
+        return replace(parse_isolated(filename, content, on_progress), warning="")
+    except Unreadable:
+        help_ = "" if tesseract.languages() else " Reading it needs Tesseract on the server."
+        warning = f"No text was read in it, so only a model that sees can use it.{help_}"
+        return Parsed((Section(WITHOUT_TEXT),), warning=warning)
 
 
 def _embedded(

@@ -112,14 +112,24 @@ POLICIES = {
     ),
     "conversations.Attachment": Policy(
         "whole",
-        "by itself, or when its conversation is cleared or erased",
-        "as its conversation",
+        "by itself, with its project, or when its conversation is cleared or erased",
+        "as its conversation or project",
         "owner",
         "attachments",
     ),
     "conversations.AttachmentPiece": Policy("as a file", "with its attachment", "as it", "owner"),
     "conversations.AttachmentPassage": Policy(
         "never: it is made from its file", "with its attachment", "as it", "owner"
+    ),
+    "conversations.Picture": Policy(
+        "never: it is made from its file", "with its attachment", "as it", "owner"
+    ),
+    "conversations.Share": Policy(
+        "all but its id, which opens it",
+        "when it is revoked, or its conversation is cleared or erased",
+        "as its conversation",
+        "owner",
+        "shared_links",
     ),
     "conversations.Import": Policy("never: it is work to do", "with the account", "a day", "owner"),
     "conversations.ImportPiece": Policy(

@@ -91,7 +91,15 @@ def title_from(question: str) -> str:
 
 
 def find_project(user: User, project_id: UUID | None) -> Project | None:
-    project = user.projects.filter(pk=project_id).first() if project_id else None
-    if project_id and project is None:
-        raise NotFound("This project does not exist, or was deleted.")
-    return project
+    return _only(user.projects.filter(pk=project_id)) if project_id else None
+
+
+def lock_project(user: User, project_id: UUID) -> Project:
+    """Whoever adds to its files locks it first, before any of its conversations."""
+    return _only(user.projects.filter(pk=project_id).select_for_update(no_key=True))
+
+
+def _only(projects: QuerySet[Project]) -> Project:
+    for project in projects:
+        return project
+    raise NotFound("This project does not exist, or was deleted.")

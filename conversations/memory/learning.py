@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 from conversations.assistants.models import Step
 from conversations.memory.facts.changes import Candidate, candidate, hold_back, store_facts
 from conversations.memory.facts.timeline import scope_of_conversation
-from conversations.memory.models import Consent, Learning, UsedMemory
+from conversations.memory.models import PROGRESS, Consent, Learning, UsedMemory
 from conversations.memory.readers import Batch, read_batch
 from conversations.memory.reading.commands import Forget, command_in
 from conversations.memory.reading.credentials import holds_secret
@@ -83,8 +83,6 @@ def _shareable(turns: Sequence[Turn]) -> list[Turn]:
     allowed = [turn for turn in turns if turn.learning.consent == Consent.ON]
     worthwhile = recallable(Turn.objects.filter(pk__in=[turn.pk for turn in allowed]))
     worthwhile = worthwhile.exclude(recall_entry__shared=True)
-    # A file is private to its conversation, and any answer after it may repeat it.
-    worthwhile = worthwhile.exclude(role=Turn.Role.ASSISTANT, conversation__had_attachments=True)
     worthwhile_ids = set(worthwhile.values_list("pk", flat=True))
     return [
         turn
@@ -100,7 +98,7 @@ def _may_repeat(answer: Turn) -> bool:
         Q(used=True) | Q(fact__sensitive=True),
         answer__conversation=answer.conversation_id,
         answer__number__lte=answer.number,
-    )
+    ).exclude(why=PROGRESS)  # which `Usable` follows, so that work can go on from chat to chat
     seen = Turn.objects.filter(
         Q(pk__in=answer.used_turns.values("turn")) | Q(pk__in=filter(None, [answer.parent_id]))
     )

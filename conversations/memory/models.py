@@ -9,6 +9,8 @@ from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 from ragchat.accounts.models import User
 from ragchat.inference.recipients import recipient_hosts
 
+PROGRESS = "project"  # why an answer was shown the latest of its project's other conversations
+
 
 class Consent(models.TextChoices):
     OFF = "off"

@@ -8,9 +8,13 @@ from ragchat.accounts.models import User
 from ragchat.audit.access import note
 from ragchat.base.errors import NotFound
 
+MAX_INSTRUCTIONS_LENGTH = 8000
 
-def create_project(user: User, name: str, own_memory: bool = False) -> Project:
-    return user.projects.create(name=name, own_memory=own_memory)
+
+def create_project(
+    user: User, name: str, own_memory: bool = False, instructions: str = ""
+) -> Project:
+    return user.projects.create(name=name, own_memory=own_memory, instructions=instructions)
 
 
 @transaction.atomic

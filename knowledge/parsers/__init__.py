@@ -117,6 +117,15 @@ def parse_part(filename: str, data: bytes) -> Parsed:
     return Parsed(sections, clean_line(parsed.title), clean_line(parsed.warning), hidden)
 
 
+def picture_in(filename: str, data: bytes) -> bytes:
+    """As a model that sees is given it. Empty if the file is not one picture."""
+    if module_for(filename, data) != "image":
+        return b""
+    with _plain_refusals():
+        picture: bytes = import_module(f"{__name__}.image").scaled_down(data)
+    return picture
+
+
 def as_text(parsed: Parsed) -> str:
     """All that would be indexed, with each heading shown once above its text."""
     parts = []

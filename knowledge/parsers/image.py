@@ -1,6 +1,8 @@
-"""Pictures of text: PNG, JPEG, WebP, and TIFF with any number of pages."""
+"""Pictures: PNG, JPEG, WebP, and TIFF with any number of pages."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from PIL import Image, ImageOps
@@ -13,24 +15,47 @@ from knowledge.parsers.pdf.scans import Scans, shrinkage
 from knowledge.parsers.types import Parsed, Unreadable
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP")
+_LONGEST_SIDE = 1568  # pixels; providers shrink or tile anything larger
 
 
 def parse(data: bytes) -> Parsed:
-    try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            # The further frames of other formats are previews or animation.
-            count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-            check_page_count(count)
-            scans = Scans(count)
-            pages = [
-                scans.read(index + 1, partial(_draw, image, index), has_text=False)
-                for index in range(count)
-            ]
-    except Image.DecompressionBombError:
-        raise Unreadable("The picture has too many pixels. Save a smaller copy.") from None
+    with _opened(data) as image:
+        count = _page_count(image)
+        check_page_count(count)
+        scans = Scans(count)
+        pages = [
+            scans.read(index + 1, partial(_draw, image, index), has_text=False)
+            for index in range(count)
+        ]
     if not any(pages):
         raise Unreadable(scans.refusal())
     return Parsed(to_sections(to_blocks(without_running_heads(pages))), warning=scans.warning())
+
+
+def scaled_down(data: bytes) -> bytes:
+    """A JPEG of its bare pixels, the right way up. Empty for a scan of several pages."""
+    with _opened(data) as image:
+        if _page_count(image) > 1:
+            return b""
+        picture = _on_paper(ImageOps.exif_transpose(image), "RGB")
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    bare, jpeg = Image.frombytes("RGB", picture.size, picture.tobytes()), io.BytesIO()
+    bare.save(jpeg, "JPEG", quality=85, subsampling=0)  # or coloured text would blur
+    return jpeg.getvalue()
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            yield image
+    except Image.DecompressionBombError:
+        raise Unreadable("The picture has too many pixels. Save a smaller copy.") from None
+
+
+def _page_count(image: Image.Image) -> int:
+    """The further frames of other formats are previews or animation."""
+    return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
 
 
 def _draw(image: Image.Image, index: int) -> tuple[Image.Image, int]:
@@ -38,19 +63,17 @@ def _draw(image: Image.Image, index: int) -> tuple[Image.Image, int]:
     # A fax has fewer dots down the page than across it.
     across, down = (float(each) for each in image.info.get("dpi", (0, 0)))
     stretch = across / down if 0 < down < across < 3 * down else 1
-    picture = _in_grey(ImageOps.exif_transpose(image))
+    picture = _on_paper(ImageOps.exif_transpose(image), "L")
     width, height = picture.width, picture.height * stretch
     scale = shrinkage(width, height)
     # Cameras and screenshots claim any resolution, so Tesseract is left to estimate it.
     return picture.resize((max(1, round(width * scale)), max(1, round(height * scale)))), 0
 
 
-def _in_grey(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith(
-        "I;16"
-    ):  # Converting alone would cut off all but the darkest shades.
-        return picture.convert("I").point(lambda shade: shade / 256).convert("L")
+def _on_paper(picture: Image.Image, mode: str) -> Image.Image:
+    if picture.mode.startswith("I;16"):  # converting alone would keep only the darkest shades
+        return picture.convert("I").point(lambda shade: shade / 256).convert(mode)
     if not picture.has_transparency_data:
-        return picture.convert("L")
+        return picture.convert(mode)
     paper = Image.new("RGBA", picture.size, "white")
-    return Image.alpha_composite(paper, picture.convert("RGBA")).convert("L")
+    return Image.alpha_composite(paper, picture.convert("RGBA")).convert(mode)

@@ -9,14 +9,15 @@ import subprocess
 import sys
 import threading
 import time
+from base64 import b64decode, b64encode
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from knowledge.parsers import check_supported, parse, progress
+from knowledge.parsers import check_supported, parse, picture_in, progress
 from knowledge.parsers.types import AllHidden, Parsed, Section, Unreadable
 
 MAX_SECONDS = 300.0  # Starts again with each page that text recognition reads.
@@ -39,10 +40,21 @@ def parse_isolated(
 
     `on_progress` is called as scanned pages are read, and can stop the work by raising.
     """
+    reply = _ask("text", filename, data, on_progress)
+    sections = tuple(Section(*fields) for fields in reply["sections"])
+    return Parsed(sections, reply["title"], reply["warning"], tuple(reply["hidden"]))
+
+
+def picture_isolated(filename: str, data: bytes) -> bytes:
+    """Like `picture_in`, under the same caps."""
+    return b64decode(_ask("picture", filename, data, None)["picture"])
+
+
+def _ask(wanted: str, filename: str, data: bytes, on_progress: progress.Listener | None) -> Any:
     check_supported(filename, len(data))
     child = _take_child()
     try:
-        line = child.ask(filename, data, on_progress)
+        line = child.ask(wanted, filename, data, on_progress)
     except BaseException:
         child.stop()
         raise
@@ -53,8 +65,7 @@ def parse_isolated(
     reply = json.loads(line)
     if "unreadable" in reply:
         raise (AllHidden if reply["all_hidden"] else Unreadable)(reply["unreadable"])
-    sections = tuple(Section(*fields) for fields in reply["sections"])
-    return Parsed(sections, reply["title"], reply["warning"], tuple(reply["hidden"]))
+    return reply
 
 
 @atexit.register
@@ -77,10 +88,12 @@ class _Child:
             process_group=0,
         )
 
-    def ask(self, filename: str, data: bytes, on_progress: progress.Listener | None) -> bytes:
+    def ask(
+        self, wanted: str, filename: str, data: bytes, on_progress: progress.Listener | None
+    ) -> bytes:
         """Returns one line of JSON. Not pickle, because a file may have subverted the child."""
         assert self.process.stdin and self.process.stdout
-        request = [filename, len(data), MAX_SECONDS, MAX_MEMORY_BYTES]
+        request = [wanted, filename, len(data), MAX_SECONDS, MAX_MEMORY_BYTES]
         deadline, furthest = time.monotonic() + MAX_OCR_SECONDS, 0.0
         with self._backstop(), suppress(BrokenPipeError):
             self.process.stdin.write(json.dumps(request).encode() + b"\n")
@@ -179,12 +192,12 @@ def serve() -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
     threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     for request in requests:
-        filename, size, seconds, memory = json.loads(request)
+        wanted, filename, size, seconds, memory = json.loads(request)
         _cap_memory(memory)
         progress.listener.set(partial(_send_progress, replies, seconds))
         signal.setitimer(signal.ITIMER_REAL, seconds)
         try:
-            _send(replies, _reply(filename, requests.read(size)))
+            _send(replies, _reply(wanted, filename, requests.read(size)))
         except MemoryError:
             os._exit(_OUT_OF_MEMORY_STATUS)
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -203,8 +216,10 @@ def _send(replies: BinaryIO, line: bytes) -> None:
         os._exit(0)
 
 
-def _reply(filename: str, data: bytes) -> bytes:
+def _reply(wanted: str, filename: str, data: bytes) -> bytes:
     try:
+        if wanted == "picture":
+            return json.dumps({"picture": b64encode(picture_in(filename, data)).decode()}).encode()
         parsed = parse(filename, data)
     except Unreadable as error:
         return json.dumps(

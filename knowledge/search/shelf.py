@@ -39,7 +39,7 @@ class Shelf:
 
     def listing(self, words: str, start: int, count: int) -> tuple[list[Hit], int]:
         """Some of those with these words in their name or title, and how many there are."""
-        own = [hit for hit in self._own_openings() if words.casefold() in hit.filename.casefold()]
+        own = [hit for hit in self.own_openings() if words.casefold() in hit.filename.casefold()]
         named = Q(document__filename__icontains=words) | Q(title__icontains=words)
         editions = self._editions().filter(named).order_by("document__filename")
         some = editions[max(start - len(own), 0) : max(start + count - len(own), 0)]
@@ -47,7 +47,7 @@ class Shelf:
 
     def called(self, name: str) -> list[Hit]:
         """By the whole name, or failing that by a part."""
-        own = [hit for hit in self._own_openings() if hit.filename == name]
+        own = [hit for hit in self.own_openings() if hit.filename == name]
         exact = own + _openings(self._editions().filter(document__filename=name))
         return exact or self.listing(name, 0, _MOST_NAMED)[0]
 
@@ -56,7 +56,7 @@ class Shelf:
         if not (endings := _ENDS_A_NAME.findall(text)[:_MOST_NAMED]):
             return []
         ends_so = Q(*(("document__filename__iendswith", each) for each in endings), _connector="OR")
-        found = self._own_openings() + _openings(self._editions().filter(ends_so)[:100])
+        found = self.own_openings() + _openings(self._editions().filter(ends_so)[:100])
         by_path = [hit for hit in found if "/" in hit.filename and _holds(text, hit.filename)]
         by_name = [hit for hit in found if _holds(text, PurePosixPath(hit.filename).name)]
         return (by_path or by_name)[:_MOST_NAMED]
@@ -87,7 +87,7 @@ class Shelf:
         counted = self._editions().exclude(language="").values("language").annotate(n=Count("pk"))
         return [row["language"] for row in counted.order_by("-n", "language")[:_MOST_LANGUAGES]]
 
-    def _own_openings(self) -> list[Hit]:
+    def own_openings(self) -> list[Hit]:
         return [each.hit for each in self.own if each.hit.position == 0]
 
     def _editions(self) -> QuerySet[Edition]:

@@ -33,7 +33,7 @@ LISTING_SECONDS = 2
 
 _AFTER_FAILED_LISTING = 10
 _AFTER_SLOW_LISTING = 300
-_AFTER_REFUSED_TOOLS = 120
+_AFTER_A_REFUSAL = 120
 _USAGE_SECONDS = 2
 _READING_SECONDS = 0.015
 _BREAK_A_STREAM = 0.01
@@ -44,7 +44,7 @@ _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.
 class ChatModel:
     def __init__(self, config: ChatConfig) -> None:
         self.config = config
-        self._without_tools_until = -math.inf
+        self._without_tools_until = self._without_pictures_until = -math.inf
         host = host_of(config.base_url)
         self._is_openai = f".{host}".endswith(".api.openai.com")
         is_hosted = self._is_openai or host.endswith(_AZURE_HOSTS)
@@ -66,7 +66,14 @@ class ChatModel:
 
     def note_refused_tools(self) -> None:
         """Only for a while, since the refusal may have had another cause."""
-        self._without_tools_until = time.monotonic() + _AFTER_REFUSED_TOOLS
+        self._without_tools_until = time.monotonic() + _AFTER_A_REFUSAL
+
+    @property
+    def takes_pictures(self) -> bool:
+        return time.monotonic() >= self._without_pictures_until
+
+    def note_refused_pictures(self) -> None:
+        self._without_pictures_until = time.monotonic() + _AFTER_A_REFUSAL
 
     def warm_up(self) -> None:
         """Does the slow imports now, so the first answer need not wait. Makes no request."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
@@ -22,6 +23,7 @@ class Message:
     calls: tuple[ToolCall, ...] = ()  # an assistant's
     call_id: str = ""  # of the call that a tool's message answers
     reasoning: str | None = None  # what led to the calls, which DeepSeek wants back
+    pictures: tuple[tuple[str, bytes], ...] = ()  # a last question's, each a caption and a JPEG
 
 
 @dataclass(frozen=True)
@@ -116,4 +118,16 @@ def alternating(messages: Sequence[Message], with_reasoning: bool = True) -> lis
             turns[-1]["content"] += f"\n\n{content}"
         else:
             turns.append({"role": message.role, "content": content})
+        if message.pictures:
+            turns[-1]["content"] = [*_parts(message.pictures), _text(turns[-1]["content"])]
     return turns
+
+
+def _parts(pictures: Sequence[tuple[str, bytes]]) -> Iterator[dict[str, Any]]:
+    for caption, jpeg in pictures:
+        address = f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+        yield from (_text(caption), {"type": "image_url", "image_url": {"url": address}})
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}

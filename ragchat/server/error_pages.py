@@ -3,8 +3,20 @@
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
 
 from conversations.doors.completions.errors import error_body
+from ragchat.base.errors import Refusal
+
+
+class ShowRefusals(MiddlewareMixin):
+    """For those that a page does not show in its own way."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Refusal):
+            return None
+        title = "Not found" if error.status == 404 else "That cannot be done"
+        return _error(request, error.status, title, error.detail)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

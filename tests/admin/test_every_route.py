@@ -28,6 +28,7 @@ def add_files(subject):
     name = {"conversation_id": subject.conversation, "defaults": {"filename": subject.marker}}
     return {
         "attachment_id": Attachment.objects.get_or_create(**mine, **name)[0].pk,
+        "share_id": uuid.uuid4(),  # whoever has a link's own may read it, and no admin page has
         "import_id": Import.objects.get_or_create(**mine)[0].pk,
     }
 

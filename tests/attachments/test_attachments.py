@@ -12,11 +12,11 @@ from django.utils import timezone
 
 from conversations.answering import attached
 from conversations.answering.attached import STILL_READING, UNREADABLE
-from conversations.attachments.attaching import MAX_FILES, MAX_MEGABYTES, attach, files_of
+from conversations.attachments.attaching import MAX_FILES, MAX_MEGABYTES, attach
 from conversations.attachments.reading import embed_attachments_again
+from conversations.attachments.searching import take_up_files
 from conversations.governance.erasure.sources import REMOVED
 from conversations.governance.models import Hold
-from conversations.memory.models import RecallEntry
 from conversations.models import Attachment, AttachmentPiece, Conversation
 from knowledge.models import Collection, Passage
 from tests.scripted_model import Reply
@@ -176,8 +176,8 @@ def test_answers_after_a_file_are_not_recalled_elsewhere(member, asker, model, l
     erased(member, f"conversations/{lease[0]}/attachments/{lease[1]}/")
     asker.ask(lease[0], "Say it more briefly")
     settle(member)
-    shared = RecallEntry.objects.filter(owner=member.user, shared=True)
-    assert set(shared.values_list("turn__role", flat=True)) == {"user"}
+    found = expect(member.post("memories/search/", json={"query": RENT}))["results"]
+    assert {each["text"] for each in found} == {RENT, "Say it more briefly"}
     assert "950" not in ask_anew(member, RENT)["content"]
 
 
@@ -224,5 +224,5 @@ def test_another_embedders_vectors_are_unused_until_they_are_made_again(member, 
 def test_a_conversation_without_files_costs_no_query(make_user):
     conversation = Conversation.objects.create(owner=make_user())
     with CaptureQueriesContext(connection) as queries:
-        assert files_of(conversation) == []
+        assert take_up_files(conversation) == []
     assert not queries.captured_queries

@@ -202,6 +202,22 @@ def test_erasing_a_project_takes_the_chats_that_were_in_it_then(member, back_up,
 
 
 @pytest.mark.slow
+def test_a_revoked_link_and_a_file_that_went_with_a_project_stay_gone(member, back_up, restore):
+    conversation = member.start(project=(project := member.project()))
+    member.ask(conversation, "Hello")
+    link = expect(member.post(f"conversations/{conversation}/shares/"), 201)["id"]
+    file = member.attach(conversation, "note.txt", "The gate opens at seven.")["id"]
+    backup = back_up()
+    expect(member.delete(f"shares/{link}/"))
+    expect(member.post(f"conversations/{conversation}/attachments/{file}/move/"))
+    expect(member.patch(f"conversations/{conversation}/", json={"project": None}))
+    expect(member.delete(f"projects/{project}/"))
+    restore(backup)
+    assert member.get(f"shares/{link}/").status_code == 404
+    assert not expect(member.get(f"conversations/{conversation}/attachments/"))["results"]
+
+
+@pytest.mark.slow
 def test_a_chat_that_was_given_a_memory_of_its_own_keeps_it(member, back_up, restore):
     conversation = member.start()
     backup = back_up()

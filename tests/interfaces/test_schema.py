@@ -90,6 +90,7 @@ def site(make_client, shop):
         "collection_id": expect(admin.post("collections/", json={"name": "Pay"}), 201)["id"],
         "sent_id": expect(admin.get("gaps/questions/"))["results"][0]["id"],
         "attachment_id": admin.attach(conversation, "note.txt", "The gate opens at seven.")["id"],
+        "share_id": expect(admin.post(f"conversations/{conversation}/shares/"), 201)["id"],
         "import_id": import_file(admin, split_export())["id"],
         "model": "ragchat",
         "verified_id": expect(admin.post("verified-answers/", json=verified), 201)["id"],

@@ -63,6 +63,15 @@ class Client:
         sent = expect(self.try_attaching(conversation, filename, content), 202)
         return self.ended(f"conversations/{conversation}/attachments/{sent['id']}/")
 
+    def project(self, files=(), **fields):
+        """Returns its id, once those files, each a name and its content, have been read."""
+        project = expect(self.post("projects/", json={"name": "Roof"} | fields), 201)["id"]
+        for name, content in dict(files).items():
+            address = f"projects/{project}/attachments/"
+            sent = expect(self.post(address, files={"file": (name, content)}), 202)
+            self.ended(f"{address}{sent['id']}/")
+        return project
+
     def ended(self, address):
         def job():
             found = expect(self.get(address))

@@ -1,3 +1,4 @@
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -27,11 +28,13 @@ _PERIODS = {
 def privacy(request: HttpRequest, user: User) -> HttpResponse:
     own, limits = own_retention(user), organisation_retention()
     consents = user.consents.select_related("wording").order_by("-pk")[:_SHOWN]
+    shared = user.conversations.filter(shares__isnull=False)
     context = {
         "hold": Hold.objects.filter(owner=user).first(),
         "choice": _CHOICES[state_of(user.pk).in_force],
         "consents": [(each, _CHOICES[each.choice]) for each in consents],
         "looks": list(user.looks.select_related("admin").order_by("-at")[:_SHOWN]),
+        "shared": shared.annotate(links=Count("shares")).order_by("-updated_at"),
         "shown": _SHOWN,
         "limits": limits,
         "periods": [

@@ -17,6 +17,9 @@ api = Section("Projects")
 
 class ProjectForm(Form):
     name = CleanText(max_length=MAX_TITLE_LENGTH)
+    instructions = CleanText(
+        max_length=projects.MAX_INSTRUCTIONS_LENGTH, allow_blank=True, required=False
+    )
     own_memory = serializers.BooleanField(required=False)
 
 
@@ -27,6 +30,7 @@ class ChangeForm(ProjectForm):
 class ProjectShape(Shape):
     id: UUID
     name: str
+    instructions: str
     own_memory: bool
 
 
@@ -58,5 +62,5 @@ def change_project(user: User, project_id: UUID, body: ChangeForm) -> ProjectSha
 
 @api.route("DELETE", "projects/<uuid:project_id>/")
 def erase_project(user: User, project_id: UUID, preview: Preview) -> Erased:
-    """Erase a project with its conversations."""
+    """Erase a project with its conversations and files."""
     return erased(get_object_or_404(user.projects, pk=project_id), user, preview)

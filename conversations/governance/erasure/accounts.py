@@ -10,7 +10,7 @@ from conversations.governance.erasure.removal import Removal
 from conversations.governance.models import HeldRow, Hold
 from conversations.governance.policies import POLICIES
 from conversations.memory.models import Consent, Fact, MemoryJob, MemoryState
-from conversations.models import Conversation, SentQuestion, Turn
+from conversations.models import Conversation, SentQuestion, Share, Turn
 from ragchat.accounts.encryption import forget_keys
 from ragchat.accounts.models import ApiToken, Invitation, User
 from ragchat.base.notices import recheck_access
@@ -23,6 +23,7 @@ def close_account(removal: Removal, user_id: UUID) -> None:
     removal.delete(ApiToken.objects.filter(user=user_id))
     removal.delete(Invitation.objects.filter(invited_by=user_id))
     removal.delete(SentQuestion.objects.filter(answer__owner=user_id))
+    removal.delete(Share.objects.filter(owner=user_id))
     removal.delete(MemoryJob.objects.filter(conversation__owner=user_id))
     if not removal.is_preview:
         User.objects.filter(pk=user_id).update(is_active=False)

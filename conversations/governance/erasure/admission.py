@@ -8,7 +8,7 @@ from conversations.governance.erasure.targets import Kind
 from conversations.governance.models import Erasure, Hold
 from conversations.governance.wording import record_choice
 from conversations.memory.models import Consent, FactSource
-from conversations.models import Attachment, Conversation, Project, Turn
+from conversations.models import Attachment, Conversation, Project, Share, Turn
 from knowledge.models import Document
 from ragchat.accounts.models import User
 from ragchat.accounts.users import refuse_last_admin
@@ -23,6 +23,7 @@ _SUBJECTS: dict[str, tuple[str, QuerySet[Any]]] = {
     Kind.DOCUMENT: ("document", Document.objects.all()),
     Kind.OUTDATED_ANSWERS: ("document", Document.objects.all()),
     Kind.ATTACHMENT: ("file", Attachment.objects.all()),
+    Kind.SHARE: ("link", Share.objects.all()),
     Kind.HOLD: ("hold", Hold.objects.all()),
 }
 
@@ -80,10 +81,12 @@ def note_access(erasure: Erasure) -> None:
 
 
 def _note_conversations(erasure: Erasure) -> None:
-    """In a backup, the project may have others than those that go with it."""
+    """In a backup, the project may have other conversations and files than go with it."""
     parts, within = erasure.parts, Conversation.objects.filter(project=erasure.subject_id)
     if not parts.get("replayed"):
         parts["conversations"] = [str(pk) for pk in within.values_list("pk", flat=True)]
+        files = Attachment.objects.filter(project=erasure.subject_id)
+        parts["files"] = [str(pk) for pk in files.values_list("pk", flat=True)]
     elif "conversations" in parts:  # the first release did not note them
         within.exclude(pk__in=parts["conversations"]).update(project=None)
 

@@ -9,7 +9,7 @@ from conversations.governance.erasure.removal import Removal
 from conversations.governance.erasure.targets import Kind
 from conversations.governance.models import Erasure
 from conversations.memory.models import Fact
-from conversations.models import Conversation, Rating, SentQuestion, Trace, Turn
+from conversations.models import Conversation, Rating, SentQuestion, Share, Trace, Turn
 
 
 def remove_rows(removal: Removal, erasure: Erasure) -> None:
@@ -26,6 +26,8 @@ def remove_rows(removal: Removal, erasure: Erasure) -> None:
             if parts.get("replayed"):
                 moved_in = Conversation.objects.filter(pk__in=parts.get("conversations", ()))
                 turns.erase_conversations(removal, moved_in)
+                for pk in parts.get("files", ()):
+                    sources.erase_attachment(removal, UUID(pk))
         case Kind.MEMORIES:
             facts = Fact.objects.filter(owner=subject, pk__in=parts["facts"])
             said = Turn.objects.filter(owner=subject, pk__in=parts["turns"])
@@ -50,6 +52,8 @@ def remove_rows(removal: Removal, erasure: Erasure) -> None:
             removal.delete(SentQuestion.objects.filter(Q(pk=subject) | Q(question=subject)))
         case Kind.RATING:
             removal.delete(Rating.objects.filter(pk=subject))
+        case Kind.SHARE:
+            removal.delete(Share.objects.filter(pk=subject))
 
 
 def _erase_expired(removal: Removal, owner_id: UUID, erasure: Erasure) -> None:

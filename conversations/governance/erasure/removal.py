@@ -21,7 +21,15 @@ from conversations.governance.models import HeldRow, Hold
 from conversations.governance.policies import POLICIES
 from conversations.history.conversations import lock_conversations
 from conversations.memory.models import Fact, RecallEntry
-from conversations.models import AttachmentPassage, Basis, Conversation, Project, Tombstone, Turn
+from conversations.models import (
+    AttachmentPassage,
+    Basis,
+    Conversation,
+    Picture,
+    Project,
+    Tombstone,
+    Turn,
+)
 from ragchat.accounts.fields import EncryptedBytes, EncryptedText
 
 M = TypeVar("M", bound=models.Model)
@@ -29,7 +37,7 @@ M = TypeVar("M", bound=models.Model)
 ROWS_AT_ONCE = 500
 MARK_BYTES = 29  # a sealed value's header and nonce, which no other value shares
 _MOST_MARKS = 5000
-_NEVER_HELD = (HeldRow, RecallEntry, AttachmentPassage)
+_NEVER_HELD = (HeldRow, RecallEntry, AttachmentPassage, Picture)
 
 
 @dataclass(frozen=True)

@@ -102,15 +102,16 @@ def without_quotes(answer: str, numbers: Collection[int]) -> str:
     return answer if kept == paragraphs else "\n\n".join(dict.fromkeys(kept))
 
 
-def erase_attachment(removal: Removal, attachment_id: UUID) -> None:
+def erase_attachment(removal: Removal, attachment_id: UUID, among: Q = Q()) -> None:  # noqa: B008
+    """`among` spares answers that are going anyway from being counted."""
     found = Attachment.objects.filter(pk=attachment_id)
-    conversation_id = found.values_list("conversation", flat=True).first()
-    if conversation_id is None:
-        return
-    removal.lock(Conversation.objects.filter(pk=conversation_id))
-    erase_answers(removal, Q(attachment=attachment_id))
+    using = Q(pk__in=found.values("conversation")) | Q(project__in=found.values("project"))
+    conversations = Conversation.objects.filter(using)
+    removal.lock(conversations)
+    erase_answers(removal, Q(attachment=attachment_id) & among)
+    for pk in conversations.values_list("pk", flat=True):
+        lineage.tell_sockets(removal, pk)
     _delete(removal, found)
-    lineage.tell_sockets(removal, conversation_id)
 
 
 def erase_attachments_in(removal: Removal, conversations: QuerySet[Conversation]) -> None:

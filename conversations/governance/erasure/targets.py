@@ -13,6 +13,7 @@ from conversations.models import (
     Rating,
     Report,
     SentQuestion,
+    Share,
     Turn,
 )
 from knowledge.models import Document
@@ -38,6 +39,7 @@ class Kind(StrEnum):
     ATTACHMENT = "attachment.erased"
     SENT_QUESTION = "question.taken_back"
     RATING = "rating.erased"
+    SHARE = "share.revoked"
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ Target = (
     | Attachment
     | SentQuestion
     | Rating
+    | Share
 )
 
 
@@ -138,6 +141,8 @@ def as_erasure(target: Target) -> Erasure:
             return _of(Kind.SENT_QUESTION, None, target.pk, held=has_copy)
         case Rating():
             return _of(Kind.RATING, target.owner_id, target.pk)
+        case Share():
+            return _of(Kind.SHARE, target.owner_id, target.pk)
 
 
 def _of(kind: Kind, owner_id: UUID | None, subject_id: UUID, **parts: object) -> Erasure:

@@ -16,11 +16,11 @@ from conversations.governance.erasure.forgetting import (
 from conversations.governance.erasure.redaction import Redactor
 from conversations.governance.erasure.removal import Removal
 from conversations.governance.erasure.repeats import Erased
-from conversations.governance.erasure.sources import erase_attachments_in
+from conversations.governance.erasure.sources import erase_attachment, erase_attachments_in
 from conversations.history.tree import branch_ids
 from conversations.memory.branches import show_branch_through
 from conversations.memory.models import Fact, FactSource, UsedMemory
-from conversations.models import Conversation, Project, Turn
+from conversations.models import Attachment, Conversation, Project, Share, Turn
 from knowledge.search.sentences import split_sentences
 from ragchat.accounts.encryption import seal
 
@@ -55,6 +55,7 @@ def erase_turn(removal: Removal, turn_id: UUID) -> None:
 
 def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool = True) -> None:
     everything = Turn.objects.filter(conversation__in=conversations)
+    removal.delete(Share.objects.filter(conversation__in=conversations))
     if removal.is_preview:
         if owner_id := conversations.values_list("owner", flat=True).first():
             _clear_batch(removal, owner_id, everything, everything, redact)
@@ -91,7 +92,13 @@ def erase_project(removal: Removal, project_id: UUID) -> None:
     going = Turn.objects.filter(conversation__project=project_id)
     erase_facts(removal, Fact.objects.filter(project=project_id), going)
     erase_conversations(removal, Conversation.objects.filter(project=project_id))
-    removal.delete(Project.objects.filter(pk=project_id))
+    project = Project.objects.filter(pk=project_id)
+    if not removal.is_preview:
+        list(project.select_for_update().values_list("pk"))  # so that no file is added meanwhile
+    # A conversation that was moved out may have answers that rest on them.
+    for pk in list(Attachment.objects.filter(project=project_id).values_list("pk", flat=True)):
+        erase_attachment(removal, pk, ~Q(answer__conversation__project=project_id))
+    removal.delete(project)
 
 
 def _answered_before(turn: Turn) -> set[str]:

@@ -22,8 +22,14 @@ class Reach:
     shared: bool  # those of other conversations that are marked as shared
     only: frozenset[UUID] | None = None  # narrows that to these conversations
     without: frozenset[UUID] = frozenset()  # and never these
+    without_answers: frozenset[UUID] = frozenset()  # and of these, only what the person said
     conversation: UUID | None = None  # the one being asked in: any of its entries,
     before: int = 0  # if numbered below this, since the later ones are in the window
+
+    def has(self, conversation_id: UUID, is_answer: bool) -> bool:
+        is_among = self.only is None or conversation_id in self.only
+        is_among &= not (is_answer and conversation_id in self.without_answers)
+        return self.shared and is_among and conversation_id not in self.without
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,8 @@ class Index:
             allowed &= self._in(reach.only)
         if reach.without:
             allowed &= ~self._in(reach.without)
+        if reach.without_answers:
+            allowed &= self.column("by_user") | ~self._in(reach.without_answers)
         if reach.conversation:
             allowed = np.where(self._in([reach.conversation]), number < reach.before, allowed)
         rows = np.flatnonzero(allowed)

@@ -11,6 +11,7 @@ from conversations.memory.models import FactSource, MemoryState, UsedMemory
 from conversations.memory.reading.statements import is_about_oneself, is_pleasantry, only_asks
 from conversations.memory.recall import cache
 from conversations.memory.recall.index import Reach
+from conversations.memory.recall.progress import progress_of
 from conversations.memory.recall.search import (
     FACT,
     Memory,
@@ -51,11 +52,12 @@ class Recollection:
     relevant: tuple[Memory, ...] = ()
     cache_hit: bool | None = None  # None if no past turns were searched
     notice: str = ""
+    progress: tuple[Memory, ...] = ()  # of the project's other conversations
 
     def narrowed(self) -> "Recollection":
         """Without the turns that only might bear on it, which would distract a small model."""
         kept = (m for m in self.relevant if m.kind == FACT or "date" in m.why or _is_close(m))
-        return replace(self, relevant=tuple(kept))
+        return replace(self, relevant=tuple(kept), progress=())
 
     @property
     def steering(self) -> list[Memory]:
@@ -81,7 +83,8 @@ def recollect(
     state = state_of(user.pk)
     usable, notice = Usable(), ""
     if not conversation.temporary:
-        usable, notice = usable_in(state, scope_of_conversation(conversation)), _notice(state)
+        usable = usable_in(state, scope_of_conversation(conversation), conversation.project_id)
+        notice = _notice(state)
     without = usable.reach.without | {conversation.pk}
     reach = replace(
         usable.reach, without=without, conversation=conversation.pk, before=window_start
@@ -94,7 +97,8 @@ def recollect(
     cache_hit = cache.holds(state) if searches_turns else None
     looks_back = looks_back or bool(_LOOKS_BACK.search(question))
     relevant = _relevant(state, usable, question, reach, looks_back) if question else ()
-    return Recollection(_standing(usable.current, profile), relevant, cache_hit, notice)
+    progress = progress_of(conversation, usable) if turns else ()
+    return Recollection(_standing(usable.current, profile), relevant, cache_hit, notice, progress)
 
 
 def _notice(state: MemoryState) -> str:

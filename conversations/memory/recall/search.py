@@ -136,34 +136,46 @@ def recall_turns(
     ranked = rank_turns(state, question, reach, k + _SPARE, vector=vector)
     if not ranked:
         return []
-    turn_ids = [each.turn_id for each in ranked]
-    grounds = grounds_of(turn_ids)
-    lapsed = standings(state.pk, grounds)
-    turns = Turn.objects.filter(owner=state.pk, pk__in=turn_ids).select_related("imported")
-    by_id = {turn.pk: turn for turn in turns if not lapsed[turn.pk]}
-    words = usable.words_of(list(by_id.values()), reach.conversation)
+    usable_turns = read_turns(
+        usable, [each.turn_id for each in ranked], state.pk, reach.conversation
+    )
     ceiling = max(score_of(each.meaning, each.coverage) for each in ranked)
-    memories = []
-    for each in ranked:
-        if text := words.get(each.turn_id):
-            turn = by_id[each.turn_id]
-            imported = getattr(turn, "imported", None)
-            memories.append(
-                Memory(
-                    TURN,
-                    turn.pk,
-                    text,
-                    turn.created_at,
-                    each.why,
-                    score=ceiling * 0.99
-                    - (ranked[0].score - each.score) / (abs(ranked[0].score) + 1),
-                    meaning=each.meaning,
-                    coverage=each.coverage,
-                    role=turn.role,
-                    speaker=imported.speaker if imported else "",
-                    external_id=(imported.external_id or None) if imported else None,
-                    conversation_id=turn.conversation_id,
-                    grounds=grounds.get(turn.pk, NO_GROUNDS),
-                )
-            )
-    return memories[:k]
+    return [
+        replace(
+            usable_turns[each.turn_id],
+            why=each.why,
+            score=ceiling * 0.99 - (ranked[0].score - each.score) / (abs(ranked[0].score) + 1),
+            meaning=each.meaning,
+            coverage=each.coverage,
+        )
+        for each in ranked
+        if each.turn_id in usable_turns
+    ][:k]
+
+
+def read_turns(
+    usable: Usable, turn_ids: Sequence[UUID], owner_id: UUID, asked_in: UUID | None
+) -> dict[UUID, Memory]:
+    """What may be used of those turns within reach."""
+    grounds = grounds_of(turn_ids)
+    lapsed = standings(owner_id, grounds)
+    found = Turn.objects.filter(owner=owner_id, pk__in=turn_ids).select_related("imported")
+    turns = [turn for turn in found if not lapsed[turn.pk]]
+    words = usable.words_of(turns, asked_in)
+    return {
+        turn.pk: Memory(
+            TURN,
+            turn.pk,
+            words[turn.pk],
+            turn.created_at,
+            (),
+            role=turn.role,
+            speaker=imported.speaker if imported else "",
+            external_id=(imported.external_id or None) if imported else None,
+            conversation_id=turn.conversation_id,
+            grounds=grounds.get(turn.pk, NO_GROUNDS),
+        )
+        for turn in turns
+        if turn.pk in words
+        for imported in [getattr(turn, "imported", None)]
+    }

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Min, Q
+from django.db.models import Exists, Min, OuterRef, Q
 
 from conversations.history.citations import without_citations
 from conversations.memory.facts.timeline import KnownFact, Scope, Status, facts_in
-from conversations.memory.models import Consent, Learning, MemoryState
+from conversations.memory.models import PROGRESS, Consent, Learning, MemoryState, UsedMemory
 from conversations.memory.reading.claims import overlap
 from conversations.memory.recall.index import Reach
 from conversations.memory.state import unread_states
@@ -49,10 +49,31 @@ class Usable:
         barred = Turn.objects.filter(self.barred)
         withheld = set(barred.filter(pk__in=[t.pk for t in turns]).values_list("pk", flat=True))
         if answers := [turn for turn in turns if turn.role != Turn.Role.USER]:
-            said = barred.filter(role="user", conversation__in={a.conversation_id for a in answers})
-            first = dict(said.order_by().values_list("conversation").annotate(Min("number")))
+            first = self._first_withheld(answers)
             withheld |= {a.pk for a in answers if a.number > first.get(a.conversation_id, a.number)}
         return withheld
+
+    def _first_withheld(self, answers: Sequence[Turn]) -> dict[UUID, int]:
+        """By conversation. One that took up its project's work shares the lot of what it took."""
+        barred = Turn.objects.filter(self.barred)
+        links = UsedMemory.objects.filter(
+            answer__owner=answers[0].owner_id, why=PROGRESS, used=True
+        )
+        taken = links.annotate(is_barred=Exists(barred.filter(pk=OuterRef("turn")))).values_list(
+            *("answer__conversation", "answer__number", "is_barred", "turn__off_branch"),
+            *("turn", "turn__parent", "turn__conversation", "turn__number", "turn__role"),
+        )
+        among = {answer.conversation_id for answer in answers} | {row[6] for row in taken}
+        said = barred.filter(role="user", conversation__in=among)
+        first = dict(said.order_by().values_list("conversation").annotate(Min("number")))
+        # In the order in which they were made, so that one pass follows a chain.
+        for here, number, is_barred, is_astray, pk, parent, there, place, role in taken:
+            is_answer = role != Turn.Role.USER
+            is_lost = is_barred or is_astray or (parent if is_answer else pk) in self._outdated
+            is_lost |= is_answer and place > first.get(there, place)
+            if is_lost or not self.reach.has(there, is_answer):
+                first[here] = min(first.get(here, number), number - 1)
+        return first
 
     def _still_true(self, turn: Turn) -> str:
         if turn.role != Turn.Role.USER and turn.parent_id in self._outdated:
@@ -63,7 +84,7 @@ class Usable:
         return " ".join(s for s in split_sentences(text) if not any(overlap(s, q) for q in quotes))
 
 
-def usable_in(state: MemoryState, scope: Scope) -> Usable:
+def usable_in(state: MemoryState, scope: Scope, project_id: UUID | None = None) -> Usable:
     """A fact that is withheld takes the turns that stated it with it."""
     if not state.is_active or any(request["everything"] for request in state.to_forget):
         return Usable()
@@ -80,14 +101,26 @@ def usable_in(state: MemoryState, scope: Scope) -> Usable:
             elif fact.held_until:
                 outdated[origin.turn].append(origin.quote)
     # In review mode a turn is never approved, so none is recalled in another conversation.
-    reach = stored_reach(state, scope) if state.consent == Consent.ON else Reach(shared=False)
+    recalls_turns = state.consent == Consent.ON
+    reach = stored_reach(state, scope, project_id) if recalls_turns else Reach(shared=False)
     return Usable(facts, reach, frozenset(barred), dict(outdated))
 
 
-def stored_reach(state: MemoryState, scope: Scope) -> Reach:
+def stored_reach(state: MemoryState, scope: Scope, project_id: UUID | None = None) -> Reach:
+    """Any answer after a file may repeat it, so it goes no further than the file does."""
     if not state.additions:
         return Reach(shared=False)
-    conversations = Conversation.objects.filter(owner=state.pk).values_list("pk", flat=True)
+    apart = Q(project=scope) if scope else Q(project__own_memory=True)
+    rows = Conversation.objects.filter(apart | Q(had_attachments=True), owner=state.pk).values_list(
+        "pk", "project", "project__own_memory", "had_attachments", "attachments"
+    )
+    with_files = frozenset(
+        pk
+        for pk, project, _, had_files, own_file in rows
+        if had_files and (own_file or not project or project != project_id)
+    )
     if scope:
-        return Reach(shared=True, only=frozenset(conversations.filter(project=scope)))
-    return Reach(shared=True, without=frozenset(conversations.filter(project__own_memory=True)))
+        only = frozenset(pk for pk, project, *_ in rows if project == scope)
+        return Reach(shared=True, only=only, without_answers=with_files)
+    without = frozenset(pk for pk, _, own_memory, *_ in rows if own_memory)
+    return Reach(shared=True, without=without, without_answers=with_files)

@@ -21,6 +21,7 @@ from conversations.models import (
     Rating,
     Report,
     SentQuestion,
+    Share,
     Source,
     TeamReply,
     Trace,
@@ -62,7 +63,7 @@ TURNS = Table(
     Turn,
     "owner",
     "id conversation parent number role content status mode declined general_knowledge notice "
-    "model off_branch forgotten doubts created_at",
+    "model used_memory off_branch forgotten doubts created_at",
     joined={"parent_number": "parent__number", "assistant": "assistant__name"},
     finish=withholding.withhold_answers,
     parts=(
@@ -112,7 +113,9 @@ CONVERSATIONS = Table(
     ),
     title="Conversations",
 )
-PROJECTS = Table("projects", Project, "owner", "id name own_memory created_at", title="Projects")
+PROJECTS = Table(
+    "projects", Project, "owner", "id name instructions own_memory created_at", title="Projects"
+)
 FACTS = Table(
     "facts",
     Fact,
@@ -135,7 +138,7 @@ ATTACHMENTS = Table(
     "attachments",
     Attachment,
     "owner",
-    "filename id conversation title size status error warning created_at",
+    "filename id conversation project title size status error warning created_at",
     finish=_add_paths,
     title="Attached files",
 )
@@ -152,6 +155,7 @@ TABLES = (
     ATTACHMENTS,
     FACTS,
     PROJECTS,
+    Table("shares", Share, "owner", "conversation turns files created_at", title="Shared links"),
     Table(
         "account", User, "id", "username id role is_active created_at last_login", title="Account"
     ),

@@ -20,6 +20,7 @@ from pydantic import (
 
 from conversations.history.conversations import MAX_TITLE_LENGTH, MOST_CHOSEN
 from conversations.memory.models import Consent, Learning
+from conversations.memory.projects import MAX_INSTRUCTIONS_LENGTH
 from conversations.models import Turn
 from conversations.transfer.export.files import FORMAT, MANIFEST, VERSION, data_file
 from conversations.transfer.imports.storing import MAX_LABEL_LENGTH, MAX_MESSAGE_LENGTH
@@ -66,6 +67,7 @@ class AccountRecord(Record):
 
 class ProjectRecord(Record):
     name: Name
+    instructions: Text = Field("", max_length=MAX_INSTRUCTIONS_LENGTH)
     own_memory: bool
 
 
@@ -115,6 +117,7 @@ class TurnRecord(Record):
     mode: Turn.Mode | Literal[""]
     declined: bool
     general_knowledge: bool
+    used_memory: bool = False
     imported: Labels | None
     learning: Learned | None
     sources: list[Origin] = Field(max_length=2000)

@@ -214,6 +214,7 @@ class _Import:
             forgotten=row.forgotten,
             doubts=[each for each in row.doubts if not each[2]],  # no source is imported
             general_knowledge=row.general_knowledge,
+            used_memory=row.used_memory,
             status=Turn.Status.STOPPED if row.status == Turn.Status.STREAMING else row.status,
             **row.model_dump(
                 include={"role", "content", "mode", "model", "declined", "created_at"}

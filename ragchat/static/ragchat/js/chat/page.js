@@ -2,14 +2,14 @@
 
 import { DocumentList } from "../documents/list.js";
 import { Uploader } from "../documents/uploader.js";
+import { watchForFiles } from "../files/attaching.js";
+import { Attachments } from "../files/attachments.js";
 import { byId } from "../lib/dom.js";
 import { announce, toast } from "../lib/notify.js";
-import { conversationPath, currentId } from "../shell/addresses.js";
+import { conversationApi, conversationPath, currentId } from "../shell/addresses.js";
 import { conversationById, refreshConversations, showConversations } from "../shell/conversation-list.js";
 import { closeDrawer } from "../shell/drawer.js";
 import { chosenAssistant, startAssistants, switched } from "./assistants.js";
-import { watchForFiles } from "./attaching.js";
-import { Attachments } from "./attachments.js";
 import { focusComposer, giveBack, setBusy, showRefusal, startComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { deleteQuestion } from "./deleting.js";
@@ -64,8 +64,8 @@ function open(id) {
   conversation?.close();
   attachments?.close();
   forgetNotes();
-  conversation = new Conversation(id, byId("main").dataset, view);
-  attachments = new Attachments(conversation);
+  const opened = (conversation = new Conversation(id, byId("main").dataset, view));
+  attachments = new Attachments({ api: () => opened.id && conversationApi(opened.id), focus: focusComposer });
   draw();
   showConversations();
   followLatest();
@@ -103,7 +103,8 @@ async function uploadsEnd() {
 }
 
 function attach(files) {
-  attachments.add(files, { ...newChatSetting(), assistant: chosenAssistant() });
+  const [opened, setting] = [conversation, { ...newChatSetting(), assistant: chosenAssistant() }];
+  attachments.add(files, () => opened.start(setting));
   attachments.uploaded.then(refreshConversations);
   focusComposer();
 }
@@ -193,7 +194,7 @@ addEventListener("online", () => conversation.reconnect());
 startComposer({ onAsk: ask, onStop: () => conversation.stop() });
 startAssistants(ask);
 startVersions(() => conversation);
-watchForFiles(attach);
+watchForFiles(byId("composer"), attach);
 if (byId("uploader")) startUploader();
 followAddress();
 focusComposer();

@@ -10,6 +10,7 @@ const MEMORY_REASONS = {
   neighbour: "said next to something that matched",
   date: "from the time that you asked about",
   recent: "said recently",
+  project: "among the latest in this project",
   listed: "you asked what is remembered",
 };
 

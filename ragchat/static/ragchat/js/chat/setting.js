@@ -1,7 +1,7 @@
 // Above the chat: whether it is temporary, which project it is in, and what it is limited to.
 
 import { byId, counted } from "../lib/dom.js";
-import { currentId } from "../shell/addresses.js";
+import { currentId, projectPath } from "../shell/addresses.js";
 import { conversationById } from "../shell/conversation-list.js";
 import { projectById } from "../shell/project-list.js";
 
@@ -32,7 +32,9 @@ export function showSetting() {
   byId("limit-mark").hidden = !chosen.length;
   limit.href = `${limit.dataset.library}?chat=${id}`;
   limit.textContent = `Limited to ${counted(chosen.length, "choice")} from the Library`;
+  byId("main").classList.toggle("in-project", Boolean(project));
   byId("project-mark").hidden = !project;
+  byId("project-mark").querySelector("a").href = projectPath(projectId);
   byId("project-mark").querySelector("bdi").textContent = project?.name ?? "";
   byId("project-mark").querySelector("[data-own-memory]").hidden = !project?.own_memory;
 }

@@ -9,6 +9,7 @@ const NOUNS = {
   conversations: "conversation",
   turns: "message",
   attachments: "attached file",
+  shared_links: "shared link",
   facts: "remembered fact",
   traces: "answer trace",
 };

@@ -5,14 +5,14 @@ import { runDialog } from "../lib/dialogs.js";
 import { byId } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
-import { conversationApi } from "./addresses.js";
+import { conversationApi, conversationPath } from "./addresses.js";
 import { conversationById, refreshConversations, titleOf } from "./conversation-list.js";
 import { startMenu } from "./menu.js";
 import { allProjects, setProjectOpen } from "./project-list.js";
 
-const NOUNS = { facts: "remembered fact" };
+const NOUNS = { attachments: "attached file", facts: "remembered fact", shared_links: "shared link" };
 
-const along = (facts) => facts && `, along with ${facts}`;
+const along = (more) => more && `, along with ${more}`;
 const tell = (name, id) => document.dispatchEvent(new CustomEvent(name, { detail: id }));
 
 const actions = {
@@ -42,6 +42,10 @@ const actions = {
     Object.assign(document.createElement("a"), { href: `${conversationApi(id)}markdown/`, download: "" }).click();
   },
 
+  share(id) {
+    location.assign(`${conversationPath(id)}share/`);
+  },
+
   async move(id) {
     const select = byId("move-project");
     const options = allProjects().map((project) => new Option(project.name, project.id));
@@ -56,7 +60,7 @@ const actions = {
       url: `${conversationApi(id)}turns/`,
       nouns: NOUNS,
       title: "Clear this conversation?",
-      text: (facts) => `Every message in “${titleOf(id)}” will be erased${along(facts)}. This cannot be undone.`,
+      text: (more) => `Every message in “${titleOf(id)}” will be erased${along(more)}. This cannot be undone.`,
       label: "Clear",
       done: "The conversation was cleared.",
     });
@@ -68,7 +72,7 @@ const actions = {
       url: conversationApi(id),
       nouns: NOUNS,
       title: "Delete this conversation?",
-      text: (facts) => `“${titleOf(id)}” and all its messages will be erased${along(facts)}. This cannot be undone.`,
+      text: (more) => `“${titleOf(id)}” and all its messages will be erased${along(more)}. This cannot be undone.`,
       label: "Delete",
       done: "The conversation was deleted.",
     });

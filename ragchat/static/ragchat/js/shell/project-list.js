@@ -2,7 +2,7 @@
 
 import { getAll } from "../lib/api.js";
 import { byId, fromTemplate, setChildren } from "../lib/dom.js";
-import { conversationPath, conversationsApi } from "./addresses.js";
+import { conversationPath, conversationsApi, projectPath } from "./addresses.js";
 
 export const projectsApi = byId("projects").dataset.api;
 
@@ -43,6 +43,10 @@ function itemFor({ id, name, own_memory }, members) {
   toggle.querySelector(".mark").hidden = !own_memory;
   options.ariaLabel = `Options for the project ${name}`;
   item.querySelector(".project-body").hidden = !opened.has(id);
+  const page = item.querySelector("[data-page]");
+  page.href = projectPath(id);
+  page.ariaLabel = `Files and instructions of ${name}`;
+  page.ariaCurrent = location.pathname === page.pathname ? "page" : null;
   const start = item.querySelector("[data-start]");
   start.href = `${conversationPath(null)}?project=${id}`;
   start.ariaLabel = `Start a chat in ${name}`;

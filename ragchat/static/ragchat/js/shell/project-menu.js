@@ -8,7 +8,7 @@ import { refreshConversations, showConversations } from "./conversation-list.js"
 import { startMenu } from "./menu.js";
 import { projectById, projectsApi, setProjectOpen } from "./project-list.js";
 
-const NOUNS = { conversations: "conversation", turns: "message", facts: "remembered fact" };
+const NOUNS = { conversations: "conversation", turns: "message", attachments: "file", facts: "remembered fact" };
 
 /** With no id, makes a new one. */
 function edit({ id, name = "", own_memory = false }) {

@@ -1,28 +1,27 @@
-// The files attached to the open conversation, as chips above the composer.
+// The files of a conversation or a project, as chips.
 
 import { getAll, request } from "../lib/api.js";
 import { byId, fromTemplate, setChildren, showText } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
-import { announce } from "../lib/notify.js";
-import { conversationApi } from "../shell/addresses.js";
-import { focusComposer } from "./composer.js";
+import { announce, toast } from "../lib/notify.js";
 
 const POLL_MS = 600;
 const RETRY_MS = 5000;
 const list = byId("attachments");
 
 export class Attachments {
-  #conversation;
+  #holder;
   #files = []; // each as the API gives it, with its chip. One has no id until it is stored.
   #uploads = Promise.resolve();
   #changes = 0; // tells a list that was asked for before the last change
   #timer;
   #isClosed = false;
 
-  constructor(conversation) {
-    this.#conversation = conversation;
+  /** The holder has `api()`, which is null until it exists, and `focus()`, for when a chip goes. */
+  constructor(holder) {
+    this.#holder = holder;
     this.#draw();
-    if (conversation.id) this.#load();
+    if (holder.api()) this.#load();
   }
 
   get isUploading() {
@@ -33,11 +32,11 @@ export class Attachments {
     return this.#uploads;
   }
 
-  /** The setting is what a conversation that does not exist yet is made with. */
-  add(chosen, setting) {
+  /** `start` makes the holder, if it does not exist yet. */
+  add(chosen, start) {
     for (const content of chosen) {
       const file = this.#track({ filename: content.name, status: "uploading" });
-      this.#uploads = this.#uploads.then(() => this.#upload(file, content, setting));
+      this.#uploads = this.#uploads.then(() => this.#upload(file, content, start));
     }
     this.#draw();
   }
@@ -52,13 +51,13 @@ export class Attachments {
   }
 
   get #api() {
-    return `${conversationApi(this.#conversation.id)}attachments/`;
+    return `${this.#holder.api()}attachments/`;
   }
 
-  async #upload(file, content, setting) {
+  async #upload(file, content, start) {
     try {
       refuseEarly(content);
-      await this.#conversation.start(setting);
+      await start?.();
       const form = new FormData();
       form.append("file", content);
       this.#update(file, await request("POST", this.#api, form));
@@ -67,7 +66,7 @@ export class Attachments {
     }
     this.#changes += 1;
     this.#draw();
-    if (this.#conversation.id) this.#load();
+    if (this.#holder.api()) this.#load();
   }
 
   async #load() {
@@ -93,7 +92,8 @@ export class Attachments {
 
   #track(fields) {
     const file = { ...fields, chip: fromTemplate("attachment-template") };
-    file.chip.querySelector("button").addEventListener("click", () => this.#remove(file));
+    file.chip.querySelector("[data-remove]").addEventListener("click", () => this.#remove(file));
+    file.chip.querySelector("[data-move]").addEventListener("click", () => this.#move(file));
     this.#files.push(file);
     return file;
   }
@@ -106,9 +106,23 @@ export class Attachments {
 
   async #remove(file) {
     if (file.id && !(await this.#erase(file))) return;
+    this.#drop(file);
+  }
+
+  async #move(file) {
+    try {
+      await request("POST", `${this.#api}${file.id}/move/`);
+    } catch (error) {
+      return toast(error.message);
+    }
+    toast("It is now the project’s, and all its chats use it.");
+    this.#drop(file);
+  }
+
+  #drop(file) {
     this.#files = this.#files.filter((each) => each !== file);
     this.#draw();
-    focusComposer();
+    this.#holder.focus();
     if (file.id) this.#load();
   }
 
@@ -121,7 +135,7 @@ export class Attachments {
       text: (answers) =>
         status === "ready"
           ? `It is erased${answers && `, with what it gave to ${answers}`}. Your questions stay.`
-          : "It is erased from this conversation.",
+          : "It is erased.",
       label: "Remove",
     });
   }
@@ -140,15 +154,23 @@ function refuseEarly({ size }) {
   }
 }
 
-function chipOf({ chip, filename, status, progress, error, warning }) {
-  const [name, bar, button] = ["bdi", "progress", "button"].map((tag) => chip.querySelector(tag));
+function chipOf({ chip, id, filename, status, progress, error, warning, is_picture }) {
+  const parts = ["bdi", "progress", "a", "[data-move]", "[data-remove]"];
+  const [name, bar, picture, move, remove] = parts.map((part) => chip.querySelector(part));
   const state = { uploading: "Uploading…", pending: "Reading…", failed: error, ready: warning };
   chip.dataset.status = status;
   name.title = name.textContent = filename;
   showText(chip.querySelector("p"), state[status]);
   bar.hidden = status !== "pending";
   bar.value = progress ?? 0;
-  button.ariaLabel = `Remove ${filename}`;
-  button.disabled = status === "uploading";
+  if (is_picture && picture.hidden) {
+    picture.href = picture.firstChild.src = `${list.dataset.pictures}${id}/`;
+    picture.firstChild.alt = `Open ${filename}`;
+    picture.hidden = false;
+  }
+  move.ariaLabel = `Move ${filename} into the project`;
+  move.hidden = status !== "ready";
+  remove.ariaLabel = `Remove ${filename}`;
+  remove.disabled = status === "uploading";
   return chip;
 }

@@ -2,9 +2,10 @@
 
 import { byId } from "../lib/dom.js";
 
-export function watchForFiles(onFiles) {
+/** `target` is marked while files are dragged over the page. */
+export function watchForFiles(target, onFiles) {
   const input = byId("attach-files");
-  const mark = (isTarget) => byId("composer").classList.toggle("is-target", isTarget);
+  const mark = (isTarget) => target.classList.toggle("is-target", isTarget);
 
   // Only a drop on the zone for shared documents is shared. Any other stays private.
   function take(event) {
@@ -28,10 +29,11 @@ export function watchForFiles(onFiles) {
     input.value = ""; // so that the same file can be chosen again
   });
 
-  byId("question").addEventListener("paste", (event) => {
+  addEventListener("paste", (event) => {
     const { files, types } = event.clipboardData;
     // Text from a word processor comes with a picture of itself.
-    if (!files.length || types.includes("text/html")) return;
+    const isText = types.includes("text/html") && types.includes("text/plain");
+    if (!files.length || isText || document.querySelector("dialog:modal")) return;
     event.preventDefault();
     onFiles([...files]);
   });
