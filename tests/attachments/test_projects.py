@@ -64,6 +64,7 @@ def test_another_project_chat_or_person_gets_none_of_it(worker, model, roof, mak
         for question in (CATCH_UP, "What did you say was cheaper, Birch at 7150?"):
             prompt = prompt_for(client, model, question, **fields)
             assert not any(words in prompt for words in ("7,150", "zebrafinch", "VAT", "Roof"))
+        assert COMPARE not in prompt_for(client, model, "Did I compare two quotes?", **fields)
     assert not leaks(worker, model, "What did you say was cheaper, Birch?", "zebrafinch")
     address = f"projects/{roof[0]}/attachments/"
     assert stranger.get(address).status_code == 404

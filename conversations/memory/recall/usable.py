@@ -107,20 +107,20 @@ def usable_in(state: MemoryState, scope: Scope, project_id: UUID | None = None) 
 
 
 def stored_reach(state: MemoryState, scope: Scope, project_id: UUID | None = None) -> Reach:
-    """Any answer after a file may repeat it, so it goes no further than the file does."""
+    """One project's work is not taken for another's, and an answer after a file stays with it."""
     if not state.additions:
         return Reach(shared=False)
-    apart = Q(project=scope) if scope else Q(project__own_memory=True)
-    rows = Conversation.objects.filter(apart | Q(had_attachments=True), owner=state.pk).values_list(
+    special = Q(project__isnull=False) | Q(had_attachments=True)
+    rows = Conversation.objects.filter(special, owner=state.pk).values_list(
         "pk", "project", "project__own_memory", "had_attachments", "attachments"
     )
-    with_files = frozenset(
-        pk
-        for pk, project, _, had_files, own_file in rows
-        if had_files and (own_file or not project or project != project_id)
-    )
-    if scope:
-        only = frozenset(pk for pk, project, *_ in rows if project == scope)
-        return Reach(shared=True, only=only, without_answers=with_files)
-    without = frozenset(pk for pk, _, own_memory, *_ in rows if own_memory)
-    return Reach(shared=True, without=without, without_answers=with_files)
+    here, apart, with_files = set(), set(), set()
+    for pk, project, own_memory, had_files, own_file in rows:
+        if project and project in (project_id, scope):
+            here.add(pk)
+        elif project and (own_memory or project_id):
+            apart.add(pk)
+        if had_files and (own_file or not project or project != project_id):
+            with_files.add(pk)
+    only = frozenset(here) if scope else None
+    return Reach(True, only, frozenset(apart), frozenset(with_files))
