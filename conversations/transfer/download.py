@@ -8,16 +8,18 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from conversations.history.checking.doubts import unsupported_in
-from conversations.history.markdown import as_markdown
+from conversations.history.markdown import as_markdown, parse_answer
+from conversations.history.markdown_rules import BREAK, DEEPEST, read_table
 from conversations.history.sources import readable_sources
 from conversations.history.tree import branch_ids, turns_among
 from conversations.models import Conversation, Source, Turn
 
 _LABELS = {"quoted": "Quoted from the documents.", "recalled": "From your memory."}
-_ENDINGS = {"stopped": "Stopped.", "failed": "This answer failed.", "streaming": "Not finished."}
-_SAFE_ADDRESS = re.compile("https?://|mailto:", re.IGNORECASE)
+OUT_OF_DATE = "Out of date: a document that it rests on has been replaced or has expired."
+ENDINGS = {"stopped": "Stopped.", "failed": "This answer failed.", "streaming": "Not finished."}
+SAFE_ADDRESS = re.compile("https?://|mailto:", re.IGNORECASE)
 _TURNS_AT_ONCE = 100
-_DEEPEST = 15  # the parser stops looking at 20
+_BRACKET = re.compile(r"\\.|(<)(?=\S)")
 
 
 class _Viewer(MarkdownIt):
@@ -27,7 +29,10 @@ class _Viewer(MarkdownIt):
         return True
 
 
-_VIEWERS = (_Viewer("commonmark"), _Viewer("commonmark").enable("table"))
+_OPTIONS = {"maxNesting": DEEPEST + 3}  # it stops looking there
+_VIEWERS = (_Viewer("commonmark", _OPTIONS), _Viewer("commonmark", _OPTIONS))
+_VIEWERS[1].block.ruler.at("table", read_table, {"alt": ["paragraph"]})
+_VIEWERS[1].enable("table")
 
 
 def plain_text(text: str) -> str:
@@ -40,15 +45,21 @@ def plain_text(text: str) -> str:
 
 
 def harmless(answer: str) -> str:
-    """An answer keeps its own Markdown, or else is fenced whole."""
-    if all(_keeps_to_itself(answer, viewer) for viewer in _VIEWERS):
-        return answer
+    """An answer keeps its own Markdown, with what looks like HTML escaped, or is fenced whole."""
+    escaped = _with_tags_as_text(answer)
+    if all(_keeps_to_itself(escaped, viewer) for viewer in _VIEWERS):
+        return escaped
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", answer))])
     return f"{fence}text\n{answer}\n{fence}"
 
 
 def markdown_of(conversation: Conversation) -> str:
     return "\n\n".join(_blocks(conversation)) + "\n"
+
+
+def place_of(source: Source) -> str:
+    place = [source.filename, f"page {source.page}" if source.page else "", source.heading]
+    return ", ".join(filter(None, place))
 
 
 def _blocks(conversation: Conversation) -> Iterator[str]:
@@ -69,10 +80,9 @@ def _answer(turn: Turn, sources: list[Source]) -> Iterator[str]:
     yield "## ragchat (AI)"
     notes = [
         "From general knowledge, not from the documents." * turn.general_knowledge,
-        "Out of date: a document that it rests on has been replaced or has expired."
-        * turn.outdated,
+        OUT_OF_DATE * turn.outdated,
         "" if turn.declined or turn.withheld else _LABELS.get(turn.mode, ""),
-        _ENDINGS.get(turn.status, ""),
+        ENDINGS.get(turn.status, ""),
         turn.notice,
         f"Written by {turn.model}." * bool(turn.model),
     ]
@@ -84,9 +94,20 @@ def _answer(turn: Turn, sources: list[Source]) -> Iterator[str]:
     if cited := [source for source in sources if source.cited]:
         yield "### Sources"
     for source in cited:
-        place = [source.filename, f"page {source.page}" if source.page else "", source.heading]
-        yield plain_text(f"[{source.number}] {', '.join(filter(None, place))}")
+        yield plain_text(f"[{source.number}] {place_of(source)}")
         yield "\n".join(f"> {line}" for line in plain_text(source.text).split("\n"))
+
+
+def _with_tags_as_text(answer: str) -> str:
+    """Escapes each < that the page shows as text. Tokens have no places, so each is numbered."""
+    numbered = _BRACKET.sub(lambda found: f"⸢{found.start()}⸣<" if found[1] else found[0], answer)
+    inline = [token for block in parse_answer(numbered) for token in block.children or ()]
+    shown = "".join(
+        token.content if token.type == "text" else " " * (token.type != "link_close")
+        for token in inline
+    )
+    places = set(re.findall(r"⸢(\d+)⸣<", shown))
+    return _BRACKET.sub(lambda found: "\\" * (str(found.start()) in places) + found[0], answer)
 
 
 def _keeps_to_itself(answer: str, viewer: MarkdownIt) -> bool:
@@ -95,11 +116,14 @@ def _keeps_to_itself(answer: str, viewer: MarkdownIt) -> bool:
     blocks = viewer.parse(f"{answer}\n\n---\n", found)
     tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
     is_closed = bool(blocks) and blocks[-1].type == "hr"
-    return is_closed and not found.get("references") and all(map(_is_inert, tokens))
+    is_read = not found.get("is_cut")  # a viewer may find cells, and tags in them, past our limits
+    return is_closed and is_read and not found.get("references") and all(map(_is_inert, tokens))
 
 
 def _is_inert(token: Token) -> bool:
     """An image's address can carry the conversation to another host."""
-    if token.type == "link_open" and not _SAFE_ADDRESS.match(str(token.attrs["href"])):
+    if token.type == "link_open" and not SAFE_ADDRESS.match(str(token.attrs["href"])):
         return False
-    return token.type not in ("html_block", "html_inline", "image") and token.level < _DEEPEST
+    if token.type == "html_inline":
+        return bool(BREAK.fullmatch(token.content))
+    return token.type not in ("html_block", "image") and token.level <= DEEPEST

@@ -1,14 +1,17 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from conversations.history.markdown import render_answer
 from conversations.transfer.download import harmless, plain_text
 from tests.scripted_model import Reply
 from tests.support.branching import edit
 from tests.support.clients import expect
 
-VIEWER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+VIEWER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 PIECES = [*"#>-+=*_`~|[]()!<&\\:1. \n\ta", "```", "<b>", "&amp;", "![a](b)", "---", "    ", "[1]"]
 
 
@@ -50,17 +53,38 @@ def test_peoples_text_stays_text(text):
     "answer",
     [
         "See ![this](https://example.org/?q=secret)",
-        "A <img src=x> tag",
         "[Run](javascript:alert(1))",
         "```python\nstopped_here(",
-        "<!-- never closed",
         "[1]: https://example.org/",
-        "| `a | <b>` |\n|-|-|",
+        "$a <img src=x> b$",
+        "|" + "a|" * 64 + "`a | <b>` |\n" + "|-" * 66,
     ],
 )
 def test_an_answer_that_would_act_in_a_viewer_is_fenced_whole(answer):
     fence, *rest = VIEWER.parse(f"{harmless(answer)}\n\nNext")
     assert (fence.type, fence.content, len(rest)) == ("fence", f"{answer}\n", 3)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Use **List<String>**, `Map<K, V>` or \\<T>.",
+        "<img src=x>\n\n<!-- never closed",
+        "One<br>line\n\n```\n<br>\n```",
+        "| a | b |\n|-|-|\n| one<br>two | `<br>` <b> |",
+        "| `a | <b>` |\n|-|-|",
+        "".join(f"{'  ' * depth}- x\n" for depth in range(12)) + "\nAfter",
+    ],
+)
+def test_what_looks_like_html_downloads_as_it_is_on_the_page(answer):
+    assert VIEWER.render(harmless(answer)).replace("<br>", "<br>\n") == render_answer(answer, [])
+
+
+@given(
+    st.lists(st.sampled_from([*PIECES, "$", "<i>", "http://a.b/", "⸢1⸣"]), max_size=30).map("".join)
+)
+def test_no_answer_brings_html_into_a_viewer(answer):
+    assert not re.search("<(b|i|img)[ >]", VIEWER.render(harmless(answer)))
 
 
 def test_an_ordinary_answer_keeps_its_markdown():
