@@ -1,9 +1,7 @@
 """The audit log: filtering it, naming the people in it, and verifying it."""
 
-import csv
-import io
 import json
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -24,6 +22,7 @@ from ragchat.audit.log import record, verify
 from ragchat.audit.models import AuditEntry
 from ragchat.audit.seals import BrokenLog
 from ragchat.base.errors import Refusal
+from ragchat.base.spreadsheets import UTF8_MARK, as_text, csv_of
 
 _ENTRIES = 50
 BATCH = 400
@@ -120,19 +119,14 @@ def export(request: HttpRequest) -> StreamingHttpResponse:
     )
 
 
-def as_text(cell: str) -> str:
-    """A spreadsheet takes a cell that starts with one of these for a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
 async def _chunks(entries: QuerySet[AuditEntry]) -> AsyncIterator[str]:
-    # Async, or Django would collect it all first. The mark tells Excel that this is UTF-8.
-    yield "\ufeff" + _csv([_COLUMNS.split()])
+    # Async, or Django would collect it all first.
+    yield UTF8_MARK + csv_of([_COLUMNS.split()])
     after = 0
     while lines := await database_sync_to_async(with_names)(
         entries.filter(number__gt=after)[:BATCH]
     ):
-        yield _csv(map(_cells, lines))
+        yield csv_of(map(as_text, _cells(line)) for line in lines)
         after = lines[-1].entry.number
 
 
@@ -149,9 +143,3 @@ def _cells(line: Line) -> list[str]:
         json.dumps(line.details, sort_keys=True),
         entry.seal,
     ]
-
-
-def _csv(rows: Iterable[Sequence[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(as_text, row) for row in rows)
-    return text.getvalue()
