@@ -6,10 +6,7 @@ from typing import Annotated
 from uuid import UUID
 
 from asgiref.sync import async_to_sync
-from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from pydantic import ConfigDict
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -27,7 +24,6 @@ from conversations.history.tree import branch_ids, turns_among, versions_of
 from conversations.models import Trace, Turn, UsedTurn
 from conversations.operations import queue
 from conversations.operations.ratings import MAX_COMMENT_LENGTH, find_rating, rate
-from conversations.transfer.download import markdown_of
 from ragchat.accounts.models import User
 from ragchat.accounts.routes import Section
 from ragchat.base.api import CleanText, Created, Form, Page, Shape, page_from
@@ -172,18 +168,6 @@ def rate_answer(user: User, conversation_id: UUID, turn_id: UUID, body: RatingFo
 def erase_rating(user: User, conversation_id: UUID, turn_id: UUID, preview: Preview) -> Erased:
     """Erase a rating."""
     return erased(find_rating(user, conversation_id, turn_id), user, preview)
-
-
-@api.route("GET", "markdown/")
-def download_conversation(
-    user: User, conversation_id: UUID
-) -> Annotated[HttpResponse, "text/markdown"]:
-    """Download the branch that is shown."""
-    conversation = find_conversation(user, conversation_id)
-    name = slugify(conversation.title, allow_unicode=True)[:60] or "conversation"
-    response = HttpResponse(markdown_of(conversation), content_type="text/markdown; charset=utf-8")
-    response["Content-Disposition"] = content_disposition_header(True, f"{name}.md") or ""
-    return response
 
 
 @api.route("POST", _ONE + "send/")

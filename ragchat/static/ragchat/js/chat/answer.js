@@ -1,9 +1,9 @@
 // One answer: its text, how it went, and its sources.
 
-import { copy } from "../lib/copy.js";
 import { dayOf } from "../lib/dates.js";
 import { fromTemplate, showText } from "../lib/dom.js";
 import { assistantName } from "./assistants.js";
+import { Leaving } from "./leaving.js";
 import { openPassage } from "./passage.js";
 import { showProse } from "./prose.js";
 import { RatingButtons } from "./rating.js";
@@ -19,14 +19,12 @@ export class Answer {
   element = fromTemplate("answer-template");
   #turn = null;
   #sending = new Sending(this.element);
+  #leaving = new Leaving(this.element);
   #rating = new RatingButtons(this.#part(".rating"));
 
   constructor(onRetry) {
     this.#part("[data-retry]").addEventListener("click", onRetry);
     this.#part("[data-regenerate]").addEventListener("click", onRetry);
-    this.#part("[data-copy-answer]").addEventListener("click", ({ currentTarget }) => {
-      copy(this.#turn.content, currentTarget);
-    });
     this.#part("[data-show-consulted]").addEventListener("click", ({ currentTarget }) => {
       const chips = this.#part("[data-consulted]");
       chips.hidden = !chips.hidden;
@@ -70,7 +68,7 @@ export class Answer {
     this.#showVerified(turn);
     this.#part("[data-outdated]").hidden = !turn.outdated;
     this.#part(".answer-foot").hidden = isStreaming;
-    this.#part("[data-copy-answer]").hidden = !turn.content || turn.withheld;
+    this.#leaving.show(turn);
     this.#showNote(MARKS[turn.status] ?? "", turn.notice ?? "");
     this.#sending.show(turn);
     this.#rating.show(turn);

@@ -1,0 +1,40 @@
+"""What leaves with an answer: its text, any warning about it, and the names of its sources."""
+
+from conversations.history.markdown import with_doubt_marks
+from conversations.history.sources import readable_sources
+from conversations.models import Source, Turn
+from conversations.transfer.download import ENDINGS, OUT_OF_DATE, SAFE_ADDRESS, place_of
+from conversations.transfer.leaving.blocks import Block, Listing, Paragraph, Span, read_blocks
+from ragchat.base.text import clean_line
+
+
+def blocks_of(answer: Turn) -> list[Block]:
+    """Of an answer as its owner reads it. Sources are numbered afresh, and a place only once."""
+    sources = {source.number: source for source in readable_sources([answer])[answer.pk]}
+    named: dict[Span, int] = {}
+
+    def cite(number: int) -> str:
+        if number not in sources:
+            return "[not found in the sources]"
+        return f"[{named.setdefault(_name(sources[number]), len(named) + 1)}]"
+
+    body = read_blocks(with_doubt_marks(answer.content, sources, answer.doubts), sources, cite)
+    for source in sources.values():
+        if source.cited:
+            cite(source.number)
+    blocks = [_note(OUT_OF_DATE), *body] if answer.outdated else body
+    if ending := f"{ENDINGS.get(answer.status, '')} {answer.notice}".strip():
+        blocks.append(_note(ending))
+    if named:
+        blocks.append(Paragraph([Span("Sources", frozenset({"strong"}))]))
+        blocks.append(Listing([[Paragraph([name])] for name in named], start=1))
+    return blocks
+
+
+def _note(text: str) -> Paragraph:
+    return Paragraph([Span(text, frozenset({"em"}))])
+
+
+def _name(source: Source) -> Span:
+    link = source.address if SAFE_ADDRESS.match(source.address) else ""
+    return Span(clean_line(place_of(source)), link=link)
