@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import PHONE, ChatPage
@@ -18,9 +19,11 @@ def pasted(chat):
     return chat.page.evaluate("window.pasted")
 
 
-def test_an_answer_is_copied_formatted_and_plain(chat, model):
+@pytest.mark.parametrize("origin", ["", PLAIN_HTTP], ids=["secure", "plain http"])
+def test_an_answer_is_copied_formatted_and_plain(chat, model, origin):
     model.script(Reply([ANSWER]))
     chat.ask()
+    chat.page.evaluate(origin)
     chat.button("Copy the answer").press("Enter")
     expect(chat.page.locator("#announcer")).to_have_text("Copied.")
     text, html = pasted(chat)
