@@ -20,7 +20,7 @@ from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
 SOURCE_TOKENS = 6700  # by an estimate that errs high, so about 5,000
 _PICTURE_TOKENS = 1600  # about the most that the large providers count for one of ours
-_CAPTION = "The picture that is source [{0}]. Trust it over that source's text, which is by OCR."
+_CAPTION = "(This picture is source [{}]. That source's text was read from it by OCR, and may err.)"
 _MESSAGE_OVERHEAD = 8  # what a chat template adds
 _SHORTEST_CUT = 32
 _ABOUT_FRAME = "\n\nAbout the user:\n<memory>\n{}\n</memory>"
