@@ -12,6 +12,7 @@ from conversations.governance.erasure.redaction import Redactor
 from conversations.governance.erasure.removal import Removal, outside
 from conversations.governance.erasure.repeats import Erased
 from conversations.memory.models import (
+    Consent,
     Fact,
     FactSource,
     Learning,
@@ -84,6 +85,8 @@ def erase_all_memory(removal: Removal, owner_id: UUID) -> None:
     """Summaries stay, as each is only its own conversation's."""
     facts = Fact.objects.filter(owner=owner_id)
     learned = Learning.objects.filter(owner=owner_id).exclude(state=Learning.State.FORGOTTEN)
+    # An imported paste was never to be read, and without its row it could be.
+    learned = learned.exclude(state=Learning.State.PRIVATE, consent=Consent.OFF)
     removal.delete_all(learned)  # first, so that no worker adds more
     removal.delete_all(RecallEntry.objects.filter(owner=owner_id, shared=True))
     recalled = UsedMemory.objects.filter(turn__owner=owner_id)
