@@ -4,6 +4,8 @@ import { fromTemplate } from "../lib/dom.js";
 import { isEnter, lengthProblem } from "./composer.js";
 import { stopFollowing } from "./scrolling.js";
 
+const LONG = 3000;
+
 export class Question {
   element = fromTemplate("question-template");
   #content;
@@ -13,6 +15,8 @@ export class Question {
 
   constructor({ id, content }, { edit, remove }) {
     this.#content = this.element.querySelector("p").textContent = content;
+    // A long paste scrolls by itself, by the keyboard too.
+    if (content.length > LONG) Object.assign(this.element.querySelector("p"), { className: "long", tabIndex: 0 });
     this.#onEdit = (text) => edit(id, text);
     this.element.querySelector("[data-edit]").addEventListener("click", () => this.startEditing());
     this.element.querySelector("[data-delete]").addEventListener("click", () => remove(id));
