@@ -141,10 +141,10 @@ def test_damage_is_named_and_costs_only_what_it_touches(member):
     cut = json.dumps([plain_chat("kept", "Kept"), plain_chat("lost", "Lost")])[:-40]
     files = {"conversations-0.json": cut, "conversations-1.json": [circle, 7, odd, long]}
     job = import_file(member, zipped(files))
-    assert counts(job) == [(3, 3), (0, 0), (0, 0), (2, 1)]
-    causes = ["after conversation 1: it is cut short", "circle", "not a conversation", "was cut"]
+    assert counts(job) == [(3, 4), (0, 0), (0, 0), (2, 1)]
+    causes = ["after conversation 1: it is cut short", "circle", "not a conversation"]
     assert all(cause in problem for cause, problem in zip(causes, job["problems"], strict=True))
-    assert {turn.content[:5] for turn in member.user.turns.all()} == {"Kept", "Half", "xxxxx"}
+    assert {turn.content[:5] for turn in member.user.turns.all()} == {"Kept", "Half", "xxxxx", "x"}
 
 
 @pytest.mark.parametrize("content", [b"[]", b'[{"name": "A shopping list"}]', b"[nonsense"])

@@ -21,9 +21,10 @@ from conversations.transfer.export.streaming import export_response
 from conversations.transfer.imports import plain_json
 from conversations.transfer.imports.archive import Archive, check_size
 from conversations.transfer.imports.jobs import start_import
+from conversations.transfer.imports.json_list import MAX_TOKENS, affordable_length
 from conversations.transfer.imports.own_export import KINDS, import_archive
 from conversations.transfer.imports.plain_json import IN_PARTS, MAX_MEGABYTES
-from conversations.transfer.imports.uploads import listings_in
+from conversations.transfer.imports.uploads import check_file_count, listings_in
 from ragchat.accounts.models import User
 from ragchat.accounts.routes import Section
 from ragchat.base.api import (
@@ -60,7 +61,10 @@ class LargeJson(BaseParser):
         if len(body) > MAX_MEGABYTES * 2**20:
             raise TooLarge(f"The conversations are over {MAX_MEGABYTES} MB. {IN_PARTS}")
         try:
-            return json.loads(body)
+            text = body.decode(json.detect_encoding(body), "surrogatepass")
+            if affordable_length(text) < len(text):
+                raise TooLarge(f"The JSON has over {MAX_TOKENS:,} parts. {IN_PARTS}")
+            return json.loads(text)
         except ValueError as error:
             raise Refusal(f"This is not valid JSON: {error}") from None
 
@@ -114,6 +118,25 @@ class BrokenCountsShape(Shape):
     files: int
 
 
+class LeftOutShape(Shape):
+    pictures: int
+    files: int
+    """Attached or made there, where the export does not hold their text"""
+    recordings: int
+    widgets: int
+    """Such as maps and charts"""
+    citations: int
+    """Whose source the export does not name"""
+    reasoning: int
+    tool_steps: int
+    hidden: int
+    """System, hidden and empty messages"""
+    additions: int
+    """To messages imported before, where something has since been deleted or forgotten"""
+    project_files: int
+    memory_files: int
+
+
 class ImportReportShape(Shape):
     added: ImportCountsShape
     already_here: ImportCountsShape
@@ -129,6 +152,9 @@ class ImportJobShape(JobShape):
     skipped: ChatCountsShape
     deleted: ChatCountsShape
     """Left out, since they were deleted here"""
+    completed: int
+    """Messages that were already here, and gained what an earlier import lacked"""
+    left_out: LeftOutShape
     broken: BrokenCountsShape
     problems: list[str]
 
@@ -146,10 +172,11 @@ def export_me(request: Request, user: User) -> Annotated[StreamingHttpResponse, 
 def import_export(
     user: User, body: OneFileForm, bring_back: Annotated[bool, "Also import what was deleted here"]
 ) -> tuple[ImportReportShape, Literal[200, 201]] | Accepted[ImportJobShape]:
-    """Import such a download: 200 if nothing in it was new. 202 for ChatGPT's or Claude's."""
+    """Import such a download: 200 if nothing in it was new. 202 for another product's."""
     upload = body.read()["file"]
     spend(RATE, "imports", user.pk)
     check_size(upload.size)
+    check_file_count(upload.file)
     if listings_in(upload.file):
         return _describe(start_import(user, upload.file, upload.size, bring_back)), 202
     archive = Archive(upload.file)
@@ -168,7 +195,7 @@ def import_export(
 
 @api.route("GET", "me/imports/")
 def list_imports(user: User, pager: Pager) -> Page[ImportJobShape]:
-    """List the last day's imports from ChatGPT or Claude."""
+    """List the last day's imports from other products."""
     return pager.page(user.imports.all(), "-created_at", _describe)
 
 
@@ -198,5 +225,7 @@ def _describe(job: Import) -> ImportJobShape:
         already_here=counts("here"),
         skipped=counts("skipped"),
         deleted=counts("deleted"),
+        completed=job.counts.get("completed", 0),
+        left_out=counts("left_out", LeftOutShape),
         broken=counts("broken", BrokenCountsShape),
     )

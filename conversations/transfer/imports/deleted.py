@@ -55,6 +55,7 @@ def without_deleted(
         if transcript.conversation.pk in deleted:
             counts["conversations"] += 1
         else:
+            deleted |= _leading_to(deleted, transcript)
             for message in transcript.messages:
                 turn = message.turn
                 if not gaps.leaves_out(turn.pk, turn.parent_id, turn.role, turn.pk in deleted):
@@ -63,3 +64,16 @@ def without_deleted(
             kept.append(replace(transcript, messages=messages, head=gaps.nearest(transcript.head)))
         counts["turns"] += len(transcript.messages) - len(messages)
     return kept, counts
+
+
+def _leading_to(deleted: set[UUID], transcript: Transcript) -> set[UUID]:
+    """What an earlier import lacked, such as a paste, goes with the deleted turn that follows."""
+    turns = [message.turn for message in transcript.messages]
+    gone = {turn.pk for turn in turns} & deleted
+    if gone:
+        stored = Turn.objects.filter(conversation=transcript.conversation.pk)
+        here = set(stored.values_list("pk", flat=True))
+        for turn in reversed(turns):
+            if turn.pk in gone and turn.parent_id and turn.parent_id not in here:
+                gone.add(turn.parent_id)
+    return gone

@@ -1,4 +1,4 @@
-"""Imports an export of ChatGPT's or Claude's in the background, a batch at a time.
+"""Imports another product's export in the background, a batch at a time.
 
 The counts commit together with their batch, so after a crash it goes on where it was, and they
 are still true.
@@ -10,7 +10,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import islice
 from typing import IO
@@ -23,13 +23,21 @@ from django.utils import timezone
 from conversations.memory.state import lock_memory
 from conversations.models import PIECE_BYTES, Import, ImportPiece
 from conversations.transfer.imports.archive import UNREADABLE
+from conversations.transfer.imports.completing import complete
 from conversations.transfer.imports.deleted import without_deleted
 from conversations.transfer.imports.json_list import Damaged, items_in
-from conversations.transfer.imports.other_products import Broken, read_chat
+from conversations.transfer.imports.products.chats import Broken, LeftOut
+from conversations.transfer.imports.products.reading import PRODUCTS, account_of, is_chat, read_chat
 from conversations.transfer.imports.storing import BATCH, PAUSE_SECONDS, store_transcripts
 from conversations.transfer.imports.trees import Tree, tree_of
 from conversations.transfer.imports.unremembered import forget_what_is_kept_out
-from conversations.transfer.imports.uploads import Listing, listings_in, stored_upload
+from conversations.transfer.imports.uploads import (
+    MAX_UNPACKED_MEGABYTES,
+    Listing,
+    left_beside,
+    listings_in,
+    stored_upload,
+)
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Busy, Conflict, Refusal
@@ -52,17 +60,26 @@ logger = logging.getLogger(__name__)
 MAX_CONVERSATIONS = 50_000
 MAX_PROBLEMS = 20
 _BATCH_CHARACTERS = 2_000_000
+_MAX_CHARACTERS = MAX_UNPACKED_MEGABYTES * 10**6
 _READ = ("added", "here", "skipped", "deleted")
-_NOTHING = "No conversation of ChatGPT's or Claude's could be read from this file."
+_NOTHING = f"No conversation of {PRODUCTS} could be read from this file."
+_EVERYBODYS = (
+    "This file holds the chats of several people, so nothing was imported. "
+    "Each of them can export their own chats, and import those."
+)
+_UNPLACED = "an edit did not fit its artifact or canvas, and is shown by itself"
 
 
 def start_import(user: User, file: IO[bytes], size: int, brings_back: bool = False) -> Import:
     """The request holds the lease while it stores the file, so a worker clears up if it dies."""
+    counts = {f"left_out.{kind}": count for kind, count in left_beside(file).items()}
     with transaction.atomic():
         lock_memory(user.pk)
         if user.imports.filter(status=Import.Status.PENDING).exists():
             raise Busy("An import of yours is still running. Wait for it to end.")
-        job = user.imports.create(size=size, brings_back=brings_back, lease_until=new_lease())
+        job = user.imports.create(
+            size=size, brings_back=brings_back, counts=counts, lease_until=new_lease()
+        )
     claim = Claim(job, Import.pending().filter(pk=job.pk, attempts=0))
     file.seek(0)
     try:
@@ -127,9 +144,13 @@ def _run(claim: Claim[Import]) -> None:
     job = claim.job
     if job.attempts > MAX_ATTEMPTS or job.pieces.count() < math.ceil(job.size / PIECE_BYTES):
         raise Refusal(INTERRUPTED)
+    if not job.items_done:
+        _look_through(listings_in(stored_upload(job)))
     items = _items(listings_in(stored_upload(job)), job.owner_id)
     for batch in _batches(islice(items, job.items_done, MAX_CONVERSATIONS)):
         _store(claim, batch)
+        if job.counts["characters"] > _MAX_CHARACTERS:
+            raise Refusal(f"Only the first {_MAX_CHARACTERS:,} characters of a file are stored.")
         time.sleep(PAUSE_SECONDS)
     if next(items, None):
         raise Refusal(f"Only the first {MAX_CONVERSATIONS:,} conversations of a file are read.")
@@ -137,7 +158,21 @@ def _run(claim: Claim[Import]) -> None:
         raise Refusal(_NOTHING)
 
 
-def _items(listings: list[Listing], owner_id: UUID) -> Iterator[_Item]:
+def _look_through(listings: list[Listing]) -> None:
+    """Before anything is stored: an admin's export would put others' words in one memory."""
+    accounts, has_chats, problem = set[str](), False, ""
+    for item, value in islice(_values(listings), MAX_CONVERSATIONS):
+        problem = problem or (item.problem and f" {item.place}: {item.problem}.")
+        if is_chat(value):
+            has_chats = True
+            accounts |= {account_of(value)} - {""}
+        if len(accounts) > 1:
+            raise Refusal(_EVERYBODYS)
+    if not has_chats:
+        raise Refusal(_NOTHING + problem)
+
+
+def _values(listings: list[Listing]) -> Iterator[tuple[_Item, object]]:
     total, before = sum(listing.size for listing in listings) or 1, 0
     for listing in listings:
         number, progress = 0, 99 * before // total
@@ -145,20 +180,25 @@ def _items(listings: list[Listing], owner_id: UUID) -> Iterator[_Item]:
             with io.TextIOWrapper(listing.open(), "utf-8-sig", errors="replace") as text:
                 for number, value in enumerate(items_in(text), 1):
                     progress = 99 * (before + text.buffer.tell()) // total
-                    yield _item(f"{listing.name}, conversation {number}", progress, value, owner_id)
+                    yield _Item(f"{listing.name}, conversation {number}", progress), value
         except (Damaged, *UNREADABLE) as error:
             cause = error if isinstance(error, Damaged) else "it cannot be unpacked"
             place = f"{listing.name}, after conversation {number}" if number else listing.name
-            yield _Item(place, progress, problem=str(cause), is_conversation=False)
+            yield _Item(place, progress, problem=str(cause), is_conversation=False), None
         before += listing.size
 
 
-def _item(place: str, progress: int, value: object, owner_id: UUID) -> _Item:
+def _items(listings: list[Listing], owner_id: UUID) -> Iterator[_Item]:
+    for item, value in _values(listings):
+        yield _read(item, value, owner_id) if item.is_conversation else item
+
+
+def _read(item: _Item, value: object, owner_id: UUID) -> _Item:
     try:
         tree = tree_of(read_chat(value), owner_id)
     except Broken as cause:
-        return _Item(place, progress, problem=str(cause))
-    return _Item(place, progress, tree, "an overlong message was cut" * bool(tree.shortened))
+        return replace(item, problem=str(cause))
+    return replace(item, tree=tree, problem=_UNPLACED * bool(tree.unplaced))
 
 
 def _batches(items: Iterator[_Item]) -> Iterator[list[_Item]]:
@@ -185,6 +225,13 @@ def _store(claim: Claim[Import], batch: list[_Item]) -> None:
     offered = [tree.transcript for tree in trees if tree.transcript.messages]
     transcripts, deleted = without_deleted(offered, job.brings_back)
     added = store_transcripts(state, transcripts)
+    sizes = {each.conversation.pk: len(each.messages) for each in offered}
+    thinned = {t.conversation.pk for t in transcripts if len(t.messages) < sizes[t.conversation.pk]}
+    completed, withheld = complete(transcripts, added, thinned)
+    left_out = sum((tree.left_out for tree in trees), Counter[str]({LeftOut.ADDITIONS: withheld}))
+    counts.update({f"left_out.{kind}": count for kind, count in left_out.items()})
+    counts["completed"] += completed
+    counts["characters"] += sum(len(turn.content) for turn in added.turns)
     counts.update({f"deleted.{kind}": count for kind, count in deleted.items()})
     counts.update(
         "broken.conversations" if item.is_conversation else "broken.files"

@@ -1,4 +1,4 @@
-// Importing an export of ragchat's, ChatGPT's or Claude's, and saying what came of it.
+// Importing an export of ragchat's or another product's, and saying what came of it.
 
 import { getPage, request } from "../lib/api.js";
 import { byId, countedKinds, showText } from "../lib/dom.js";
@@ -12,20 +12,36 @@ const NOUNS = {
   facts: "fact",
   files: "file",
 };
+const LEFT_OUT = {
+  conversations: "empty conversation",
+  pictures: "picture",
+  files: "file",
+  recordings: "recording",
+  widgets: "widget",
+  citations: "unnamed source",
+  reasoning: "reasoning step",
+  tool_steps: "tool step",
+  hidden: "hidden or textless message",
+  project_files: "project file",
+  memory_files: "memory file",
+};
 const [button, input, result, bar] = ["import", "import-file", "import-result", "import-progress"].map(byId);
 let lastFile;
 let isBringingBack = false;
 
 const phrase = (counts = {}, nouns = NOUNS) => countedKinds(counts, nouns);
 
-function describe({ id, added, already_here, skipped, broken, memory, error, problems = [] }) {
+function describe({ added, already_here, completed, skipped, left_out, broken, memory, error, problems = [] }) {
   const isUnused = memory === "off" || memory === "paused";
-  const unseen = { conversations: "empty conversation", turns: "hidden or textless message" };
+  const leftOut = left_out ? phrase({ ...skipped, ...left_out }, LEFT_OUT) : phrase(skipped);
   const summary = [
     error,
-    phrase(added) ? `Added ${phrase(added)}.` : "Nothing was added.",
+    phrase(added) ? `Added ${phrase(added)}.` : !completed && "Nothing was added.",
+    completed && `Completed ${phrase({ turns: completed })} from an earlier import.`,
     phrase(already_here) && `Already here: ${phrase(already_here)}.`,
-    phrase(skipped) && `Left out: ${phrase(skipped, id ? unseen : NOUNS)}.`,
+    leftOut && `Left out: ${leftOut}.`,
+    left_out?.additions &&
+      `Not completed, as something in the conversation was erased here: ${phrase({ turns: left_out.additions })}.`,
     phrase(broken) && `Could not be read: ${phrase(broken)}.`,
     skipped.facts && isUnused && `Your memory is ${memory}. Turn it on and import again to bring facts in.`,
     added.facts && memory === "review" && "The facts wait for your approval on the Memory page.",
