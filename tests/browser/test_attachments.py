@@ -86,7 +86,7 @@ def test_a_chatgpt_export_is_imported_once_with_true_counts(visit, member):
     choose(page, "Choose an export", {"export.zip": split_export()})
     expect(result).to_contain_text(
         "Added 3 conversations and 6 messages. Left out: 2 hidden or textless messages. "
-        "Could not be read: 1 conversation."
+        "Could not be read: 1 conversation. Left out, as the export names no source: 1 citation."
     )
     expect(ChatPage(page).history).to_contain_text("Bread")
     page.reload()

@@ -18,7 +18,6 @@ const LEFT_OUT = {
   files: "file",
   recordings: "recording",
   widgets: "widget",
-  citations: "unnamed source",
   reasoning: "reasoning step",
   tool_steps: "tool step",
   hidden: "hidden or textless message",
@@ -43,6 +42,8 @@ function describe({ added, already_here, completed, skipped, left_out, broken, m
     left_out?.additions &&
       `Not completed, as something in the conversation was erased here: ${phrase({ turns: left_out.additions })}.`,
     phrase(broken) && `Could not be read: ${phrase(broken)}.`,
+    left_out?.citations &&
+      `Left out, as the export names no source: ${phrase(left_out, { citations: "citation" })}.`,
     skipped.facts && isUnused && `Your memory is ${memory}. Turn it on and import again to bring facts in.`,
     added.facts && memory === "review" && "The facts wait for your approval on the Memory page.",
   ];
