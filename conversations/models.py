@@ -241,6 +241,7 @@ class Share(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="shares")
     owner = models.ForeignKey(User, models.PROTECT, related_name="shares")
     turns = models.JSONField()  # the ids of those that its owner was shown
+    grounds = models.JSONField()  # by turn, as they were, so that no erasure lets more be read
     files = models.JSONField()  # the ids of the attached files that they included
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -45,7 +45,9 @@ async def consult_attachments(question: Turn, window: Window) -> Attached:
 def _consult(conversation: Conversation, window: Window, files: list[Attachment]) -> Attached:
     new = _new_since(conversation, window, files)
     notice = UNREADABLE * _any_is(Attachment.Status.FAILED, new)
-    head_starts = {file: _OF_THE_PROJECT if file.project_id else 0 for file in files}
+    head_starts = {
+        file: _OF_THE_PROJECT * bool(file.project_id and not file.is_picture) for file in files
+    }
     return Attached(
         tuple(passages_of(head_starts | dict.fromkeys(new, _JUST_ATTACHED))),
         tuple(file.pk for file in new),

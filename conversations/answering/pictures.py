@@ -5,27 +5,25 @@ from uuid import UUID
 from conversations.answering.evidence import Evidence
 from conversations.answering.exchange import Draft
 from conversations.attachments.attaching import MAX_FILES
-from conversations.models import Picture
+from conversations.models import Picture, Source
 
 BY_OCR = (
-    "No model saw a picture here. It was read by text recognition (OCR), which gets only its "
-    "words, and can mistake them."
+    "A picture here was not shown to a model. It was read by text recognition (OCR), which gets "
+    "only its words, and can mistake them."
 )
 # How servers refuse a picture: llama.cpp and Ollama with a 500, and OpenRouter with a 404.
 REFUSALS = ("rejected", "server_error", "not_found", "context_overflow")
-_BEST = 3
+_CLOSE = 0.3  # in meaning
 
 
 def pictures_for(evidence: Evidence) -> dict[UUID, bytes]:
     """All of the conversation's, since a follow-up may mean any. A project's, once it comes up."""
-    attached, turns = evidence.attached, evidence.window.turns
-    come_up = {hit.document_id for hit in (*evidence.files_meant, *evidence.found.hits[:_BEST])}
-    follows = {ground.attachment_id for turn in turns[-1:] for ground in turn.grounds}
-    wanted = [
-        pk
-        for pk in attached.pictures
-        if pk not in attached.of_the_project or pk in come_up | follows
-    ]
+    attached, last = evidence.attached, [turn.id for turn in evidence.window.turns[-1:]]
+    best = [hit for hit in evidence.found.hits[:1] if hit.coverage or hit.meaning >= _CLOSE]
+    come_up = {hit.document_id for hit in (*evidence.files_meant, *best)}
+    cited = Source.objects.filter(answer__in=last, cited=True).values_list("attachment", flat=True)
+    idle = set(attached.of_the_project).difference(come_up, cited)
+    wanted = [pk for pk in attached.pictures if pk not in idle]
     wanted = sorted(wanted, key=lambda pk: pk not in come_up)[:MAX_FILES]
     stored = Picture.objects.in_bulk(wanted)
     return {pk: stored[pk].content for pk in wanted if pk in stored}

@@ -104,7 +104,8 @@ async def _ask_a_model(
         if not pictures or error.kind not in REFUSALS or draft.text or draft.figures.get("steps"):
             raise
         await ask(exchange, model, evidence, draft)
-        model.note_refused_pictures()
+        if len(pictures) == 1:  # or it may only have been too many
+            model.note_refused_pictures()
 
 
 async def _ask_a_capable_model(

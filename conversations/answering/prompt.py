@@ -19,7 +19,7 @@ from ragchat.inference.prompts import DECLINED, inert
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
 SOURCE_TOKENS = 6700  # by an estimate that errs high, so about 5,000
-_PICTURE_TOKENS = 1600  # about the most that the large providers count for one of ours
+_PICTURE_TOKENS = 1600  # about what the large providers count for one of ours
 _CAPTION = "(This picture is source [{}]. That source's text was read from it by OCR, and may err.)"
 _MESSAGE_OVERHEAD = 8  # what a chat template adds
 _SHORTEST_CUT = 32
@@ -79,10 +79,8 @@ def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "")
     texts = {turn.id: _text_of(turn, DECLINED in system) for turn in evidence.window.turns}
     window_tokens = evidence.tuning.window_tokens
     wanted = min(sum(map(_cost, texts.values())), window_tokens, left // 2)
-    needed = in_turn([*evidence.openings_of(seen), *brief.sources])
-    sources, listed = fit_sources(
-        needed if seen else brief.sources, min(left - wanted, SOURCE_TOKENS)
-    )
+    needed = in_turn([*evidence.openings_of(seen), *brief.sources]) if seen else brief.sources
+    sources, listed = fit_sources(needed, min(left - wanted, SOURCE_TOKENS))
     left -= estimate_tokens(listed)
     turns = _fit_window(evidence.window.turns, texts, min(left, window_tokens))
 

@@ -57,7 +57,7 @@ SMALL_TALK = {
     Purpose.REWORDING: _ONLY_QUOTES,
     Purpose.OVERVIEW: _ONLY_QUOTES,
     Purpose.CATCHING_UP: Reply(
-        "I know of no earlier work here. A chat knows where the others in its project got to, "
+        "I know of no other chats on this. A chat knows where the others in its project got to, "
         "if your memory was on for them."
     ),
 }

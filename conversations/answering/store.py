@@ -1,11 +1,10 @@
 """Stores an answer as it is written. Each write first checks that the answer is still wanted."""
 
-from collections.abc import Container
 from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
 from conversations.answering.basis import grounds_kept
@@ -16,6 +15,7 @@ from conversations.governance.erasure.redaction import FORGOTTEN
 from conversations.history.checking.doubts import unsupported_in
 from conversations.history.conversations import lock_conversations
 from conversations.memory.models import Consent, Learning, MemoryState, UsedMemory
+from conversations.memory.recall.usable import drawn_from_elsewhere
 from conversations.memory.state import allow_learning, lock_memory, request_work, state_of
 from conversations.models import Basis, Conversation, Source, Trace, Turn
 from ragchat.accounts.encryption import seal
@@ -58,7 +58,6 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             mode=draft.mode,
             model=draft.model[:200],
             doubts=doubts,
-            used_memory=_used_memory(answer, draft, uses),
             declined=draft.declined,
             general_knowledge=draft.general_knowledge,
             notice=f"{draft.notice} {draft.aside}".strip(),
@@ -70,6 +69,9 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
         for pk, spans in uses.items():
             link = UsedMemory.objects.filter(Q(fact=pk) | Q(turn=pk), answer=answer)
             link.update(used=True, spans=spans)
+        if uses or any(memory.sensitive for memory in draft.memories):
+            drawn = Exists(drawn_from_elsewhere(answer.used_memories.all()))
+            Turn.objects.filter(pk=answer.pk).update(used_memory=drawn)
         if cited:
             Source.objects.filter(answer=answer, number__in=cited).update(cited=True)
         # Ended before its evidence was stored, it has no link by which to erase a borrowed word.
@@ -98,11 +100,6 @@ def _queue_memory_work(state: MemoryState, answer: Turn) -> None:
     if learns or answer.number >= _FEWEST_TO_SUMMARISE:
         is_read = learns and chat_model() is not None
         request_work([answer.conversation_id], settings.READING_PAUSE_SECONDS * is_read)
-
-
-def _used_memory(answer: Turn, draft: Draft, uses: Container[UUID]) -> bool:
-    elsewhere = (each for each in draft.memories if each.conversation_id != answer.conversation_id)
-    return any(memory.sensitive or memory.id in uses for memory in elsewhere)
 
 
 def _set_aside(answer: Turn, draft: Draft) -> None:

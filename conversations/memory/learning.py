@@ -18,6 +18,7 @@ from conversations.memory.readers import Batch, read_batch
 from conversations.memory.reading.commands import Forget, command_in
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.recall.indexing import BATCH, Encoded, encoded, recallable, write_entries
+from conversations.memory.recall.usable import drawn_on
 from conversations.memory.state import lock_memory, state_of, unread_states
 from conversations.models import Conversation, ImportedTurn, Turn
 from ragchat.audit.log import record
@@ -94,11 +95,10 @@ def _shareable(turns: Sequence[Turn]) -> list[Turn]:
 
 def _may_repeat(answer: Turn) -> bool:
     """Whether it, or an answer before it, drew on something that must keep its own lineage."""
-    links = UsedMemory.objects.filter(
-        Q(used=True) | Q(fact__sensitive=True),
-        answer__conversation=answer.conversation_id,
-        answer__number__lte=answer.number,
-    ).exclude(why=PROGRESS)  # which `Usable` follows, so that work can go on from chat to chat
+    so_far = UsedMemory.objects.filter(
+        answer__conversation=answer.conversation_id, answer__number__lte=answer.number
+    )
+    links = drawn_on(so_far).exclude(why=PROGRESS)  # those `Usable` follows, so work can go on
     seen = Turn.objects.filter(
         Q(pk__in=answer.used_turns.values("turn")) | Q(pk__in=filter(None, [answer.parent_id]))
     )

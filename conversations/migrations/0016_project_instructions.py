@@ -14,5 +14,5 @@ class Migration(migrations.Migration):
     dependencies = [("conversations", "0015_limited_conversations")]
     operations = [
         migrations.AddField("project", "instructions", models.BinaryField(null=True)),
-        migrations.RunPython(complete),
+        migrations.RunPython(complete, migrations.RunPython.noop),
     ]

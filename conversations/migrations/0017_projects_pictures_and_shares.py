@@ -46,6 +46,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("turns", models.JSONField()),
+                ("grounds", models.JSONField()),
                 ("files", models.JSONField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],

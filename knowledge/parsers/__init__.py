@@ -17,13 +17,17 @@ from ragchat.base.text import clean_line, clean_text
 
 # Modules are named, not imported, so that a format's library loads only when it is needed.
 _MODULES = {
+    ".avif": "image",
+    ".bmp": "image",
     ".csv": "sheets.delimited",
     ".doc": "office.doc",
     ".docx": "office.docx",
     ".eml": "eml",
     ".epub": "epub",
+    ".gif": "image",
     ".htm": "html",
     ".html": "html",
+    ".jfif": "image",
     ".jpeg": "image",
     ".jpg": "image",
     ".json": "json_text",

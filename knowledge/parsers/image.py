@@ -1,11 +1,12 @@
-"""Pictures: PNG, JPEG, WebP, and TIFF with any number of pages."""
+"""Pictures: PNG, JPEG, WebP, AVIF, GIF, BMP, and TIFF with any number of pages."""
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageStat
 
 from knowledge.parsers.outline import to_sections
 from knowledge.parsers.pdf import check_page_count
@@ -14,8 +15,10 @@ from knowledge.parsers.pdf.paragraphs import to_blocks
 from knowledge.parsers.pdf.scans import Scans, shrinkage
 from knowledge.parsers.types import Parsed, Unreadable
 
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP")
-_LONGEST_SIDE = 1568  # pixels; providers shrink or tile anything larger
+_FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP")
+_WHITE_INK = 245  # on a clear background, which is then made black
+# Providers shrink anything larger, and refuse what is longer.
+_MOST_PIXELS, _LONGEST_SIDE = 1600 * 1200, 7500
 
 
 def parse(data: bytes) -> Parsed:
@@ -38,7 +41,9 @@ def scaled_down(data: bytes) -> bytes:
         if _page_count(image) > 1:
             return b""
         picture = _on_paper(ImageOps.exif_transpose(image), "RGB")
-    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    scale = math.sqrt(_MOST_PIXELS / (picture.width * picture.height))
+    side = min(round(max(picture.size) * scale), _LONGEST_SIDE)
+    picture.thumbnail((side, side))
     bare, jpeg = Image.frombytes("RGB", picture.size, picture.tobytes()), io.BytesIO()
     bare.save(jpeg, "JPEG", quality=85, subsampling=0)  # or coloured text would blur
     return jpeg.getvalue()
@@ -75,5 +80,7 @@ def _on_paper(picture: Image.Image, mode: str) -> Image.Image:
         return picture.convert("I").point(lambda shade: shade / 256).convert(mode)
     if not picture.has_transparency_data:
         return picture.convert(mode)
-    paper = Image.new("RGBA", picture.size, "white")
-    return Image.alpha_composite(paper, picture.convert("RGBA")).convert(mode)
+    ink = picture.convert("RGBA")
+    (brightness,) = ImageStat.Stat(ink.convert("L"), ink.getchannel("A")).mean
+    paper = Image.new("RGBA", picture.size, "black" if brightness > _WHITE_INK else "white")
+    return Image.alpha_composite(paper, ink).convert(mode)

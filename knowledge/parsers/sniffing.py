@@ -28,7 +28,7 @@ _MEDIA_TYPES = {
 _WEB_PAGE = re.compile(
     rb"(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype html|html)[\s>]", re.I | re.DOTALL
 )
-_IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF.{4}WEBP", re.DOTALL)
+_IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF.{4}WEBP|.{4}ftypavif", re.DOTALL)
 _WEB_FRAGMENT = re.compile(rb"<(?:table|meta|head|body|div|style|h\d|p)[\s>]", re.I)
 
 

@@ -106,6 +106,7 @@ def test_a_projects_picture_is_sent_only_once_it_comes_up(asker, model, capable,
     project = asker.project({"van.jpg": photo()})
     ask_anew(asker, "How long do refunds take?", project=project)
     assert not pictures_in(model.requests[-1])
+    model.default = Reply(["A van [1]."])
     asker.ask(conversation := asker.start(project=project), "What is in van.jpg?")
     asker.ask(conversation, "How long do refunds take for one of those?")
     assert pictures_in(model.requests[-2]) and pictures_in(model.requests[-1])
@@ -118,7 +119,7 @@ def test_it_is_scaled_down_upright_and_bare(kind):
     original = saved(Image.new("RGB", (4000, 3000)), kind, exif=exif, comment="zebrafinch")
     given = picture_in(f"a.{kind.lower()}", original)
     assert b"zebrafinch" in original and b"zebrafinch" not in given
-    assert Image.open(io.BytesIO(given)).size == (1176, 1568)
+    assert Image.open(io.BytesIO(given)).size == (1200, 1600)
 
 
 def test_a_clear_background_is_white_and_a_scan_of_several_pages_is_no_picture():
@@ -131,3 +132,37 @@ def test_a_clear_background_is_white_and_a_scan_of_several_pages_is_no_picture()
 def test_a_damaged_picture_says_so(member):
     attachment = member.attach(member.start(), "image.png", screenshot()[:200])
     assert attachment["status"] == "failed" and "damaged" in attachment["error"]
+
+
+def test_one_persons_failure_does_not_blind_the_model_for_others(
+    asker, make_client, model, capable
+):
+    other = make_client().on(asker.server)
+    asker.attach(mine := asker.start(), "a.jpg", photo())
+    other.attach(theirs := other.start(), "b.jpg", photo((200, 200)))
+    model.default = lambda r: error_reply(400) if len(pictures_in(r)) > 1 else Reply(["Teal [1]."])
+    asker.attach(mine, "c.jpg", photo())
+    asker.ask(mine, "What colour are these?")
+    answer = other.ask(theirs, "What colour is it?")
+    assert pictures_in(model.requests[-1]), answer["notice"]
+
+
+def test_a_long_screenshot_stays_legible():
+    given = picture_in("a.png", saved(Image.new("RGB", (1080, 8000), "white")))
+    assert Image.open(io.BytesIO(given)).width >= 500
+
+
+def test_white_text_on_a_clear_background_can_be_seen():
+    image = Image.new("RGBA", (900, 300))
+    ImageDraw.Draw(image).text((40, 120), "Error 5120", "white", ImageFont.load_default(36))
+    darkest, lightest = (
+        Image.open(io.BytesIO(picture_in("a.png", saved(image)))).convert("L").getextrema()
+    )
+    assert lightest - darkest > 50
+
+
+@pytest.mark.parametrize(
+    ("ending", "kind"), [("jfif", "JPEG"), ("gif",) * 2, ("avif",) * 2, ("bmp",) * 2]
+)
+def test_pictures_as_browsers_save_them(ending, kind):
+    assert picture_in(f"a.{ending}", saved(Image.new("RGB", (9, 9)), kind))

@@ -2,7 +2,9 @@ import pytest
 
 from conversations.attachments import attaching
 from conversations.governance.erasure.sources import ERASED
-from conversations.models import Attachment, Conversation
+from conversations.governance.retention import apply_retention, set_retention
+from conversations.models import Attachment, Conversation, Picture
+from tests.attachments.test_pictures import photo
 from tests.scripted_model import Reply
 from tests.support.clients import expect
 from tests.support.erasing import decrypted_holding, erased, said
@@ -128,7 +130,7 @@ def test_a_file_cannot_move_without_a_project_or_into_a_full_one(member, monkeyp
 
 def test_without_a_model_the_files_are_quoted_and_so_is_the_progress(member, shop):
     project = consent(member).project(QUOTES)
-    assert "no earlier work" in ask_anew(member, "Where did we get to?", project=project)["content"]
+    assert "no other chats" in ask_anew(member, "Where did we get to?", project=project)["content"]
     tell(member, "What is Birch's price for the roof?", project=project)
     for question in (CATCH_UP, "remind me where we left things"):
         answer = ask_anew(member, question, project=project)
@@ -169,3 +171,68 @@ def test_removing_a_file_erases_what_rests_on_it_in_every_chat(worker, model, ro
         erased(worker, f"projects/{roof[0]}/attachments/{file.pk}/")
     assert said(worker, roof[1])[1] == said(worker, second)[1] == ERASED
     assert "7,150" not in sent_for(worker, model, CATCH_UP)
+
+
+def test_a_purged_chat_is_not_recalled_through_the_one_that_took_it_up(
+    worker, model, make_user, pass_time
+):
+    set_retention(None, make_user("admin"), conversations=30)
+    project = worker.project()
+    model.script(Reply(["Noted."]))
+    first = tell(worker, "We chose the zebrafinch roofers for the barn.", project=project)
+    pass_time(days=20)
+    model.script(Reply(["We chose the zebrafinch roofers for the barn [m2]."]))
+    second = tell(worker, CATCH_UP, project=project)
+    assert any(m["used"] for m in worker.turns(second)[1]["memories"])
+    pass_time(days=15)
+    apply_retention(None)
+    assert not Conversation.objects.filter(pk=first).exists()
+    assert "zebrafinch" not in prompt_for(
+        worker, model, "Which roofers did we choose for the barn?"
+    )
+
+
+def test_a_later_screenshot_does_not_hide_earlier_progress(worker, model):
+    project = worker.project(QUOTES)
+    model.script(Reply(["My pick is the zebrafinch option [1]."]))
+    conversation = tell(worker, COMPARE, project=project)
+    worker.attach(conversation, "a.jpg", photo())
+    assert "zebrafinch" in prompt_for(worker, model, CATCH_UP, project=project)
+
+
+def test_another_projects_chats_are_not_counted_as_recallable(member, shop):
+    consent(member)
+    tell(
+        member,
+        "The Alder roofers quoted far too much, said zebrafinch, so we wait.",
+        project=member.project(),
+    )
+    other = member.project(name="Van")
+    assert (
+        "other conversation"
+        not in ask_anew(member, "What do you know about me?", project=other)["content"]
+    )
+
+
+def test_removing_a_projects_photo_spares_answers_about_its_quotes(asker, model, capable, shop):
+    project = asker.project(QUOTES | {"van.jpg": photo()})
+    model.default = Reply(["Birch asks 7,150 pounds."])
+    conversation = tell(
+        asker, "What is Birch's price for the roof?", "How long do refunds take?", project=project
+    )
+    expect(asker.delete(f"projects/{project}/attachments/{Picture.objects.get().pk}/"))
+    assert not any("erased" in each for each in said(asker, conversation)), said(
+        asker, conversation
+    )
+
+
+def test_an_answer_that_repeats_its_own_chat_is_recalled_and_can_be_shared(worker, model):
+    project, budget = worker.project(QUOTES), "My budget for the roof is 9,000 pounds."
+    model.reader = noting({budget: {"fact": "Has a roof budget of 9,000 pounds"}})
+    model.script(Reply(["Noted."]), Reply(["Both [1] [2] fit your 9,000 [m1], zebrafinch."]))
+    worker.ask(conversation := tell(worker, budget, project=project), COMPARE)
+    settle(worker)
+    assert "zebrafinch" in prompt_for(worker, model, CATCH_UP, project=project)
+    files = {"files": [str(each.pk) for each in Attachment.objects.all()]}
+    link = expect(worker.post(f"conversations/{conversation}/shares/", json=files), 201)
+    assert len(link["turns"]) == 4

@@ -300,3 +300,15 @@ def test_a_chat_that_was_kept_out_of_memory_stays_out(member, back_up, restore):
     restore(backup)
     settle(member)
     assert member.user.conversations.get().kept_out_of_memory and not recallable.exists()
+
+
+@pytest.mark.slow
+def test_a_restore_keeps_a_file_that_was_saved_into_its_project(member, back_up, restore):
+    conversation = member.start(project=member.project())
+    file = member.attach(conversation, "note.txt", "The gate opens at seven.")["id"]
+    backup = back_up()
+    expect(member.post(f"conversations/{conversation}/attachments/{file}/move/"))
+    expect(member.delete(f"conversations/{conversation}/"))
+    assert member.user.projects.get().attachments.exists()
+    restore(backup)
+    assert member.user.projects.get().attachments.exists()

@@ -199,3 +199,14 @@ def test_any_answer_leaves_well_formed_and_whole(markdown):
     html = html_of(read)
     assert "<b>" not in html
     assert html.count("ש") == part(file).count("ש") <= text_of(read).count("ש")
+
+
+def test_two_passages_of_one_place_are_cited_once(asker, model, capable):
+    text = "\n\n".join(
+        f"Clause {n}: the roofer will " + "lay tile and batten with care, " * 30 for n in range(4)
+    )
+    asker.attach(conversation := asker.start(), "quote.txt", text)
+    model.script(Reply(["They will tile it [1][2]. With care [1, 2]."]))
+    answer = asker.ask(conversation, "What will the roofer do?")["id"]
+    copied = expect(asker.get(f"conversations/{conversation}/turns/{answer}/copy/"))
+    assert copied["text"].startswith("They will tile it [1]. With care [1].")

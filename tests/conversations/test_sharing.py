@@ -1,9 +1,12 @@
 import pytest
+from django.utils import timezone
 
+from conversations.governance.retention import apply_retention
 from conversations.models import Share
 from knowledge.models import Sighting
 from ragchat.accounts.models import Group
 from ragchat.audit.models import AuditEntry
+from tests.attachments.test_pictures import screenshot
 from tests.scripted_model import Reply
 from tests.support.clients import expect
 from tests.support.erasing import address_of_turn, erased
@@ -93,7 +96,8 @@ def test_what_rests_on_memory_stays_out(asker, colleague, model, capable, shop, 
     conversation = tell(asker, "Hi", "Where do I live?", "Put that in Swedish", REFUNDS)
     if expires:
         asker.user.facts.all().delete()
-    assert read(colleague, share(asker, conversation)) == ["Hi", "Hello.", REFUNDS, replies[3]]
+    later = [] if expires else [REFUNDS, replies[3]]
+    assert read(colleague, share(asker, conversation)) == ["Hi", "Hello.", *later]
 
 
 def test_what_is_forgotten_or_erased_later_leaves_it(member, colleague, shop):
@@ -118,3 +122,69 @@ def test_a_deactivated_owners_link_shows_nothing(member, colleague, shop):
     link = share(member, tell(member, REFUNDS))
     type(member.user).objects.filter(pk=member.user.pk).update(is_active=False)
     assert colleague.get(f"shares/{link}/").status_code == 404
+
+
+def test_deleting_a_restricted_document_shows_readers_nothing_new(
+    member, colleague, staff, shop, board
+):
+    link = share(member, tell(member, "Is the Falcon merger's price 48 million?", REFUNDS))
+    assert "Falcon" not in str(read(colleague, link))
+    merger = next(
+        d for d in expect(staff.get("documents/"))["results"] if "merger" in d["filename"]
+    )
+    expect(staff.delete(f"documents/{merger['id']}/"))
+    assert "Falcon" not in str(read(colleague, link))
+
+
+def test_deleting_an_answer_shows_readers_nothing_new(member, colleague, shop, board):
+    link = share(member, conversation := tell(member, MERGER, REFUNDS))
+    assert "Falcon" not in str(read(colleague, link))
+    expect(member.delete(address_of_turn(member, conversation, 1)))
+    assert "Falcon" not in str(read(colleague, link))
+
+
+def test_an_imported_answer_from_a_private_file_is_not_shared(member, colleague, make_client):
+    member.attach(conversation := member.start(), "pay.txt", "My salary is 61,250 pounds.")
+    member.ask(conversation, "What is the salary?")
+    assert member.post(f"conversations/{conversation}/shares/").status_code == 409
+    again = make_client()
+    expect(
+        again.post("me/import/", files={"file": ("e.zip", member.get("me/export/").content)}), 201
+    )
+    [chat] = expect(again.get("conversations/"))["results"]
+    assert again.post(f"conversations/{chat['id']}/shares/", json={}).status_code == 409
+
+
+def test_a_cited_answer_that_repeats_an_expired_memory_stays_out(
+    asker, colleague, model, capable, shop
+):
+    model.reader = noting({"I live in Frome.": {}})
+    tell(consent(asker), "I live in Frome.")
+    model.script(
+        Reply(["In Frome [m1]."]),
+        Reply(["To your home in Frome, five days [1]."]),
+        Reply(["Ok [1]."]),
+    )
+    conversation = tell(asker, "Where do I live?")
+    asker.user.facts.update(expires_at=timezone.now())
+    apply_retention(None)
+    assert not asker.user.facts.exists()
+    asker.ask(conversation, REFUNDS)
+    assert asker.post(f"conversations/{conversation}/shares/", json={}).status_code == 409
+
+
+def test_an_uncited_paraphrase_of_a_private_file_is_not_shared(
+    asker, colleague, model, capable, shop
+):
+    asker.attach(
+        conversation := asker.start(), "letter.txt", "Your employment is terminated for misconduct."
+    )
+    model.script(Reply(["It says that you got the sack for bad behaviour."]))
+    asker.ask(conversation, "What does this mean in plain words?")
+    assert asker.post(f"conversations/{conversation}/shares/", json={}).status_code == 409
+
+
+def test_a_reader_is_told_of_ocr(member, colleague):
+    file = member.attach(conversation := member.start(), "image.png", screenshot())["id"]
+    assert "OCR" in member.ask(conversation, "Which error did the printer stop with?")["notice"]
+    assert "OCR" in colleague.get(f"shares/{share(member, conversation, files=[file])}/").text

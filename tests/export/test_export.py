@@ -70,6 +70,7 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     put_in_a_past_test(user)
     asker.ask(chat, "And is that counted from delivery?")
     member.attach(chat, "receipt.txt", "One touring bicycle.")
+    expect(member.post(f"conversations/{chat}/shares/"), 201)
     imported(member, *(f"Note {number} is about gears." for number in range(30)))
     Group.objects.create(name="Mechanics").members.add(user)
     user.identities.create(issuer="https://id.example.org", subject=str(user.pk))

@@ -29,6 +29,7 @@ from ragchat.accounts.groups import add_member, create_group
 from ragchat.accounts.invitations import invite
 from ragchat.accounts.models import Identity
 from ragchat.base.errors import SignedOut
+from tests.attachments.test_pictures import photo
 from tests.scripted_model import Reply
 from tests.support.browsing import signed_in
 from tests.support.clients import expect
@@ -96,7 +97,8 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         client.add(f"{client.user.pk}.txt", "Visitors park on level three.")
         expect(client.rate(conversation, answer, helpful=False, comment="Wrong"))
         put_in_a_past_test(client.user)
-        client.attach(conversation, "notes.txt", "The gate code is on the fridge.")
+        expect(client.post(f"conversations/{conversation}/shares/"), 201)
+        client.attach(conversation, "gate.jpg", photo())
         job = Import.objects.create(owner=client.user, size=2, status="failed")
         job.pieces.create(owner=client.user, number=0, content=b"[]")
         fill_memory(client)

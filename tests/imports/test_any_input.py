@@ -15,6 +15,7 @@ from conversations.transfer.imports.storing import MAX_MESSAGE_LENGTH
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_text
 from tests.support.clients import expect
+from tests.support.exports import export_of
 from tests.support.foreign_exports import import_file, mark, rich_chats, send, zipped
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 500))
@@ -106,6 +107,12 @@ def test_a_request_of_empty_lists_is_refused_before_it_is_parsed(member):
     body, headers = b'{"conversations":[' + b"[]," * 2**21, {"Content-Type": "application/json"}
     reply = member.post("conversations/import/", content=body + b"[]]}", headers=headers)
     assert "parts" in expect(reply, 413)["detail"]
+
+
+def test_a_row_of_empty_lists_is_refused(member):
+    row = '{"sources":[' + "[]," * 60_000 + "[]]}"
+    content = zipped(export_of(member).files | {"data/turns.json": row})
+    assert "100,000 parts" in expect(send(member, content), 413)["detail"]
 
 
 def test_a_zip_of_too_many_files_is_refused(member, monkeypatch):

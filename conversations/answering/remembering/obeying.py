@@ -166,7 +166,7 @@ def _recite(exchange: Exchange, state: MemoryState) -> Reply:
             f"Memory is {state.in_force}, so {kept} about you between conversations. {_WHERE}"
         )
     scope = scope_of_conversation(exchange.question.conversation)
-    usable = usable_in(state, scope)
+    usable = usable_in(state, scope, exchange.question.conversation.project_id)
     shown = [fact for fact in usable.current if not fact.row.sensitive][-_MOST_LISTED:]
     waiting = sum(fact.status == Status.PROPOSED for fact in facts_in(state, scope))
     notes = [

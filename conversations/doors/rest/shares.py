@@ -55,6 +55,7 @@ class SharedSourceShape(Shape):
 class SharedTurnShape(Shape):
     role: TurnRole
     content: str
+    notice: str
     sources: list[SharedSourceShape]
 
 
@@ -100,6 +101,7 @@ def read_share(user: User, share_id: UUID) -> SharedShape:
         SharedTurnShape(
             role=each.turn.role,
             content=each.text,
+            notice=each.notice,
             sources=[SharedSourceShape.of(source) for source in each.sources],
         )
         for run in runs

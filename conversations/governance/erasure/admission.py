@@ -64,6 +64,8 @@ def begin(erasure: Erasure) -> None:
         _note_sources(erasure)
     if erasure.kind == Kind.PROJECT:
         _note_conversations(erasure)
+    if erasure.kind in (Kind.CONVERSATION, Kind.ALL_TURNS):
+        _note_files(erasure)
 
 
 def note_withdrawal(erasure: Erasure) -> None:
@@ -89,6 +91,17 @@ def _note_conversations(erasure: Erasure) -> None:
         parts["files"] = [str(pk) for pk in files.values_list("pk", flat=True)]
     elif "conversations" in parts:  # the first release did not note them
         within.exclude(pk__in=parts["conversations"]).update(project=None)
+
+
+def _note_files(erasure: Erasure) -> None:
+    """In a backup, the conversation may have files that had been moved into its project."""
+    parts, own = erasure.parts, Attachment.objects.filter(conversation=erasure.subject_id)
+    if not parts.get("replayed"):
+        parts["files"] = [str(pk) for pk in own.values_list("pk", flat=True)]
+    elif "files" in parts and (
+        project := Project.objects.filter(conversations=erasure.subject_id).first()
+    ):
+        own.exclude(pk__in=parts["files"]).update(conversation=None, project=project)
 
 
 def _note_sources(erasure: Erasure) -> None:

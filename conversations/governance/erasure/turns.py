@@ -14,12 +14,12 @@ from conversations.governance.erasure.forgetting import (
     rewordings,
 )
 from conversations.governance.erasure.redaction import Redactor
-from conversations.governance.erasure.removal import Removal
+from conversations.governance.erasure.removal import Removal, outside
 from conversations.governance.erasure.repeats import Erased
 from conversations.governance.erasure.sources import erase_attachment, erase_attachments_in
 from conversations.history.tree import branch_ids
 from conversations.memory.branches import show_branch_through
-from conversations.memory.models import Fact, FactSource, UsedMemory
+from conversations.memory.models import PROGRESS, Fact, FactSource, UsedMemory
 from conversations.models import Attachment, Conversation, Project, Share, Turn
 from knowledge.search.sentences import split_sentences
 from ragchat.accounts.encryption import seal
@@ -121,7 +121,19 @@ def _clear_batch(
 ) -> None:
     if redact:
         _redactor(removal, batch, going).redact()
+    else:
+        lineage.bar_from_recall(removal, _taking_up(batch).filter(outside(going)))
     _delete(removal, owner_id, batch, going)
+
+
+def _taking_up(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    """The answers in their project that drew on these, and those after, which may repeat them."""
+    links = UsedMemory.objects.filter(turn__in=turns, why=PROGRESS, used=True)
+    before = links.filter(
+        answer__conversation=OuterRef("conversation"), answer__number__lte=OuterRef("number")
+    )
+    answers = Turn.objects.filter(conversation__in=links.values("answer__conversation"))
+    return answers.filter(Exists(before), role=Turn.Role.ASSISTANT)
 
 
 def _redactor(removal: Removal, batch: QuerySet[Turn], going: QuerySet[Turn]) -> Redactor:

@@ -59,7 +59,8 @@ class Forgettable:
     def __init__(self, question: Turn) -> None:
         self._question, self._state = question, state_of(question.owner_id)
         scope = scope_of_conversation(question.conversation)
-        self._usable, self._reach = usable_in(self._state, scope), stored_reach(self._state, scope)
+        self._usable = usable_in(self._state, scope, question.conversation.project_id)
+        self._reach = stored_reach(self._state, scope)
         self.facts = [*facts_in(self._state, scope), *withdrawn_in(self._state, scope)]
         turns = Turn.objects.filter(owner=question.owner_id, bases=None).exclude(pk=question.pk)
         self._turns = turns.exclude(learning__state=Learning.State.FORGOTTEN)

@@ -7,7 +7,7 @@ from django.db.models.functions import RowNumber
 
 from conversations.memory.models import PROGRESS
 from conversations.memory.recall.search import Memory, read_turns
-from conversations.memory.recall.usable import Usable
+from conversations.memory.recall.usable import AFTER_A_FILE, Usable
 from conversations.models import Conversation, Turn
 
 _CONVERSATIONS = 5
@@ -19,7 +19,7 @@ def progress_of(conversation: Conversation, usable: Usable) -> tuple[Memory, ...
     """Each one's last exchange, the latest first, and then the exchanges before those."""
     if not (conversation.project_id and usable.reach.shared):
         return ()
-    said = Turn.objects.filter(recall_entry__shared=True, off_branch=False)
+    said = Turn.objects.filter(recall_entry__shared=True, off_branch=False).exclude(AFTER_A_FILE)
     said = said.exclude(role=Turn.Role.ASSISTANT, conversation__in=usable.reach.without_answers)
     others = Conversation.objects.filter(
         Exists(said.filter(conversation=OuterRef("pk"))), project=conversation.project_id

@@ -8,16 +8,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Exists, Min, OuterRef, Q
+from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
 
 from conversations.history.citations import without_citations
 from conversations.memory.facts.timeline import KnownFact, Scope, Status, facts_in
-from conversations.memory.models import PROGRESS, Consent, Learning, MemoryState, UsedMemory
+from conversations.memory.models import (
+    PROGRESS,
+    Consent,
+    FactSource,
+    Learning,
+    MemoryState,
+    UsedMemory,
+)
 from conversations.memory.reading.claims import overlap
 from conversations.memory.recall.index import Reach
 from conversations.memory.state import unread_states
-from conversations.models import Conversation, Turn
+from conversations.models import Attachment, Conversation, Turn
 from knowledge.search.sentences import split_sentences
+
+_OWN_FILES = Attachment.objects.filter(
+    conversation=OuterRef("conversation"), created_at__lte=OuterRef("created_at")
+)
+# A conversation's own file is not even its project's.
+AFTER_A_FILE = Q(Exists(_OWN_FILES), role=Turn.Role.ASSISTANT)
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,7 @@ class Usable:
 
     def _withheld(self, turns: Sequence[Turn]) -> set[UUID]:
         """An answer may repeat anything before it, so it shares the lot of each earlier message."""
-        barred = Turn.objects.filter(self.barred)
+        barred = Turn.objects.filter(self.barred | AFTER_A_FILE)
         withheld = set(barred.filter(pk__in=[t.pk for t in turns]).values_list("pk", flat=True))
         if answers := [turn for turn in turns if turn.role != Turn.Role.USER]:
             first = self._first_withheld(answers)
@@ -112,15 +125,30 @@ def stored_reach(state: MemoryState, scope: Scope, project_id: UUID | None = Non
         return Reach(shared=False)
     special = Q(project__isnull=False) | Q(had_attachments=True)
     rows = Conversation.objects.filter(special, owner=state.pk).values_list(
-        "pk", "project", "project__own_memory", "had_attachments", "attachments"
+        "pk", "project", "project__own_memory", "had_attachments"
     )
     here, apart, with_files = set(), set(), set()
-    for pk, project, own_memory, had_files, own_file in rows:
+    for pk, project, own_memory, had_files in rows:
         if project and project in (project_id, scope):
             here.add(pk)
         elif project and (own_memory or project_id):
             apart.add(pk)
-        if had_files and (own_file or not project or project != project_id):
+        if had_files and (not project or project != project_id):
             with_files.add(pk)
     only = frozenset(here) if scope else None
     return Reach(True, only, frozenset(apart), frozenset(with_files))
+
+
+def drawn_on(links: QuerySet[UsedMemory]) -> QuerySet[UsedMemory]:
+    """Those that were used, or are sensitive. Not what their own branch had told them anyway."""
+    told_here = FactSource.objects.filter(
+        fact=OuterRef("fact"),
+        turn__conversation=OuterRef("answer__conversation"),
+        turn__number__lt=OuterRef("answer__number"),
+        turn__off_branch=False,
+    )
+    return links.filter(Q(fact__sensitive=True) | Q(~Exists(told_here), used=True))
+
+
+def drawn_from_elsewhere(links: QuerySet[UsedMemory]) -> QuerySet[UsedMemory]:
+    return drawn_on(links).filter(Q(turn=None) | ~Q(turn__conversation=F("answer__conversation")))

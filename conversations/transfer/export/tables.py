@@ -155,7 +155,13 @@ TABLES = (
     ATTACHMENTS,
     FACTS,
     PROJECTS,
-    Table("shares", Share, "owner", "conversation turns files created_at", title="Shared links"),
+    Table(
+        "shares",
+        Share,
+        "owner",
+        "conversation turns grounds files created_at",
+        title="Shared links",
+    ),
     Table(
         "account", User, "id", "username id role is_active created_at last_login", title="Account"
     ),

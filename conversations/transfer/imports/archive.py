@@ -23,6 +23,7 @@ from conversations.memory.models import Consent, Learning
 from conversations.memory.projects import MAX_INSTRUCTIONS_LENGTH
 from conversations.models import Turn
 from conversations.transfer.export.files import FORMAT, MANIFEST, VERSION, data_file
+from conversations.transfer.imports.json_list import affordable_length
 from conversations.transfer.imports.storing import MAX_LABEL_LENGTH, MAX_MESSAGE_LENGTH
 from ragchat.base.errors import Refusal, TooLarge
 from ragchat.base.text import clean_line, clean_text
@@ -38,6 +39,7 @@ MAX_ROWS = {
 }
 
 _MAX_LINE_BYTES = 8 * 2**20
+_MAX_LINE_TOKENS = 100_000  # each may become an error, which holds a copy of its input
 _AGAIN = "Download the export again, and import it as it is."
 # What zipfile raises for a cut, altered or password-protected file.
 UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
@@ -213,7 +215,7 @@ class Archive:
             raise foreign
         with self._opened(MANIFEST) as file:
             try:
-                manifest = Manifest.model_validate_json(file.read(_MAX_LINE_BYTES))
+                manifest = Manifest.model_validate_json(file.read(_MAX_LINE_TOKENS))
             except ValidationError:
                 raise foreign from None
         if manifest.format != FORMAT:
@@ -255,6 +257,8 @@ class Archive:
 
 
 def _parsed(kind: type[R], line: bytes, place: str) -> R:
+    if affordable_length(line.decode("latin-1"), _MAX_LINE_TOKENS) < len(line):
+        raise TooLarge(f"{place} has over {_MAX_LINE_TOKENS:,} parts.")
     try:
         return kind.model_validate_json(line)
     except ValidationError as error:

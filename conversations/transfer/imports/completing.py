@@ -8,7 +8,7 @@ from django.db.models import F
 
 from conversations.memory.models import Learning, RecallEntry, Summary
 from conversations.memory.state import note_change, request_work
-from conversations.models import Turn
+from conversations.models import Share, Turn
 from conversations.transfer.imports.storing import BATCH, Added, Transcript, settle_branches
 from ragchat.base.notices import conversation_group, notify_on_commit
 
@@ -37,6 +37,8 @@ def complete(
         for turn in fuller:
             here[turn.pk].content = turn.content
             here[turn.pk].save(update_fields=["content"])
+        if fuller:
+            _unshare(pk, {str(turn.pk) for turn in fuller})
         has_gaps = any(turn.parent_id in new and turn.pk not in new for turn in offered)
         if has_gaps:
             _put_in_order(pk, offered, here)
@@ -51,6 +53,13 @@ def _says_more(offered: Turn, stored: Turn) -> bool:
     if len(offered.content) <= len(stored.content):
         return False
     return set(_WORD.findall(stored.content)) <= set(_WORD.findall(offered.content))
+
+
+def _unshare(pk: UUID, turn_ids: Container[str]) -> None:
+    """A link shows no words but those that its owner saw."""
+    for share in Share.objects.filter(conversation=pk):
+        share.turns = [each for each in share.turns if each not in turn_ids]
+        share.save(update_fields=["turns"])
 
 
 def _has_forgotten(pk: UUID, turns: Sequence[Turn]) -> bool:

@@ -24,13 +24,14 @@ def blocks_of(answer: Turn) -> list[Block]:
         if source.cited:
             cite(source.number)
     blocks = [_note(OUT_OF_DATE), *body] if answer.outdated else body
-    if ending := f"{ENDINGS.get(answer.status, '')} {answer.notice}".strip():
-        blocks.append(_note(ending))
     if named:
         blocks.append(Paragraph([Span("Sources", frozenset({"strong"}))]))
         blocks.append(Listing([[Paragraph([name])] for name in named], start=1))
-    for sentence in unsupported_in(answer.content, answer.doubts):  # last, to leave a draft whole
-        words = clean_line(as_plain(without_citations(sentence)))
+    # Warnings come last, to leave a draft whole.
+    if ending := f"{ENDINGS.get(answer.status, '')} {answer.notice}".strip():
+        blocks.append(_note(ending))
+    for sentence in unsupported_in(answer.content, answer.doubts):
+        words = clean_line(as_plain(without_citations(sentence).strip("| ").replace(" | ", "; ")))
         blocks.append(_note(f"Not found in the sources: {words}"))
     return blocks
 

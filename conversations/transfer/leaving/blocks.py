@@ -121,8 +121,10 @@ def _paragraph(opening: Token, tokens: Iterator[Token], cite: Cite) -> Paragraph
 
 def _spans(tokens: Iterable[Token], cite: Cite) -> Iterator[Span]:
     opened: Counter[str] = Counter()
-    link = ""
+    link, just_cited = "", set[str]()  # two passages of one place have one number
     for token in tokens:
+        if token.content.strip():
+            just_cited.clear()
         styles, text = frozenset(+opened), DOUBT_MARK.sub("", token.content)
         match token.type:
             case "link_open" | "link_close":
@@ -133,7 +135,9 @@ def _spans(tokens: Iterable[Token], cite: Cite) -> Iterator[Span]:
             case "code_inline":
                 yield Span(text, styles | {"code"}, link)
             case "citation":
-                yield Span(cite(token.meta["number"]), source=token.meta["number"])
+                if (mark := cite(token.meta["number"])) not in just_cited:
+                    yield Span(mark, source=token.meta["number"])
+                just_cited.add(mark)
             case "image":
                 yield Span(f"[image: {text}]", styles, link)
             case "formula":

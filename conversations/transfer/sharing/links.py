@@ -7,8 +7,9 @@ from uuid import UUID
 
 from django.db import transaction
 
+from conversations.answering.pictures import BY_OCR
 from conversations.history.conversations import find_conversation
-from conversations.history.standing import Ground, standings
+from conversations.history.standing import Ground, as_json, from_json, standings
 from conversations.models import Share, Source, Turn
 from conversations.transfer.sharing.offering import Part, files_in, offer, parts_of, text_of
 from knowledge.library.sightings import note_sightings
@@ -26,6 +27,11 @@ class Shown:
     text: str
     sources: Sequence[Source]  # only those that it cites
 
+    @property
+    def notice(self) -> str:
+        """The others are about its owner's own settings."""
+        return BY_OCR * (BY_OCR in self.turn.notice)
+
 
 def draft_link(
     user: User, conversation_id: UUID, files: Collection[UUID], seen: Collection[UUID] | None
@@ -39,9 +45,11 @@ def draft_link(
     ]
     if not parts:
         raise Conflict("Nothing in this conversation can be shared.")
-    turns = [str(turn.pk) for part in parts for turn in part.turns]
+    grounds = {str(turn.pk): as_json(part.grounds) for part in parts for turn in part.turns}
     included = sorted(map(str, files_in(parts)))
-    return Share(conversation=conversation, owner=user, turns=turns, files=included)
+    return Share(
+        conversation=conversation, owner=user, turns=list(grounds), grounds=grounds, files=included
+    )
 
 
 @transaction.atomic
@@ -67,7 +75,10 @@ def find_link(share_id: UUID) -> Share:
 def read_link(reader: User, share: Share) -> list[Sequence[Shown]]:
     """By question. An empty one stands for each run that is left out."""
     parts = parts_of(share.conversation, list(map(UUID, share.turns)))
-    grounds = dict(enumerate(part.grounds for part in parts))
+    grounds = {
+        place: part.grounds.union(*(from_json(share.grounds[str(turn.pk)]) for turn in part.turns))
+        for place, part in enumerate(parts)
+    }
     for_owner, for_reader = (standings(pk, grounds) for pk in (share.owner_id, reader.pk))
     allowed = [
         part

@@ -9,18 +9,18 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from uuid import UUID
 
-from django.db.models import Q
-
 from conversations.governance.erasure.repeats import Erased
 from conversations.history.citations import without_citations
-from conversations.history.standing import NO_GROUNDS, Grounds, grounds_of, standings
+from conversations.history.standing import NO_GROUNDS, Ground, Grounds, grounds_of, standings
 from conversations.history.tree import branch_ids
 from conversations.memory.models import UsedMemory
+from conversations.memory.recall.usable import drawn_from_elsewhere
 from conversations.models import Conversation, Source, Turn, without_forgotten
 from knowledge.search.terms import terms_of
 from ragchat.base.errors import TooLarge
 
 MAX_TURNS = 1000
+_GONE = Erased.said("", is_sensitive=True)
 
 
 class Reason(StrEnum):
@@ -28,6 +28,7 @@ class Reason(StrEnum):
     MEMORY = "it draws on your memory, or may repeat an answer that did"
     DOCUMENT = "it rests on a document that has changed, or that you cannot read now"
     FILE = "it rests on a file that is not included"
+    IMPORTED = "it may rest on a file that was not imported with it"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def offer(conversation: Conversation, files: Collection[UUID]) -> list[Part]:
     if len(ids) > MAX_TURNS:
         raise TooLarge(f"A conversation of over {MAX_TURNS:,} messages cannot be shared.")
     parts = parts_of(conversation, ids)
+    if conversation.had_attachments:
+        parts = list(map(_with_files_shown, parts))
     personal = set(_personal([turn for part in parts for turn in part.turns]))
     lapsed = standings(conversation.owner_id, dict(enumerate(part.grounds for part in parts)))
 
@@ -53,6 +56,8 @@ def offer(conversation: Conversation, files: Collection[UUID]) -> list[Part]:
             return Reason.UNFINISHED
         if any(turn.pk in personal or not text_of(turn) for turn in part.turns):
             return Reason.MEMORY
+        if conversation.had_attachments and part.turns[0].pk.version == 5:  # as an import makes it
+            return Reason.IMPORTED
         if lapsed[place]:
             return Reason.DOCUMENT
         return None if files_in([part]) <= set(files) else Reason.FILE
@@ -80,33 +85,38 @@ def text_of(turn: Turn) -> str:
     return without_forgotten(turn.content, turn.forgotten)
 
 
+def _with_files_shown(part: Part) -> Part:
+    """Words alone do not tell whether an answer that cites nothing retells a private file."""
+    written = [turn for turn in part.turns if turn.mode == Turn.Mode.MODEL]
+    sources = Source.objects.filter(answer__in=written).values_list("attachment", "cited")
+    if any(cited for _, cited in sources):
+        return part
+    return replace(part, grounds=part.grounds | {Ground(None, pk) for pk, _ in sources if pk})
+
+
 def _personal(turns: Sequence[Turn]) -> Iterator[UUID]:
     """The answers that used memory. After one, only those that cite and do not echo it are safe.
 
-    After a sensitive fact none is, since other words may give it away.
+    None is after a sensitive fact, which other words may give away, or one that has since gone.
     """
     answers = [turn for turn in turns if turn.role == Turn.Role.ASSISTANT]
-    links = UsedMemory.objects.filter(Q(used=True) | Q(fact__sensitive=True), answer__in=answers)
+    links = drawn_from_elsewhere(UsedMemory.objects.filter(answer__in=answers))
     used = defaultdict(list)
-    for pk, fact, is_sensitive, turn, said_in in links.values_list(
-        "answer", "fact__text", "fact__sensitive", "turn__content", "turn__conversation"
+    for pk, fact, is_sensitive, turn in links.values_list(
+        "answer", "fact__text", "fact__sensitive", "turn__content"
     ):
-        if said_in != answers[0].conversation_id:
-            used[pk].append(Erased.said(fact or turn or "", bool(is_sensitive)))
-    citing = set(
-        Source.objects.filter(answer__in=answers, cited=True).values_list("answer", flat=True)
-    )
-    memories, has_begun = set[Erased](), False
+        used[pk].append(Erased.said(fact or turn or "", bool(is_sensitive)))
+    memories = set[Erased]()
     for answer in answers:
-        memories.update(used[answer.pk])
-        uses = answer.used_memory or bool(used[answer.pk])
-        has_begun |= uses
-        may_repeat = has_begun and answer.mode == Turn.Mode.MODEL
-        if uses or (may_repeat and (answer.pk not in citing or _echoes(answer, memories))):
+        uses = used[answer.pk] or [_GONE] * answer.used_memory
+        memories.update(uses)
+        if uses or (memories and answer.mode == Turn.Mode.MODEL and _may_echo(answer, memories)):
             yield answer.pk
 
 
-def _echoes(answer: Turn, memories: Collection[Erased]) -> bool:
+def _may_echo(answer: Turn, memories: Collection[Erased]) -> bool:
     passages = "\n".join(answer.sources.filter(cited=True).values_list("text", flat=True))
     own = set(terms_of(without_citations(answer.content))).difference(terms_of(passages))
-    return any(memory.is_sensitive or memory.is_echoed_by(own) for memory in memories)
+    return not passages or any(
+        memory.is_sensitive or memory.is_echoed_by(own) for memory in memories
+    )

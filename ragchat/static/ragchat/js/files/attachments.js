@@ -110,9 +110,12 @@ export class Attachments {
   }
 
   async #move(file) {
+    if (file.isMoving) return;
+    file.isMoving = true;
     try {
       await request("POST", `${this.#api}${file.id}/move/`);
     } catch (error) {
+      file.isMoving = false;
       return toast(error.message);
     }
     toast("It is now the project’s, and all its chats use it.");
