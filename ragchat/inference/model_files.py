@@ -6,20 +6,41 @@ import re
 import shutil
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
 from filelock import FileLock
 
-_DESCRIPTIONS = [
-    "config.json",
-    "tokenizer.json",
-    "sentence_bert_config.json",
-    "config_sentence_transformers.json",
-    "1_Pooling/config.json",
-]
+
+@dataclass(frozen=True)
+class Family:
+    title: str
+    converter: str  # imported only when needed, as that is slow
+    setting: str  # where an operator names a folder
+    needs: tuple[str, ...] = ("config.json", "tokenizer.json")
+    may_have: tuple[str, ...] = ()
+
+
+BERT = Family(
+    "BERT",
+    "ragchat.inference.conversion.convert_bert",
+    "RAGCHAT_EMBEDDER or RAGCHAT_RERANKER",
+    may_have=(
+        "sentence_bert_config.json",
+        "config_sentence_transformers.json",
+        "1_Pooling/config.json",
+    ),
+)
+WHISPER = Family(
+    "Whisper",
+    "ragchat.inference.whisper_conversion.convert_whisper",
+    "RAGCHAT_WHISPER",
+    needs=("config.json", "tokenizer.json", "generation_config.json"),
+)
 
 
 def model_id(name: str) -> str:
@@ -31,7 +52,7 @@ def model_id(name: str) -> str:
         return f"{weights.parent.name[:80]}@{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
 
 
-def converted_model(name: str) -> Path:
+def converted_model(name: str, family: Family = BERT) -> Path:
     cache = Path(settings.MODEL_CACHE)
     target = cache / re.sub(r"[^\w.@-]+", "--", model_id(name))
     if target.exists():
@@ -40,7 +61,7 @@ def converted_model(name: str) -> Path:
     with FileLock(f"{target}.lock"):
         if not target.exists():
             with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                _convert(name, _checkpoint(name), Path(scratch) / "model").rename(target)
+                _convert(name, family, Path(scratch) / "model").rename(target)
     return target
 
 
@@ -49,7 +70,7 @@ def description(folder: Path, file: str) -> dict[str, Any]:
     return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
 
 
-def _checkpoint(name: str) -> Path:
+def _checkpoint(name: str, family: Family) -> Path:
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser()
     import httpx2
@@ -59,27 +80,29 @@ def _checkpoint(name: str) -> Path:
     try:
         # On its own, so that the progress bar counts its bytes.
         hf_hub_download(name, "model.safetensors")
-        return Path(str(snapshot_download(name, allow_patterns=_DESCRIPTIONS)))
+        return Path(str(snapshot_download(name, allow_patterns=[*family.needs, *family.may_have])))
     except (OSError, ValueError, httpx2.HTTPError) as error:
         raise ImproperlyConfigured(
             f"The model {name} could not be downloaded from huggingface.co "
             f"({type(error).__name__}). Check the name and the network, or copy the model here "
-            "and set RAGCHAT_EMBEDDER or RAGCHAT_RERANKER to its folder."
+            f"and set {family.setting} to its folder."
         ) from error
 
 
-def _convert(name: str, checkpoint: Path, target: Path) -> Path:
-    from ragchat.inference.conversion import convert_bert
-
-    for file in ("config.json", "tokenizer.json", "model.safetensors"):
+def _convert(name: str, family: Family, target: Path) -> Path:
+    checkpoint = _checkpoint(name, family)
+    for file in (*family.needs, "model.safetensors"):
         if not (checkpoint / file).is_file():
             raise ImproperlyConfigured(f"The model {name} has no {file}.")
-    (target / "source" / "1_Pooling").mkdir(parents=True)
-    for file in _DESCRIPTIONS:
+    for file in (*family.needs, *family.may_have):
         if (checkpoint / file).is_file():
+            (target / "source" / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(checkpoint / file, target / "source" / file)
     config = description(target, "config.json")
-    if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
-        raise ImproperlyConfigured(f"The model {name} is not a BERT model, so cannot run here.")
-    convert_bert(checkpoint, target)
+    activation = config.get("hidden_act", config.get("activation_function"))
+    if (config.get("model_type"), activation) != (family.title.lower(), "gelu"):
+        raise ImproperlyConfigured(
+            f"The model {name} is not a {family.title} model, so cannot run here."
+        )
+    import_string(family.converter)(checkpoint, target)
     return target
