@@ -18,7 +18,9 @@ from conversations.governance.retention import apply_retention
 from conversations.memory.state import EMBED_AGAIN, WORK_ON_MEMORY
 from conversations.memory.work import follow_embedder, memory_jobs, queue_unread, work_on_next
 from conversations.models import Attachment, Import, Turn
+from conversations.operations import transcriber_choice
 from conversations.operations.counting import count_answers, count_now, note_backlog
+from conversations.operations.models import Transcriber
 from conversations.operations.recipients import announce_worker_recipients
 from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
 from knowledge.ingestion.embedder_choice import has_yet_to_switch
@@ -31,6 +33,7 @@ _BETWEEN_PURGES = timedelta(hours=1)
 
 _remembering = threading.BoundedSemaphore((settings.WORKER_THREADS - 1) // 2)
 _reading, _importing, _embedding_again, _checking = (threading.Semaphore() for _ in range(4))
+_fetching = threading.Semaphore()
 _WORK_SECONDS = 2  # it shares a thread with the other short jobs, and the next run carries on
 
 
@@ -64,6 +67,11 @@ def run_imports() -> None:
 @shared_task(name=checks.RUN_CHECKS)
 def run_checks() -> None:
     work_through(checks.ready_checks(), checks.run_next, _checking)
+
+
+@shared_task(name=transcriber_choice.FETCH_WHISPER)
+def fetch_whisper() -> None:
+    work_through(Transcriber.pending(), transcriber_choice.fetch_next, _fetching)
 
 
 @shared_task(name=EMBED_AGAIN)

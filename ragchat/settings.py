@@ -107,7 +107,7 @@ else:
 
 LEASE_SECONDS = env.number("RAGCHAT_LEASE_SECONDS", 20, least=2)
 WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 5, least=3)
-WORKER_POOL = WORKER_THREADS + 4  # attachments, imports, checks and syncs have one each
+WORKER_POOL = WORKER_THREADS + 5  # attachments, imports, checks, syncs and Whisper have one each
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep finds whatever the broker missed
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -126,6 +126,7 @@ CELERY_BEAT_SCHEDULE = {
         "conversations.tasks.read_attachments": LEASE_SECONDS / 4,
         "conversations.tasks.run_imports": LEASE_SECONDS / 4,
         "conversations.tasks.run_checks": LEASE_SECONDS / 4,
+        "conversations.tasks.fetch_whisper": LEASE_SECONDS,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
         "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
         "conversations.tasks.erase_expired": LEASE_SECONDS * 3,
@@ -146,6 +147,7 @@ EMBEDDER = env.text("RAGCHAT_EMBEDDER")  # empty, an admin chooses
 EMBEDDER_BASE_URL = env.url("RAGCHAT_EMBEDDER_BASE_URL", "http", "https")
 EMBEDDER_API_KEY = env.text("RAGCHAT_EMBEDDER_API_KEY")
 RERANKER = env.text("RAGCHAT_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2")
+WHISPER = env.text("RAGCHAT_WHISPER")  # empty, an admin has a choice
 MODEL_CACHE = Path(
     env.text("RAGCHAT_MODEL_CACHE", f"{env.text('XDG_CACHE_HOME', '~/.cache')}/ragchat")
 ).expanduser()

@@ -195,6 +195,7 @@ POLICIES = {
     "operations.Experiment": _IMPERSONAL,
     "operations.Tally": Policy("never: it is about nobody", "never", "hours for two days"),
     "operations.ModelConnection": Policy("never: a secret", "by an admin", "until disconnected"),
+    "operations.Transcriber": Policy("never: a secret", "by an admin", "until turned off"),
     "governance.Wording": Policy("with the consent given to it", "never", "as long as the store"),
     "governance.ConsentRecord": Policy(
         "whole", "with the account", "as it", "owner", "consent_records"

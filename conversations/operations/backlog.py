@@ -9,6 +9,7 @@ from conversations.evaluation.checks import due_checks
 from conversations.governance.models import Erasure
 from conversations.memory.models import Learning, MemoryJob
 from conversations.models import Attachment, Import
+from conversations.operations.models import Transcriber
 from knowledge.ingestion.reembedding import stale_editions
 from knowledge.ingestion.rereading import unchecked_documents, unscreened_documents
 from knowledge.ingestion.uploads import pending_documents
@@ -29,6 +30,7 @@ def waiting_jobs() -> dict[str, int]:
         "memory": MemoryJob.objects.count(),
         "attachments": Attachment.pending().count(),
         "imports": Import.pending().count(),
+        "speech_model": Transcriber.pending().count(),
         "erasures": Erasure.objects.count(),
     }
 

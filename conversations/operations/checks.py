@@ -18,7 +18,7 @@ from django.db import DatabaseError
 
 from conversations.operations.backlog import longest_wait
 from conversations.operations.connection import UnreadableKey, key_of
-from conversations.operations.models import ModelConnection
+from conversations.operations.models import ModelConnection, Transcriber
 from ragchat.base.keys import master_key_file
 
 TAG = "ragchat"
@@ -36,7 +36,7 @@ def check_settings(**options: Any) -> list[CheckMessage]:
 def check_store(databases: Sequence[str] | None = None, **options: Any) -> list[CheckMessage]:
     with suppress(DatabaseError):  # not migrated yet, as when `migrate` itself runs this
         if databases:
-            return [*_connected_model(), *_workers()]
+            return [*_connected_model(), *_transcriber(), *_workers()]
     return []
 
 
@@ -124,6 +124,11 @@ def _connected_model() -> Iterator[CheckMessage]:
             hint="Type the key again in the admin, under Chat model.",
             id="ragchat.W009",
         )
+
+
+def _transcriber() -> Iterator[CheckMessage]:
+    if (stored := Transcriber.objects.first()) and _crosses_the_internet_in_clear(stored.base_url):
+        yield _in_clear("the address under Dictation")
 
 
 def _workers() -> Iterator[CheckMessage]:

@@ -1,4 +1,4 @@
-"""The chat model that an admin connects: testing it, and keeping its key."""
+"""The chat model that an admin connects: testing it, and keeping a server's key."""
 
 import asyncio
 import time
@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidTag
 from django.conf import settings
 from django.db import transaction
 
-from conversations.operations.models import ModelConnection
+from conversations.operations.models import ModelConnection, Transcriber
 from ragchat.accounts.models import User
 from ragchat.audit.access import note
 from ragchat.audit.log import record
@@ -22,10 +22,12 @@ from ragchat.inference.chat_requests import Message
 
 TEST_SECONDS = 45  # long enough to load a model, and short enough for a proxy to wait
 
+Endpoint = ModelConnection | Transcriber
+
 
 class UnreadableKey(Refusal):
-    def __init__(self) -> None:
-        super().__init__("The stored key of the chat model cannot be read. Connect it again.")
+    def __init__(self, stored: Endpoint) -> None:
+        super().__init__(f"The stored key of the {stored.ROLE} cannot be read. Connect it again.")
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,17 @@ def config_of(stored: ModelConnection) -> ChatConfig:
     return config_for(stored.base_url, key, stored.model, stored.context_tokens, stored.model_class)
 
 
-def key_of(stored: ModelConnection) -> str:
+def keep_key(stored: Endpoint, api_key: str) -> None:
+    stored.wrapped_key = wrap(master_key(), _purpose(stored), api_key.encode()) if api_key else b""
+
+
+def key_of(stored: Endpoint) -> str:
     if not stored.wrapped_key:
         return ""
     try:
         return unwrap(master_key(), _purpose(stored), bytes(stored.wrapped_key)).decode()
     except (InvalidTag, ValueError):
-        raise UnreadableKey from None
+        raise UnreadableKey(stored) from None
 
 
 def describe_model(config: ChatConfig) -> ModelInfo:
@@ -92,8 +98,7 @@ def connect(
     stored = ModelConnection(
         pk=1, base_url=base_url, model=model, context_tokens=context, model_class=model_class
     )
-    if api_key:
-        stored.wrapped_key = wrap(master_key(), _purpose(stored), api_key.encode())
+    keep_key(stored, api_key)
     stored.save()
     record("model.connected", admin.pk, None, address=base_url, model=model)
     note(ModelConnection, 1)
@@ -107,7 +112,8 @@ def disconnect(admin: User) -> None:
 
 
 def rewrap_model_key(new_master: str) -> None:
-    for stored in ModelConnection.objects.all():
+    endpoints: list[Endpoint] = [*ModelConnection.objects.all(), *Transcriber.objects.all()]
+    for stored in endpoints:
         try:
             key = key_of(stored)
         except UnreadableKey:  # lost already, and no reason to keep the old master key
@@ -117,6 +123,6 @@ def rewrap_model_key(new_master: str) -> None:
             stored.save(update_fields=["wrapped_key"])
 
 
-def _purpose(stored: ModelConnection) -> str:
+def _purpose(stored: Endpoint) -> str:
     """With the address in it, the key opens for no other, even if the row is edited."""
-    return f"chat model key for {stored.base_url}"
+    return f"{stored.ROLE} key for {stored.base_url}"

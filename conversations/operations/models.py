@@ -3,9 +3,13 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
+from ragchat.inference.recipients import host_of
+
 
 class ModelConnection(models.Model):
     """The chat model that an admin connected. There is one row at most."""
+
+    ROLE = "chat model"
 
     base_url = models.CharField(max_length=500)
     model = models.CharField(max_length=200, default="")
@@ -13,6 +17,34 @@ class ModelConnection(models.Model):
     context_tokens = models.IntegerField(null=True)
     model_class = models.CharField(max_length=10, default="")  # empty, it follows the context
     connected_at = models.DateTimeField(default=timezone.now)
+
+
+class Transcriber(models.Model):
+    """What dictation runs on. There is one row at most, and it is a job while it is fetched."""
+
+    class State(models.TextChoices):
+        FETCHING = "fetching"
+        READY = "ready"
+        FAILED = "failed"
+
+    ROLE = "transcription server"
+
+    base_url = models.CharField(max_length=500, default="")  # empty for a local Whisper
+    model = models.CharField(max_length=500)
+    wrapped_key = models.BinaryField(default=b"")
+    state = models.CharField(max_length=8, choices=State)
+    error = models.TextField(default="")
+    attempts = models.IntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+
+    @classmethod
+    def pending(cls) -> "models.QuerySet[Transcriber]":
+        return cls.objects.filter(state=cls.State.FETCHING)
+
+    @property
+    def recipient(self) -> str:
+        """The host that hears recordings. It is empty if they stay on this server."""
+        return host_of(self.base_url)
 
 
 class Experiment(models.Model):

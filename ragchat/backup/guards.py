@@ -12,7 +12,7 @@ from conversations.governance.models import Hold, Retention
 from conversations.governance.retention import KINDS
 from conversations.memory.models import Consent, MemoryState
 from conversations.models import Conversation, Project
-from conversations.operations.models import ModelConnection
+from conversations.operations.models import ModelConnection, Transcriber
 from conversations.transfer.imports.unremembered import keep_out_of_memory
 from knowledge.models import Collection, Document, Feed
 from ragchat.accounts.models import Admission, Applicant, Group, Role, User
@@ -211,6 +211,10 @@ GUARDS.update(
         ModelConnection: Guard(
             [Unchanged("base_url", "Chat models disconnected", _digest, ModelConnection.delete)],
             if_gone=deleted("Chat models disconnected"),
+        ),
+        Transcriber: Guard(
+            [Unchanged("base_url", "Dictation turned off", _digest, Transcriber.delete)],
+            if_gone=deleted("Dictation turned off"),
         ),
     }
 )

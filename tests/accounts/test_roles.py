@@ -80,6 +80,7 @@ LEAST_ROLE = {
     "GET api/v1/me/": "member",
     "DELETE api/v1/me/?preview=maybe": "member",
     "POST api/v1/search/": "member",
+    "POST api/v1/transcriptions/": "member",
     "GET api/v1/documents/": "member",
     "POST api/v1/documents/": "staff",
     "GET api/v1/documents/ID/": "member",

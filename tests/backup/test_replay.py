@@ -14,7 +14,8 @@ from conversations.governance.wording import record_choice
 from conversations.memory.models import RecallEntry
 from conversations.memory.state import state_of
 from conversations.operations.connection import connect
-from conversations.operations.models import ModelConnection
+from conversations.operations.models import ModelConnection, Transcriber
+from conversations.operations.transcriber_choice import use_endpoint, use_whisper
 from knowledge.models import Document
 from ragchat.accounts import admissions, groups
 from ragchat.accounts.identities import NotAdmitted, Person, account_of
@@ -30,6 +31,7 @@ from tests.support.clients import expect
 from tests.support.fixtures import PASSWORD
 from tests.support.foreign_exports import import_file, plain_chat
 from tests.support.remembering import consent, settle
+from tests.support.speaking import TINY, ScriptedTranscriber
 
 pytestmark = pytest.mark.both_profiles
 
@@ -241,6 +243,16 @@ def test_tools_assistants_and_the_chat_model_are_not_widened(
     assert assistant.is_narrowed and str(assistant.collections.get().pk) == law
     assert not assistant.tools.exists() and not Assistant.objects.filter(pk=gone)
     assert not Tool.objects.filter(safe=True) and not ModelConnection.objects.exists()
+
+
+@pytest.mark.slow
+def test_a_transcription_server_that_was_given_up_hears_nothing_again(admin, back_up, restore):
+    with ScriptedTranscriber() as server:
+        use_endpoint(admin, server.url, "", "whisper-1")
+    backup = back_up()
+    use_whisper(admin, TINY)
+    assert "Dictation turned off" in restore(backup)
+    assert not Transcriber.objects.exists()
 
 
 def test_an_original_that_was_taken_back_stays_for_staff(staff, member, back_up, restore):

@@ -1,8 +1,5 @@
 """The page on which a chat model is connected and tested."""
 
-from typing import Any
-from urllib.parse import urlsplit
-
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -11,12 +8,12 @@ from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from conversations.doors.admin.endpoint_form import PLAIN, EndpointForm
 from conversations.doors.admin.site import page
 from conversations.operations import connection
 from conversations.operations.models import ModelConnection
 from ragchat.accounts.authentication import caller
 from ragchat.base.errors import Conflict
-from ragchat.base.text import clean_line
 from ragchat.inference.chat_config import (
     CAPABLE_CONTEXT,
     MODEL_CLASSES,
@@ -38,28 +35,14 @@ _ADVICE = {
     "the server expects, usually in /v1.",
     "unreachable": "The model server could not be reached from the machine that runs ragchat.",
 }
-_PLAIN = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
 
 
-class ConnectionForm(forms.Form):
-    address = forms.CharField(
-        max_length=500,
-        help_text=f"Such as {OPENAI_URL}, or http://localhost:11434/v1 for Ollama.",
-        widget=forms.TextInput(_PLAIN | {"inputmode": "url"}),
-    )
-    key = forms.CharField(
-        label="API key",
-        required=False,
-        max_length=4000,
-        help_text="If the server needs one. It is stored encrypted, and never shown again.",
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-    )
-    without_key = forms.BooleanField(label="Forget the stored key, and send none", required=False)
+class ConnectionForm(EndpointForm):
     model = forms.CharField(
         required=False,
         max_length=200,
         help_text="Needed if the server has more than one.",
-        widget=forms.TextInput(_PLAIN),
+        widget=forms.TextInput(PLAIN),
     )
     context_tokens = forms.IntegerField(
         label="Context, in tokens",
@@ -77,56 +60,7 @@ class ConnectionForm(forms.Form):
         "unknown context is taken to be 32,000.",
     )
 
-    def __init__(self, data: Any, stored: ModelConnection | None) -> None:
-        super().__init__(data)
-        if stored:
-            self.initial = {
-                "address": stored.base_url,
-                "model": stored.model,
-                "context_tokens": stored.context_tokens,
-                "model_class": stored.model_class,
-            }
-        self._keyed = stored if stored and stored.wrapped_key else None
-        if self._keyed:
-            self.fields["key"].help_text = "Leave it empty to keep the stored key, at this address."
-        else:
-            del self.fields["without_key"]
-
-    def clean_address(self) -> str:
-        address: str = self.cleaned_data["address"].rstrip("/")
-        try:
-            parts = urlsplit(address)
-            is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_web = False
-        if not is_web or " " in address or not address.isprintable():
-            raise forms.ValidationError("Give an address that starts with https:// or http://.")
-        if "@" in parts.netloc or "?" in address or "#" in address:
-            raise forms.ValidationError(
-                "The address is not kept secret, so it cannot hold a password, a ? or a #."
-            )
-        return address
-
-    def clean_key(self) -> str:
-        key: str = self.cleaned_data["key"]
-        if not (key.isascii() and key.isprintable()):
-            raise forms.ValidationError("This holds a character that no key has.")
-        return key
-
-    def clean_model(self) -> str:
-        return clean_line(self.cleaned_data["model"])
-
-    def clean(self) -> None:
-        given = self.cleaned_data
-        if self.errors or not self._keyed or given["key"] or given["without_key"]:
-            return
-        if given["address"] != self._keyed.base_url:
-            self.add_error("key", "The address has changed, so type the key again, or send none.")
-            return
-        try:
-            given["key"] = connection.key_of(self._keyed)
-        except connection.UnreadableKey:
-            self.add_error("key", "The stored key cannot be read. Type it again.")
+    address_hint = f"Such as {OPENAI_URL}, or http://localhost:11434/v1 for Ollama."
 
 
 @sensitive_post_parameters("key")
@@ -141,10 +75,7 @@ def chat_model(request: HttpRequest) -> HttpResponse:
         try:
             outcome = _try(connection.config_for(*given))
         except ChatError as error:
-            again = " Type the key again, too." if request.POST.get("key") else ""
-            form.add_error(
-                None, f"{_ADVICE.get(error.kind, error.reason)} Nothing was saved.{again}"
-            )
+            form.refuse(_ADVICE.get(error.kind, error.reason))
         else:
             connection.connect(caller(request), *given)
             messages.success(request, f"Connected. {outcome}")

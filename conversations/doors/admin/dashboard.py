@@ -29,6 +29,7 @@ _JOBS = {
     "rereading": "Documents to check for hidden content",
     "reembedding": "Documents to embed again",
     "memory": "Conversations to learn from or summarise",
+    "speech_model": "Speech model",
     "erasures": "Erasures",
     "scanning": "Documents to check for card numbers, ids and keys",
     "sources": "Sources to sync",

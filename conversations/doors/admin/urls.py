@@ -7,6 +7,7 @@ from conversations.doors.admin import (
     chat_model,
     comments,
     dashboard,
+    dictation,
     embedder,
     erasing,
     experiments,
@@ -69,6 +70,9 @@ site.add_page("model/", chat_model.chat_model, "chat-model", "Chat model", "plug
 site.add_page("model/test/", chat_model.test, "test-model")
 site.add_page("model/disconnect/", chat_model.disconnect, "disconnect-model")
 site.add_page("embedder/", embedder.choose, "embedder", "Search languages", "search")
+site.add_page("dictation/", dictation.dictation, "dictation", "Dictation", "microphone")
+site.add_page("dictation/whisper/", dictation.use_whisper, "dictation-whisper")
+site.add_page("dictation/off/", dictation.turn_off, "dictation-off")
 site.add_page("tests/", experiments.tests, "experiments", "A/B test", "fork")
 site.add_page("tests/stop/", experiments.stop, "stop-experiment")
 

@@ -9,6 +9,7 @@ from conversations.doors.rest.conversations import list_assistants
 from conversations.governance.retention import days_kept
 from conversations.history.conversations import MAX_TITLE_LENGTH
 from conversations.models import Conversation
+from conversations.operations.dictation import prepare_dictation
 from conversations.operations.ratings import MAX_COMMENT_LENGTH
 from knowledge.api.pages import UPLOADER
 from knowledge.models import Document
@@ -16,6 +17,7 @@ from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
 from ragchat.inference.configured import chat_model
+from ragchat.inference.speech import MAX_SECONDS
 
 
 @page_for(Role.MEMBER)
@@ -24,6 +26,8 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
     context = {
         "conversation": get_object_or_404(visible, pk=conversation_id) if conversation_id else None,
         "has_model": chat_model() is not None,
+        "transcriber": prepare_dictation(),
+        "max_recording_seconds": MAX_SECONDS,
         "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),
         "temporary_ends": _when_temporary_ends(user),
         "assistants": list_assistants(user).plain()["results"],

@@ -7,6 +7,7 @@ from conversations.governance.retention import MAX_DAYS, organisation_retention,
 from conversations.governance.wording import current_wording
 from conversations.memory.reading.claims import MAX_FACT_LENGTH
 from conversations.memory.state import state_of
+from conversations.operations.dictation import transcriber_in_use
 from conversations.transfer.imports.archive import MAX_MEGABYTES
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
@@ -32,6 +33,7 @@ def privacy(request: HttpRequest, user: User) -> HttpResponse:
         "choice": _CHOICES[state_of(user.pk).in_force],
         "consents": [(each, _CHOICES[each.choice]) for each in consents],
         "looks": list(user.looks.select_related("admin").order_by("-at")[:_SHOWN]),
+        "transcriber": transcriber_in_use(),
         "shown": _SHOWN,
         "limits": limits,
         "periods": [
