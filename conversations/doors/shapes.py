@@ -15,6 +15,7 @@ from conversations.memory.recall.recollection import memories_used
 from conversations.memory.state import state_of
 from conversations.models import Job, Source, Turn
 from conversations.operations.queue import sent_to_team
+from knowledge.ingestion.describing import language_of
 from ragchat.accounts.models import User
 from ragchat.base.api import Moment, Shape, one_of, optional
 
@@ -112,6 +113,8 @@ class TurnShape(AnsweredShape):
     created_at: Moment
     html: str = optional()
     """An answer's, with ?html=true"""
+    language: str = optional()
+    """With `html`: a code such as "de", by which to choose a voice. Empty if it is unclear."""
     versions: list[UUID] = optional()
     """In a list, at a fork: its own id and its siblings', oldest first"""
 
@@ -178,6 +181,7 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[TurnShape]
         if html and is_answer:
             numbers = [source.number for source in shape.sources]
             shape.html = render_answer(turn.content, numbers, turn.doubts)
+            shape.language = language_of([turn.content])
         described.append(shape)
     return described
 

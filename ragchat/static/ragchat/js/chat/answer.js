@@ -7,6 +7,7 @@ import { assistantName } from "./assistants.js";
 import { openPassage } from "./passage.js";
 import { showProse } from "./prose.js";
 import { RatingButtons } from "./rating.js";
+import { ReadAloud } from "./read-aloud.js";
 import { stopFollowing } from "./scrolling.js";
 import { Sending } from "./sending.js";
 import { showSteps } from "./steps.js";
@@ -18,6 +19,7 @@ const MEMORY_CHIPS = 5; // the rest unfold
 export class Answer {
   element = fromTemplate("answer-template");
   #turn = null;
+  #readAloud = new ReadAloud(this.element);
   #sending = new Sending(this.element);
   #rating = new RatingButtons(this.#part(".rating"));
 
@@ -73,6 +75,7 @@ export class Answer {
     this.#part("[data-copy-answer]").hidden = !turn.content || turn.withheld;
     this.#showNote(MARKS[turn.status] ?? "", turn.notice ?? "");
     this.#sending.show(turn);
+    this.#readAloud.show(turn);
     this.#rating.show(turn);
     const sources = chipSources(turn);
     if (JSON.stringify(sources) !== JSON.stringify(chipSources(before))) this.#showSources(sources);
