@@ -18,6 +18,7 @@ import pytest
         ("dashboard --traces 200 --to-count 100", r"metrics"),
         ("syncing --files 3", r"again: .* 0 parsed"),
         ("scans --pages 1 --people 2 --idle-seconds 2", r"1 pages: "),
+        ("dictation --model openai/whisper-tiny --questions 1 --seconds 0", r"Audio in 0 of"),
         ("languages", r"\nEnglish +8 +[678] "),
     ],
 )
