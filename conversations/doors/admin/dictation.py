@@ -26,7 +26,7 @@ _MODELS = {
     },
     "openai/whisper-base": {
         "label": "Whisper base",
-        "about": "Two to three times as fast, with more mistakes. A download of 290 MB, once. It takes "
+        "about": "About twice as fast, with more mistakes. A download of 290 MB, once. It takes "
         "about 800 MB of memory to prepare, and 350 MB in each web process.",
     },
 }
