@@ -27,6 +27,7 @@ def test_a_project_is_filled_on_its_page_and_from_a_chat(visit, asker, model, ca
     expect(page.locator("#toast")).to_contain_text("saved")
     page.get_by_role("main").get_by_role("link", name="Start a chat").click()
 
+    expect(chat.box).to_be_focused()  # so its scripts are running
     chat.box.evaluate(PASTE, list(screenshot()))
     expect(page.get_by_role("img", name="Open image.png")).to_have_js_property("naturalWidth", 900)
     model.script(Reply(["Birch is cheaper [3]."]))

@@ -34,7 +34,7 @@ export function showSetting() {
   limit.textContent = `Limited to ${counted(chosen.length, "choice")} from the Library`;
   byId("main").classList.toggle("in-project", Boolean(project));
   byId("project-mark").hidden = !project;
-  byId("project-mark").querySelector("a").href = projectPath(projectId);
+  if (project) byId("project-mark").querySelector("a").href = projectPath(projectId);
   byId("project-mark").querySelector("bdi").textContent = project?.name ?? "";
   byId("project-mark").querySelector("[data-own-memory]").hidden = !project?.own_memory;
 }
