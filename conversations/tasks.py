@@ -21,6 +21,7 @@ from conversations.models import Attachment, Import, Turn
 from conversations.operations import transcriber_choice
 from conversations.operations.counting import count_answers, count_now, note_backlog
 from conversations.operations.models import Transcriber
+from conversations.operations.pulses import note_schedule
 from conversations.operations.recipients import announce_worker_recipients
 from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports, run_next
 from knowledge.ingestion.embedder_choice import has_yet_to_switch
@@ -111,6 +112,7 @@ def announce_recipients() -> None:
 
 @shared_task
 def keep_tallies() -> None:
+    note_schedule()
     note_backlog()
     deadline = time.monotonic() + _WORK_SECONDS
     while count_answers() and time.monotonic() < deadline and not stopping.is_set():

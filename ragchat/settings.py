@@ -76,6 +76,8 @@ if EMBEDDED:
     # Without an event loop, a worker at its prefetch limit sleeps for seconds between jobs.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 else:
+    from redis import ReadOnlyError
+
     _soon_given_up = {"socket_connect_timeout": 2, "socket_timeout": 2}  # nothing needs Redis
     DATABASES = {"default": environ.Env.db_url_config(DATABASE_URL)}
     DATABASES["default"]["ENGINE"] = "ragchat.base.postgresql"
@@ -89,7 +91,8 @@ else:
         "default": {
             "BACKEND": "django.core.cache.backends.redis.RedisCache",
             "LOCATION": REDIS_URL,
-            "OPTIONS": _soon_given_up,
+            # Which drops a connection to a server that has become a replica.
+            "OPTIONS": {**_soon_given_up, "retry_on_error": [ReadOnlyError]},
         }
     }
     CHANNEL_LAYERS = {
@@ -100,6 +103,9 @@ else:
         }
     }
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT = "ragchat.base.broker:Transport"
+    if REDIS_URL.startswith("rediss") and "ssl_" not in urlsplit(REDIS_URL).query:
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"}  # or kombu would trust anyone
     CELERY_BROKER_TRANSPORT_OPTIONS = {**_soon_given_up, "max_retries": 0}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
@@ -114,7 +120,6 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # intervals need no schedule file
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds * 4}}
     for task, seconds in {

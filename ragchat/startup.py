@@ -36,11 +36,14 @@ from ragchat.base.keys import (
     new_master_key,
     write_key_file,
 )
+from ragchat.base.locks import unhurried
 from ragchat.base.presence import have_store_alone, share_store
 from ragchat.inference.configured import chat_model, embedder, reranker, use_chosen
 from ragchat.inference.embedder import EmbedderUnavailable
 
 _ADVISORY_LOCK = int.from_bytes(b"ragchat")
+_PGVECTOR_VERSION = """SELECT coalesce(installed_version, default_version)
+    FROM pg_available_extensions WHERE name = 'vector'"""
 
 is_open = False
 
@@ -194,11 +197,23 @@ def _has_its_key() -> bool:
     return not schema.has_table(UserKey) or master_key_opens_user_keys()
 
 
+def check_pgvector(version: str) -> None:
+    if tuple(map(int, version.split(".")[:2])) < (0, 8):
+        raise ImproperlyConfigured(
+            f"The database has pgvector {version}, and ragchat needs 0.8 or later. Install that, "
+            "and if the extension was created, run ALTER EXTENSION vector UPDATE."
+        )
+
+
 def _check_servers() -> None:
+    import psycopg  # only here, so that the embedded profile starts without it
+
     try:
         # Past the pool, which would wait and then hide the cause.
-        connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
-    except connection.Database.OperationalError as error:  # type: ignore[attr-defined]
+        with psycopg.connect(**connection.get_connection_params()) as direct:
+            for (version,) in direct.execute(_PGVECTOR_VERSION):
+                check_pgvector(version)
+    except psycopg.OperationalError as error:
         raise ImproperlyConfigured(f"DATABASE_URL does not work: {error}") from None
     try:
         cache.get("startup")
@@ -222,7 +237,7 @@ def _one_process_at_a_time() -> Iterator[None]:
         with FileLock(settings.DATA_DIR / "startup.lock"):
             yield
         return
-    with connection.cursor() as cursor:
+    with unhurried(), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
         try:
             yield

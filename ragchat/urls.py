@@ -7,6 +7,7 @@ from ragchat.server import health
 
 urlpatterns = [
     path("healthz", health.healthz),
+    path("healthz/deep", health.deep),
     path("", include("ragchat.accounts.urls")),
     path("", include("knowledge.urls")),
     path("", include("conversations.urls")),

@@ -45,11 +45,10 @@ def add_to_project(
 @transaction.atomic
 def move_to_project(user: User, conversation_id: UUID, attachment_id: UUID) -> Attachment:
     """It keeps its id, so the answers that cite it still do."""
-    project_id = find_conversation(user, conversation_id).project_id
-    if project_id is None:
+    conversation = find_conversation(user, conversation_id, lock=True)
+    if conversation.project_id is None:
         raise Conflict("This conversation is in no project. Move it into one first.")
-    project = _with_room(user, project_id)
-    files = find_conversation(user, conversation_id, lock=True).attachments
+    project, files = _with_room(user, conversation.project_id), conversation.attachments
     if not files.filter(pk=attachment_id).update(conversation=None, project=project):
         raise NotFound("This file was moved or deleted.")
     return project.attachments.get(pk=attachment_id)

@@ -101,6 +101,7 @@ def _read(claim: Claim[Attachment]) -> None:
             progress=100,
             embedder=model.id,
             is_picture=bool(picture),
+            error=seal(attachment.owner_id, ""),
             title=seal(attachment.owner_id, parsed.title),
             warning=seal(attachment.owner_id, parsed.warning),
         )

@@ -21,7 +21,9 @@ from prometheus_client.core import (
 from conversations.models import Rating, Turn
 from conversations.operations import backlog
 from conversations.operations.counting import catch_up, totals
+from conversations.operations.failures import failed_jobs
 from conversations.operations.histograms import LATENCY, MEMORY_DAYS, Histogram
+from conversations.operations.pulses import health
 
 _ENDINGS = (Turn.Status.COMPLETE, Turn.Status.STOPPED, Turn.Status.FAILED)
 
@@ -81,10 +83,16 @@ def _now() -> Iterator[Metric]:
             "jobs_failed",
             "Background work that failed, until put right",
             "kind",
-            backlog.failed_jobs(),
+            failed_jobs(),
         ),
     ):
         yield _filled(GaugeMetricFamily(f"ragchat_{name}", meaning, labels=[label]), values)
+    found = health()
+    workers = {"running": found.workers, "silent": len(found.silent_workers)}
+    yield _filled(GaugeMetricFamily("ragchat_workers", "Workers", labels=["state"]), workers)
+    yield GaugeMetricFamily("ragchat_jobs_stuck", "Jobs that make no headway", found.stuck_jobs)
+    is_up = bool(found.workers) and not found.is_schedule_dead
+    yield GaugeMetricFamily("ragchat_schedule_up", "Whether scheduled jobs run", int(is_up))
     wait = backlog.longest_wait().total_seconds()
     yield GaugeMetricFamily("ragchat_job_wait_seconds", "The longest wait for a worker", wait)
     streaming = Turn.objects.filter(status=Turn.Status.STREAMING).count()

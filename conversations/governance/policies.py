@@ -203,6 +203,7 @@ POLICIES = {
     ),
     "operations.Participant": Policy("whole", "with the account", "as it", "owner"),
     "operations.Experiment": _IMPERSONAL,
+    "operations.Pulse": Policy("never: it is about nobody", "with its worker", "a day after that"),
     "operations.Tally": Policy("never: it is about nobody", "never", "hours for two days"),
     "operations.ModelConnection": Policy("never: a secret", "by an admin", "until disconnected"),
     "operations.Transcriber": Policy("never: a secret", "by an admin", "until turned off"),

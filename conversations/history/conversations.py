@@ -95,7 +95,7 @@ def find_project(user: User, project_id: UUID | None) -> Project | None:
 
 
 def lock_project(user: User, project_id: UUID) -> Project:
-    """Whoever adds to its files locks it first, before any of its conversations."""
+    """Whoever adds to its files locks it, after any conversation."""
     return _only(user.projects.filter(pk=project_id).select_for_update(no_key=True))
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -30,13 +31,20 @@ from ragchat.inference.embedder import EmbedderUnavailable
 logger = logging.getLogger(__name__)
 
 _QUEUED_AT_ONCE = 200
+_REST = timedelta(hours=1)  # for a job that has used up its attempts, before it has as many again
 
 
 def memory_jobs() -> QuerySet[MemoryJob]:
     """One of a person's at a time, so that each reading sees the facts of the one before."""
-    begun = MemoryJob.objects.filter(attempts__gt=0).values("conversation__owner")
+    begun = MemoryJob.objects.filter(attempts__range=(1, MAX_ATTEMPTS)).values(
+        "conversation__owner"
+    )
     held_up = Q(attempts=0, conversation__in=Conversation.objects.filter(owner__in=begun))
     return MemoryJob.objects.exclude(held_up).order_by("requested_at")
+
+
+def failed_memory_jobs() -> QuerySet[MemoryJob]:
+    return MemoryJob.objects.filter(attempts__gt=MAX_ATTEMPTS)
 
 
 def queue_unread() -> None:
@@ -45,7 +53,7 @@ def queue_unread() -> None:
     states = MemoryState.objects.filter(pk__in=unread.values("owner"))
     idle = unread.filter(owner__in=[state.pk for state in states if state.is_active])
     idle = idle.exclude(turn__conversation__in=MemoryJob.objects.values("pk"))
-    room = max(_QUEUED_AT_ONCE - MemoryJob.objects.count(), 0)
+    room = max(_QUEUED_AT_ONCE - MemoryJob.objects.filter(attempts__lte=MAX_ATTEMPTS).count(), 0)
     conversations = Conversation.objects.filter(pk__in=idle.values("turn__conversation"))
     if due := list(conversations.order_by("-updated_at").values_list("pk", flat=True)[:room]):
         request_work(due[::-1])
@@ -60,11 +68,11 @@ def work_on_next(spent: Counter[str] | None = None) -> bool:
     if claim is None:
         return False
     job = claim.job
+    if job.attempts % (MAX_ATTEMPTS + 1) == 0:
+        return claim.release(lease_until=timezone.now() + _REST)
     try:
         with claim.renewing():
-            has_more = job.attempts <= MAX_ATTEMPTS and _step(
-                job, Counter() if spent is None else spent
-            )
+            has_more = _step(job, Counter() if spent is None else spent)
     except Overtaken:
         has_more = True
     except SignedOut:  # the account went, and the job with it

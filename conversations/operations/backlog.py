@@ -1,4 +1,4 @@
-"""Background work as it stands: what is waiting, and what has failed."""
+"""Background work as it stands: what is waiting, and for how long."""
 
 from datetime import timedelta
 
@@ -7,15 +7,15 @@ from django.utils import timezone
 
 from conversations.evaluation.checks import due_checks
 from conversations.governance.models import Erasure
-from conversations.memory.models import Learning, MemoryJob
+from conversations.memory.models import MemoryJob
 from conversations.models import Attachment, Import
 from conversations.operations.models import Transcriber
 from knowledge.ingestion.reembedding import stale_editions
 from knowledge.ingestion.rereading import unchecked_documents, unscreened_documents
 from knowledge.ingestion.uploads import pending_documents
-from knowledge.models import Document, Edition
-from knowledge.sources.feeds import feeds, wanted_feeds
-from ragchat.base.jobs import due
+from knowledge.models import Edition
+from knowledge.sources.feeds import wanted_feeds
+from ragchat.base.jobs import MAX_ATTEMPTS, due
 
 
 def waiting_jobs() -> dict[str, int]:
@@ -27,7 +27,7 @@ def waiting_jobs() -> dict[str, int]:
         "scanning": unscreened_documents().count(),
         "sources": wanted_feeds().count(),
         "checks": due_checks().count(),
-        "memory": MemoryJob.objects.count(),
+        "memory": MemoryJob.objects.filter(attempts__lte=MAX_ATTEMPTS).count(),
         "attachments": Attachment.pending().count(),
         "imports": Import.pending().count(),
         "speech_model": Transcriber.pending().count(),
@@ -38,16 +38,6 @@ def waiting_jobs() -> dict[str, int]:
 def pending_jobs() -> int:
     """Without erasures: one whose rows are gone may wait a day for the file to be rebuilt."""
     return sum(count for kind, count in waiting_jobs().items() if kind != "erasures")
-
-
-def failed_jobs() -> dict[str, int]:
-    states = (Learning.State.MODEL_FAILED, Learning.State.STOOD_IN)
-    failed = Learning.objects.filter(state__in=states, turn__role="user")
-    return {
-        "documents": Document.objects.filter(status=Document.Status.FAILED).count(),
-        "sources": feeds().exclude(problem="").count(),
-        "fact_extractions": failed.count(),
-    }
 
 
 def longest_wait() -> timedelta:

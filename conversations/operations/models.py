@@ -80,3 +80,14 @@ class Tally(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["span", "start"], name="one_tally_a_span")]
+
+
+class Pulse(models.Model):
+    """When a worker was last heard of, or a scheduled job last ran."""
+
+    SCHEDULE = "schedule"
+
+    name = models.CharField(max_length=300, primary_key=True)  # a worker's host and process
+    since = models.DateTimeField(default=timezone.now)
+    at = models.DateTimeField(default=timezone.now)
+    stuck_jobs = models.IntegerField(default=0)

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 
 from knowledge.models import Document, Edition, IndexState, Passage
 from knowledge.search import postgres_queries as queries
+from ragchat.base.locks import unhurried
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -28,7 +29,7 @@ class PostgresIndex:
             )
         name = _index_name(embedder.id)
         if name not in vector_indexes():
-            with _changing_indexes() as cursor:
+            with unhurried(), _changing_indexes() as cursor:
                 cursor.execute(
                     f"""CREATE INDEX IF NOT EXISTS {name} ON knowledge_passage
                         USING hnsw ((vector::halfvec({embedder.dimensions:d})) halfvec_ip_ops)

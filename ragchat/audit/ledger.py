@@ -9,6 +9,7 @@ import json
 import logging
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ T = TypeVar("T")
 
 ERASURES, ACCESS = "erasures.jsonl", "access.jsonl"
 _HEAD, _CURRENT_AT = "audit-head", "current-at"
+_PATIENCE_SECONDS = 0.5
 _LINE = re.compile(rb"([0-9a-f]{32}) (\d+) ([0-9a-f]{64}|)\n")
 
 
@@ -132,16 +134,29 @@ def _file(name: str) -> Path:
 def _locked(path: Path, flags: int) -> Iterator[int]:
     descriptor = os.open(path, flags, 0o600)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH if flags == os.O_RDONLY else fcntl.LOCK_EX)
+        _lock(descriptor, fcntl.LOCK_SH if flags == os.O_RDONLY else fcntl.LOCK_EX)
         yield descriptor
     finally:
         os.close(descriptor)
 
 
+def _lock(descriptor: int, kind: int) -> None:
+    """Nothing frees the lock of a process that has stalled, so the rest go on without it.
+
+    Each write is one call, and the worst that a late one can do is to leave the head behind.
+    """
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+        time.sleep(0.002)
+    return None
+
+
 def _read(descriptor: int) -> LedgerHead:
     if not (content := os.pread(descriptor, 256, 0)):
         return LedgerHead()
-    if not (line := _LINE.fullmatch(content)):
+    if not (line := _LINE.match(content)):
         raise ImproperlyConfigured(
             f"{_file(_HEAD)} is damaged. Put a copy back, or remove it and run `ragchat adopt`."
         )

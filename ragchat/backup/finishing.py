@@ -24,6 +24,7 @@ from ragchat.audit.seals import RESTORED
 from ragchat.backup.foresight import when
 from ragchat.backup.replaying import Replayed, replay_access
 from ragchat.backup.uploads import swap_uploads
+from ragchat.base.locks import unhurried
 
 _PREFIX = "restoring-"
 
@@ -32,6 +33,7 @@ def staging_folder(restore_id: UUID) -> Path:
     return Path(settings.DATA_DIR) / f"{_PREFIX}{restore_id}"
 
 
+@unhurried()
 def finish_restores() -> list[str]:
     """Returns what it did, in words."""
     report: list[str] = []

@@ -26,6 +26,7 @@ from ragchat.backup.saving import keep_copy
 from ragchat.base.errors import Refusal
 from ragchat.base.files import sync_folder, writing_whole
 from ragchat.base.keys import fingerprint, master_key, using_master_key
+from ragchat.base.locks import unhurried
 
 
 def check_restorable(manifest: Manifest, backup_key: str) -> None:
@@ -47,7 +48,7 @@ def load_backup(archive: ZipFile, manifest: Manifest, backup_key: str) -> None:
         if holds_data() and schema.knows(schema.applied_migrations()):
             keep_copy(staging / replaced.new_name())
         # SQLite changes tables only with its checks off, and cannot switch them in a transaction.
-        with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
+        with unhurried(), connection.constraint_checks_disabled(), transaction.atomic(durable=True):
             _replace_database(archive, manifest, backup_key, restore_id)
             committing = True  # a commit that seems to fail may have gone through
     except (OSError, DatabaseError, ValidationError, ValueError, TypeError) as error:

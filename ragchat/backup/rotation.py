@@ -29,6 +29,7 @@ from ragchat.base.keys import (
     using_master_key,
     write_key_file,
 )
+from ragchat.base.locks import unhurried
 
 
 def rewrap(head: AuditHead, new_key: str) -> None:
@@ -45,7 +46,7 @@ def rotate(new_key: str) -> None:
         raise Refusal("The new key is the same as the present one.")
     if not settings.MASTER_KEY:
         write_key_file(_next_key_file(), new_key)
-    with transaction.atomic(durable=True):
+    with unhurried(), transaction.atomic(durable=True):
         rewrap(lock_head(), new_key)
         Session.objects.all().delete()  # they are signed with the old key
         with using_master_key(new_key):

@@ -19,6 +19,7 @@ from ragchat.backup.folders import own_id
 from ragchat.backup.uploads import copy_upload, stored_uploads, uploads_in_use
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.files import writing_whole
+from ragchat.base.locks import unhurried
 
 _BROWSER_SESSIONS = {"sessions.Session", "accounts.SignIn"}  # secrets, and soon out of date
 _ATTEMPTS = 20
@@ -119,7 +120,7 @@ def snapshot() -> AbstractContextManager[None]:
 
 @contextmanager
 def _postgres_snapshot() -> Iterator[None]:
-    with transaction.atomic(durable=True), connection.cursor() as cursor:
+    with unhurried(), transaction.atomic(durable=True), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         yield
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +21,7 @@ class LastingLayer(RedisChannelLayer):  # type: ignore[misc]
         super().__init__(**options)
         self._members: set[tuple[str, str]] = set()  # a restarted Redis has forgotten them
         self._is_cut_off = False
+        self._looked_at = -math.inf
 
     async def group_add(self, group: str, channel: str) -> None:
         self._members.add((group, channel))
@@ -43,15 +46,29 @@ class LastingLayer(RedisChannelLayer):  # type: ignore[misc]
                 return await super().receive_single(channel)
             except (RedisError, OSError):
                 self._cut_off()
+                await self.close_pools()  # they may lead to what is now a replica
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def _brpop_with_clean(self, *args: Any, **kwargs: Any) -> Any:
         # Called every few seconds of waiting, so a socket that failed to join is not left out.
-        if self._is_cut_off:
+        if self._is_cut_off or await self._was_flushed():
             raise ConnectionError
         return await super()._brpop_with_clean(*args, **kwargs)
 
+    async def _was_flushed(self) -> bool:
+        """Then the groups have gone too, with no error to show it."""
+        if time.monotonic() < self._looked_at + _RETRY_SECONDS:
+            return False
+        is_first, self._looked_at = self._looked_at == -math.inf, time.monotonic()
+        return not await self._mark() and not is_first
+
+    async def _mark(self) -> bool:
+        """Returns whether the mark was there. It lasts as long as a group does."""
+        key = f"{self.prefix}:mark:{self.client_prefix}"
+        return bool(await self.connection(0).set(key, 1, ex=self.group_expiry, get=True))
+
     async def _join_again(self) -> list[str]:
+        await self._mark()
         joined: set[tuple[str, str]] = set()
         while missing := self._members - joined:
             for group, channel in missing:
@@ -62,5 +79,5 @@ class LastingLayer(RedisChannelLayer):  # type: ignore[misc]
 
     def _cut_off(self) -> None:
         if not self._is_cut_off:
-            logger.warning("Redis cannot be reached. Open sockets get no notices until it is back.")
+            logger.warning("Redis is away, or was emptied. Open sockets join again once they can.")
         self._is_cut_off = True

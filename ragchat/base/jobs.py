@@ -6,6 +6,7 @@ expired was abandoned. A message only wakes a worker, and losing it only delays 
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,6 +28,9 @@ logger = logging.getLogger(__name__)
 Job = TypeVar("Job", bound=Model)
 
 MAX_ATTEMPTS = 3
+STUCK_SECONDS = 30 * 60
+
+_headway: dict[int, float] = {}  # by a job's thread, when it last made a query
 
 # Set when the process is ending, so that a long job can hand its work back.
 stopping = threading.Event()
@@ -56,8 +60,11 @@ class Claim(Generic[Job]):
 
         threading.Thread(target=keep_renewing, name="lease", daemon=True).start()
         try:
-            yield
+            with connection.execute_wrapper(_note_headway):
+                _headway[threading.get_ident()] = time.monotonic()
+                yield
         finally:
+            _headway.pop(threading.get_ident(), None)
             done.set()
 
     def renew(self) -> None:
@@ -70,6 +77,16 @@ class Claim(Generic[Job]):
     def release(self, **outcome: object) -> bool:
         """False if it had been lost."""
         return bool(self.row.update(**{"lease_until": None, **outcome}))
+
+
+def _note_headway(execute: Callable[..., Any], *query: Any) -> Any:
+    _headway[threading.get_ident()] = time.monotonic()
+    return execute(*query)
+
+
+def stuck_jobs() -> int:
+    """Those of this process that keep their lease, and have long done nothing else."""
+    return sum(time.monotonic() - at > STUCK_SECONDS for at in list(_headway.values()))
 
 
 def claim_next(

@@ -6,6 +6,7 @@ It would also leave a large request on the disk as it is.
 import asyncio
 from typing import Any
 
+from autobahn.websocket.types import ConnectionDeny
 from daphne import http_protocol
 from daphne.server import Server
 
@@ -43,6 +44,11 @@ class PacedServer(Server):  # type: ignore[misc]
         super().run()
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if message.get("code") == 4503 and protocol.state == protocol.STATE_CONNECTING:
+            # Daphne refuses every handshake with a 403, on which clients give up.
+            protocol.handshake_deferred.errback(ConnectionDeny(503))  # type: ignore[no-untyped-call]
+            self.protocol_disconnected(protocol)
+            return
         if not message.get("more_body") or protocol.channel is None or protocol.finished:
             await super().handle_reply(protocol, message)
             return

@@ -10,6 +10,9 @@ from django.http.request import split_domain_port
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
+# They are asked for by address or service name, and no answer of theirs depends on the host.
+_PROBES = ("/healthz", "/healthz/deep", "/metrics")
+
 
 def behind_proxy(application: Application) -> Application:
     public = urlsplit(settings.PUBLIC_URL)
@@ -19,6 +22,9 @@ def behind_proxy(application: Application) -> Application:
         if settings.TRUSTED_PROXIES and scope.get("client"):
             address = client_address(scope["client"][0], _header(scope, b"x-forwarded-for"))
             scope["client"] = (address, 0)
+        if scope["path"].removeprefix(settings.PATH_PREFIX) in _PROBES:
+            others = [each for each in scope["headers"] if each[0] != b"host"]
+            scope["headers"] = [*others, (b"host", b"localhost")]
         # By name, not by a header: a health check or a script on the same machine is plain HTTP.
         is_public = split_domain_port(_header(scope, b"host"))[0] == public.hostname
         if public.scheme == "https" and is_public:

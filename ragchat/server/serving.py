@@ -11,14 +11,24 @@ import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from celery.beat import EmbeddedService
+from celery.beat import Scheduler, Service
 from celery.worker.state import active_requests
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from conversations.answering.running import interrupt_all
+from conversations.operations.pulses import start_pulse
 from ragchat.base import jobs
 from ragchat.celery import app
+
+# Threads share one copy of the embedder, which does its work outside the GIL.
+WORKER_OPTIONS: dict[str, Any] = {
+    "pool_cls": "threads",
+    "concurrency": settings.WORKER_POOL,
+    "without_heartbeat": True,
+    "without_mingle": True,
+    "without_gossip": True,
+}
 
 
 def claim_port(host: str, port: int) -> socket.socket:
@@ -33,22 +43,20 @@ def claim_port(host: str, port: int) -> socket.socket:
 
 def run_jobs_in_background() -> None:
     def work() -> None:
-        app.WorkController(
-            pool_cls="threads",
-            concurrency=settings.WORKER_POOL,
-            without_heartbeat=True,
-            without_mingle=True,
-            without_gossip=True,
-        ).start()
+        app.WorkController(**WORKER_OPTIONS).start()
 
     app.loader.import_default_modules()
+    start_pulse()
     threading.Thread(target=work, name="worker", daemon=True).start()
     run_schedule_in_background()
 
 
+def run_schedule() -> None:
+    Service(app, scheduler_cls=Scheduler).start()  # its usual one would keep a file
+
+
 def run_schedule_in_background() -> None:
-    schedule: Any = EmbeddedService(app, thread=True)
-    schedule.start()
+    threading.Thread(target=run_schedule, name="schedule", daemon=True).start()
 
 
 def run_web(application: Any, listener: socket.socket, when_ready: Callable[[], None]) -> None:

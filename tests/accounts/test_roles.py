@@ -8,6 +8,8 @@ from tests.support.routes import all_routes
 ROLES = ["nobody", "member", "staff", "admin"]
 LEAST_ROLE = {
     "GET healthz": "nobody",
+    "GET healthz/deep": "nobody",
+    "POST api/v1/status/retry/": "admin",
     "GET metrics": "nobody",  # it has a token of its own
     "GET sign-in/": "nobody",
     "POST sign-out/": "nobody",

@@ -1,13 +1,16 @@
 """One set of processes meets every fault in turn, so these tests are best run together."""
 
+import os
 import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
-from websockets.exceptions import ConnectionClosed
+import redis
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.faults.checks import (
     NUMBERS,
@@ -23,7 +26,7 @@ from tests.scripted_model import Reply, error_reply
 from tests.support.browsing import submit, visitor
 from tests.support.clients import expect, joined
 from tests.support.processes import run_ragchat
-from tests.support.services import wait_until
+from tests.support.services import free_port, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.server_profile]
 
@@ -179,9 +182,30 @@ def test_a_server_killed_mid_answer_loses_no_question_and_repeats_none(cluster):
         socket.send("ask", content=QUESTION, client_id="asked once")  # as the page does
         failed = socket.until("done")[-1]["turn"]
         assert (failed["id"], failed["status"], failed["content"]) == (turn, "failed", "1 2 3 ")
+        socket.send("resume", turn=turn, offset=9)  # as one who had been sent more than was saved
+        assert [event.get("text", event["type"]) for event in socket.until("done")] == [
+            *("reset", "1 2 3 ", "done")
+        ]
         socket.send("retry", turn=turn)
         socket.until("done")
     assert said(here, conversation) == [(QUESTION, "complete"), ("Hello there.", "complete")]
+
+
+def test_an_account_erased_and_a_socket_closed_mid_answer_log_no_error(cluster):
+    here, there = cluster.clients("leaver")
+    before = [len(web.output) for web in cluster.webs]
+    with here.socket(here.start()) as socket, here.socket(here.start()) as gone:
+        releases = [begin_answer(each, cluster.model)[1] for each in (gone, socket)]
+        gone.send("stop"), gone.send("ask", content=QUESTION)
+        gone.connection.close_socket()
+        expect(there.delete("me/"))
+        for release in releases:
+            release.set()
+        cluster.model.wait_for(requests=2)
+        time.sleep(1.5)
+    assert "Traceback" not in "".join(
+        w.output[n:] for w, n in zip(cluster.webs, before, strict=True)
+    )
 
 
 def test_questions_are_answered_without_redis_and_sockets_catch_up_after(cluster):
@@ -224,6 +248,28 @@ def test_questions_are_answered_while_redis_hangs(cluster):
         redis.send_signal(signal.SIGCONT)
 
 
+@pytest.mark.parametrize("fault", ["replica", "flush"])
+def test_workers_and_sockets_come_back_after_a_failover_or_a_flush(cluster, fault):
+    here, there = cluster.admins
+    conversation, server = here.start(), redis.Redis.from_url(cluster.services.redis_url)
+    with here.socket(conversation) as socket:
+        if fault == "flush":
+            server.flushall()
+        else:
+            server.replicaof("127.0.0.1", free_port())
+            assert there.ask(there.start(), QUESTION)["status"] == "complete"
+            assert "Redis" in expect(visitor(here.server).get("/healthz/deep"), 503)["detail"]
+            time.sleep(2)
+            server.replicaof("NO", "ONE")
+        assert socket.receive() == {"type": "changed"}
+        expect(there.delete(f"conversations/{conversation}/"))
+        while (event := socket.receive())["type"] == "changed":
+            pass
+        assert event["code"] == "not_found"
+    assert here.add(f"{fault}.txt", "Added afterwards.")["status"] == "ready"
+    wait_until(lambda: visitor(here.server).get("/healthz/deep").is_success)
+
+
 def test_an_answer_and_a_job_outlast_a_restart_of_postgresql(cluster):
     here, there = cluster.admins
     with ThreadPoolExecutor(16) as threads:  # fills the pools with connections that will be dead
@@ -253,6 +299,8 @@ def test_without_postgresql_a_question_is_refused_and_can_be_sent_again(cluster)
             health = threads.submit(visitor(there.server).get, "/healthz")
             asking = threads.submit(there.try_asking, conversation, QUESTION)
             socket.send("ask", content=QUESTION, client_id="asked once")
+            with pytest.raises(InvalidStatus, match="503"), there.socket(conversation):
+                pass
             assert socket.receive()["code"] == "unavailable"
             assert "database" in expect(asking.result(), 503)["detail"]
             assert health.result().status_code == 503
@@ -263,5 +311,6 @@ def test_without_postgresql_a_question_is_refused_and_can_be_sent_again(cluster)
 
 
 def test_the_audit_log_is_whole_after_it_all(cluster):
+    assert not list(Path(os.environ["TEST_SCRATCH"]).glob("celerybeat*"))
     verified = run_ragchat("audit", "verify", **cluster.settings)
     assert verified.returncode == 0, verified.stderr

@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 
 from conversations.memory.models import MemoryJob, RecallEntry
-from conversations.operations.backlog import failed_jobs
 from conversations.operations.counting import totals
+from conversations.operations.failures import failed_jobs
 from tests.scripted_model import USAGE, error_reply
 from tests.support import jobs
 from tests.support.clients import expect

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from django.contrib import messages
 from django.core.checks import run_checks
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
 
 from conversations.doors.admin.charts import Chart, Series, duration, percent, short, whole
 from conversations.doors.admin.experiments import results_of
@@ -14,10 +17,14 @@ from conversations.doors.admin.site import page
 from conversations.models import SentQuestion, Trace
 from conversations.operations import backlog, checks
 from conversations.operations.counting import BATCH, catch_up
+from conversations.operations.failures import failed_jobs, retry_all
 from conversations.operations.histograms import AGES, LATENCY, MEMORY_DAYS, STAGES
 from conversations.operations.models import Experiment
 from conversations.operations.periods import PERIODS, Period, Slot, slots_of
+from conversations.operations.pulses import health
 from knowledge.ingestion.embedder_choice import multilingual_offer
+from ragchat.accounts.authentication import caller
+from ragchat.accounts.models import Role
 from ragchat.base.errors import Refusal
 from ragchat.inference.chat_errors import REASONS
 
@@ -46,6 +53,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     slots, total = slots_of(PERIODS[chosen]), Counter[str]()
     for slot in slots:
         total.update(slot.counts)
+    failed = failed_jobs()
     experiment = Experiment.objects.filter(running=True).first()
     context = {
         "title": "Dashboard",
@@ -59,7 +67,9 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "stages": _stages(total),
         "with_staff": SentQuestion.objects.filter(handled=False).count(),
         "waiting": [(_JOBS[kind], jobs) for kind, jobs in backlog.waiting_jobs().items()],
-        "failed": [(_JOBS[kind], jobs) for kind, jobs in backlog.failed_jobs().items()],
+        "failed": [(_JOBS[kind], jobs) for kind, jobs in failed.items()],
+        "has_failures": any(failed.values()),
+        "health": health(),
         "model_errors": [
             (reason, times)
             for kind, reason in REASONS.items()
@@ -68,6 +78,13 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "test": results_of(experiment) if experiment else None,
     }
     return page(request, "dashboard", context)
+
+
+@require_POST
+def retry(request: HttpRequest) -> HttpResponse:
+    retry_all(caller(request, Role.ADMIN))
+    messages.success(request, "The jobs that failed are being tried again.")
+    return redirect("admin:dashboard")
 
 
 def _headlines(total: Counter[str]) -> dict[str, str]:

@@ -64,6 +64,7 @@ site.add_page("audit/verify/", audit.check, "verify")
 site.add_page("audit/export/", audit.export, "audit-csv")
 
 site.add_page("dashboard/", dashboard.dashboard, "dashboard", "Dashboard", "pulse")
+site.add_page("dashboard/retry/", dashboard.retry, "retry-jobs")
 site.add_page("dashboard/comments/", comments.everybodys, "comments")
 site.add_page("dashboard/comments/<uuid:rating_id>/", comments.one, "comment")
 site.add_page("model/", chat_model.chat_model, "chat-model", "Chat model", "plug")

@@ -7,7 +7,9 @@ from django.urls import reverse
 from rest_framework.request import Request
 
 from conversations.operations import backlog
-from ragchat.accounts.models import Role
+from conversations.operations.failures import failed_jobs, retry_all
+from conversations.operations.pulses import health
+from ragchat.accounts.models import Role, User
 from ragchat.accounts.pages.links import public_link
 from ragchat.accounts.routes import Section
 from ragchat.base.api import Shape
@@ -19,13 +21,30 @@ class StatusShape(Shape):
     pending_jobs: int
     """0 when all background work is done"""
     failed_extractions: int
+    failed_jobs: dict[str, int]
+    """By kind"""
+    workers: int
+    problems: list[str]
+    """A dead schedule, or a worker that is missing or stuck"""
 
 
 @api.route("GET", "status/", Role.ADMIN)
 def get_status() -> StatusShape:
     """Count the background work."""
-    failed = backlog.failed_jobs()["fact_extractions"]
-    return StatusShape(pending_jobs=backlog.pending_jobs(), failed_extractions=failed)
+    failed, found = failed_jobs(), health()
+    return StatusShape(
+        pending_jobs=backlog.pending_jobs(),
+        failed_extractions=failed["fact_extractions"],
+        failed_jobs=failed,
+        workers=found.workers,
+        problems=found.problems,
+    )
+
+
+@api.route("POST", "status/retry/", Role.ADMIN)
+def retry_jobs(user: User) -> None:
+    """Try the jobs that failed again."""
+    retry_all(user)
 
 
 @api.route(

@@ -37,6 +37,7 @@ from ragchat.base.threads import compute, in_thread
 logger = logging.getLogger(__name__)
 
 _CLOSE_CODE_BASE = 4000  # plus the HTTP status: 4401 signed out, 4404 deleted
+_HANDSHAKE_SECONDS = 2.5  # Daphne would cut it off at 5, which a proxy takes for a dead server
 
 
 class ConversationSocket(AsyncWebsocketConsumer):
@@ -55,10 +56,13 @@ class ConversationSocket(AsyncWebsocketConsumer):
         self.last_asked: UUID | None = None
         try:
             self.credentials = Credentials.of(self.scope)
-            user = await in_thread(self.credentials.user_in, self.conversation_id)
+            looking = in_thread(self.credentials.user_in, self.conversation_id)
+            user = await asyncio.wait_for(asyncio.shield(looking), _HANDSHAKE_SECONDS)
         except Refusal:
             await self.close()
             return
+        except TimeoutError:
+            raise OperationalError from None
         # Channels leaves these groups by itself when the socket closes.
         self.groups = [user_group(user.pk), conversation_group(self.conversation_id)]
         for group in self.groups:

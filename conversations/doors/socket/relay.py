@@ -26,6 +26,10 @@ async def answer_events(
     sources: list[SourceShape] | None = None
     async for state in follow(conversation_id, answer_id):
         if isinstance(state, Turn):
+            if offset > len(state.content):  # its process was killed before it had saved that much
+                yield {"type": "reset", "turn": turn}
+                if state.content:
+                    yield {"type": "delta", "turn": turn, "offset": 0, "text": state.content}
             yield {"type": "done", "turn": await in_thread(describe_turn, state, html)}
             return
         if state == seen:

@@ -9,6 +9,7 @@
 - Open sockets are told after each commit, and an answer that was shown what is erased fails.
 """
 
+import threading
 import time
 from collections import Counter
 from contextlib import ExitStack
@@ -40,6 +41,10 @@ from knowledge.search.indexing import lock_index
 from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.jobs import claim_next, due, new_lease
+from ragchat.base.locks import may_think_for, queued_at
+
+_REDACTING_SECONDS = 45
+_erasers = threading.Semaphore(2)
 
 
 def erase(
@@ -71,6 +76,7 @@ def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, 
     with ExitStack() as batch:
 
         def commit() -> None:
+            may_think_for()
             if erasure._state.adding:
                 admission.note_withdrawal(erasure)
                 record("erasure.begun", erasure.actor_id, erasure.subject_id, kind=erasure.kind)
@@ -88,6 +94,7 @@ def carry_out(erasure: Erasure, asked_in: UUID | None = None) -> tuple[Removal, 
             admission.begin(erasure)
         remove_rows(removal, erasure)
         left = _rows_left(erasure, asked_in)
+        may_think_for()  # since the audit head, which all need, comes next
         if erasure._state.adding:
             admission.note_withdrawal(erasure)
         counts = before + Counter(removal.counts())
@@ -107,8 +114,10 @@ def _log(erasure: Erasure, counts: Counter[str]) -> int:
 
 
 def _begin(batch: ExitStack, erasure: Erasure) -> None:
+    batch.enter_context(queued_at(_erasers))
     batch.enter_context(transaction.atomic())
     lock_index()  # one erasure at a time: two would lock the same turns in different orders
+    may_think_for(_REDACTING_SECONDS)
     if (owner_id := erasure.owner_id) and User.objects.filter(pk=owner_id).exists():
         lock_memory(owner_id)
         note_change(owner_id, "facts_version", "removals")

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Least
 
@@ -23,16 +24,22 @@ def erase_document(removal: Removal, document_id: UUID) -> None:
     """The index lock, which every erasure holds, keeps the document from changing meanwhile."""
     found = Document.objects.filter(pk=document_id)
     erase_answers(removal, Q(document=document_id))
-    # Once the document is locked no answer can be linked to it, but one may just have been.
-    document = (found if removal.is_preview else found.select_for_update()).first()
-    if document is None:
-        return
-    removal.erased.update(
-        documents=1, passages=Passage.objects.filter(edition__document=document).count()
-    )
-    if not removal.is_preview:
+    while not (removal.is_preview or _lock_if_unused(document_id)):
         erase_answers(removal, Q(document=document_id))
-        remove_document(document)
+    if document := found.first():
+        passages = Passage.objects.filter(edition__document=document).count()
+        removal.erased.update(documents=1, passages=passages)
+        if not removal.is_preview:
+            remove_document(document)
+
+
+@transaction.atomic
+def _lock_if_unused(document_id: UUID) -> bool:
+    """No answer can then be linked to it. If one just was, that one's locks must come first."""
+    list(Document.objects.filter(pk=document_id).select_for_update().values_list("pk"))
+    is_used = any(links.objects.filter(document=document_id).exists() for links in (Basis, Source))
+    transaction.set_rollback(is_used)
+    return not is_used
 
 
 def erase_outdated(removal: Removal, document_id: UUID, before: int) -> None:

@@ -1,15 +1,14 @@
 import signal
 from typing import Any
 
-from celery.beat import Service
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
-from ragchat.celery import app
+from ragchat.server.serving import run_schedule
 
 
 class Command(BaseCommand):
-    help = "Run the schedule of the server profile. Run one, or one `worker --beat`."
+    help = "Run the schedule of the server profile. `worker --beat` runs it too."
 
     def handle(self, *args: Any, **options: Any) -> None:
         if settings.EMBEDDED:
@@ -18,4 +17,4 @@ class Command(BaseCommand):
             )
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # beat ends cleanly on Ctrl-C
         print("The schedule is running.", flush=True)
-        Service(app).start()
+        run_schedule()

@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
 from conversations.operations.live import follow_admin
+from conversations.operations.pulses import end_pulse, start_pulse
 from knowledge.tasks import work_on_documents
 from ragchat import startup
 from ragchat.base import jobs
@@ -29,21 +30,17 @@ class Command(BaseCommand):
         startup.open_store()
         startup.load_search()
         follow_admin()
+        start_pulse()
         connection.close()
         worker_shutting_down.connect(lambda **_: jobs.stopping.set(), weak=False)
         worker_ready.connect(lambda **_: threading.Thread(target=_first_round).start(), weak=False)
         if beat:
             serving.run_schedule_in_background()
         print("The worker is ready.", flush=True)
-        # Threads share one copy of the embedder, which does its work outside the GIL.
-        app.Worker(
-            pool_cls="threads",
-            concurrency=settings.WORKER_POOL,
-            quiet=True,
-            without_heartbeat=True,
-            without_mingle=True,
-            without_gossip=True,
-        ).start()
+        app.Worker(quiet=True, **serving.WORKER_OPTIONS).start()
+        if not jobs.stopping.is_set():
+            raise CommandError("The worker ended on an error, which is logged above.")
+        end_pulse()
 
 
 def _first_round() -> None:
