@@ -33,7 +33,9 @@ def main():
         chosen = {"OPENAI_BASE_URL": model.url, "RAGCHAT_LEASE_SECONDS": "4"}
         running.enter_context(opened_store(asked.profile, RAGCHAT_SOURCE_ROOTS=folder, **chosen))
         from benchmarks.faults.work import Work
+        from tests.support.remembering import noting
 
+        model.reader = noting({})
         count = 2 if asked.profile == "server" else 0
         workers = [running.enter_context(Process("worker", "--beat")) for _ in range(count)]
         webs = [running.enter_context(Server()) for _ in range(count or 1)]
@@ -50,7 +52,7 @@ def main():
 
 def kill(work, processes, rounds, chance):
     for _ in range(rounds):
-        time.sleep(chance.uniform(0.1, 1.5))
+        time.sleep(chance.uniform(0.2, 3))
         victim = chance.choice(processes)
         starts = victim.output.count("is ready")
         victim.kill()
