@@ -26,6 +26,8 @@ def main():
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--freeze", action="store_true")
     parser.add_argument("--seed", type=int, default=1)
+    # Below the range from which clients get theirs, or one could take it during a restart.
+    parser.add_argument("--port", type=int, default=18470)
     asked, model = parser.parse_args(), ScriptedModel().start()
     model.default = Reply([f"{n} " for n in range(20)], delay=0.02)
     with ExitStack() as running:
@@ -38,7 +40,7 @@ def main():
         model.reader = noting({})
         count = 2 if asked.profile == "server" else 0
         workers = [running.enter_context(Process("worker", "--beat")) for _ in range(count)]
-        webs = [running.enter_context(Server()) for _ in range(count or 1)]
+        webs = [running.enter_context(Server(asked.port + n)) for n in range(count or 1)]
         for worker in workers:
             worker.wait_for_output("ready")
         chance = random.Random(asked.seed)

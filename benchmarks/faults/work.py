@@ -68,7 +68,8 @@ class Work:
         whole = Import.objects.filter(pk__in=[pk for pk, _ in self._imported], status="ready")
         ready = set(map(str, whole.values_list("pk", flat=True)))
         wanted = self._asked | {t for pk, texts in self._imported if pk in ready for t in texts}
-        names = Counter(Document.objects.filter(status="ready").values_list("filename", flat=True))
+        there = Document.objects.filter(status="ready", removed=False)
+        names = Counter(there.values_list("filename", flat=True))
         synced = Counter({n.rpartition("/")[2]: k for n, k in names.items() if "rule" in n})
         passages = Counter(Passage.objects.values_list("text", flat=True))
         back = sum(m.objects.filter(pk__in=self._erased).count() for m in (Conversation, Document))

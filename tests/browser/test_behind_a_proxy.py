@@ -37,8 +37,10 @@ def sign_in(visit, proxy, provider):
 
 
 @pytest.mark.parametrize("cuts_prefix", [False, True])
-def test_from_an_upload_to_a_streamed_answer(sign_in, proxy, make_user, model, cuts_prefix):
-    proxy.cuts_prefix = cuts_prefix
+def test_from_an_upload_to_a_streamed_answer(
+    sign_in, proxy, make_user, model, cuts_prefix, proxied_server
+):
+    proxy.lead_to(proxied_server, cuts_prefix)
     page = sign_in("/documents/", make_user("staff", PASSWORD))
     choose_files(page, {"refunds.txt": REFUNDS.encode()})
     expect(page.locator("#documents .document-status")).to_have_text("Ready", timeout=60_000)

@@ -1,4 +1,6 @@
+import json
 from ipaddress import ip_network
+from zipfile import ZipFile
 
 import httpx2
 import pytest
@@ -6,10 +8,13 @@ from django.core.exceptions import ImproperlyConfigured
 from django.test import override_settings
 
 from conversations.history.conversations import start_conversation
+from conversations.transfer.imports.archive import MAX_MEGABYTES
+from knowledge.parsers import MAX_FILE_BYTES
 from ragchat import environment
 from ragchat.server.proxies import client_address, with_prefix
 from tests.support.browsing import visitor
 from tests.support.clients import expect
+from tests.support.foreign_exports import plain_chat
 from tests.support.processes import run_ragchat
 
 
@@ -68,15 +73,17 @@ def outside(proxy):
 
 def test_the_printed_address_and_redirects_keep_the_prefix(proxy, proxied_server, outside):
     assert f"ragchat is at {proxy.url}/\n" in proxied_server.output
-    assert outside.get(proxy.url).headers["Location"] == f"{proxy.prefix}/"
+    assert outside.get(proxy.url).headers["Location"] == f"{proxy.url}/"
     assert outside.get("/memory").headers["Location"] == f"{proxy.prefix}/memory/"
     assert "max-age" in outside.get("/sign-in/").headers["Strict-Transport-Security"]
     assert visitor(proxied_server).get("/healthz").status_code == 200
 
 
 @pytest.mark.parametrize("cuts_prefix", [False, True])
-def test_the_next_page_of_a_list_is_at_the_public_address(proxy, outside, member, cuts_prefix):
-    proxy.cuts_prefix = cuts_prefix
+def test_the_next_page_of_a_list_is_at_the_public_address(
+    proxy, outside, member, cuts_prefix, proxied_server
+):
+    proxy.lead_to(proxied_server, cuts_prefix)
     for _ in range(101):
         start_conversation(member.user, "", False, None)
     first = expect(outside.get("/api/v1/conversations/", headers=member.headers))
@@ -97,3 +104,21 @@ def test_each_client_has_its_own_limit_on_signing_in(proxy, provider):
     ]
     assert tries == [400] * 100 + [429]
     assert other.get("/sso/callback/").status_code == 400
+
+
+def test_the_largest_upload_and_import_get_through(proxy, outside, make_client, tmp_path):
+    """Each is padded, since it is the way in that is being tried."""
+    staff, api = make_client("staff"), f"{proxy.url}/api/v1"
+    for address, megabytes, name, content in (
+        ("documents/", MAX_FILE_BYTES >> 20, "note.txt", "The gate opens at seven."),
+        ("me/import/", MAX_MEGABYTES, "conversations.json", json.dumps([plain_chat("a", "Hi")])),
+    ):
+        with ZipFile(file := tmp_path / "large.zip", "w") as archive:
+            archive.writestr(name, content)
+            archive.writestr("film.mp4", bytes((megabytes << 20) - 2000))
+        with file.open("rb") as opened:
+            sent = outside.post(
+                f"{api}/{address}", files={"file": opened}, headers=staff.headers, timeout=120
+            )
+        job = f"{address.replace('import', 'imports')}{expect(sent, 202)['id']}/"
+        assert staff.ended(job)["status"] == "ready"

@@ -151,9 +151,10 @@ def model_server(request, store, shared_processes, scripted_model, settings):
 
 
 @pytest.fixture
-def proxied_server(real_servers, scripted_model, tmp_path_factory):
+def proxied_server(real_servers, scripted_model, tmp_path_factory, find_program):
     """A third, as an organisation would run it: behind TLS, under a prefix, with single sign-on."""
-    proxy = real_servers.keep("proxy", lambda: Proxy("/tools/chat", tmp_path_factory.mktemp("tls")))
+    nginx, folder = find_program("nginx"), tmp_path_factory.mktemp("nginx")
+    proxy = real_servers.keep("proxy", lambda: Proxy(nginx, "/tools/chat", folder))
     provider = real_servers.keep("provider", Provider)
     settings = provider.settings | {
         "OPENAI_BASE_URL": scripted_model.url,
@@ -162,15 +163,13 @@ def proxied_server(real_servers, scripted_model, tmp_path_factory):
         "RAGCHAT_URL": f"{proxy.url}/",
     }
     server = real_servers.server("proxied", **settings)
-    server.proxy, server.provider, proxy.upstream_port = proxy, provider, server.port
+    server.proxy, server.provider = proxy, provider
     return server
 
 
 @pytest.fixture
 def proxy(proxied_server):
-    proxied_server.proxy.cuts_prefix = False
-    proxied_server.proxy.strays.clear()
-    return proxied_server.proxy
+    return proxied_server.proxy.lead_to(proxied_server)
 
 
 @pytest.fixture

@@ -67,8 +67,8 @@ class Process:
 
 
 class Server(Process):
-    def __init__(self, **settings):
-        self.port = free_port()
+    def __init__(self, port=None, **settings):
+        self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__("serve", "--port", self.port, **settings)
 

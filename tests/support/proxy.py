@@ -1,81 +1,67 @@
-"""A reverse proxy on loopback that ends TLS, and passes on one prefix and nothing else."""
+"""nginx on loopback, set up as the manual says. It ends TLS, and passes on one prefix only."""
 
-import selectors
+import os
+import re
 import socket
-import socketserver
-import ssl
-import threading
-from contextlib import suppress
+import subprocess
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.support.services import free_port, wait_until
 
-class Proxy(socketserver.ThreadingTCPServer):
-    daemon_threads = True
-    request_queue_size = 128
+MANUAL = Path(__file__).parents[2] / "docs/deployment.md"
+_TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
-    def __init__(self, prefix, folder):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.prefix = prefix
-        self.origin = f"https://localhost:{self.server_address[1]}"
+
+class Proxy:
+    def __init__(self, program, prefix, folder):
+        self.prefix, self._port, self._folder = prefix, free_port(), folder
+        self.origin = f"https://localhost:{self._port}"
         self.url = self.origin + prefix
-        self.tls = _self_signed(folder / "proxy.pem")
-        self.upstream_port = None
-        self.cuts_prefix = False
-        self.strays = []
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        self._command = [program, "-e", "stderr", "-c", folder / "nginx.conf"]
+        self._process, self._strays = None, folder / "strays.log"
+        _self_signed(folder / "proxy.pem")
+
+    def lead_to(self, server, cuts_prefix=False):
+        self.__exit__()
+        location = re.search(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
+        location = location.replace("location /", f"location {self.prefix}/")
+        location = location.replace(":8000", f":{server.port}{'/' * cuts_prefix}")
+        user = "user root root;" * (os.geteuid() == 0)  # its usual group may not exist
+        temporary = " ".join(f"{name}_temp_path {self._folder};" for name in _TEMPORARY)
+        (self._folder / "nginx.conf").write_text(f"""
+            {user} daemon off; master_process off; pid {self._folder}/pid; events {{}}
+            http {{ {temporary} access_log {self._strays}; server {{
+                listen 127.0.0.1:{self._port} ssl;
+                ssl_certificate proxy.pem; ssl_certificate_key proxy.pem;
+                {location}
+                location / {{ return 404; }}
+            }} }}""")
+        self._strays.write_text("")
+        self._process = subprocess.Popen(self._command)
+        wait_until(self._listens, what="nginx")
+        return self
+
+    @property
+    def strays(self):
+        return re.findall(r'"[A-Z]+ (\S+)', self._strays.read_text())
+
+    def _listens(self):
+        assert self._process.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+
+    def __enter__(self):
+        return self
 
     def __exit__(self, *error):
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(socketserver.BaseRequestHandler):
-    def handle(self):
-        with suppress(OSError), self.server.tls.wrap_socket(self.request, True) as client:
-            received = b""
-            while b"\r\n\r\n" not in received:
-                if not (more := client.recv(65536)):
-                    return
-                received += more
-            head, _, body = received.partition(b"\r\n\r\n")
-            if forwarded := self._forwarded(head.decode("latin-1")):
-                with socket.create_connection(("127.0.0.1", self.server.upstream_port)) as server:
-                    server.sendall(forwarded.encode("latin-1") + body)
-                    _pipe(client, server)
-            else:
-                client.sendall(b"HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n")
-
-    def _forwarded(self, head):
-        request, *headers = head.split("\r\n")
-        method, path, version = request.split(" ")
-        if not path.startswith(self.server.prefix):
-            self.server.strays.append(path)
-            return None
-        if self.server.cuts_prefix:
-            path = path.removeprefix(self.server.prefix)
-        if "upgrade: websocket" not in head.lower():  # one request a connection
-            headers = [line for line in headers if not line.lower().startswith("connection:")]
-            headers.append("Connection: close")
-        headers.append(f"X-Forwarded-For: {self.client_address[0]}")
-        return "\r\n".join([f"{method} {path} {version}", *headers, "", ""])
-
-
-def _pipe(client, server):
-    client.setblocking(False)
-    with selectors.DefaultSelector() as selector:
-        selector.register(client, selectors.EVENT_READ, server)
-        selector.register(server, selectors.EVENT_READ, client)
-        while True:
-            for ready, _ in selector.select():
-                client.setblocking(ready.fileobj is server)
-                with suppress(ssl.SSLWantReadError):
-                    if not (data := ready.fileobj.recv(65536)):
-                        return
-                    ready.data.sendall(data)
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
 
 
 def _self_signed(file):
@@ -90,6 +76,3 @@ def _self_signed(file):
         certificate.sign(key, hashes.SHA256()).public_bytes(pem)
         + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(file)
-    return context
