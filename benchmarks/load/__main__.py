@@ -6,7 +6,7 @@ from benchmarks.load import scenes
 from benchmarks.store import opened_store, options
 
 # Ingestion comes last, since it leaves more documents than the others are meant to have.
-_SCENES = ["idle", "alone", "burst", "steady", "saturation", "ingesting"]
+_SCENES = ["idle", "alone", "burst", "steady", "lasting", "saturation", "ingesting"]
 
 
 def main():
@@ -14,6 +14,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=[*_SCENES, "size"])
     parser.add_argument("--rounds", type=int, default=10, help="conversations alone, and bursts")
     parser.add_argument("--seconds", type=int, default=300, help="of the steady load")
+    parser.add_argument("--answers", type=int, default=10_000, help="of the lasting load")
     parser.add_argument("--passages", type=int, default=5000, help="to ingest")
     asked = parser.parse_args()
     with opened_store(asked.profile):

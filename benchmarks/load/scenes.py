@@ -54,6 +54,17 @@ async def steady(site, asked):
     print(f"  MB at each tenth of the time: {' '.join(sizes)}")
 
 
+async def lasting(site, asked):
+    """Memory over many answers, as fast as four people can get them."""
+    people, sizes = await site.people(4), []
+    with _measured(site, f"{asked.answers} answers") as outcomes:
+        for tenth in range(1, 11):
+            while len(outcomes) < asked.answers * tenth / 10:
+                outcomes += await asyncio.gather(*(person.ask_next() for person in people))
+            sizes.append(f"{site.megabytes():.0f}")
+    print(f"  MB at each tenth: {' '.join(sizes)}")
+
+
 async def saturation(site, asked):
     people = await site.people(_CONVERSATIONS)
     site.pace(TOKEN_MILLISECONDS)
