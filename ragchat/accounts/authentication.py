@@ -13,6 +13,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from ragchat.accounts.models import Role, User
+from ragchat.accounts.posted_forms import once
 from ragchat.accounts.tokens import user_of_token
 
 View = Callable[..., HttpResponseBase]
@@ -49,7 +50,7 @@ def caller(request: HttpRequest | Request, role: Role = Role.MEMBER) -> User:
 
 
 def page_for(role: Role) -> Callable[[View], View]:
-    """Makes a page that needs `role`, and is called with the request's user."""
+    """Makes a page that needs `role`, and is called with the request's user. Its forms act once."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -59,7 +60,8 @@ def page_for(role: Role) -> Callable[[View], View]:
                 return redirect_to_login(
                     request.get_full_path() if request.method == "GET" else reverse("chat")
                 )
-            return view(request, caller(request, role), **arguments)
+            user = caller(request, role)
+            return once(request, lambda: view(request, user, **arguments))
 
         return checked
 

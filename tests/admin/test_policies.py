@@ -1,4 +1,5 @@
 import io
+import re
 from datetime import timedelta
 
 import pytest
@@ -66,7 +67,12 @@ def test_a_dry_run_shows_what_a_run_then_erases(office, subject):
     assert office.post("/admin/retention/", DEFAULTS | {"conversations": 29_000}).status_code == 302
     assert organisation_retention().conversations == 29_000
 
-    dry, gone = office.post("/admin/retention/dry-run/").url, "<dt>Conversations</dt><dd>1</dd>"
+    shown = dict(
+        re.findall(r'name="(was-\w+)" value="(\w+)"', office.get("/admin/retention/").text)
+    )
+    untouched = shown | {name[4:]: days for name, days in shown.items() if days != "None"}
+    dry = office.post("/admin/retention/", untouched | {"dry-run": ""}).url
+    gone = "<dt>Conversations</dt><dd>1</dd>"
     assert gone in office.get(dry).text and old.exists()
     real = office.post("/admin/retention/run/").url
     assert gone in office.get(real).text and not old.exists()

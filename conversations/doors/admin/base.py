@@ -1,15 +1,30 @@
 """What every ModelAdmin here starts from."""
 
+from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import URLPattern
 
+from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_text
+
+_CHANGED_MEANWHILE = (
+    "This was changed after you opened it, so nothing was saved. Open it again to see the change, "
+    "or press Save again to replace it with what is here."
+)
+
+
+def _has_changed_since_shown(request: HttpRequest, row: Model) -> bool:
+    try:
+        shown_at = datetime.fromisoformat(request.POST.get("shown-at", ""))
+    except ValueError:
+        return False
+    return AuditEntry.objects.filter(subject_id=row.pk, at__gt=shown_at).exists()
 
 
 class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -49,6 +64,16 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def get_urls(self) -> list[URLPattern]:
         unwanted = ("history", *{"add", "delete"}.difference(self.allows))
         return [url for url in super().get_urls() if url.name and not url.name.endswith(unwanted)]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **options: Any) -> Any:
+        form: Any = super().get_form(request, obj, *args, **options)
+        if obj is None or not _has_changed_since_shown(request, obj):
+            return form
+
+        def clean(_: object) -> None:
+            raise ValidationError(_CHANGED_MEANWHILE)
+
+        return type(form)(form.__name__, (form,), {"clean": clean})
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         context = {"title": self.heading, "introduction": self.introduction}

@@ -19,6 +19,7 @@ from conversations.governance.retention import (
     shortened,
 )
 from ragchat.accounts.authentication import caller
+from ragchat.accounts.posted_forms import only_changed
 from ragchat.base.errors import Conflict
 
 
@@ -42,16 +43,20 @@ def retention(request: HttpRequest) -> HttpResponse:
     initial = {name: getattr(current, name) for name in RetentionForm.base_fields}
     form = RetentionForm(request.POST or None, initial=initial)
     if form.is_valid():
-        shorter = shortened(None, form.cleaned_data)
+        changed = only_changed(request, form.cleaned_data)
+        if "dry-run" in request.POST:
+            return _try_out(request, form, changed)
+        shorter = shortened(None, changed)
         if shorter and request.POST.get("post") != "yes":
             return _ask_first(request, form, shorter)
-        set_retention(None, caller(request), **form.cleaned_data)
+        set_retention(None, caller(request), **changed)
         messages.success(request, "Saved.")
         return redirect("admin:retention")
     runs = paged(request, "runs", Purge.objects.exclude(scheduled=True, erased={}).order_by("-at"))
     context = {
         "title": "Retention",
         "form": form,
+        "shown": _as_shown(request) if form.is_bound else initial,
         "current": current,
         "waiting": _changes(current.undoable, initial),
         "last_scheduled": Purge.objects.filter(scheduled=True).order_by("at").last(),
@@ -61,11 +66,31 @@ def retention(request: HttpRequest) -> HttpResponse:
     return page(request, "retention", context, 400 if form.errors else 200)
 
 
+def _as_shown(request: HttpRequest) -> dict[str, str]:
+    """What the boxes held before anything was typed, for the pages that carry the form on."""
+    return {kind: request.POST.get(f"was-{kind}", "") for kind in RetentionForm.base_fields}
+
+
+def _try_out(request: HttpRequest, form: RetentionForm, changed: Periods) -> HttpResponse:
+    if not changed:
+        return redirect("admin:past-run", apply_retention(caller(request), dry_run=True).pk)
+    saved = {kind: getattr(organisation_retention(), kind) for kind in RetentionForm.base_fields}
+    context = {
+        "title": "Dry run",
+        "form": form,
+        "shown": _as_shown(request),
+        "changes": _changes({kind: saved[kind] for kind in changed}, changed),
+        "counts": labelled(count_losses(None, {**saved, **changed})),
+    }
+    return page(request, "trial", context)
+
+
 def _ask_first(request: HttpRequest, form: RetentionForm, shorter: Periods) -> HttpResponse:
     current = organisation_retention()
     context = {
         "title": "Keep these for less time?",
         "form": form,
+        "shown": _as_shown(request),
         "changes": _changes({kind: current.in_force(kind) for kind in shorter}, shorter),
         "counts": labelled(count_losses(None, shorter)),
     }
@@ -83,11 +108,6 @@ def undo(request: HttpRequest) -> HttpResponse:
     set_retention(None, caller(request), **earlier)
     messages.success(request, "Undone. The earlier periods stay.")
     return redirect("admin:retention")
-
-
-@require_POST
-def dry_run(request: HttpRequest) -> HttpResponse:
-    return redirect("admin:past-run", apply_retention(caller(request), dry_run=True).pk)
 
 
 @require_POST

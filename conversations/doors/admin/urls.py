@@ -50,7 +50,6 @@ site.add_model(Tool, ToolAdmin, "Tools", "check")
 
 site.add_page("retention/", retention.retention, "retention", "Retention", "temporary")
 site.add_page("retention/undo/", retention.undo, "undo-retention")
-site.add_page("retention/dry-run/", retention.dry_run, "dry-run")
 site.add_page("retention/run/", retention.run, "purge")
 site.add_page("retention/runs/<int:purge_id>/", retention.past_run, "past-run")
 

@@ -6,12 +6,14 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from ragchat.accounts import sessions, tokens
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.forms import ChangePasswordForm, TokenForm
 from ragchat.accounts.models import Role, User
+from ragchat.accounts.posted_forms import lasts_at
 from ragchat.base.errors import RateLimited, Refusal
 
 
@@ -50,6 +52,7 @@ def issue_token(request: HttpRequest, user: User) -> HttpResponse:
     form = TokenForm(request.POST)
     if not form.is_valid():
         return _show(request, user, token_form=form)
+    lasts_at(request, reverse("account"))
     return _show(request, user, new_token=tokens.issue_token(user, form.cleaned_data["name"]))
 
 

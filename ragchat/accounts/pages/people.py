@@ -1,5 +1,6 @@
 """Where admins invite people and set their roles."""
 
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -16,6 +17,7 @@ from ragchat.accounts.authentication import page_for
 from ragchat.accounts.forms import AccessForm, GroupForm, InviteForm
 from ragchat.accounts.models import Admission, Applicant, Group, Role, User
 from ragchat.accounts.pages.links import public_link
+from ragchat.accounts.posted_forms import lasts_at, only_changed
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_line
 
@@ -27,6 +29,7 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
     if form.is_valid():
         path = reverse("join", args=[invitations.invite(form.cleaned_data["role"], admin)])
         link = public_link(request, path)
+        lasts_at(request, reverse("people"))
     everyone = User.objects.order_by("username")
     applicants = Applicant.objects.order_by("refused", "-asked_at")
     context = {
@@ -52,7 +55,8 @@ def change_access(request: HttpRequest, admin: User, user_id: UUID) -> HttpRespo
     try:
         if not form.is_valid():
             raise Refusal("Choose member, staff or admin.")
-        users.change_access(user, actor=admin, **form.cleaned_data)
+        access: dict[str, Any] = {"role": user.role, "active": user.is_active}
+        users.change_access(user, actor=admin, **access | only_changed(request, form.cleaned_data))
     except Refusal as refusal:
         messages.error(request, refusal.detail)
         return redirect("people")

@@ -21,14 +21,17 @@ function edit({ id, name = "", readers, groups = "", ...rest }) {
   for (const box of form.querySelectorAll("[name=groups]")) box.checked = groups.includes(box.value);
   form.querySelector("fieldset").onchange = () => showLoss(id);
   showLoss(null);
+  const shown = JSON.stringify(chosenAccess());
   return runDialog(dialog, () => {
-    const restricted = form.elements.readers.value === "groups";
-    return request(id ? "PATCH" : "POST", id ? `${api}${id}/` : api, {
-      name: byId("collection-name").value,
-      restricted,
-      groups: restricted ? new FormData(form).getAll("groups") : [],
-    });
+    // Or renaming it on a stale page would put back who could read it then.
+    const access = id && JSON.stringify(chosenAccess()) === shown ? {} : chosenAccess();
+    return request(id ? "PATCH" : "POST", id ? `${api}${id}/` : api, { name: byId("collection-name").value, ...access });
   });
+}
+
+function chosenAccess() {
+  const restricted = form.elements.readers.value === "groups";
+  return { restricted, groups: restricted ? new FormData(form).getAll("groups") : [] };
 }
 
 function showLoss(id) {

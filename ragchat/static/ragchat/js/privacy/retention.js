@@ -45,10 +45,16 @@ async function askThenSave(days) {
   });
 }
 
+/** A box that was left alone keeps what is saved now, which another tab may have changed. */
+async function typedDays() {
+  const saved = await request("GET", api);
+  const daysIn = ({ name, value, defaultValue }) => (value === defaultValue ? saved[name] : value ? Number(value) : null);
+  return Object.fromEntries(inputs.map((input) => [input.name, daysIn(input)]));
+}
+
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const days = inputs.map(({ name, value }) => [name, value ? Number(value) : null]);
-  askThenSave(Object.fromEntries(days)).catch((error) => toast(error.message));
+  typedDays().then(askThenSave).catch((error) => toast(error.message));
 });
 
 request("GET", api).then(showWaiting, (error) => toast(error.message));
