@@ -72,6 +72,8 @@ urlpatterns = [
     path("memory/", privacy_pages.memory, name="memory"),
     path("privacy/", privacy_pages.privacy, name="privacy"),
     path("privacy/receipt/", privacy_pages.receipt, name="receipt"),
+    path("privacy/receipts/", privacy_pages.own_receipts, name="own-receipts"),
+    path("privacy/receipts/<int:entry_number>/", privacy_pages.own_receipt, name="own-receipt"),
     path("developers/", developers, name="api-docs"),
     path("admin/", admin.urls),
     path("mcp", McpView.as_view(), name="mcp"),

@@ -6,6 +6,7 @@ from django.utils import timezone
 from conversations.memory.models import Consent
 from ragchat.accounts.fields import EncryptedText
 from ragchat.accounts.models import User
+from ragchat.audit.models import AuditEntry
 
 
 class Wording(models.Model):
@@ -54,6 +55,15 @@ class Erasure(models.Model):
     erased = models.JSONField(default=dict)  # the counts so far
     audit_entry = models.BigIntegerField(null=True)  # set once only the bytes are left to clear
     lease_until = models.DateTimeField(null=True)
+
+
+class ErasureCheck(models.Model):
+    """What a receipt adds to its audit entry, which is sealed before the check is made."""
+
+    entry = models.OneToOneField(AuditEntry, models.CASCADE, primary_key=True, related_name="found")
+    owner_id = models.UUIDField(null=True, db_index=True)  # as in the entry, it outlives them
+    leftovers = models.JSONField(default=dict)
+    remarks = models.JSONField(default=list)  # by their codes
 
 
 class Retention(models.Model):

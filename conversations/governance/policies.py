@@ -215,6 +215,9 @@ POLICIES = {
         "whole", "when the hold is lifted", "as the hold", "owner", "held_rows"
     ),
     "governance.Erasure": Policy("never: it is work to do", "when it is done", "until done"),
+    "governance.ErasureCheck": Policy(
+        "never: its audit entry is", "never: it holds only counts and ids", "as its audit entry"
+    ),
     "governance.LedgerMark": _IMPERSONAL,
     "governance.Retention": Policy("whole", "with the account", "until changed", "owner"),
     "governance.Purge": Policy("never: it is about nobody", "by retention", "a year"),

@@ -19,6 +19,8 @@ LEAST_ROLE = {
     "GET c/ID/": "member",
     "GET memory/": "member",
     "GET privacy/": "member",
+    "GET privacy/receipts/": "member",
+    "GET privacy/receipts/ID/": "member",
     "GET privacy/receipt/": "nobody",
     "GET api/v1/me/export/": "member",
     "POST api/v1/me/import/": "member",
@@ -186,7 +188,8 @@ def test_a_role_reaches_its_routes_and_no_others(browse, make_user, role):
     user = None if role == "nobody" else make_user(role)
     for request, least in LEAST_ROLE.items():
         method, route = request.split(" ")
-        response = browse(user).generic(method, "/" + route.replace("ID", str(uuid.uuid4())))
+        some_id = "1" if "receipts" in route else str(uuid.uuid4())
+        response = browse(user).generic(method, "/" + route.replace("ID", some_id))
         sent_to_sign_in = response.get("Location", "").startswith("/sign-in/?next=")
         refused = sent_to_sign_in or response.status_code in (401, 403)
         assert refused == (ROLES.index(role) < ROLES.index(least)), request

@@ -11,6 +11,7 @@ from conversations.governance.access_reasons import start_look
 from conversations.governance.models import Hold, Purge, Wording
 from conversations.governance.policies import POLICIES
 from conversations.models import Attachment, Import
+from ragchat.audit.log import record
 from ragchat.audit.models import AuditEntry
 from tests.support.routes import all_routes
 
@@ -48,6 +49,7 @@ def addresses(subject):
         "admin/memory/fact/": subject.fact,
     }
     ids = theirs | dict.fromkeys(IMPERSONAL, uuid.uuid4())
+    ids["entry_number"] = record("rating.erased", None, uuid.uuid4())
     ids["model"] = "ragchat"
     ids["purge_id"] = Purge.objects.create(scheduled=False, dry_run=True).pk
     ids["admin/governance/wording/"] = Wording.objects.first().pk

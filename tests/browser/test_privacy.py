@@ -46,7 +46,7 @@ def test_a_member_reviews_exports_and_erases_their_own_data(visit, member, make_
     button(page, "Erase all memory").click()
     expect(page.get_by_role("dialog")).to_contain_text("1 remembered fact")
     button(page, "Erase").click()
-    expect(page.locator("#toast")).to_have_text("Your memory was erased.")
+    expect(page.locator("#toast")).to_contain_text("Your memory was erased.")
     assert facts(member) == []
 
     button(page, "Delete my account").click()

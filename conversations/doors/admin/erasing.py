@@ -1,6 +1,6 @@
 """Every delete in the admin, the stock ones too, is an erasure: a preview, then a receipt."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -17,13 +17,14 @@ from django.utils import timezone
 from conversations.doors.admin.base import BaseAdmin
 from conversations.doors.admin.site import page
 from conversations.governance.access_reasons import What, claim_reading
-from conversations.governance.anonymity import without_sent_questions
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.receipts import Receipt
 from conversations.governance.erasure.targets import AllMemory, Target
+from conversations.governance.past_receipts import labelled
 from conversations.models import Conversation, Turn
 from ragchat.accounts.authentication import caller
 from ragchat.accounts.models import User
+from ragchat.accounts.posted_forms import lasts_at
 from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import NotFound, Refusal
 
@@ -51,16 +52,6 @@ class Outcome:
     entry: AuditEntry | None = None
     shows_sentences: bool = False
 
-    @property
-    def is_clean(self) -> bool:
-        leftovers = self.receipt.leftovers if self.receipt else None
-        return leftovers is not None and not any(leftovers.values())
-
-
-def labelled(counts: Mapping[str, int]) -> list[tuple[str, int]]:
-    shown = sorted(without_sent_questions(counts).items())
-    return [(kind.replace("_", " "), count) for kind, count in shown if count]
-
 
 def preview_then_erase(
     request: HttpRequest,
@@ -80,6 +71,9 @@ def preview_then_erase(
         context |= {"title": title, "button": "" if all_refused else button, "hidden": hidden}
         status = refusals[0].status if refusals and all_refused and not preview else 200
         return page(request, "preview", context, status)
+    numbers = [outcome.entry.number for outcome in outcomes if outcome.entry]
+    query = {"to": numbers[-1]} if numbers[1:] else None
+    lasts_at(request, reverse("admin:receipt", args=numbers[:1], query=query) if numbers else back)
     return page(request, "receipt", context | {"title": "Receipt", "at": timezone.now()})
 
 

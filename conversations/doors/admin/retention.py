@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from conversations.doors.admin.erasing import labelled
 from conversations.doors.admin.site import page, paged
 from conversations.governance.models import Purge
+from conversations.governance.past_receipts import labelled
 from conversations.governance.retention import (
     MAX_DAYS,
     Periods,

@@ -14,6 +14,7 @@ from conversations.doors.admin import (
     leaks,
     overview,
     person,
+    receipts,
     retention,
 )
 from conversations.doors.admin.assistants import AssistantAdmin, ServerAdmin, ToolAdmin
@@ -57,6 +58,9 @@ site.add_model(Wording, WordingAdmin, "Consent wording", "quote")
 
 site.add_page("leaks/", leaks.leaks, "leaks", "Leaks", "shield")
 site.add_page("leaks/<uuid:document_id>/", leaks.sightings, "sightings")
+
+site.add_page("receipts/", receipts.listing, "receipts", "Receipts", "file")
+site.add_page("receipts/<int:entry_number>/", receipts.one, "receipt")
 
 site.add_page("audit/", audit.log, "audit", "Audit log", "lock")
 site.add_page("audit/verify/", audit.check, "verify")

@@ -1,9 +1,11 @@
+from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from conversations.governance.models import Hold
+from conversations.governance.past_receipts import erasure_entries_of, reopen
 from conversations.governance.retention import MAX_DAYS, organisation_retention, own_retention
 from conversations.governance.wording import current_wording
 from conversations.memory.reading.claims import MAX_FACT_LENGTH
@@ -56,10 +58,24 @@ def receipt(request: HttpRequest) -> HttpResponse:
 
 
 @page_for(Role.MEMBER)
+def own_receipts(request: HttpRequest, user: User) -> HttpResponse:
+    page = Paginator(erasure_entries_of(user), 50).get_page(request.GET.get("page"))
+    context = {"page": page, "receipts": list(map(reopen, page))}
+    return render(request, "privacy/receipts.html", context)
+
+
+@page_for(Role.MEMBER)
+def own_receipt(request: HttpRequest, user: User, entry_number: int) -> HttpResponse:
+    entry = get_object_or_404(erasure_entries_of(user), number=entry_number)
+    return render(request, "privacy/past_receipt.html", {"outcome": reopen(entry)})
+
+
+@page_for(Role.MEMBER)
 def memory(request: HttpRequest, user: User) -> HttpResponse:
     context = {
         "max_fact_length": MAX_FACT_LENGTH,
         "has_model": chat_model() is not None,
+        "last_choice": user.consents.order_by("pk").last(),
     } | terms_of_memory(user)
     return render(request, "memory/memory.html", context)
 

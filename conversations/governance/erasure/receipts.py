@@ -11,36 +11,40 @@ from conversations.governance.erasure.kinds import remove_rows
 from conversations.governance.erasure.leftovers import copies_in_files, is_quick_to_rebuild, scrub
 from conversations.governance.erasure.removal import Redaction, Removal
 from conversations.governance.erasure.targets import Kind
-from conversations.governance.models import Erasure
+from conversations.governance.models import Erasure, ErasureCheck
 from conversations.governance.replaced import copies_for_receipt
 from knowledge.ingestion.files import loose_files_of
 from knowledge.ingestion.versions import may_keep_versions_unseen
 from ragchat.accounts.encryption import sealed_start
 from ragchat.audit.log import record
+from ragchat.audit.models import AuditEntry
 
-_HELD = (
-    "A legal hold is in place. This is no longer shown or used, but a sealed copy is kept, and is "
-    "erased when the hold ends."
-)
-_POSTGRESQL = (
-    "PostgreSQL keeps deleted rows until it vacuums and reuses their space, and its write-ahead "
-    "log until that is recycled."
-)
-_SQLITE = "The deleted bytes were overwritten, and the write-ahead log was emptied."
-_SQLITE_BUSY = (
-    "A reader, such as a backup, is still using the write-ahead log. It is emptied soon after."
-)
-_SQLITE_LARGE = (
-    "The deleted rows were overwritten. A stale copy can remain in unused space until the database "
-    "file is rebuilt, within a day."
-)
-_FILES_LEFT = (
-    "The file storage still holds the file, or earlier versions of it: it was not available, or "
-    "refused to list or delete them. It is asked again until they are gone."
-)
-_VERSIONS_UNSEEN = "If the file storage keeps versions or deleted files, it still holds this one."
-_KEY_GONE = "The key that encrypted everything said from this account is destroyed."
-_BACKUPS = "Earlier backups still hold a copy, which is erased again if one is restored."
+# Kept receipts name these by their codes.
+_REMARKS = {
+    "held": (
+        "A legal hold is in place. This is no longer shown or used, but a sealed copy is kept, and is "
+        "erased when the hold ends."
+    ),
+    "postgresql": (
+        "PostgreSQL keeps deleted rows until it vacuums and reuses their space, and its write-ahead "
+        "log until that is recycled."
+    ),
+    "sqlite": "The deleted bytes were overwritten, and the write-ahead log was emptied.",
+    "sqlite_busy": (
+        "A reader, such as a backup, is still using the write-ahead log. It is emptied soon after."
+    ),
+    "sqlite_large": (
+        "The deleted rows were overwritten. A stale copy can remain in unused space until the database "
+        "file is rebuilt, within a day."
+    ),
+    "files_left": (
+        "The file storage still holds the file, or earlier versions of it: it was not available, or "
+        "refused to list or delete them. It is asked again until they are gone."
+    ),
+    "versions_unseen": "If the file storage keeps versions or deleted files, it still holds this one.",
+    "key_gone": "The key that encrypted everything said from this account is destroyed.",
+    "backups": "Earlier backups still hold a copy, which is erased again if one is restored.",
+}
 _BETWEEN_REBUILDS = timedelta(days=1)
 
 
@@ -53,12 +57,21 @@ class Receipt:
     leftovers: dict[str, int] | None = None
     note: str = ""
 
+    @property
+    def is_clean(self) -> bool:
+        return self.leftovers is not None and not any(self.leftovers.values())
+
 
 def preview_of(erasure: Erasure) -> Receipt:
     removal, held = Removal(), bool(erasure.parts.get("held"))
     remove_rows(removal, erasure)
+    note = _REMARKS["held"] * held
     return Receipt(
-        removal.counts(), None, held, tuple(removal.redactions.values()), note=_HELD * held
+        removal.counts(),
+        None,
+        held,
+        tuple(removal.redactions.values()),
+        note=_REMARKS["held"] * held,
     )
 
 
@@ -84,16 +97,26 @@ def receipt_of(erasure: Erasure, removal: Removal, rows_left: int) -> Receipt:
     if is_account and is_scrubbed:
         record("erasure.checked", erasure.actor_id, erasure.subject_id, **leftovers)
     held = bool(erasure.parts.get("held"))
-    storage = _POSTGRESQL
+    storage = "postgresql"
     if connection.vendor == "sqlite":
-        storage = _SQLITE_LARGE if is_put_off else _SQLITE if is_scrubbed else _SQLITE_BUSY
-    places = [*[_KEY_GONE] * is_account, storage, _BACKUPS, *copies_for_receipt()]
-    note = _HELD if held else " ".join(places)
+        storage = "sqlite_large" if is_put_off else "sqlite" if is_scrubbed else "sqlite_busy"
+    remarks = ["held"] if held else [*["key_gone"] * is_account, storage, "backups"]
     if erasure.kind == Kind.DOCUMENT and (files := loose_files_of(erasure.subject_id).count()):
-        leftovers["files"], note = files, f"{_FILES_LEFT} {note}"
+        leftovers["files"], remarks = files, ["files_left", *remarks]
     elif erasure.kind == Kind.DOCUMENT and may_keep_versions_unseen():
-        note = f"{_VERSIONS_UNSEEN} {note}"
-    return Receipt(erasure.erased, erasure.audit_entry or None, held, (), leftovers, note)
+        remarks = ["versions_unseen", *remarks]
+    # A question that is taken back has no entry, and so leaves nothing that names its sender.
+    if entry := AuditEntry.objects.filter(number=erasure.audit_entry or 0).first():
+        found = {"owner_id": erasure.owner_id, "leftovers": leftovers, "remarks": remarks}
+        ErasureCheck.objects.update_or_create(entry=entry, defaults=found)
+    return Receipt(
+        erasure.erased, erasure.audit_entry or None, held, (), leftovers, note_from(remarks)
+    )
+
+
+def note_from(remarks: list[str]) -> str:
+    copies = copies_for_receipt() if "backups" in remarks else []
+    return " ".join([*(_REMARKS[code] for code in remarks), *copies])
 
 
 def clear_bytes_of(erasure: Erasure) -> None:

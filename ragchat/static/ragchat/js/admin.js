@@ -2,6 +2,5 @@
 
 import "./shell/drawer.js";
 import "./shell/forms.js";
+import "./shell/print.js";
 import "./shell/theme-switch.js";
-
-document.getElementById("print")?.addEventListener("click", () => print());

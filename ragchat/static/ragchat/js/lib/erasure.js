@@ -28,9 +28,9 @@ export async function confirmErasure({ url, nouns = {}, title, text, label, acti
     action: async () => (receipt = await (action?.() ?? request("DELETE", url))),
   });
   if (!isErased) return false;
-  if (receipt.held ?? preview.held) toast(HELD);
-  else if (receipt.leftovers?.files) toast(FILES_LEFT);
-  else if (done) toast(done);
+  if (receipt.held ?? preview.held) toast(HELD, receipt);
+  else if (receipt.leftovers?.files) toast(FILES_LEFT, receipt);
+  else if (done || receipt.audit_entry) toast(done ?? "It was erased.", receipt);
   return receipt;
 }
 

@@ -7,6 +7,7 @@ import { refreshConversations } from "./conversation-list.js";
 import "./conversation-search.js";
 import "./drawer.js";
 import "./forms.js";
+import "./print.js";
 import "./project-menu.js";
 import "./theme-switch.js";
 
