@@ -7,7 +7,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from conversations.assistants.models import Assistant
-from conversations.models import Conversation, Project
+from conversations.models import Conversation, Project, Turn
 from knowledge.models import Collection, Document
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
@@ -88,6 +88,18 @@ def title_from(question: str) -> str:
     if len(line) <= _MADE_TITLE_LENGTH:
         return line
     return line[:_MADE_TITLE_LENGTH].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+
+
+def follow_title(conversation_id: UUID, first_id: UUID) -> None:
+    """Names it after the first question of the branch that is shown, unless it was renamed."""
+    conversation = Conversation.objects.filter(pk=conversation_id).first()
+    if not conversation or first_id == conversation.titled_from_id:
+        return
+    if conversation.title and not conversation.titled_from_id:
+        return
+    if first := conversation.turns.filter(pk=first_id, role=Turn.Role.USER).first():
+        conversation.title, conversation.titled_from = title_from(first.content), first
+        conversation.save(update_fields=["title", "titled_from"])
 
 
 def find_project(user: User, project_id: UUID | None) -> Project | None:

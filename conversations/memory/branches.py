@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from conversations.history.conversations import find_conversation
+from conversations.history.conversations import find_conversation, follow_title
 from conversations.memory.models import FactSource, RecallEntry, Summary
 from conversations.memory.state import lock_memory, note_change, request_work
 from conversations.models import Conversation, Turn
@@ -48,10 +48,12 @@ class _Tree:
 
     def show(self, head: UUID | None) -> None:
         Conversation.objects.filter(pk=self._conversation_id).update(head=head)
-        branch = set()
+        branch, first = set(), None
         while head:
             branch.add(head)
-            head = self._parents[head]
+            first, head = head, self._parents[head]
+        if first and first not in self._shown:
+            follow_title(self._conversation_id, first)
         self._mark(list(self._shown - branch), off_branch=True)
         self._mark(list(branch - self._shown), off_branch=False)
         if branch != self._shown:
