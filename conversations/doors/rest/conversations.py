@@ -4,6 +4,8 @@ from datetime import datetime
 from uuid import UUID
 
 from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
 
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID
 from conversations.assistants.personas import all_assistants, find_assistant, starters_for
@@ -51,6 +53,7 @@ class ListForm(Form):
 
 class SearchForm(Form):
     q = CleanText(max_length=200)
+    start = serializers.IntegerField(min_value=0, max_value=10**9, default=0)
 
 
 class ConversationShape(Shape):
@@ -71,8 +74,9 @@ class ConversationShape(Shape):
 class MatchShape(Shape):
     conversation: UUID
     title: str
-    turn: UUID
-    role: TurnRole
+    turn: UUID | None
+    """Null, as is the role, for an empty conversation that is found by its title"""
+    role: TurnRole | None
     off_branch: bool
     snippet: str
     created_at: datetime
@@ -145,10 +149,14 @@ def erase_conversation(user: User, conversation_id: UUID, preview: Preview) -> E
 
 
 @api.route("GET", "conversations/search/")
-def search_conversations(user: User, query: SearchForm) -> Page[MatchShape]:
-    """Find up to 50 of your turns that hold every word."""
-    matches = search_own_chats(user, query.read()["q"])
-    return Page(results=[MatchShape.of(match) for match in matches], next=None)
+def search_conversations(request: Request, user: User, query: SearchForm) -> Page[MatchShape]:
+    """Find your conversations and turns that hold every word, 50 at a time."""
+    form = query.read()
+    matches, has_more = search_own_chats(user, form["q"], form["start"])
+    after = replace_query_param(request.build_absolute_uri(), "start", form["start"] + len(matches))
+    return Page(
+        results=[MatchShape.of(match) for match in matches], next=after if has_more else None
+    )
 
 
 @api.route("GET", "assistants/")

@@ -9,6 +9,7 @@ const DAY_MS = 86_400_000;
 
 let conversations = [];
 let known = new Map(); // those, and others that are open, pinned or in an open project
+let lookedUp = null;
 let revealed = null;
 let next = null;
 let pagesShown = 1;
@@ -16,8 +17,14 @@ let latestRefresh = 0;
 const items = new Map();
 const groups = new Map();
 
-export const conversationById = (id) => known.get(id);
-export const titleOf = (id) => known.get(id)?.title || "New chat";
+export const conversationById = (id) => known.get(id) ?? (lookedUp?.id === id ? lookedUp : undefined);
+export const titleOf = (id) => conversationById(id)?.title || "New chat";
+
+/** For one that a search found, which may be too old to be listed. */
+export async function lookUp(id) {
+  if (!known.has(id)) lookedUp = await request("GET", conversationApi(id));
+  return conversationById(id);
+}
 
 export async function refreshConversations() {
   const refresh = ++latestRefresh;
@@ -121,7 +128,7 @@ byId("history-more").addEventListener("click", async () => {
 });
 
 document.addEventListener("signed-out", () => {
-  [conversations, known, next] = [[], new Map(), null];
+  [conversations, known, lookedUp, next] = [[], new Map(), null, null];
   setProjects([]);
   showConversations();
 });

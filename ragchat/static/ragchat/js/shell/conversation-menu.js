@@ -6,7 +6,7 @@ import { byId } from "../lib/dom.js";
 import { confirmErasure } from "../lib/erasure.js";
 import { announce, toast } from "../lib/notify.js";
 import { conversationApi, conversationPath } from "./addresses.js";
-import { conversationById, refreshConversations, titleOf } from "./conversation-list.js";
+import { conversationById, lookUp, refreshConversations, titleOf } from "./conversation-list.js";
 import { startMenu } from "./menu.js";
 import { allProjects, setProjectOpen } from "./project-list.js";
 
@@ -22,7 +22,7 @@ const actions = {
     input.value = titleOf(id);
     const closed = runDialog(byId("rename-dialog"), save);
     input.select();
-    await closed;
+    if (await closed) tell("conversation-renamed", id);
   },
 
   async pin(id) {
@@ -34,7 +34,7 @@ const actions = {
     }
     await refreshConversations();
     // It has moved in the list, and so lost the focus.
-    byId("sidebar").querySelector(`[data-id="${id}"] > button`)?.focus();
+    if (document.activeElement === document.body) byId("sidebar").querySelector(`[data-id="${id}"] > button`)?.focus();
     announce(pinned ? "Pinned." : "Unpinned.");
   },
 
@@ -83,12 +83,13 @@ const actions = {
   },
 };
 
-byId("conversation-menu").addEventListener("toggle", () => {
-  const id = byId("sidebar").querySelector(".has-menu")?.closest("[data-id]").dataset.id;
-  if (id) byId("pin-label").textContent = conversationById(id)?.pinned ? "Unpin" : "Pin";
+byId("conversation-menu").addEventListener("toggle", async () => {
+  const id = document.querySelector(".has-menu")?.closest("[data-id]").dataset.id;
+  const conversation = id && (await lookUp(id).catch(() => null));
+  if (conversation) byId("pin-label").textContent = conversation.pinned ? "Unpin" : "Pin";
 });
 
-startMenu(byId("conversation-menu"), byId("sidebar"), async (choice, id) => {
-  await actions[choice](id);
+startMenu(byId("conversation-menu"), byId("shell"), async (choice, id) => {
+  if (await lookUp(id).catch((error) => toast(error.message))) await actions[choice](id);
   refreshConversations();
 });

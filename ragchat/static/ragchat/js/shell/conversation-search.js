@@ -1,13 +1,16 @@
 // Searching one's own conversations. What is found takes the place of the sidebar's lists.
 
-import { request } from "../lib/api.js";
+import { getPage } from "../lib/api.js";
 import { dayOf } from "../lib/dates.js";
 import { byId, counted, fromTemplate, showText } from "../lib/dom.js";
 import { announce } from "../lib/notify.js";
-import { conversationsApi, turnPath } from "./addresses.js";
+import { conversationPath, conversationsApi, turnPath } from "./addresses.js";
 
 const PAUSE_MS = 250;
+const SPEAKERS = { user: "You", assistant: "ragchat" };
 const box = byId("chat-search");
+const [list, more] = [byId("found-chats-list"), byId("found-chats-more")];
+let pagesShown = 1;
 let latest = 0;
 let timer;
 
@@ -15,36 +18,57 @@ async function searchConversations() {
   clearTimeout(timer);
   const [search, q] = [++latest, box.value.trim()];
   if (!q) return show(null, "");
-  const url = `${conversationsApi}search/?${new URLSearchParams({ q })}`;
-  const { results, message } = await request("GET", url).catch((error) => error);
+  const { results, next, message } = await loadPages(q).catch((error) => error);
   if (search !== latest) return;
-  show(results ?? [], message ?? (results.length ? "" : "Nothing in your chats matches that."));
+  show(results ?? [], message ?? (results.length ? "" : "Nothing in your chats matches that."), next);
   return results;
 }
 
-function show(results, note) {
+async function loadPages(q) {
+  const results = [];
+  let next = `${conversationsApi}search/?${new URLSearchParams({ q })}`;
+  for (let count = 0; next && count < pagesShown; count += 1) {
+    const page = await getPage(next);
+    results.push(...page.results);
+    next = page.next;
+  }
+  return { results, next };
+}
+
+function show(results, note, next) {
   byId("projects").hidden = byId("history").hidden = Boolean(results);
   byId("found-chats").hidden = !results;
-  byId("found-chats-list").replaceChildren(...(results ?? []).map(itemFor));
+  list.replaceChildren(...(results ?? []).map(itemFor));
   showText(byId("found-chats-note"), note);
+  more.hidden = !next;
 }
 
 function itemFor(result) {
   const item = fromTemplate("found-chat-template");
   const link = item.querySelector("a");
   const [title, snippet, when] = link.children;
-  link.href = turnPath(result);
+  item.dataset.id = result.conversation;
+  link.href = result.turn ? turnPath(result) : conversationPath(result.conversation);
   title.textContent = result.title || "New chat";
+  item.querySelector("button").ariaLabel = `Options for ${title.textContent}`;
   snippet.textContent = result.snippet;
-  when.textContent = `${result.role === "user" ? "You" : "ragchat"} · ${dayOf(result.created_at)}`;
+  when.textContent = `${SPEAKERS[result.role] ?? "No messages"} · ${dayOf(result.created_at)}`;
   if (result.off_branch) when.append(" · another branch");
   return item;
 }
 
 async function searchAndTell() {
+  pagesShown = 1;
   const results = await searchConversations();
-  if (results) announce(`${counted(results.length, "message")} found.`);
+  if (results) announce(`${counted(results.length, "message")} found${more.hidden ? "" : ", and there are more"}.`);
 }
+
+more.addEventListener("click", async () => {
+  const shown = list.children.length;
+  pagesShown += 1;
+  await searchConversations();
+  list.children[shown]?.querySelector("a").focus();
+});
 
 function clear() {
   box.value = "";
@@ -66,7 +90,7 @@ box.addEventListener("keydown", (event) => {
 });
 
 // What was found must not outlast its erasure.
-for (const name of ["conversation-cleared", "conversation-deleted"]) {
+for (const name of ["conversation-cleared", "conversation-deleted", "conversation-renamed"]) {
   document.addEventListener(name, searchConversations);
 }
 document.addEventListener("signed-out", clear);
