@@ -295,6 +295,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "ragchat.accounts.sessions.sign_in_mark",
             ]
         },
     }

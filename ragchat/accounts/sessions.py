@@ -4,6 +4,7 @@ from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
 from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
 
 from ragchat.accounts.models import SignIn, User
 from ragchat.accounts.users import set_password
@@ -63,3 +64,9 @@ def user_of_session(session_key: str | None) -> User | None:
 def _link_session(request: HttpRequest, user: User) -> None:
     request.session.save()
     SignIn.objects.update_or_create(session_id=request.session.session_key, defaults={"user": user})
+
+
+def sign_in_mark(request: HttpRequest) -> dict[str, str]:
+    """A context processor: it lets a tab tell that what it kept is from an earlier sign-in."""
+    key = request.session.session_key if hasattr(request, "session") else None
+    return {"sign_in_mark": salted_hmac("sign-in mark", key or "", algorithm="sha256").hexdigest()}

@@ -4,6 +4,7 @@ import { isOverlayOpen } from "../lib/dialogs.js";
 import { byId, showText } from "../lib/dom.js";
 
 const IME_KEY_CODE = 229; // Safari ends a composition before the Enter that confirms it
+const DOUBLE_TAP_MS = 500;
 const box = byId("question");
 const [send, stop] = [byId("send"), byId("stop")];
 
@@ -32,7 +33,10 @@ export function startComposer({ onAsk, onStop }) {
     if (event.key === "Escape" && !isTaken) onStop();
   });
 
-  stop.addEventListener("click", onStop);
+  // Stop takes Send's place, and not every touch screen counts a double tap as a double click.
+  let sentAt = -Infinity;
+  send.addEventListener("click", ({ timeStamp }) => (sentAt = timeStamp));
+  stop.addEventListener("click", ({ timeStamp }) => timeStamp - sentAt > DOUBLE_TAP_MS && onStop());
   box.addEventListener("input", fit);
   addEventListener("resize", () => requestAnimationFrame(fit));
   fit();
@@ -68,9 +72,9 @@ export function lengthProblem(content) {
   return `The message has ${has} characters; the limit is ${allowed}.`;
 }
 
-function setText(text) {
+export function setText(text) {
   box.value = text;
-  fit();
+  box.dispatchEvent(new Event("input"));
 }
 
 function fit() {

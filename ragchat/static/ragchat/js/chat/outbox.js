@@ -1,6 +1,8 @@
 // Keeps a question until the server has it, so that a reload does not lose it.
 
-const PREFIX = "ragchat-question-";
+import { UNSENT, withStorage } from "../lib/unsent.js";
+
+const PREFIX = `${UNSENT}question-`;
 
 export function newQuestion(content) {
   // crypto.randomUUID is missing on plain http.
@@ -14,11 +16,3 @@ export const keep = (id, frame) =>
 export const kept = (id) => withStorage((storage) => JSON.parse(storage.getItem(PREFIX + id)));
 
 export const forget = (id) => withStorage((storage) => storage.removeItem(PREFIX + id));
-
-function withStorage(use) {
-  try {
-    return use(sessionStorage);
-  } catch {
-    return null; // Blocked or full. Asking works without it.
-  }
-}

@@ -10,9 +10,10 @@ import { conversationApi, conversationPath, currentId } from "../shell/addresses
 import { conversationById, refreshConversations, showConversations } from "../shell/conversation-list.js";
 import { closeDrawer } from "../shell/drawer.js";
 import { chosenAssistant, startAssistants, switched } from "./assistants.js";
-import { focusComposer, giveBack, setBusy, showRefusal, startComposer } from "./composer.js";
+import { focusComposer, giveBack, setBusy, setText, showRefusal, startComposer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { deleteQuestion } from "./deleting.js";
+import { moveDraft, showDraft } from "./draft.js";
 import "./first-choice.js";
 import { forgetNotes, noteLearned } from "./memory-notes.js";
 import { followLatest, reveal } from "./scrolling.js";
@@ -22,10 +23,10 @@ import { resumeEditing, showTurns, spokenAnswer } from "./transcript.js";
 import { showBranch, startVersions } from "./versions.js";
 
 const UPLOADS_SHOWN = 50;
-const UPLOAD_WAIT_MS = 2000;
 
 let conversation = null;
 let attachments = null;
+let waiting = null; // stands for the question that is waiting for an upload
 let wantedTurn = ""; // the element that the address names, until it has been shown
 
 const view = {
@@ -37,6 +38,7 @@ const view = {
   created(created) {
     history.pushState(null, "", conversationPath(created.id));
     noteStarted(created);
+    moveDraft();
     showSetting();
   },
   learned(facts) {
@@ -54,16 +56,23 @@ const view = {
   },
   deleted() {
     toast("The conversation was deleted.");
-    history.replaceState(null, "", conversationPath(null));
-    open(null);
-    refreshConversations();
+    leaveDeleted();
   },
 };
 
-function open(id) {
+function leaveDeleted() {
+  conversation.close();
+  setText("");
+  history.replaceState(null, "", conversationPath(null));
+  open(null);
+  refreshConversations();
+}
+
+function open(id, isSignedOut = false) {
   conversation?.close();
   attachments?.close();
   forgetNotes();
+  if (!isSignedOut) showDraft();
   const opened = (conversation = new Conversation(id, byId("main").dataset, view));
   attachments = new Attachments({ api: () => opened.id && conversationApi(opened.id), focus: focusComposer });
   draw();
@@ -88,18 +97,26 @@ function draw() {
 async function ask(content) {
   wantedTurn = "";
   await switched;
-  if (attachments.isUploading && !(await uploadsEnd())) {
-    return view.refused("Wait until the file has been uploaded.", content);
-  }
+  if (attachments.isUploading) return askAfterUploads(content);
   conversation.ask(content, { ...newChatSetting(), assistant: chosenAssistant() });
   followLatest();
 }
 
-/** Whether they do in a moment, with the same conversation still open. */
-async function uploadsEnd() {
-  const ours = attachments;
-  await Promise.race([ours.uploaded, new Promise((resolve) => setTimeout(resolve, UPLOAD_WAIT_MS))]);
-  return ours === attachments && !ours.isUploading;
+/** It waits in the box, as the chat's draft. Editing it, or leaving the chat, calls that off. */
+async function askAfterUploads(content) {
+  giveBack(content);
+  const ours = (waiting = {});
+  byId("waiting").hidden = false;
+  const haveArrived = await attachments.arrived();
+  if (waiting !== ours) return;
+  stopWaiting();
+  if (haveArrived) byId("composer").requestSubmit();
+  else showRefusal("A file could not be attached, so your question has not been sent.");
+}
+
+function stopWaiting() {
+  waiting = null;
+  byId("waiting").hidden = true;
 }
 
 function attach(files) {
@@ -173,21 +190,22 @@ document.addEventListener("conversation-cleared", ({ detail: id }) => {
 });
 
 document.addEventListener("conversation-deleted", ({ detail: id }) => {
-  if (id === conversation.id) view.deleted();
+  if (id === conversation.id) leaveDeleted();
 });
 
 // Answers that used it must stop showing it.
 document.addEventListener("memory-erased", () => conversation.id && conversation.load());
 
 document.addEventListener("project-deleted", ({ detail: id }) => {
-  if (id === conversationById(conversation.id)?.project) view.deleted();
+  if (id === conversationById(conversation.id)?.project) leaveDeleted();
 });
 
 // What was said leaves the screen, since the next person at it may be someone else.
 document.addEventListener("signed-out", () => {
-  if (conversation.id) open(null);
+  if (conversation.id) open(null, true);
 });
 
+byId("question").addEventListener("input", stopWaiting);
 addEventListener("popstate", followAddress);
 addEventListener("online", () => conversation.reconnect());
 

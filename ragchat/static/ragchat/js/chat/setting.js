@@ -6,7 +6,9 @@ import { conversationById } from "../shell/conversation-list.js";
 import { projectById } from "../shell/project-list.js";
 
 const toggle = byId("temporary-toggle");
-let started = {};
+// The page says what it knows of the chat that it was opened at.
+const { opened, openedTemporary } = toggle.dataset;
+let started = opened ? { id: opened, temporary: openedTemporary === "True" } : {};
 
 /** What a new chat will be. The address holds it, so that a reload cannot quietly undo it. */
 export function newChatSetting() {
@@ -19,10 +21,17 @@ export function noteStarted(conversation) {
   started = conversation;
 }
 
+function settingOf(id) {
+  if (!id) return newChatSetting();
+  return conversationById(id) ?? (started.id === id ? started : {});
+}
+
+/** True until it is known not to be. */
+export const mayBeTemporary = () => settingOf(currentId()).temporary ?? true;
+
 export function showSetting() {
   const id = currentId();
-  const known = conversationById(id) ?? (started.id === id ? started : {});
-  const { temporary = false, project: projectId, limited_to: chosen = [] } = id ? known : newChatSetting();
+  const { temporary = false, project: projectId, limited_to: chosen = [] } = settingOf(id);
   const project = projectById(projectId);
   byId("main").classList.toggle("temporary", temporary);
   toggle.hidden = Boolean(id);

@@ -32,6 +32,16 @@ export class Attachments {
     return this.#uploads;
   }
 
+  /** Waits for the uploads, and any that join them. Resolves to whether all were taken. */
+  async arrived() {
+    const awaited = new Set();
+    while (this.isUploading) {
+      for (const file of this.#files) if (file.status === "uploading") awaited.add(file);
+      await this.#uploads;
+    }
+    return [...awaited].every(({ id }) => id);
+  }
+
   /** `start` makes the holder, if it does not exist yet. */
   add(chosen, start) {
     for (const content of chosen) {

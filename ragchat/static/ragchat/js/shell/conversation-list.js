@@ -45,6 +45,7 @@ export async function refreshConversations() {
   next = pages.at(-1).next;
   setProjects(projects);
   showText(byId("history-note"), all.length ? "" : "Your conversations will appear here.");
+  document.dispatchEvent(new Event("conversations-loaded"));
   showConversations();
 }
 

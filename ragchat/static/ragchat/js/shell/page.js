@@ -5,6 +5,7 @@ import { byId } from "../lib/dom.js";
 import "./conversation-menu.js";
 import { refreshConversations } from "./conversation-list.js";
 import "./conversation-search.js";
+import "./drafts.js";
 import "./drawer.js";
 import "./forms.js";
 import "./print.js";
