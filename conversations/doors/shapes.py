@@ -104,6 +104,8 @@ class TurnShape(AnsweredShape):
     withheld: bool
     """Whether it rests on one that you cannot read now. Its content then says only that."""
     sent_to_team: bool
+    handled: bool
+    """Whether staff have dealt with what was sent"""
     reply: TeamReplyShape | None
     """What staff replied to its question or report"""
     rating: RatingShape | None
@@ -172,7 +174,8 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[TurnShape]
             unsupported=unsupported_in(turn.content, turn.doubts),
             assistant=(turn.assistant_id or DEFAULT_ASSISTANT_ID) if turn.mode else None,
             sent_to_team=turn.parent_id in sent,
-            reply=sent.get(turn.parent_id),
+            handled=turn.parent_id in sent and sent[turn.parent_id].handled,
+            reply=getattr(sent.get(turn.parent_id), "reply", None),
             rating=getattr(turn, "rating", None),
             sources=_describe_sources(sources[turn.pk]),
             memories=memories[turn.pk],

@@ -66,11 +66,11 @@ def find_sent(user: User, conversation_id: UUID, answer_id: UUID) -> SentQuestio
     return sent
 
 
-def sent_to_team(turns: Sequence[Turn]) -> dict[UUID | None, TeamReply | None]:
-    """Which of the questions that these turns answer are with the team, and any reply to each."""
+def sent_to_team(turns: Sequence[Turn]) -> dict[UUID | None, SentQuestion]:
+    """Which of the questions that these turns answer are with the team, each with any reply."""
     questions = [turn.parent_id for turn in turns if turn.role == Turn.Role.ASSISTANT]
     sent = SentQuestion.objects.filter(question__in=questions).select_related("reply")
-    return {each.question_id: getattr(each, "reply", None) for each in sent}
+    return {each.question_id: each for each in sent}
 
 
 def unseen_replies(user: User) -> QuerySet[TeamReply]:
@@ -79,7 +79,7 @@ def unseen_replies(user: User) -> QuerySet[TeamReply]:
 
 def sent_questions() -> QuerySet[SentQuestion]:
     """In no order within a day, since that could tell who asked."""
-    sent = SentQuestion.objects.select_related("question", "report__document", "reply")
+    sent = SentQuestion.objects.select_related("question", "answer", "report__document", "reply")
     return sent.order_by("-created_at__date", "id")
 
 
@@ -108,6 +108,8 @@ def mark_handled(sent_ids: Collection[UUID], handled: bool, actor: User) -> None
     for pk in sent_ids:
         if SentQuestion.objects.filter(pk=pk, handled=not handled).update(handled=handled):
             record("question.handled" if handled else "question.reopened", actor.pk, pk)
+            chat = SentQuestion.objects.values_list("answer__conversation", flat=True).get(pk=pk)
+            notify_on_commit(conversation_group(chat), "branch.changed")
 
 
 @transaction.atomic

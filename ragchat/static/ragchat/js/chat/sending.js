@@ -9,6 +9,7 @@ import { conversationApi, currentId } from "../shell/addresses.js";
 
 const OFFER = ["Send this to the team", "Staff will see this one question, without your name."];
 const SENT = ["Take it back", "Sent to staff, without your name. A reply will appear here."];
+const HANDLED = ["Take it back", "The team has dealt with this. Try asking again."];
 const REPLIED = ["Take it back", ""];
 
 export class Sending {
@@ -27,7 +28,7 @@ export class Sending {
     const canSend = turn.declined && turn.mode !== "clarifying";
     this.#part(".sending").hidden = !turn.sent_to_team && !canSend;
     this.#part("[data-report]").hidden = turn.sent_to_team || turn.withheld || !turn.parent;
-    [button.textContent, note.textContent] = turn.reply ? REPLIED : turn.sent_to_team ? SENT : OFFER;
+    [button.textContent, note.textContent] = turn.reply ? REPLIED : turn.handled ? HANDLED : turn.sent_to_team ? SENT : OFFER;
     button.ariaDescription = note.textContent;
     const [lead, text] = this.#part(".team-reply").children;
     this.#part(".team-reply").hidden = !turn.reply;
@@ -41,6 +42,8 @@ export class Sending {
       const action = () => this.#takeBack(url);
       return confirmAction({ title: "Take it back?", text: "The reply goes with it.", label: "Take it back", action });
     }
+    const isFollowUp = this.#answer !== document.querySelector(".answer");
+    if (isFollowUp && !this.#turn.sent_to_team) return this.#reword();
     try {
       if (this.#turn.sent_to_team) return await this.#takeBack(url);
       await request("POST", url);
@@ -48,6 +51,20 @@ export class Sending {
     } catch (error) {
       toast(error.message);
     }
+  }
+
+  /** Staff do not see the messages that gave a follow-up its subject. */
+  async #reword() {
+    const [dialog, url] = [byId("reword-dialog"), this.#url("report")];
+    const { question } = dialog.querySelector("form").elements;
+    question.value = this.#question;
+    const wasSent = await runDialog(dialog, () => request("POST", url, { question: question.value }));
+    question.value = "";
+    if (wasSent) this.#settle(true);
+  }
+
+  get #question() {
+    return byId(`turn-${this.#turn.parent}`)?.querySelector("p").textContent ?? "";
   }
 
   async #takeBack(url) {
@@ -61,11 +78,11 @@ export class Sending {
   async #report() {
     const [dialog, url] = [byId("report-dialog"), this.#url("report")];
     const form = dialog.querySelector("form");
-    const { parent, content, sources } = this.#turn;
+    const { content, sources } = this.#turn;
     const cited = new Map(sources.filter((s) => s.cited && s.document_id).map((s) => [s.document_id, s.filename]));
     const options = [...cited].map(([id, name]) => new Option(name, id));
     form.elements.document.replaceChildren(...options, new Option("Name none", ""));
-    form.elements.question.value = byId(`turn-${parent}`)?.querySelector("p").textContent ?? "";
+    form.elements.question.value = this.#question;
     form.elements.answer.value = content;
     const send = () => {
       const words = Object.fromEntries(new FormData(form));
@@ -80,7 +97,7 @@ export class Sending {
   }
 
   #settle(isSent) {
-    this.show(Object.assign(this.#turn, { sent_to_team: isSent, reply: null }));
+    this.show(Object.assign(this.#turn, { sent_to_team: isSent, handled: false, reply: null }));
     announce(isSent ? "Sent to the team." : "Taken back.");
   }
 
