@@ -8,7 +8,7 @@ from uuid import UUID
 
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Step
 from conversations.history.checking.doubts import unsupported_in
-from conversations.history.markdown import render_answer
+from conversations.history.markdown import as_plain, render_answer
 from conversations.history.sources import readable_sources
 from conversations.memory.facts.timeline import KnownFact, Status, all_facts
 from conversations.memory.recall.recollection import memories_used
@@ -162,7 +162,7 @@ def describe_turn(turn: Turn, html: bool = False) -> TurnShape:
 def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[TurnShape]:
     """Turns of one person, from `turns_among` or `load_answer`."""
     sources, sent = readable_sources(turns), sent_to_team(turns)
-    memories, steps = _memories_used(turns), steps_of(turns)
+    memories, steps = _memories_used(turns, html), steps_of(turns)
     described = []
     for turn in turns:
         is_answer = turn.role == Turn.Role.ASSISTANT
@@ -227,7 +227,7 @@ def _describe_sources(sources: list[Source]) -> list[SourceShape]:
     return [SourceShape.of(source, passage=source.passage_id) for source in sources]
 
 
-def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[UsedMemoryShape]]:
+def _memories_used(turns: Sequence[Turn], for_page: bool) -> dict[UUID, list[UsedMemoryShape]]:
     described = defaultdict(list)
     for used, origin in memories_used([turn for turn in turns if not turn.withheld]):
         memory = used.fact or origin
@@ -235,7 +235,7 @@ def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[UsedMemoryShape]]:
         shape = UsedMemoryShape(
             kind="fact" if used.fact else "turn",
             id=memory.pk,
-            text=memory.content if isinstance(memory, Turn) else memory.text,
+            text=_words_of(memory, for_page) if isinstance(memory, Turn) else memory.text,
             said_at=(origin or memory).created_at,
             why=used.why.split(),
             used=used.used,
@@ -244,3 +244,8 @@ def _memories_used(turns: Sequence[Turn]) -> dict[UUID, list[UsedMemoryShape]]:
         )
         described[used.answer_id].append(shape)
     return described
+
+
+def _words_of(turn: Turn, for_page: bool) -> str:
+    """A page shows them as a snippet, where an answer's Markdown would be stray marks."""
+    return as_plain(turn.content) if for_page and turn.role == Turn.Role.ASSISTANT else turn.content

@@ -24,7 +24,13 @@ def check_password(request: HttpRequest, username: str, password: str) -> User:
     # Counted before the check, so that attempts made all at once are counted too.
     spend(_FAILURES_FOR_A_NAME, _FAILURES, name)
     spend(_FAILURES_FROM_AN_ADDRESS, _FAILURES, address)
-    user = auth.authenticate(request, username=username, password=password)
+    # One hash either way, and only whoever knows the password is told.
+    user: object = None
+    if barred := User.objects.filter(username__iexact=username, is_active=False).first():
+        if barred.check_password(password):
+            raise Refusal("This account has been deactivated. Ask an admin.")
+    else:
+        user = auth.authenticate(request, username=username, password=password)
     if not isinstance(user, User):
         raise Refusal("That username and password do not match.")
     refund(_FAILURES, name)

@@ -163,4 +163,10 @@ def _problems(errors: object, field: str = "") -> Iterator[str]:
         for inner in errors:
             yield from _problems(inner, field)
     else:
-        yield f"{field}: {errors}" if field else str(errors)
+        yield _naming(field, str(errors)) if field else str(errors)
+
+
+def _naming(field: str, problem: str) -> str:
+    """Pages show these to people, so the field's name goes into the sentence where it can."""
+    named = problem.replace("This field", f"The {field}").replace("this field", f"the {field}")
+    return named if named != problem else f"{field}: {problem}"

@@ -107,4 +107,5 @@ def test_a_deactivated_person_is_out_and_cannot_come_back(browse, user, make_use
     browser = browse(user)
     change_access(user, "member", False, make_user("admin"))
     assert not is_signed_in(browser)
-    assert "do not match" in sign_in(browser, user.username).text
+    assert "has been deactivated" in sign_in(browser, user.username).text
+    assert "do not match" in sign_in(browser, user.username, "a wrong guess").text

@@ -22,6 +22,7 @@ from ragchat.base.text import clean_line
 MOST_STARTERS = 6
 MAX_INSTRUCTIONS_LENGTH = 8000
 MOST_TOOLS = 30
+_PLAIN_NAME = "Use only the letters a to z, digits, hyphens and underscores."
 
 
 def _text_box(help_text: str, rows: int = 3) -> forms.CharField:
@@ -62,6 +63,12 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
         labels = {
             "slug": "Name for programs",
             "general_knowledge": "May answer from general knowledge, labelled so",
+        }
+        error_messages = {
+            "slug": {
+                "invalid": _PLAIN_NAME,
+                "unique": "Another assistant already has this name for programs.",
+            }
         }
         help_texts = {
             "slug": "The model that an OpenAI client asks for.",
@@ -104,6 +111,9 @@ class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
         widget=forms.PasswordInput({"autocomplete": "off"}),
         help_text="Stored encrypted. Left empty, the old one is kept, unless the address changes.",
     )
+
+    class Meta:
+        error_messages = {"name": {"invalid": _PLAIN_NAME}}
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -152,7 +162,7 @@ class AssistantAdmin(_Audited):
     introduction = "People choose among these in the chat. All share their history and memory."
     allows = ("add", "change", "delete")
     form = AssistantForm
-    list_display = ["name", "slug", "description", "searches"]
+    list_display = ["name", "name_for_programs", "description", "searches"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return [
@@ -160,6 +170,9 @@ class AssistantAdmin(_Audited):
             *(["searches_all"] if obj and obj.is_narrowed else []),
             *("general_knowledge", "tools", "model", "rewrite_prompt"),
         ]
+
+    def name_for_programs(self, assistant: Assistant) -> str:
+        return assistant.slug
 
     def searches(self, assistant: Assistant) -> str:
         names = assistant.collections.order_by("name").values_list("name", flat=True)
@@ -184,7 +197,7 @@ class ServerAdmin(_Audited):
     allows = ("add", "change", "delete")
     form = ServerForm
     fields = ["name", "url", "token"]
-    list_display = ["name", "url", "tool_count"]
+    list_display = ["name", "address", "tool_count"]
     ordering = ["name"]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
@@ -193,6 +206,9 @@ class ServerAdmin(_Audited):
         store_tools(obj, form.offered, has_moved="url" in form.changed_data)
         super().save_model(request, obj, form, change)
         note(Tool, *obj.tools.values_list("pk", flat=True))
+
+    def address(self, server: ToolServer) -> str:
+        return server.url
 
     @admin.display(description="Tools")
     def tool_count(self, server: ToolServer) -> int:

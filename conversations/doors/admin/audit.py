@@ -25,6 +25,7 @@ from ragchat.base.errors import Refusal
 from ragchat.base.spreadsheets import UTF8_MARK, as_text, csv_of
 
 _ENTRIES = 50
+_SHORT_ID = 8
 BATCH = 400
 _COLUMNS = "number at action actor_id actor subject_id subject details seal"
 
@@ -49,13 +50,17 @@ class AuditFilter(forms.Form):
     since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
 
-    def clean_person(self) -> UUID | None:
+    def clean_person(self) -> tuple[UUID, UUID] | None:
+        """The range of ids that it can mean, since the log shows only how an id begins."""
         if not (text := self.cleaned_data["person"]):
             return None
         if named := User.objects.filter(username__iexact=text).first():
-            return named.pk
+            return named.pk, named.pk
+        digits = text.replace("-", "")
         try:
-            return UUID(text)
+            if len(digits) < _SHORT_ID:
+                raise ValueError
+            return UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
         except ValueError:
             raise forms.ValidationError("Nobody has that name. Find the erased by id.") from None
 
@@ -65,8 +70,8 @@ class AuditFilter(forms.Form):
         chosen, entries = self.cleaned_data, shown_entries()
         if chosen["action"]:
             entries = entries.filter(action=chosen["action"])
-        if chosen["person"]:
-            entries = entries.filter(Q(actor_id=chosen["person"]) | Q(subject_id=chosen["person"]))
+        if ids := chosen["person"]:
+            entries = entries.filter(Q(actor_id__range=ids) | Q(subject_id__range=ids))
         if chosen["since"]:
             entries = entries.filter(at__date__gte=chosen["since"])
         if chosen["until"]:
