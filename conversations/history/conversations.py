@@ -90,14 +90,13 @@ def title_from(question: str) -> str:
     return line[:_MADE_TITLE_LENGTH].rsplit(" ", 1)[0].rstrip(",;:") + "…"
 
 
-def follow_title(conversation_id: UUID, first_id: UUID) -> None:
+def follow_title(conversation_id: UUID) -> None:
     """Names it after the first question of the branch that is shown, unless it was renamed."""
-    conversation = Conversation.objects.filter(pk=conversation_id).first()
-    if not conversation or first_id == conversation.titled_from_id:
-        return
+    conversation = Conversation.objects.get(pk=conversation_id)
     if conversation.title and not conversation.titled_from_id:
         return
-    if first := conversation.turns.filter(pk=first_id, role=Turn.Role.USER).first():
+    shown = conversation.turns.filter(off_branch=False, role=Turn.Role.USER)
+    if first := shown.order_by("number").first():
         conversation.title, conversation.titled_from = title_from(first.content), first
         conversation.save(update_fields=["title", "titled_from"])
 

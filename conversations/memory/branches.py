@@ -52,10 +52,10 @@ class _Tree:
         while head:
             branch.add(head)
             first, head = head, self._parents[head]
-        if first and first not in self._shown:
-            follow_title(self._conversation_id, first)
         self._mark(list(self._shown - branch), off_branch=True)
         self._mark(list(branch - self._shown), off_branch=False)
+        if first and first not in self._shown:
+            follow_title(self._conversation_id)
         if branch != self._shown:
             self._renew_summary(has_grown=not branch <= self._shown)
 

@@ -1,5 +1,4 @@
 import io
-import re
 from datetime import timedelta
 
 import pytest
@@ -11,6 +10,7 @@ from conversations.governance.retention import organisation_retention
 from conversations.governance.wording import current_wording
 from conversations.models import Conversation
 from ragchat.audit.models import AuditEntry
+from tests.support.browsing import hidden_fields
 from tests.support.clients import expect
 from tests.support.jobs import sweep
 
@@ -67,9 +67,7 @@ def test_a_dry_run_shows_what_a_run_then_erases(office, subject):
     assert office.post("/admin/retention/", DEFAULTS | {"conversations": 29_000}).status_code == 302
     assert organisation_retention().conversations == 29_000
 
-    shown = dict(
-        re.findall(r'name="(was-\w+)" value="(\w+)"', office.get("/admin/retention/").text)
-    )
+    shown = hidden_fields(office.get("/admin/retention/"), "was-")
     untouched = shown | {name[4:]: days for name, days in shown.items() if days != "None"}
     dry = office.post("/admin/retention/", untouched | {"dry-run": ""}).url
     gone = "<dt>Conversations</dt><dd>1</dd>"

@@ -25,3 +25,7 @@ def signed_in(server, user):
 def cookie_headers(browser, origin=None):
     cookie = f"ragchat_session={browser.cookies['ragchat_session']}"
     return {"Cookie": cookie, "Origin": origin or str(browser.base_url).rstrip("/")}
+
+
+def hidden_fields(response, prefix):
+    return dict(re.findall(rf'type="hidden" name="({prefix}[\w-]*)" value="(.*?)"', response.text))

@@ -22,26 +22,28 @@ from ragchat.audit.models import AuditEntry
 # Kept receipts name these by their codes.
 _REMARKS = {
     "held": (
-        "A legal hold is in place. This is no longer shown or used, but a sealed copy is kept, and is "
-        "erased when the hold ends."
+        "A legal hold is in place. This is no longer shown or used, but a sealed copy is kept, "
+        "and is erased when the hold ends."
     ),
     "postgresql": (
-        "PostgreSQL keeps deleted rows until it vacuums and reuses their space, and its write-ahead "
-        "log until that is recycled."
+        "PostgreSQL keeps deleted rows until it vacuums and reuses their space, and its write-"
+        "ahead log until that is recycled."
     ),
     "sqlite": "The deleted bytes were overwritten, and the write-ahead log was emptied.",
     "sqlite_busy": (
         "A reader, such as a backup, is still using the write-ahead log. It is emptied soon after."
     ),
     "sqlite_large": (
-        "The deleted rows were overwritten. A stale copy can remain in unused space until the database "
-        "file is rebuilt, within a day."
+        "The deleted rows were overwritten. A stale copy can remain in unused space until the "
+        "database file is rebuilt, within a day."
     ),
     "files_left": (
-        "The file storage still holds the file, or earlier versions of it: it was not available, or "
-        "refused to list or delete them. It is asked again until they are gone."
+        "The file storage still holds the file, or earlier versions of it: it was not available, "
+        "or refused to list or delete them. It is asked again until they are gone."
     ),
-    "versions_unseen": "If the file storage keeps versions or deleted files, it still holds this one.",
+    "versions_unseen": (
+        "If the file storage keeps versions or deleted files, it still holds this one."
+    ),
     "key_gone": "The key that encrypted everything said from this account is destroyed.",
     "backups": "Earlier backups still hold a copy, which is erased again if one is restored.",
 }
@@ -71,7 +73,7 @@ def preview_of(erasure: Erasure) -> Receipt:
         None,
         held,
         tuple(removal.redactions.values()),
-        note=_REMARKS["held"] * held,
+        note=note,
     )
 
 

@@ -17,6 +17,7 @@ from conversations.governance.erasure.redaction import Redactor
 from conversations.governance.erasure.removal import Removal, outside
 from conversations.governance.erasure.repeats import Erased
 from conversations.governance.erasure.sources import erase_attachment, erase_attachments_in
+from conversations.history.conversations import follow_title
 from conversations.history.tree import branch_ids
 from conversations.memory.branches import show_branch_through
 from conversations.memory.models import PROGRESS, Fact, FactSource, UsedMemory
@@ -51,6 +52,8 @@ def erase_turn(removal: Removal, turn_id: UUID) -> None:
     _delete(removal, turn.owner_id, going, going)
     if not removal.is_preview and lost_its_head:  # or no arrow would lead to the other versions
         show_branch_through(conversation_id, turn.owner_id, turn.parent_id)
+    elif not removal.is_preview and turn.parent_id is None:
+        follow_title(conversation_id)
 
 
 def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool = True) -> None:

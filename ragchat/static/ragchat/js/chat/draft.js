@@ -10,7 +10,6 @@ const box = byId("question");
 const chatHere = () => currentId() ?? location.pathname + location.search;
 let chat = null;
 let lasting = false;
-let isSignedOut = false;
 
 export function showDraft() {
   chat = chatHere();
@@ -27,14 +26,10 @@ export function moveDraft() {
 function keep() {
   // A question may be handed back to the chat that is being left, after the address has changed.
   if (chat === chatHere()) lasting = !mayBeTemporary();
-  keepDraft(chat, box.value, lasting && !isSignedOut);
+  keepDraft(chat, box.value, lasting);
 }
 
 box.addEventListener("input", keep);
 byId("temporary-toggle").addEventListener("click", moveDraft);
 document.addEventListener("conversations-shown", () => chat && keep());
 document.addEventListener("conversation-cleared", ({ detail: id }) => id === chat && setText(""));
-document.addEventListener("signed-out", () => {
-  isSignedOut = true;
-  keep();
-});

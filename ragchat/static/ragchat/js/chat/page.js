@@ -68,11 +68,11 @@ function leaveDeleted() {
   refreshConversations();
 }
 
-function open(id, isSignedOut = false) {
+function open(id) {
   conversation?.close();
   attachments?.close();
   forgetNotes();
-  if (!isSignedOut) showDraft();
+  showDraft();
   const opened = (conversation = new Conversation(id, byId("main").dataset, view));
   attachments = new Attachments({ api: () => opened.id && conversationApi(opened.id), focus: focusComposer });
   draw();
@@ -202,7 +202,8 @@ document.addEventListener("project-deleted", ({ detail: id }) => {
 
 // What was said leaves the screen, since the next person at it may be someone else.
 document.addEventListener("signed-out", () => {
-  if (conversation.id) open(null, true);
+  if (conversation.id) open(null);
+  setText("");
 });
 
 byId("question").addEventListener("input", stopWaiting);

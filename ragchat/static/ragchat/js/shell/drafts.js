@@ -10,12 +10,13 @@ const DRAFTS = `${UNSENT}drafts`;
 const { signIn } = byId("history").dataset;
 // By a conversation's id, or by the address of a chat that does not exist yet.
 const drafts = new Map();
+let isSignedOut = false;
 
 export const draftOf = (chat) => drafts.get(chat)?.text ?? "";
 
 /** A browser may write its storage to disk, so only a draft that is `lasting` goes there. */
 export function keepDraft(chat, text, lasting) {
-  if (text) drafts.set(chat, { text, lasting });
+  if (text && !isSignedOut) drafts.set(chat, { text, lasting });
   else drafts.delete(chat);
   const stored = [...drafts].filter(([, draft]) => draft.lasting);
   withStorage((storage) => {
@@ -43,6 +44,7 @@ for (const name of ["conversation-cleared", "conversation-deleted"]) {
 }
 
 document.addEventListener("signed-out", () => {
+  isSignedOut = true;
   drafts.clear();
   forgetUnsent();
 });
