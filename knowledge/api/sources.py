@@ -20,6 +20,7 @@ from knowledge.sources.websites import MOST_DEPTH, MOST_PAGES
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Group, Role, User
 from ragchat.accounts.page_fields import Words, ids_in
+from ragchat.accounts.posted_forms import CHANGED_MEANWHILE, is_stale
 from ragchat.base.errors import Refusal
 
 SCHEDULES = {15: "Every 15 minutes", 60: "Every hour", 1440: "Every day", 0: "Only when asked"}
@@ -110,6 +111,8 @@ def one(request: HttpRequest, user: User, feed_id: UUID) -> HttpResponse:
     form = (_CHANGE[feed.kind] if user.is_admin else ScheduleForm)(
         request.POST or None, initial=initial
     )
+    if is_stale(request, feed.pk):
+        form.add_error(None, CHANGED_MEANWHILE)
     if _submitted(form, lambda given: feeds.change_feed(feed, user, **given)):
         messages.success(request, "Saved.")
         return redirect("source", feed.pk)
@@ -150,6 +153,8 @@ def act(request: HttpRequest, user: User, feed_id: UUID) -> HttpResponse:
                 feeds.agree_to_removal(feed, user)
             case "let in", _ if given.get("file", "").isdecimal():
                 feeds.let_in(feed, int(given["file"][:18]), user)
+            case "review", _ if is_stale(request, feed.collection_id):
+                raise Refusal(CHANGED_MEANWHILE)
             case "review", "everyone":
                 feeds.choose_readers(feed, None, user)
             case "review", "groups":

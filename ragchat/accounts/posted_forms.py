@@ -1,4 +1,4 @@
-"""A form acts once however often it is sent, and a stale one saves only what was changed in it.
+"""A form acts once however often it is sent, and a stale one undoes nobody's change.
 
 Django masks the CSRF token afresh for each page, so the same body twice is the same form twice.
 """
@@ -6,6 +6,7 @@ Django masks the CSRF token afresh for each page, so the same body twice is the 
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from django.contrib import messages
@@ -14,9 +15,14 @@ from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.utils.crypto import salted_hmac
 from redis import RedisError
 
+from ragchat.audit.models import AuditEntry
 from ragchat.base.errors import Conflict
 from ragchat.base.threads import release_connection
 
+CHANGED_MEANWHILE = (
+    "This was changed after you opened it, so nothing was saved. Open it again to see the change, "
+    "or send this again to replace it."
+)
 _UNDER_WAY = ""
 _UNDER_WAY_SECONDS = 600  # in case the process dies
 _DONE_SECONDS = 7 * 86400
@@ -72,3 +78,13 @@ def only_changed(request: HttpRequest, values: Mapping[str, Any]) -> dict[str, A
         for name, value in values.items()
         if request.POST.get(f"was-{name}") != str(value)
     }
+
+
+def is_stale(request: HttpRequest, subject_id: Any) -> bool:
+    """Whether somebody has acted on it since the time in templates/parts/shown_at.html."""
+    try:
+        shown_at = datetime.fromisoformat(request.POST.get("shown-at", ""))
+    except ValueError:
+        return False
+    since = AuditEntry.objects.filter(subject_id=subject_id, at__gt=shown_at)
+    return since.exclude(actor_id=None).exists()

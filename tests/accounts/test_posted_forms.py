@@ -10,6 +10,7 @@ from django.db import connection
 from conversations.assistants.models import Assistant
 from conversations.governance.retention import organisation_retention, set_retention
 from conversations.models import Conversation
+from knowledge.models import VerifiedAnswer
 from ragchat.accounts import posted_forms, tokens
 from ragchat.accounts.models import ApiToken, Group, Invitation
 from ragchat.accounts.users import change_access
@@ -42,6 +43,7 @@ def test_a_form_that_was_refused_can_be_sent_again(office):
     assert [office.post("/people/", form).status_code for _ in range(2)] == [200, 200]
 
 
+@pytest.mark.both_profiles
 def test_a_second_click_waits_for_the_first(browse, admin, monkeypatch):
     first, second = browse(admin), browse(admin)
     form = hidden_fields(first.get("/account/"), "csrf") | {"name": "Backups"}
@@ -97,6 +99,16 @@ def test_a_stale_assistant_is_replaced_only_on_purpose(office):
     assert "changed after you opened it" in refused.text and 'value="Mine"' in refused.text
     assert Assistant.objects.get(pk=assistant.pk).name == "Theirs"
     assert office.post(address, hidden_fields(refused, "shown-at") | mine).status_code == 302
+
+
+def test_so_is_a_stale_verified_answer(office):
+    words = {"question": "When do we open?", "answer": "At nine."}
+    office.post("/verified/new/", words)
+    address = f"/verified/{VerifiedAnswer.objects.get().pk}/"
+    shown = hidden_fields(office.get(address), "shown-at")
+    assert office.post(address, shown | words | {"answer": "At ten."}).status_code == 302
+    assert "changed after you opened it" in office.post(address, shown | words).text
+    assert VerifiedAnswer.objects.get().answer == "At ten."
 
 
 def test_a_dry_run_previews_the_days_that_were_typed(browse, admin, member, pass_time):

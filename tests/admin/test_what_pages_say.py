@@ -1,8 +1,11 @@
+import pytest
+
 from conversations.governance.access_reasons import start_look
 from conversations.governance.wording import publish_wording
 from tests.support.clients import expect
 
 
+@pytest.mark.both_profiles
 def test_the_audit_log_is_filtered_by_the_short_id_that_it_shows(office, member):
     gone, other = member.start(), member.start()
     for chat in (gone, other):

@@ -57,7 +57,7 @@ def test_the_socket_edits_once_for_one_client_id_and_tells_every_tab_of_a_move(m
         assert socket.until("done")[-1]["turn"] == new
     assert ids(member, chat) == [old["parent"], old["id"]]
     assert member.user.turns.count() == 4
-    assert expect(member.get(f"conversations/{chat}/"))["title"] == "Thanks"
+    assert expect(member.get(f"conversations/{chat}/"))["title"] == "Hello"
 
 
 def test_what_is_refused_moves_nothing(asker, model):

@@ -1,30 +1,16 @@
 """What every ModelAdmin here starts from."""
 
-from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import ValidationError
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import URLPattern
 
-from ragchat.audit.models import AuditEntry
+from ragchat.accounts.posted_forms import CHANGED_MEANWHILE, is_stale
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_text
-
-_CHANGED_MEANWHILE = (
-    "This was changed after you opened it, so nothing was saved. Open it again to see the change, "
-    "or press Save again to replace it with what is here."
-)
-
-
-def _has_changed_since_shown(request: HttpRequest, row: Model) -> bool:
-    try:
-        shown_at = datetime.fromisoformat(request.POST.get("shown-at", ""))
-    except ValueError:
-        return False
-    return AuditEntry.objects.filter(subject_id=row.pk, at__gt=shown_at).exists()
 
 
 class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -67,11 +53,11 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **options: Any) -> Any:
         form: Any = super().get_form(request, obj, *args, **options)
-        if obj is None or not _has_changed_since_shown(request, obj):
+        if obj is None or not is_stale(request, obj.pk):
             return form
 
         def clean(_: object) -> None:
-            raise ValidationError(_CHANGED_MEANWHILE)
+            raise ValidationError(CHANGED_MEANWHILE)
 
         return type(form)(form.__name__, (form,), {"clean": clean})
 

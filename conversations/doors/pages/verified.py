@@ -19,6 +19,7 @@ from knowledge.models import Collection, Document, VerifiedAnswer
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.page_fields import Named, Words
+from ragchat.accounts.posted_forms import CHANGED_MEANWHILE, is_stale
 from ragchat.base.errors import Refusal
 
 _REPLY = "Thank you. We have written a verified answer to this, so please ask again."
@@ -67,6 +68,8 @@ def write(request: HttpRequest, user: User, document_id: UUID | None = None) -> 
     form = VerifyForm(request.POST or None, initial=_initial(old, sent))
     for name in ["keep"] * bool(old) + ["reply"] * (not sent):
         del form.fields[name]
+    if old and is_stale(request, old.pk):
+        form.add_error(None, CHANGED_MEANWHILE)
     if form.is_valid():
         try:
             # One that was reported may have been right, but given for another question.

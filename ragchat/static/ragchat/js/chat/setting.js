@@ -35,8 +35,7 @@ export function showSetting() {
   const project = projectById(projectId);
   byId("main").classList.toggle("temporary", temporary);
   toggle.hidden = Boolean(id);
-  byId("chat-options").hidden = !id;
-  byId("chat-options").dataset.id = id;
+  for (const options of document.querySelectorAll(".chat-options")) [options.hidden, options.dataset.id] = [!id, id];
   toggle.ariaPressed = temporary;
   byId("temporary-mark").hidden = !id || !temporary;
   const limit = byId("limit-mark").querySelector("a");

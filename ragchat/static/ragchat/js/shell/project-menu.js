@@ -16,9 +16,10 @@ function edit({ id, name = "", own_memory = false }) {
   byId("project-name").value = name;
   byId("project-own-memory").checked = own_memory;
   return runDialog(byId("project-dialog"), async () => {
+    const isOwn = byId("project-own-memory").checked;
     const saved = await request(id ? "PATCH" : "POST", id ? `${projectsApi}${id}/` : projectsApi, {
       name: byId("project-name").value,
-      own_memory: byId("project-own-memory").checked,
+      own_memory: id && isOwn === own_memory ? undefined : isOwn, // another tab may have changed it
     });
     if (!id) setProjectOpen(saved.id, true);
   });
