@@ -61,7 +61,7 @@ class ErasureCheck(models.Model):
     """What a receipt adds to its audit entry, which is sealed before the check is made."""
 
     entry = models.OneToOneField(AuditEntry, models.CASCADE, primary_key=True, related_name="found")
-    owner_id = models.UUIDField(null=True, db_index=True)  # as in the entry, it outlives them
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     leftovers = models.JSONField(default=dict)
     remarks = models.JSONField(default=list)  # by their codes
 

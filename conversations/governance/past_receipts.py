@@ -49,7 +49,7 @@ def erasure_entries() -> QuerySet[AuditEntry]:
 
 def erasure_entries_of(user: User) -> QuerySet[AuditEntry]:
     """What was erased of theirs, by anyone, and the documents that they erased."""
-    theirs = ErasureCheck.objects.filter(owner_id=user.pk).values("entry")
+    theirs = ErasureCheck.objects.filter(owner=user).values("entry")
     return erasure_entries().filter(Q(actor_id=user.pk) | Q(pk__in=theirs))
 
 

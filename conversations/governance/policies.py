@@ -216,7 +216,7 @@ POLICIES = {
     ),
     "governance.Erasure": Policy("never: it is work to do", "when it is done", "until done"),
     "governance.ErasureCheck": Policy(
-        "never: its audit entry is", "never: it holds only counts and ids", "as its audit entry"
+        "never: its audit entry is", "its owner, with their account", "as its audit entry"
     ),
     "governance.LedgerMark": _IMPERSONAL,
     "governance.Retention": Policy("whole", "with the account", "until changed", "owner"),

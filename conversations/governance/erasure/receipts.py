@@ -1,9 +1,10 @@
 """What an erasure would do, and afterwards what it did and what a check still found."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import connection
+from django.db import IntegrityError, connection
 from django.utils import timezone
 
 from conversations.governance.erasure.accounts import rows_of
@@ -16,6 +17,7 @@ from conversations.governance.replaced import copies_for_receipt
 from knowledge.ingestion.files import loose_files_of
 from knowledge.ingestion.versions import may_keep_versions_unseen
 from ragchat.accounts.encryption import sealed_start
+from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.audit.models import AuditEntry
 
@@ -107,13 +109,19 @@ def receipt_of(erasure: Erasure, removal: Removal, rows_left: int) -> Receipt:
         leftovers["files"], remarks = files, ["files_left", *remarks]
     elif erasure.kind == Kind.DOCUMENT and may_keep_versions_unseen():
         remarks = ["versions_unseen", *remarks]
-    # A question that is taken back has no entry, and so leaves nothing that names its sender.
-    if entry := AuditEntry.objects.filter(number=erasure.audit_entry or 0).first():
-        found = {"owner_id": erasure.owner_id, "leftovers": leftovers, "remarks": remarks}
-        ErasureCheck.objects.update_or_create(entry=entry, defaults=found)
+    _keep(erasure, leftovers, remarks)
     return Receipt(
         erasure.erased, erasure.audit_entry or None, held, (), leftovers, note_from(remarks)
     )
+
+
+def _keep(erasure: Erasure, leftovers: dict[str, int], remarks: list[str]) -> None:
+    """A question that is taken back has no entry, and so leaves nothing that names its sender."""
+    if entry := AuditEntry.objects.filter(number=erasure.audit_entry or 0).first():
+        owner = User.objects.filter(pk=erasure.owner_id).first() if erasure.owner_id else None
+        found = {"owner": owner, "leftovers": leftovers, "remarks": remarks}
+        with suppress(IntegrityError):  # its owner or its entry has gone this very moment
+            ErasureCheck.objects.update_or_create(entry=entry, defaults=found)
 
 
 def note_from(remarks: list[str]) -> str:
