@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import URLPattern
 
+from ragchat.accounts.posted_forms import CHANGED_MEANWHILE, is_stale
 from ragchat.base.errors import Refusal
 from ragchat.base.text import clean_text
 
@@ -49,6 +50,16 @@ class BaseAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def get_urls(self) -> list[URLPattern]:
         unwanted = ("history", *{"add", "delete"}.difference(self.allows))
         return [url for url in super().get_urls() if url.name and not url.name.endswith(unwanted)]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **options: Any) -> Any:
+        form: Any = super().get_form(request, obj, *args, **options)
+        if obj is None or not is_stale(request, obj.pk):
+            return form
+
+        def clean(_: object) -> None:
+            raise ValidationError(CHANGED_MEANWHILE)
+
+        return type(form)(form.__name__, (form,), {"clean": clean})
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         context = {"title": self.heading, "introduction": self.introduction}

@@ -5,8 +5,10 @@ import { byId } from "../lib/dom.js";
 import "./conversation-menu.js";
 import { refreshConversations } from "./conversation-list.js";
 import "./conversation-search.js";
+import "./drafts.js";
 import "./drawer.js";
 import "./forms.js";
+import "./print.js";
 import "./project-menu.js";
 import "./theme-switch.js";
 
