@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.core.checks import run_checks
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from conversations.doors.admin.charts import Chart, Series, duration, percent, short, whole
@@ -182,7 +183,8 @@ def _charts(period: Period, slots: Sequence[Slot], total: Counter[str]) -> dict[
         ),
         "memories": chart(
             "Memories used",
-            f"{total['memories']:,} in {total['with_memories']:,} answers",
+            f"{total['memories']:,} in {total['with_memories']:,} "
+            f"answer{pluralize(total['with_memories'])}",
             [counted("Facts and past turns", "main", "memories")],
         ),
         "ages": Chart(
@@ -204,7 +206,7 @@ def _charts(period: Period, slots: Sequence[Slot], total: Counter[str]) -> dict[
         ),
         "failures": chart(
             "Chat model failures",
-            f"{total['model_errors']:,} answers were quoted or cut short instead",
+            f"Answers that were quoted or cut short instead: {total['model_errors']:,}",
             [counted("Failures", "bad", "model_errors")],
         ),
     }
