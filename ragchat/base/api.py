@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from itertools import islice
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from django.core.exceptions import RequestDataTooBig, ValidationError
+from django.core.exceptions import RequestDataTooBig
 from django.db.models import Model, QuerySet
 from django.http import Http404
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, WithJsonSchema
 from rest_framework import exceptions, serializers
-from rest_framework.pagination import CursorPagination
 from rest_framework.parsers import BaseParser, JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -19,12 +19,15 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import exception_handler
 
 from ragchat.base.errors import NotFound, RateLimited, Refusal, TooLarge, as_outage
+from ragchat.base.json_limits import read_json
+from ragchat.base.paging import rows_after
 from ragchat.base.text import clean_text
 
 M = TypeVar("M", bound=Model)
 S = TypeVar("S", bound="Shape")
 T = TypeVar("T")
 PAGE_SIZE = 100
+_MOST_PROBLEMS = 20
 _ONE_FILE = "Send one file, as a multipart field named file."
 
 Created = tuple[S, Literal[201]]
@@ -49,14 +52,22 @@ class CleanText(serializers.CharField):
         return text
 
 
+class BoundedJson(JSONParser):
+    def parse(self, stream: Any, media_type: object = None, parser_context: object = None) -> Any:
+        try:
+            return read_json(stream.read())
+        except ValueError as error:
+            raise exceptions.ParseError(f"JSON parse error - {error}") from None
+
+
 # A body or a query. It is parsed only when it is read, so that a route can give its 404 first.
 class Form(serializers.Serializer[Any]):
-    parser: type[BaseParser] = JSONParser
+    parser: type[BaseParser] = BoundedJson
 
     def read(self) -> dict[str, Any]:
         self.initial_data = self.context["given"]()
         if not self.is_valid():
-            raise Refusal(" ".join(_problems(self.errors)))
+            raise Refusal(" ".join(islice(_problems(self.errors), _MOST_PROBLEMS)))
         return dict(self.validated_data)
 
 
@@ -119,14 +130,9 @@ class Pager:
     request: Request
 
     def page(self, rows: QuerySet[M], ordering: str, describe: Callable[[M], S]) -> Page[S]:
-        paginator = CursorPagination()
-        paginator.page_size = PAGE_SIZE
-        paginator.ordering = ordering
-        try:
-            page = paginator.paginate_queryset(rows, self.request) or []
-        except (exceptions.NotFound, ValidationError):
-            raise Refusal("The cursor is not valid. Follow `next` as it was given.") from None
-        return Page(results=[describe(row) for row in page], next=paginator.get_next_link())
+        page, cursor = rows_after(rows, ordering, self.request.GET.get("cursor"), PAGE_SIZE)
+        after = cursor and replace_query_param(self.request.build_absolute_uri(), "cursor", cursor)
+        return Page(results=[describe(row) for row in page], next=after)
 
 
 def page_from(request: Request, items: Sequence[T], start: int) -> tuple[Sequence[T], str | None]:

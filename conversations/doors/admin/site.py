@@ -17,6 +17,7 @@ from conversations.operations import live
 from ragchat.accounts.authentication import View, page_for
 from ragchat.accounts.models import Role, User
 from ragchat.base.errors import Refusal
+from ragchat.base.paging import in_one_order
 
 
 @dataclass(frozen=True)
@@ -98,4 +99,4 @@ def page(
 
 def paged(request: HttpRequest, name: str, rows: Any, size: int = 20) -> "Page[Any]":
     """The page that `?NAME=` asks for. templates/admin/parts/pages.html links to the others."""
-    return Paginator(rows, size).get_page(request.GET.get(name))
+    return Paginator(in_one_order(rows), size).get_page(request.GET.get(name))

@@ -14,6 +14,7 @@ from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.page_fields import Day, Named, ids_in
 from ragchat.base.errors import Refusal
+from ragchat.base.paging import in_one_order
 from ragchat.base.text import clean_line
 
 
@@ -50,7 +51,7 @@ def upkeep(request: HttpRequest, user: User) -> HttpResponse:
         "shown": shown,
         "view": view,
         "name": name,
-        "page": Paginator(found, 50).get_page(request.GET.get("page")),
+        "page": Paginator(in_one_order(found), 50).get_page(request.GET.get("page")),
         "form": form,
         "chosen": chosen,
         "today": timezone.localdate(),

@@ -54,7 +54,7 @@ class VerifyForm(forms.Form):
 
 @page_for(Role.STAFF)
 def listing(request: HttpRequest, user: User) -> HttpResponse:
-    rows = verified_answers().select_related("document__collection").order_by("-verified_at")
+    rows = verified_answers().select_related("document__collection").order_by("-verified_at", "pk")
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     return render(request, "conversations/verified.html", {"page": page})
 

@@ -28,7 +28,7 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
         path = reverse("join", args=[invitations.invite(form.cleaned_data["role"], admin)])
         link = public_link(request, path)
     everyone = User.objects.order_by("username")
-    applicants = Applicant.objects.order_by("refused", "-asked_at")
+    applicants = Applicant.objects.order_by("refused", "-asked_at", "pk")
     context = {
         "form": form,
         "new_link": link,
