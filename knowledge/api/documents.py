@@ -22,6 +22,7 @@ from knowledge.library.sightings import note_sightings
 from knowledge.library.tags import add_tags, checked_tags, set_tags, tag_counts
 from knowledge.library.upkeep import LIFE, possible_owners, set_held, set_life
 from knowledge.models import Collection, Document, Sighting
+from knowledge.parsers import MAX_FILE_BYTES
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.routes import Section
 from ragchat.base.api import PAGE_SIZE, Accepted, CleanText, Form, Page, Pager, Shape, one_of
@@ -164,7 +165,7 @@ def list_documents(user: User, query: FilterForm, pager: Pager) -> Page[Document
     return pager.page(found, "-created_at", partial(_describe, user))
 
 
-@api.route("POST", "documents/", Role.STAFF)
+@api.route("POST", "documents/", Role.STAFF, megabytes=MAX_FILE_BYTES >> 20)
 def add_document(user: User, body: UploadForm) -> Uploaded:
     """Add a file, or replace that of the same name. 200 if it is unchanged."""
     form = body.read()
@@ -209,7 +210,7 @@ def date_documents(user: User, body: BulkForm) -> None:
     set_life(form.pop("ids"), user, **form)
 
 
-@api.route("POST", _ONE + "replace/", Role.STAFF)
+@api.route("POST", _ONE + "replace/", Role.STAFF, megabytes=MAX_FILE_BYTES >> 20)
 def replace_document(user: User, document_id: UUID, body: FileForm) -> Uploaded:
     """Replace a document's file. 200 if it is unchanged."""
     document, form = find_document(user, document_id), body.read()

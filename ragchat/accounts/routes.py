@@ -41,6 +41,7 @@ class Route:
     address: str
     role: Role | None  # the least that it needs; None needs no token
     function: Callable[..., Any]
+    megabytes: int | None  # of its file or its body, if it takes more than Django's limit
 
     @cached_property
     def takes(self) -> dict[str, Any]:
@@ -79,9 +80,17 @@ class Section:
     on_error: Callable[[Exception, dict[str, Any]], Response | None] = describe_error
     routes: list[Route] = field(default_factory=list)
 
-    def route(self, method: str, address: str, role: Role | None = Role.MEMBER) -> Callable[[F], F]:
+    def route(
+        self,
+        method: str,
+        address: str,
+        role: Role | None = Role.MEMBER,
+        megabytes: int | None = None,
+    ) -> Callable[[F], F]:
         def register(function: F) -> F:
-            self.routes.append(Route(self, method, self.prefix + address, role, function))
+            self.routes.append(
+                Route(self, method, self.prefix + address, role, function, megabytes)
+            )
             return function
 
         return register

@@ -24,6 +24,7 @@ class SpoolingHandler(ASGIHandler):
             if message["type"] == "http.disconnect":
                 body.close()
                 raise RequestAborted
+            body = message.get("spool", body)  # `ragchat serve` has spooled it already
             body.write(message.get("body", b""))
             has_more = message.get("more_body", False)
         body.seek(0)

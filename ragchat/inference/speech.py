@@ -14,6 +14,7 @@ Samples = NDArray[np.int16]
 
 RATE = 16_000
 MAX_SECONDS = 300
+MAX_MEGABYTES = 10  # holds that many seconds
 WINDOW = 30 * RATE  # what Whisper hears at once
 
 _FRAME = RATE // 50

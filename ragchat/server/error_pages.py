@@ -6,7 +6,7 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from conversations.doors.completions.errors import error_body
-from ragchat.base.errors import Refusal
+from ragchat.base.errors import Refusal, TooLarge
 
 
 class ShowRefusals(MiddlewareMixin):
@@ -46,10 +46,21 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return _error(request, 500, "Something went wrong", "The server failed. Try again shortly.")
 
 
+def too_large(path: str, megabytes: float) -> HttpResponse:
+    detail = f"The request is too large; the limit here is {megabytes:g} MB."
+    if path.startswith("/api/"):
+        return JsonResponse({"detail": detail, "code": TooLarge.code}, status=413)
+    return _error_at(path, 413, "Too large", detail)
+
+
 def _error(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
-    if request.path_info.startswith("/v1/"):
+    return _error_at(request.path_info, status, title, detail)
+
+
+def _error_at(path: str, status: int, title: str, detail: str) -> HttpResponse:
+    if path.startswith("/v1/"):
         return JsonResponse(error_body(status, detail), status=status)
-    if request.path_info.startswith(("/api/", "/mcp")):
+    if path.startswith(("/api/", "/mcp")):
         return JsonResponse({"detail": detail}, status=status)
     # Without the request, so that the page needs no database.
     page = render_to_string("error.html", {"title": title, "detail": detail})

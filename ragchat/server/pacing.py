@@ -1,7 +1,4 @@
-"""Makes a streamed response wait for a slow client. Daphne alone buffers all of it in memory.
-
-It would also leave a large request on the disk as it is.
-"""
+"""Makes a streamed response wait for a slow client. Daphne alone buffers all of it in memory."""
 
 import asyncio
 from typing import Any
@@ -9,16 +6,7 @@ from typing import Any
 from daphne import http_protocol
 from daphne.server import Server
 
-from ragchat.base.uploads import new_spool
-
-
-class _SpooledRequest(http_protocol.WebRequest):  # type: ignore[misc]
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        # Twisted would parse each upload in memory, on the event loop, and nothing reads that.
-        super().__init__(*args, **kwargs | {"parsePOSTFormSubmission": False})
-
-    def gotLength(self, length: int | None) -> None:
-        self.content = new_spool()
+from ragchat.server.bodies import SpooledRequest
 
 
 class _Valve:
@@ -39,8 +27,14 @@ class _Valve:
 
 class PacedServer(Server):  # type: ignore[misc]
     def run(self) -> None:
-        http_protocol.WebRequest = _SpooledRequest  # Daphne has no option for it
+        http_protocol.WebRequest = SpooledRequest  # Daphne has no option for it
         super().run()
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        queue = super().create_application(protocol, scope)
+        if queue and isinstance(protocol, SpooledRequest):  # Daphne would copy it all into memory
+            queue.put_nowait({"type": "http.request", "spool": protocol.spool, "more_body": True})
+        return queue
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         if not message.get("more_body") or protocol.channel is None or protocol.finished:

@@ -6,7 +6,12 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from conversations.attachments.attaching import add_to_project, attach, move_to_project
+from conversations.attachments.attaching import (
+    MAX_MEGABYTES,
+    add_to_project,
+    attach,
+    move_to_project,
+)
 from conversations.doors.rest.erasure import Erased, Preview, erased
 from conversations.doors.shapes import JobShape
 from conversations.history.conversations import find_conversation
@@ -29,7 +34,7 @@ class AttachmentShape(JobShape):
     """Whether, once ready, it is given to a model that sees"""
 
 
-@api.route("POST", _OF_A_CONVERSATION)
+@api.route("POST", _OF_A_CONVERSATION, megabytes=MAX_MEGABYTES)
 def attach_file(user: User, conversation_id: UUID, body: OneFileForm) -> Accepted[AttachmentShape]:
     """Attach a file, private to this conversation."""
     find_conversation(user, conversation_id)
@@ -65,7 +70,7 @@ def move_attachment(user: User, conversation_id: UUID, attachment_id: UUID) -> A
     return AttachmentShape.of(move_to_project(user, conversation_id, attachment_id))
 
 
-@api.route("POST", _OF_A_PROJECT)
+@api.route("POST", _OF_A_PROJECT, megabytes=MAX_MEGABYTES)
 def add_project_file(user: User, project_id: UUID, body: OneFileForm) -> Accepted[AttachmentShape]:
     """Add a file that every conversation of this project uses."""
     get_object_or_404(user.projects, pk=project_id)

@@ -7,6 +7,7 @@ from conversations.operations.dictation import transcribe
 from ragchat.accounts.models import User
 from ragchat.accounts.routes import Section
 from ragchat.base.api import CleanText, OneFileForm, Shape
+from ragchat.inference.speech import MAX_MEGABYTES
 
 api = Section("Conversations")
 
@@ -24,7 +25,7 @@ class TranscriptShape(Shape):
     """Empty if no speech was heard"""
 
 
-@api.route("POST", "transcriptions/")
+@api.route("POST", "transcriptions/", megabytes=MAX_MEGABYTES)
 def transcribe_recording(user: User, request: Request, body: RecordingForm) -> TranscriptShape:
     """Turn speech into text, and keep neither. Send WAV: 16-bit PCM, one channel, 16,000 Hz."""
     given = body.read()

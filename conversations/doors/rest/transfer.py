@@ -19,6 +19,7 @@ from conversations.memory.state import state_of
 from conversations.models import Import
 from conversations.transfer.export.streaming import export_response
 from conversations.transfer.imports import plain_json
+from conversations.transfer.imports.archive import MAX_MEGABYTES as MAX_EXPORT_MEGABYTES
 from conversations.transfer.imports.archive import Archive, check_size
 from conversations.transfer.imports.jobs import start_import
 from conversations.transfer.imports.json_list import MAX_TOKENS, affordable_length
@@ -168,7 +169,7 @@ def export_me(request: Request, user: User) -> Annotated[StreamingHttpResponse, 
     return export_response(user, user)
 
 
-@api.route("POST", "me/import/")
+@api.route("POST", "me/import/", megabytes=MAX_EXPORT_MEGABYTES)
 def import_export(
     user: User, body: OneFileForm, bring_back: Annotated[bool, "Also import what was deleted here"]
 ) -> tuple[ImportReportShape, Literal[200, 201]] | Accepted[ImportJobShape]:
@@ -205,7 +206,7 @@ def get_import(user: User, import_id: UUID) -> ImportJobShape:
     return _describe(get_object_or_404(user.imports, pk=import_id))
 
 
-@conversations_api.route("POST", "conversations/import/")
+@conversations_api.route("POST", "conversations/import/", megabytes=MAX_MEGABYTES)
 def import_conversations(
     request: Request, user: User, body: TranscriptsForm
 ) -> Created[ImportedShape]:

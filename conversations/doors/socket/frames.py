@@ -1,12 +1,12 @@
 """Reads what a client sends."""
 
-import json
 from typing import Annotated, Literal
 from uuid import UUID
 
 from pydantic import BaseModel, Field, StrictInt, TypeAdapter, ValidationError
 
 from ragchat.base.errors import Refusal
+from ragchat.base.json_limits import read_json
 
 # Our own words, by field: pydantic's can quote what was sent.
 _PROBLEMS: dict[object, str] = {
@@ -66,9 +66,11 @@ _FRAME = TypeAdapter[Frame](Annotated[Frame, Field(discriminator="type")])
 def read_frame(text: str | None) -> Frame:
     try:
         # pydantic's own reader refuses half a surrogate pair, which a question is cleaned of.
-        return _FRAME.validate_python(json.loads(text or ""))
+        return _FRAME.validate_python(read_json(text or ""))
     except ValidationError as error:
         place = error.errors()[0]["loc"]  # the type, and then the field
         raise BadFrame(_PROBLEMS[place[1]] if place else _NO_SUCH_TYPE) from None
-    except (ValueError, RecursionError):
+    except Refusal as refusal:
+        raise BadFrame(refusal.detail) from None
+    except ValueError:
         raise BadFrame("A frame must be JSON, sent as text.") from None
