@@ -23,7 +23,7 @@ _MARKUP = re.compile(
 )
 _LIST_NUMBER = re.compile(r"^([0-9]{1,9})(?=[.)](?:\s|$))")
 _OPENS, _CLOSES = "⸠⸡"  # punctuation, so that the emphasis beside them is read as before
-_DOUBT = re.compile(rf"{_OPENS}(.*?){_CLOSES}(\d+){_CLOSES}", re.DOTALL)
+_DOUBT = re.compile(rf"{_OPENS}([^{_OPENS}{_CLOSES}]*){_CLOSES}(\d+){_CLOSES}")
 DOUBT_MARK = re.compile(rf"{_OPENS}|{_CLOSES}(\d{{1,4}}){_CLOSES}")
 _MATH_TAGS = """math mrow mi mn mo mtext mspace mfrac msqrt mroot msub msup msubsup munder mover
     munderover mmultiscripts mprescripts mtable mtr mtd mstyle mpadded mphantom menclose"""
@@ -150,6 +150,7 @@ def _render_cell(renderer: Any, tokens: Sequence[Token], i: int, *rest: Any) -> 
 _markdown = MarkdownIt(
     "commonmark", {"html": False, "breaks": True, "maxNesting": rules.DEEPEST + 3}
 )
+_markdown.use(rules.limit_labels)
 _markdown.enable(["table", "strikethrough"])
 _markdown.disable("reference")  # "[1]: a source" would vanish, and turn every [1] into a link
 _markdown.block.ruler.at("table", rules.read_table, {"alt": ["paragraph"]})

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from markdown_it import rules_block
+from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 MAX_COLUMNS = 63  # as in Word
 MAX_CELLS = 20_000
 DEEPEST = 40  # a list takes two levels
+MAX_LABEL_STEPS = 50_000  # a link takes about three
 BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 
 # It ends at a space or a quotation mark, and at other scripts' punctuation.
@@ -47,6 +49,20 @@ def read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def read_too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """As text. At its own limit, the parser would drop the rest of the answer."""
     return state.level >= DEEPEST and rules_block.paragraph(state, start, end, silent)
+
+
+def limit_labels(parser: MarkdownIt) -> None:
+    """Each [ looks ahead for its ], over the same text again. Past the limit it is just a [."""
+    skip = parser.inline.skipToken
+
+    def skip_within_limit(state: StateInline) -> None:
+        state.env["label_steps"] = state.env.get("label_steps", 0) + 1
+        if state.env["label_steps"] <= MAX_LABEL_STEPS:
+            skip(state)
+        else:
+            state.env["is_cut"], state.pos = True, state.posMax
+
+    parser.inline.skipToken = skip_within_limit  # type: ignore[method-assign]
 
 
 def break_cells(state: StateCore) -> None:

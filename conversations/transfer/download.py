@@ -9,7 +9,7 @@ from markdown_it.token import Token
 
 from conversations.history.checking.doubts import unsupported_in
 from conversations.history.markdown import as_markdown, parse_answer
-from conversations.history.markdown_rules import BREAK, DEEPEST, read_table
+from conversations.history.markdown_rules import BREAK, DEEPEST, limit_labels, read_table
 from conversations.history.sources import readable_sources
 from conversations.history.tree import branch_ids, turns_among
 from conversations.models import Conversation, Source, Turn
@@ -30,7 +30,7 @@ class _Viewer(MarkdownIt):
 
 
 _OPTIONS = {"maxNesting": DEEPEST + 3}  # it stops looking there
-_VIEWERS = (_Viewer("commonmark", _OPTIONS), _Viewer("commonmark", _OPTIONS))
+_VIEWERS = [_Viewer("commonmark", _OPTIONS).use(limit_labels) for _ in range(2)]
 _VIEWERS[1].block.ruler.at("table", read_table, {"alt": ["paragraph"]})
 _VIEWERS[1].enable("table")
 

@@ -22,7 +22,7 @@ _UNSEEN_TAGS = {"script", "style", "template", "svg", "iframe", "select", "rt", 
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # These are hidden only until the reader clicks.
 _FOLDED = re.compile(r"accordion|collaps|answer|panel|faq|tab-|until-found", re.IGNORECASE)
-_STRIKING_STYLE = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through", re.IGNORECASE)
+_STRIKING_STYLE = re.compile(r"text-decoration[\w-]{0,20}\s*:[^;:]*line-through", re.IGNORECASE)
 _FONT_STYLE = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
 _NAVIGATION_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
 _NAVIGATION_NAME = re.compile(

@@ -9,7 +9,7 @@ _LABELS = {
     **{"RRULE": "Repeats", "EXDATE": "Except", "LOCATION": "Place", "STATUS": "Status"},
     **{"ORGANIZER": "Organiser", "DESCRIPTION": "Details"},
 }
-_FIELD = re.compile(r'^([\w-]+)((?:"[^"\n]*"|[^":\n])*+):(.*)', re.MULTILINE)
+_FIELD = re.compile(r'^([\w-]++)((?:"[^"\n]*"|[^":\n])*+):(.*)', re.MULTILINE)
 _TIME = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z)?)?")
 _ZONE = re.compile(r'TZID="?([^";]+)')
 

@@ -38,7 +38,7 @@ BUILT_IN_FORMATS = {
 }
 
 _TOKEN = re.compile(
-    r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|am/pm|a/p|e[+-]0+|y+|m+|d+|h+|s+|.', re.IGNORECASE
+    r'"[^"]*"|\[[^\[\]]*\]|[\\_*].|general|am/pm|a/p|e[+-]0+|y+|m+|d+|h+|s+|.', re.IGNORECASE
 )
 _DATE_TOKEN = re.compile(r"y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]", re.IGNORECASE)
 _CONDITION = re.compile(r"\[([<>=]+)(-?\d+(?:\.\d+)?)\]")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 # Chinese and Japanese put no spaces between words. Korean does, so Hangul is not listed.
 UNSPACED = re.compile("[\u2e80-\u312f\u31f0-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
 LIST_MARKER = re.compile(
-    r"\s*(?:[•◦▪▫■□●○‣⁃・➢►✓☐]|(?:[-*+–·]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|\[[ xX\d]\])\s)"
+    r"^\s*(?:[•◦▪▫■□●○‣⁃・➢►✓☐]|(?:[-*+–·]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|\[[ xX\d]\])\s)"
 )
 
 _SENTENCE_ENDS = tuple(".!?:…。！？：؟।")

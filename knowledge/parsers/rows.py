@@ -24,7 +24,7 @@ _KINDS = re.compile(
     r"""(?P<year>(?:19|20)\d\d)
       | (?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[\ T].*)? | \d{4}-\d\d)
       | (?P<number>[-+−(]?\W{0,3}\d[\d\s.,:'’]*(?:[eE][-+]?\d+)?\W{0,3})
-      | (?P<address>\S+@\S+\.\w+ | https?://\S+)""",
+      | (?P<address>[^\s@]+@[^\s@]+\.\w+ | https?://\S+)""",
     re.VERBOSE,
 )
 

@@ -107,4 +107,4 @@ def _exported_table(named: str, start: bytes) -> str:
         return "eml"
     if re.match(rb'(?:\[\s*)?\{\s*"[^"]*"\s*:', start):
         return "json_text"
-    return "sheets.delimited" if re.search(rb"[,;\t].*[\r\n]", start) else named
+    return "sheets.delimited" if re.search(rb"[,;\t][^,;\t\n]*[\r\n]", start) else named

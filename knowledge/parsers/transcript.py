@@ -13,7 +13,7 @@ from knowledge.parsers.types import Parsed, Unreadable
 
 _TIMING = re.compile(r"\s*(?:(\d+):)?(\d\d?):(\d\d?)(?:[.,:]\d+)?\s*-+>\s*\d")
 _NOT_SPEECH = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
-_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s++([^<>]*)>")
 _MARKUP = re.compile(r"</?(?:[bciuv]|font|lang|ruby|rt)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}", re.I)
 _NAMED = re.compile(r"(?:>> ?|- )?([^\W\d][^:!?]{0,50}): +(?=\S)")
 _MOST_NAME_WORDS = 5

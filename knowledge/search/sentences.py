@@ -2,7 +2,7 @@
 
 import re
 
-_END = re.compile(r"[.!?؟।]+[\"'”’)\]]*\s+|[。！？]+[」』”]*\s*")
+_END = re.compile(r"(?<![.!?؟।])[.!?؟।]++[\"'”’)\]]*+\s+|[。！？]+[」』”]*\s*")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|e\.g|i\.e|U\.S|U\.K|[ap]\.m|vs?|cf|approx|incl|Mrs?|Ms|Dr|Prof|St|No|Fig|Inc"
     r"|Ltd|Co|Art|Sec|pp?)|^\W*\d{1,3})\.\s+$"

@@ -26,7 +26,7 @@ _UNSPACED = (
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not word characters to `re`
 _WORD = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|[{_INDIC}])+)")
 _CODE = re.compile(r"(?<![a-z0-9])[a-z0-9]{1,20}(?:[-_./][a-z0-9]{1,20}){1,6}", re.IGNORECASE)
-_CODE_TERM = re.compile(r"[a-z]+\d{2,}[a-z0-9]*")
+_CODE_TERM = re.compile(r"[a-z]+\d\d[a-z0-9]*")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,}\b")
 _LETTERS_OR_DIGITS = re.compile(r"[a-z]+|\d+")
 # Accents, Hebrew and Arabic vowel marks, and characters that take no space.

@@ -128,7 +128,7 @@ class _Remote:
     def _safe(self, said: bytes) -> str:
         """Without any value of the configuration, or any address, which can carry a token."""
         line = "".join(said.decode(errors="replace").strip().splitlines()[-1:])
-        line = re.sub(r"^[\d/]+ [\d:]+ (?:\w+ ?: )?", "", re.sub(r"\w+://[^\s\"]+", "…", line))
+        line = re.sub(r"^[\d/]+ [\d:]+ (?:\w+ ?: )?", "", re.sub(r"\b\w+://[^\s\"]+", "…", line))
         for value in _options(self._config.read_text()).values():
             for part in sorted(re.findall(r"[^\s\",]{6,}", value), key=len, reverse=True):
                 line = line.replace(part, "…")

@@ -10,7 +10,7 @@ DECLINED = "[NOT_FOUND]"  # a model begins with this to decline, in whatever lan
 
 # Our own frame, and the markers with which chat templates end one speaker's turn.
 _CONTROL = re.compile(
-    r"<(?=\s*/?\s*(?:sources|memory|summary|result)\b"
+    r"<(?=\s*+/?\s*+(?:sources|memory|summary|result)\b"
     r"|[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=(?:/?INST|NOT_FOUND)\])",
     re.IGNORECASE,
 )

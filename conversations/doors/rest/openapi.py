@@ -138,5 +138,5 @@ class _Untitled(GenerateJsonSchema):
         return False
 
     def normalize_name(self, name: str) -> str:
-        plain = re.sub(r"Page\[(.*)\]", r"\1List", name).replace("Shape", "")
+        plain = re.sub(r"^Page\[(.*)\]", r"\1List", name).replace("Shape", "")
         return super().normalize_name(plain)

@@ -157,8 +157,9 @@ class Redactor:
         passages = " ".join(answer.sources.values_list("text", flat=True))
         own = {*terms_of(passages), *self._other_origins(answer)}
         found = defaultdict(set)
+        in_passages = {erased for erased in shown if erased.is_quoted_in(passages)}
         for part, erased in suspects:
-            is_quoted = erased.is_quoted_in(part) and not erased.is_quoted_in(passages)
+            is_quoted = erased not in in_passages and erased.is_quoted_in(part)
             if is_quoted or erased.is_echoed_by(set(terms_of(without_citations(part))) - own):
                 found[part].add(erased)
         return found

@@ -11,6 +11,7 @@ _FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.DOTALL | re.MULTILINE)
 _LEAD = re.compile(r"[\s|]*(?:(?:[-*+>]|#+|\**\d{1,3}[.)]\**|\**\w+ \d\**:\**)\s+)*")
 _LIST = re.compile(r"(?:\n+(?:[-*+]|\d{1,3}[.)]) .*(?:\n+ .*)*){2,50}")
 CITATIONS = re.compile(rf"(?:{CITATION.pattern}[ ,]*)+")
+_LONGEST_QUOTATION = 2000  # or one that is never closed would be read again for each sentence
 
 
 class Sentence(NamedTuple):
@@ -34,7 +35,8 @@ def sentences_of(answer: str, numbers: Collection[int]) -> Iterator[Sentence]:
                 spans[-1][1], start = start + len(late[0].rstrip(" ,")), start + len(late[0])
             before = prose[spans[-1][0] : start] if spans else ""
             is_open = before.count('"') % 2 or before.count("“") > before.count("”")
-            if is_open and "\n" not in before and "„" not in before:
+            is_near = len(before) < _LONGEST_QUOTATION and "\n" not in before
+            if is_open and is_near and "„" not in before:
                 spans[-1][1] = end
             elif start < end:
                 lead = _LEAD.match(prose, start, end)

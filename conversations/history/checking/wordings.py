@@ -14,9 +14,10 @@ _CODE = re.compile(
     re.ASCII,
 )
 _QUOTATION = re.compile(
-    r"\"([^\"]+)\"|“([^”]+)”|„([^“]+)“|«([^»]+)»|「([^」]+)」|(?<!\w)‘(.+?)’(?!\w)"
+    r"\"([^\"]+)\"|“([^“”]+)”|„([^„“]+)“|«([^«»]+)»|「([^「」]+)」"
+    r"|(?<!\w)‘([^‘\n]+?)’(?!\w)"
 )
-_LEFT_OUT = re.compile(r"…|\.\.\.|\[[^\]]*\]")
+_LEFT_OUT = re.compile(r"…|\.\.\.|\[[^\[\]]*\]")
 _GROUPED_ANYHOW = 8  # digits
 _SPELLINGS = {
     r"(?<=\w\w[iy])s(?=[eai])": "z",

@@ -27,8 +27,8 @@ _LIST = re.compile(
 )
 _INNER_ZIP = re.compile(r"(?:.*/)?conversations[^/]*\.zip", re.IGNORECASE)
 _BESIDE = {
-    LeftOut.PROJECT_FILES: re.compile(r"(?:[^/]+/)?projects(?:/[^/]+)?\.json"),
-    LeftOut.MEMORY_FILES: re.compile(r"(?:[^/]+/)?memories(?:/[^/]+)?\.json"),
+    LeftOut.PROJECT_FILES: re.compile(r"^(?:[^/]+/)?projects(?:/[^/]+)?\.json"),
+    LeftOut.MEMORY_FILES: re.compile(r"^(?:[^/]+/)?memories(?:/[^/]+)?\.json"),
 }
 _A_CHAT = re.compile(rf'"(?:{"|".join(READERS)})"\s*:'.encode())
 _A_MANIFEST = re.compile(rb'"(?:data_files|export_url)"\s*:')

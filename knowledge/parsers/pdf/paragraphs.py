@@ -21,7 +21,7 @@ _Paragraph = list[list[Line]]  # Items or rows, each wrapped over one or more li
 
 _HYPHENATED_PREFIXES = {"half", "non", "self", "well"}
 _WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
-_BROKEN_WORD = re.compile(r"\b([^\W\d]+(?:-[^\W\d]+)*)-\n([^\W\d]+)")
+_BROKEN_WORD = re.compile(r"\b([^\W\d]++(?:-[^\W\d]++){0,9})-\n([^\W\d]+)")
 
 
 class _Break(Enum):
