@@ -6,8 +6,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
+
+from pydantic import TypeAdapter, ValidationError
 
 from ragchat.base.errors import Refusal
 
@@ -49,10 +52,10 @@ def write_manifest(archive: ZipFile, manifest: Manifest) -> None:
 @contextmanager
 def open_backup(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     """Reads all of it first, so that damage is found before anything is changed."""
-    with _reading(path):
+    with reading(path):
         archive = ZipFile(path)
     with archive:
-        with _reading(path):
+        with reading(path):
             manifest = _read_manifest(archive)
             _check_members(archive, manifest)
         yield archive, manifest
@@ -60,7 +63,7 @@ def open_backup(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
 
 def manifest_of(path: Path) -> Manifest | None:
     """None if it is no backup that this release can read."""
-    with suppress(Refusal), _reading(path), ZipFile(path) as archive:
+    with suppress(Refusal), reading(path), ZipFile(path) as archive:
         return _read_manifest(archive)
     return None
 
@@ -72,7 +75,7 @@ def from_a_newer_release(release: str) -> Refusal:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path | str | None) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -83,7 +86,7 @@ def _reading(path: Path) -> Iterator[None]:
         EOFError,
         RuntimeError,  # zipfile's word for an unknown method or a password
         ValueError,
-        KeyError,
+        LookupError,
         TypeError,
         AttributeError,
     ) as error:
@@ -94,8 +97,12 @@ def _read_manifest(archive: ZipFile) -> Manifest:
     fields = json.loads(archive.read(_MANIFEST))
     if fields["format"] > FORMAT:
         raise from_a_newer_release(fields["release"])
-    tables = {label: Table(**table) for label, table in fields["tables"].items()}
-    return Manifest(**fields | {"tables": tables})
+    if datetime.fromisoformat(fields["made_at"]).utcoffset() != timedelta(0):
+        raise ValueError("its manifest has a wrong made_at")
+    try:
+        return TypeAdapter(Manifest).validate_python(fields)
+    except ValidationError as error:
+        raise ValueError(f"its manifest has a wrong {error.errors()[0]['loc'][0]}") from None
 
 
 def _check_members(archive: ZipFile, manifest: Manifest) -> None:

@@ -16,7 +16,7 @@ from ragchat.accounts.models import User
 from ragchat.audit.access import last_gap
 from ragchat.audit.ledger import last_current, read_head
 from ragchat.backup import schema
-from ragchat.backup.archive import Manifest, table_member
+from ragchat.backup.archive import Manifest, reading, table_member
 from ragchat.backup.folders import ledger_is_current, uploads_fault
 from ragchat.backup.uploads import stored_uploads
 
@@ -110,6 +110,6 @@ def _values_here(model: type[Model], column: str) -> set[str]:
 def _values_in(archive: ZipFile, manifest: Manifest, model: type[Model], column: str) -> set[str]:
     if (table := manifest.tables.get(model._meta.label)) is None:
         return set()
-    place = table.columns.index(column)
-    with archive.open(table_member(model._meta.label)) as rows:
+    with reading(archive.filename), archive.open(table_member(model._meta.label)) as rows:
+        place = table.columns.index(column)
         return {json.loads(row)[place] for row in rows}

@@ -10,7 +10,6 @@ from pathlib import Path
 from uuid import UUID, uuid4
 from zipfile import ZipFile
 
-from django.core.exceptions import ValidationError
 from django.db import DatabaseError, connection, transaction
 
 from conversations.governance import replaced
@@ -50,7 +49,7 @@ def load_backup(archive: ZipFile, manifest: Manifest, backup_key: str) -> None:
         with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
             _replace_database(archive, manifest, backup_key, restore_id)
             committing = True  # a commit that seems to fail may have gone through
-    except (OSError, DatabaseError, ValidationError, ValueError, TypeError) as error:
+    except (OSError, DatabaseError, *tables.UNFIT) as error:
         if committing:
             raise Refusal(f"The restore could not be committed: {error}. Run it again.") from None
         raise Refusal(f"Nothing was restored, and the store is as it was: {error}") from None

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 from django.apps.registry import Apps
+from django.core.exceptions import ValidationError
 from django.db import connection
 from django.db.models import BinaryField, ExpressionWrapper, F, Model
 
@@ -18,6 +19,7 @@ from knowledge.fields import VectorField
 from ragchat.backup.archive import Table
 
 _BATCH = 200
+UNFIT = (ValidationError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def stored_models(apps: Apps) -> list[type[Model]]:
@@ -39,7 +41,7 @@ def dump(model: type[Model], file: IO[bytes]) -> Table:
 
 
 def load(model: type[Model], table: Table, file: IO[bytes]) -> None:
-    """Raises ValueError if the file does not fit the table."""
+    """Raises one of `UNFIT` if the file does not fit the table."""
     fields, quote = _fields(model), connection.ops.quote_name
     if set(fields) != set(table.columns):
         raise ValueError(f"the columns of {model._meta.label} are not those of its migrations")
