@@ -77,6 +77,7 @@ def run_web(application: Any, listener: socket.socket, when_ready: Callable[[], 
         # Or a frame over Daphne's size limit would cut the connection without saying why.
         server.ws_factory.failByDrop = False
         gc.freeze()  # or each full collection would stop everybody to walk the loaded code
+        sys.setswitchinterval(0.001)  # behind a busy thread, a turn waits this long at each query
         when_ready()
 
     server = PacedServer(application, [endpoint], ready_callable=ready)
