@@ -19,6 +19,7 @@ import pytest
         ("syncing --files 3", r"again: .* 0 parsed"),
         ("scans --pages 1 --people 2 --idle-seconds 2", r"1 pages: "),
         ("dictation --model openai/whisper-tiny --questions 1 --seconds 0", r"Audio in 0 of"),
+        ("limits --only REST", r"REST, 25 MB +413 "),
         ("languages", r"\nEnglish +8 +[678] "),
     ],
 )

@@ -134,7 +134,7 @@ def _is_units(row: Row, below: Sequence[Row]) -> bool:
         return False
     if any(len(cell) > _LONGEST_UNIT or cell.lower() in _NO_VALUE for cell in row.values()):
         return False
-    units = [_vote(row, column, below) == 1 for column in row]
+    units = [vote == 1 for vote in _votes(row, below)]
     # With no label of its own, it may also have a word over a column of words.
     is_unlabelled = min(row) > min(below[0]) and not has_figures(row)
     return all(units) or (is_unlabelled and sum(units) >= max(2, len(row) - 1))
@@ -254,7 +254,7 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
     cells = list(row.values())
     if len(cells) == 2 and cells[0].endswith((":", "：")) and not cells[1].endswith((":", "：")):
         return False
-    votes = [_vote(row, column, below) for column in row]
+    votes = _votes(row, below)
     if 1 not in votes and not _counts_up(cells[1:]):
         is_labelled = isinstance(cells[0], Bold) and Bold not in map(type, cells[1:])
         is_short = has_figures(row) and any(max(other, default=0) > max(row) for other in below)
@@ -264,7 +264,7 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
 
 
 def is_surely_header(row: Row, below: Sequence[Row]) -> bool:
-    votes = [_vote(row, column, below) for column in row]
+    votes = _votes(row, below)
     return 1 in votes and -1 not in votes
 
 
@@ -272,10 +272,15 @@ def has_figures(row: Row) -> bool:
     return any(_kind(cell) in ("number", "date") for cell in row.values())
 
 
+def _votes(row: Row, below: Sequence[Row]) -> list[int]:
+    others = [other for other in below if other != row]
+    return [_vote(row, column, others) for column in row]
+
+
 def _vote(row: Row, column: int, below: Sequence[Row]) -> int:
     """1 if the cell stands out from its column, -1 if it looks like the rest, or else 0."""
     cell = row[column]
-    values = [other[column] for other in below if column in other and other != row]
+    values = [other[column] for other in below if column in other]
     if not values:
         return 0
     kind, usual = _kind(cell), Counter(map(_kind, values)).most_common(1)[0][0]

@@ -60,7 +60,8 @@ DOCUMENTS = {
     "eml": lambda: (
         (
             b"From: bo@a.example\nDate: 1 Mar 2024 10:00 +0100\nSubject: =?utf-8?q?Fees?=\n"
-            b"Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html\n\n%b\n--b\n"
+            b"Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html\n\n%b\n"
+            b"--b\n"
             b"Content-Type: text/calendar\n\nBEGIN:VEVENT\nDTSTART:20240301T100000Z\n--b--"
         )
         % PAGE.encode()
@@ -115,6 +116,11 @@ def test_a_document(extension):
     for seed in range(ROUNDS // 10):
         data = mangled_within(content, random.Random(seed))
         assert seconds_for(read, data, at_most=5) < 5, seed
+
+
+def test_a_very_wide_table():
+    row = ",".join(["Fee"] * 60_000)
+    assert seconds_for(parse, "a.csv", f"{row}\n{row}\n".encode(), at_most=5) < 5
 
 
 def test_a_frame():
