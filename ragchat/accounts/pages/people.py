@@ -31,7 +31,7 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
         link = public_link(request, path)
         lasts_at(request, reverse("people"))
     everyone = User.objects.order_by("username")
-    applicants = Applicant.objects.order_by("refused", "-asked_at")
+    applicants = Applicant.objects.order_by("refused", "-asked_at", "pk")
     context = {
         "form": form,
         "new_link": link,
