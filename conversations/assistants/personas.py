@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.db.models import Q
+
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Assistant, Tool
 from knowledge.models import Collection, Document
 from knowledge.search.scope import EVERYTHING, Scope
@@ -30,8 +32,12 @@ def find_assistant(assistant_id: UUID | None) -> Assistant:
     return found
 
 
-def all_assistants() -> list[Assistant]:
-    return sorted(Assistant.objects.all(), key=lambda each: not each.is_default)
+def assistants_for(user: User) -> list[Assistant]:
+    """Not those with collections of which the person can read none. The default comes first."""
+    readable = Assistant.objects.filter(collections__in=Collection.objects.visible_to(user))
+    offered = Q(pk=DEFAULT_ASSISTANT_ID) | Q(collections=None) | Q(pk__in=readable)
+    found = Assistant.objects.filter(offered).distinct()
+    return sorted(found, key=lambda each: not each.is_default)
 
 
 def left_with_nothing(collection_id: UUID) -> list[Assistant]:

@@ -43,6 +43,15 @@ def without_citations(answer: str) -> str:
     return _CODE_OR_CITATION.sub(lambda match: match[1] or "", answer)
 
 
+def citation_places(answer: str) -> list[tuple[int, int, int]]:
+    """Each number that is named outside code, with the start and end of its brackets."""
+    return [
+        (int(number), match.start(2) - len("[^" if "^" in match[0] else "["), match.end())
+        for match in _CODE_OR_CITATION.finditer(answer)
+        for number in re.findall(r"\d+", match[2] or "")
+    ]
+
+
 def supporting_sentences(
     answer: str, number: int, passage: str, doubts: Sequence[Sequence[int]] = ()
 ) -> list[str]:

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from conversations.doors.completions.errors import error_body
+from conversations.doors.completions.errors import ONLY_THESE_ROUTES, error_body
 from ragchat.base.errors import Refusal
 
 
@@ -39,6 +39,8 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path_info.startswith("/v1/"):
+        return _error(request, 404, "Not found", ONLY_THESE_ROUTES)
     return _error(request, 404, "Not found", "There is no such thing here, or it is not yours.")
 
 

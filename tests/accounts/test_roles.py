@@ -75,6 +75,7 @@ LEAST_ROLE = {
     "GET v1/models": "member",
     "GET v1/models/ID": "member",
     "POST v1/chat/completions": "member",
+    "POST v1/responses": "member",
     "POST mcp": "member",
     "GET api/v1/status/": "admin",
     "GET api/v1/me/": "member",

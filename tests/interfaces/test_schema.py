@@ -165,6 +165,7 @@ def test_real_replies_are_as_the_schema_says(site):
         "delete_check": None,
         "set_retention": {"facts": 30},
         "complete_chat": {"model": "ragchat", "messages": said},
+        "create_response": {"model": "ragchat", "input": said},
         "erase_fact": None,
     }.items():
         assert send(name, json=body).is_success, name

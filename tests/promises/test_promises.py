@@ -334,6 +334,7 @@ def test_each_of_its_routes_replies_as_its_schema_says(release, past, site, mode
         "set_retention": {"json": {"facts": 30}},
         "import_export": {"files": {"file": ("ada.zip", past.export)}},
         "complete_chat": {"json": {"model": "ragchat", "messages": said}},
+        "create_response": {"json": {"model": "ragchat", "input": said}},
         "erase_me": {"refused": 409},
     }
     order, gone = list(writes), []

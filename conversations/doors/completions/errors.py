@@ -7,6 +7,10 @@ from rest_framework.response import Response
 from ragchat.base.api import Shape, describe_error
 from ragchat.base.errors import NotFound
 
+ONLY_THESE_ROUTES = (
+    "Use GET /v1/models, POST /v1/chat/completions or POST /v1/responses. No other route of "
+    "OpenAI's is served, and no response is kept to be fetched later."
+)
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 _CODES = {401: "invalid_api_key", 429: "rate_limit_exceeded"}
 

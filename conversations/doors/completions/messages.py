@@ -11,6 +11,7 @@ from rest_framework import serializers
 from conversations.answering import replies
 from conversations.answering.declining import is_decline
 from conversations.answering.questions import checked_question
+from conversations.doors.completions.bodies import WithoutInlineFiles
 from conversations.history.citations import without_citations
 from conversations.history.window import MOST_TURNS, PastTurn, Window
 from knowledge.search.query import MAX_QUESTION_LENGTH
@@ -67,6 +68,7 @@ class StreamOptionsForm(Form):
 
 
 class CompletionForm(Form):
+    parser = WithoutInlineFiles
     model = CleanText(help_text="An assistant's name for programs. ragchat always exists.")
     messages = MessageForm(many=True, allow_empty=False)
     stream = serializers.BooleanField(allow_null=True, default=False)
@@ -86,7 +88,7 @@ class Asked:
     window: Window
 
 
-def read_messages(messages: Sequence[dict[str, Any]]) -> Asked:
+def read_messages(messages: Sequence[dict[str, Any]], field: str = "messages") -> Asked:
     every = [(message["role"], message["content"] or Content()) for message in messages]
     said = [
         (role, content)
@@ -94,10 +96,10 @@ def read_messages(messages: Sequence[dict[str, Any]]) -> Asked:
         if role == "user" or (role == "assistant" and content.text.strip())
     ]
     if not said or said[-1][0] != "user":
-        raise Refusal("messages: The last message must be the user's.")
+        raise Refusal(f"{field}: The last message must be the user's.")
     last = said[-1][1]
     if last.has_more_than_text:
-        raise Refusal("messages: Only text can be read, and not an image, a sound or a file.")
+        raise Refusal(f"{field}: Only text can be read, and not an image, a sound or a file.")
     instructions = "\n\n".join(content.text for role, content in every if role in _INSTRUCTING)
     return Asked(
         checked_question(last.text), _bounded(instructions), Window(_latest_turns(said[:-1]))

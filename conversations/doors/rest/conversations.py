@@ -6,7 +6,7 @@ from uuid import UUID
 from rest_framework import serializers
 
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID
-from conversations.assistants.personas import all_assistants, find_assistant, starters_for
+from conversations.assistants.personas import assistants_for, find_assistant, starters_for
 from conversations.doors.rest.erasure import Erased, Preview, erased
 from conversations.doors.shapes import TurnRole
 from conversations.history import conversations
@@ -153,12 +153,12 @@ def search_conversations(user: User, query: SearchForm) -> Page[MatchShape]:
 
 @api.route("GET", "assistants/")
 def list_assistants(user: User) -> Page[AssistantShape]:
-    """List the assistants."""
+    """List the assistants that you are offered."""
     results = [
         AssistantShape.of(
             each, model=each.slug, default=each.is_default, starters=starters_for(user, each)
         )
-        for each in all_assistants()
+        for each in assistants_for(user)
     ]
     return Page(results=results, next=None)
 

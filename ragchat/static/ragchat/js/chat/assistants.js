@@ -8,6 +8,7 @@ import { conversationById, refreshConversations } from "../shell/conversation-li
 
 const assistants = JSON.parse(byId("assistants").textContent);
 const choice = byId("assistant");
+let handedOver;
 
 const byItsId = (id) => assistants.find((each) => each.id === id);
 
@@ -32,8 +33,14 @@ export function startAssistants(ask) {
       .then(refreshConversations);
   });
   document.addEventListener("conversations-shown", () => {
-    choice.value = (byItsId(conversationById(currentId())?.assistant) ?? byItsId(choice.value)).id;
+    const its = conversationById(currentId())?.assistant;
+    choice.value = (byItsId(its) ?? byItsId(choice.value)).id;
     showStarters();
+    // Its assistant is no longer offered, so the one that is shown takes over.
+    if (its && !byItsId(its) && handedOver !== currentId()) {
+      handedOver = currentId();
+      choice.dispatchEvent(new Event("change"));
+    }
   });
   showStarters();
 }
