@@ -34,6 +34,10 @@ class Exchange:
     def is_stored(self) -> bool:
         return self.window is None
 
+    @property
+    def is_from_a_program(self) -> bool:
+        return self.is_seen and not self.is_stored
+
 
 @dataclass
 class Draft:
@@ -97,11 +101,20 @@ class Draft:
 
     @contextmanager
     def timing(self, stage: str) -> Iterator[None]:
+        offset = time.perf_counter() - self.asked_at
+        try:
+            yield
+        finally:
+            self.note_time(stage, self.asked_at + offset)
+
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        """Stops every clock of the answer, while it waits for a person."""
         start = time.perf_counter()
         try:
             yield
         finally:
-            self.note_time(stage, start)
+            self.asked_at += time.perf_counter() - start
 
     def note_time(self, stage: str, since: float) -> None:
         milliseconds = round((time.perf_counter() - since) * 1000, 1)

@@ -7,11 +7,13 @@ from conversations.answering import replies
 from conversations.answering.attached import consult_attachments
 from conversations.answering.briefing import brief_a_capable_model, brief_a_small_model
 from conversations.answering.browsing import about_the_files
+from conversations.answering.chores import DO_THE_CHORE, MAY_BE_A_CHORE, is_a_chore
 from conversations.answering.evidence import Evidence, gather_evidence, said_in
 from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.gate import as_figures
 from conversations.answering.links import use
 from conversations.answering.pictures import REFUSALS, note_on_pictures, pictures_for
+from conversations.answering.prompt import Brief
 from conversations.answering.quoting import quote
 from conversations.answering.remembering.obeying import heed
 from conversations.answering.rewriting import Rewrite, rewrite
@@ -114,6 +116,8 @@ async def _ask_a_capable_model(
     draft.is_by_a_capable_model = True
     toolbox = Toolbox(exchange, draft, evidence.shelf if model.takes_tools else None)
     brief = await compute(brief_a_capable_model, evidence, exchange.persona, model.takes_tools)
+    if exchange.is_from_a_program:
+        brief = replace(brief, instructions=brief.instructions + MAY_BE_A_CHORE)
     await Writer(exchange, model, draft, toolbox).write(evidence, brief)
     if not draft.text.strip():
         draft.write((replies.CALL_FAILED if toolbox.has_failed else replies.NOT_FOUND).text)
@@ -123,6 +127,9 @@ async def _ask_a_small_model(
     exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft
 ) -> None:
     persona, toolbox = exchange.persona, Toolbox(exchange, draft)
+    if exchange.is_from_a_program and await compute(is_a_chore, evidence.question):
+        await Writer(exchange, model, draft, toolbox).write(evidence, Brief(DO_THE_CHORE))
+        return
     evidence = await compute(without_guesses, evidence)
     with draft.timing("gate"):
         verdict = await compute(brief_a_small_model, evidence, persona, bool(toolbox.specs))
