@@ -74,6 +74,7 @@ class ScriptedModel:
         self._replies: deque[Reply] = deque()
         self.default: Reply | Callable[[Json], Reply] = Reply(["Hello", " there."])
         self.models: list[Json] | Reply = [{"id": MODEL_NAME}]
+        self.query = ""  # that every address must have
         self.model_listings = 0
         self.requests: list[Json] = []
         self.request_headers: list[dict[str, str]] = []
@@ -154,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         model = self.server.model
-        if not self.path.endswith("/v1/models"):
+        if not self._is_for("/v1/models"):
             self._send_body(error_reply(404))
             return
         model.model_listings += 1
@@ -168,7 +169,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(length)
         if len(body) < length:
             raise ConnectionResetError
-        if not self.path.endswith("/v1/chat/completions"):
+        if not self._is_for("/v1/chat/completions"):
             self._send_body(error_reply(404))
             return
         request = json.loads(body)
@@ -181,6 +182,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         pass
+
+    def _is_for(self, route: str) -> bool:
+        path, _, query = self.path.partition("?")
+        return path.endswith(route) and query == self.server.model.query
 
     def _send_body(self, reply: Reply) -> None:
         self._hold(reply)

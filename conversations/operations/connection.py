@@ -1,9 +1,7 @@
-"""The chat model that an admin connects: testing it, and keeping a server's key."""
+"""The chat model that an admin connects: its settings, and keeping a server's key."""
 
 import asyncio
-import time
-from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cryptography.exceptions import InvalidTag
 from django.conf import settings
@@ -18,9 +16,6 @@ from ragchat.base.keys import master_key, unwrap, wrap
 from ragchat.base.threads import release_connection
 from ragchat.inference.chat import LISTING_SECONDS, ChatModel
 from ragchat.inference.chat_config import ChatConfig, ModelInfo
-from ragchat.inference.chat_requests import Message
-
-TEST_SECONDS = 45  # long enough to load a model, and short enough for a proxy to wait
 
 Endpoint = ModelConnection | Transcriber
 
@@ -28,12 +23,6 @@ Endpoint = ModelConnection | Transcriber
 class UnreadableKey(Refusal):
     def __init__(self, stored: Endpoint) -> None:
         super().__init__(f"The stored key of the {stored.ROLE} cannot be read. Connect it again.")
-
-
-@dataclass(frozen=True)
-class Reply:
-    model: ModelInfo
-    seconds: float
 
 
 def config_for(
@@ -72,23 +61,6 @@ def describe_model(config: ChatConfig) -> ModelInfo:
     """Raises ChatError, soon enough for a page to wait."""
     release_connection()
     return asyncio.run(ChatModel(replace(config, silence_seconds=LISTING_SECONDS)).describe())
-
-
-def try_model(config: ChatConfig) -> Reply:
-    """Raises ChatError. It sends nothing of anybody's, and keeps nothing of the reply."""
-
-    async def ask() -> Reply:
-        model = ChatModel(
-            replace(config, silence_seconds=TEST_SECONDS, deadline_seconds=TEST_SECONDS)
-        )
-        model.warm_up()
-        started = time.perf_counter()
-        async with aclosing(model.stream([Message("user", "Reply with the word OK.")])) as pieces:
-            await anext(pieces)
-        return Reply(await model.describe(), time.perf_counter() - started)
-
-    release_connection()
-    return asyncio.run(ask())
 
 
 @transaction.atomic

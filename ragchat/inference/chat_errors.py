@@ -31,6 +31,9 @@ REASONS = {
 _TRANSIENT = {"unreachable", "busy", "server_error", "interrupted"}
 _LONGEST_RETRY_AFTER = 1
 _BILLING = re.compile(r"insufficient_quota|billing_|credit_balance|spend_limit_exceeded")
+# Anthropic, Gemini and xAI report these as bad requests, and tell them apart only in words.
+_NO_CREDIT = re.compile(r"credit balance")
+_BAD_KEY = re.compile(r"api[ _]key[ _](not valid|invalid|expired)|(valid|incorrect) api key")
 _FILTERED = re.compile(r"content_filter|content_policy")
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|maximum model length|too many (input )?tokens"
@@ -97,15 +100,16 @@ def _error_from_response(status: int | None, body: object) -> ChatError:
     """`status` is None for an error that arrived as an event in the stream."""
     details = body if isinstance(body, dict) else {}
     codes = f"{details.get('code')} {details.get('type')}"
-    if status == 402 or _BILLING.search(codes):
+    words = str(body).lower()
+    if status == 402 or _BILLING.search(codes) or (status == 400 and _NO_CREDIT.search(words)):
         return ChatError("billing")
     if _FILTERED.search(codes):
         return ChatError("filtered")
-    if status in (401, 403):
+    if status in (401, 403) or (status == 400 and _BAD_KEY.search(words)):
         return ChatError("unauthorized")
     if status in (408, 429, 503):
         return ChatError("busy")
-    if status == 413 or _OVERFLOW.search(str(body).lower()):
+    if status == 413 or _OVERFLOW.search(words):
         return ContextOverflow()
     if status is None or status >= 500:
         return ChatError("server_error")

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.chat_errors import ChatError
@@ -40,9 +40,11 @@ def new_client(config: ChatConfig) -> AsyncOpenAI:
     omitted: dict[str, Any] = {
         name: openai.omit for name in names if name.lower() != "authorization"
     }
+    address, _, query = config.base_url.partition("?")  # such as Azure's api-version
     try:
         client = openai.AsyncOpenAI(
-            base_url=config.base_url,
+            base_url=address,
+            default_query=dict(parse_qsl(query)),
             api_key=key,
             default_headers={**omitted, "Authorization": f"Bearer {key}"},
             max_retries=0,

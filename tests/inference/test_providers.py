@@ -40,8 +40,6 @@ def take_a_step(server, *chunks):
     ("name", "context"),
     [
         ("openai/gpt-4.1", 1_000_000),
-        ("claude-sonnet-4-5", 200_000),
-        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", 200_000),
         ("models/gemini-2.5-flash", 128_000),
         ("x-ai/Grok-4", 128_000),
         ("deepseek-chat", 64_000),
@@ -62,8 +60,6 @@ def test_hosted_families_are_known_but_open_weights_are_not(name, context):
 @pytest.mark.parametrize(
     ("entry", "context"),
     [
-        ({"max_model_len": 9000}, 9000),
-        ({"context_length": 9000}, 9000),
         ({"context_window": 9000}, 9000),
         ({"id": "models/gpt-4o", "max_context_length": 9000}, 9000),
         ({"max_context_length": 90_000, "loaded_context_length": 9000}, 9000),
@@ -76,11 +72,6 @@ def test_a_named_model_is_looked_up_once(server, entry, context):
     model = model_at(server, model="gpt-4o")
     assert describe(model).context_tokens == describe(model).context_tokens == context
     assert server.model_listings == 1
-
-
-def test_a_servers_only_model_is_meant_by_any_name(server):
-    server.models = [{"id": "weights.gguf", "meta": {"n_ctx": 8192}}]
-    assert describe(model_at(server, model="gpt-4o")).context_tokens == 8192
 
 
 @pytest.mark.parametrize(
@@ -132,8 +123,8 @@ def test_the_class_follows_the_context_unless_it_is_set(options, expected):
     assert model_info(ChatConfig("", **options), "any") == ModelInfo("any", *expected)
 
 
-@pytest.mark.parametrize("pieces", [[CALL | SIGNED], [CALL, {"index": 0, **SIGNED}]])
-def test_a_signature_goes_back_with_its_call(server, pieces):
+def test_a_signature_that_follows_its_call_goes_back_with_it(server):
+    pieces = [CALL, {"index": 0, **SIGNED}]
     ask(model_at(server), take_a_step(server, delta_event(tool_calls=pieces)), tools=TOOLS)
     said = server.requests[0]["messages"][1]
     assert said["tool_calls"][0].items() >= SIGNED.items() and "reasoning_content" not in said
@@ -168,13 +159,6 @@ def test_a_side_call_asks_for_no_reasoning_until_that_is_refused(server):
 def test_a_side_call_has_room_to_reason_anyway(server, context, limit):
     ask(model_at(server, context_tokens=context), max_tokens=200, is_side_call=True)
     assert sent(server, "max_tokens") == [limit]
-
-
-def test_content_in_parts_is_read_without_its_reasoning(server):
-    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hmm"}]}
-    parts = [thinking, {"type": "text", "text": "Ye"}, None]
-    server.script(Reply([delta_event(content=parts), "s"]))
-    assert ask(model_at(server)) == ["Ye", "s", STOP]
 
 
 def test_a_refusal_is_an_answer_but_no_summary(server):

@@ -12,6 +12,7 @@ from conversations.doors.admin.endpoint_form import PLAIN, EndpointForm
 from conversations.doors.admin.site import page
 from conversations.operations import connection
 from conversations.operations.models import ModelConnection
+from conversations.operations.trial import Trial, try_model
 from ragchat.accounts.authentication import caller
 from ragchat.base.errors import Conflict
 from ragchat.inference.chat_config import (
@@ -73,12 +74,12 @@ def chat_model(request: HttpRequest) -> HttpResponse:
         names = ("address", "key", "model", "context_tokens", "model_class")
         given = [form.cleaned_data[name] for name in names]
         try:
-            outcome = _try(connection.config_for(*given))
+            trial = try_model(connection.config_for(*given))
         except ChatError as error:
             form.refuse(_ADVICE.get(error.kind, error.reason))
         else:
             connection.connect(caller(request), *given)
-            messages.success(request, f"Connected. {outcome}")
+            _report(request, "Connected.", trial)
             return redirect("admin:chat-model")
     context = {"title": "Chat model", "form": form, "stored": stored, "info": _in_force(stored)}
     if settings.CHAT:
@@ -96,7 +97,7 @@ def test(request: HttpRequest) -> HttpResponse:
     if config is None:
         raise Conflict("No chat model is connected.")
     try:
-        messages.success(request, f"It works. {_try(config)}")
+        _report(request, "It works.", try_model(config))
     except ChatError as error:
         messages.error(request, _ADVICE.get(error.kind, error.reason))
     return redirect("admin:chat-model")
@@ -121,10 +122,23 @@ def _config_in_use(stored: ModelConnection | None) -> ChatConfig | None:
     return settings.CHAT or (connection.config_of(stored) if stored else None)
 
 
-def _try(config: ChatConfig) -> str:
-    reply = connection.try_model(config)
-    return (
-        f"{reply.model.name[:200]} began to answer after {reply.seconds:.1f} s. "
-        f"Its context is taken to be {reply.model.context_tokens:,} tokens, and it counts as "
-        f"{'capable' if reply.model.is_capable else 'small'}."
+def _report(request: HttpRequest, lead: str, trial: Trial) -> None:
+    model = trial.model
+    messages.success(
+        request,
+        f"{lead} {model.name[:200]} began to answer after {trial.seconds:.1f} s. "
+        + "It calls tools. " * (not trial.tool_fault)
+        + "It reads facts for memory. " * (not trial.reading_fault)
+        + f"Its context is taken to be {model.context_tokens:,} tokens, and it counts as "
+        f"{'capable' if model.is_capable else 'small'}.",
     )
+    if trial.tool_fault:
+        messages.warning(
+            request,
+            f"A tool call failed. {trial.tool_fault} Without tools, answers rest on one search.",
+        )
+    if trial.reading_fault:
+        messages.warning(
+            request,
+            f"Reading a fact failed. {trial.reading_fault} Memory may learn less with this model.",
+        )

@@ -1,5 +1,6 @@
 """The address and key of a model's server. A subclass adds `model`, and any other settings."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,6 +10,7 @@ from conversations.operations import connection
 from ragchat.base.text import clean_line
 
 PLAIN = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+_API_VERSION = re.compile(r"\?api-version=[\w.-]+$")  # Azure needs it
 
 
 class EndpointForm(forms.Form):
@@ -51,9 +53,10 @@ class EndpointForm(forms.Form):
             is_web = False
         if not is_web or " " in address or not address.isprintable():
             raise forms.ValidationError("Give an address that starts with https:// or http://.")
-        if "@" in parts.netloc or "?" in address or "#" in address:
+        if "@" in parts.netloc or "?" in _API_VERSION.sub("", address) or "#" in address:
             raise forms.ValidationError(
-                "The address is not kept secret, so it cannot hold a password, a ? or a #."
+                "The address is not kept secret, so it cannot hold a password, a # or any "
+                "query but ?api-version=."
             )
         return address
 
