@@ -1,7 +1,7 @@
 """Has the chat model write the answer, taking steps with its tools on the way."""
 
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import aclosing, closing
 
 from conversations.answering.declining import MarkFilter
 from conversations.answering.evidence import Evidence
@@ -25,6 +25,7 @@ from ragchat.inference.reasoning import Retract
 # Against a server that ignores the token cap; several times the longest answer that one allows.
 MAX_ANSWER_LENGTH = 200_000
 NO_TOOLS = "The chat model refused to be given tools, so it answered without them."
+_NO_ROOM = "The model had no room for {} of this assistant's tools."
 
 
 class Writer:
@@ -54,7 +55,7 @@ class Writer:
                 budget = draft.figures["estimated_prompt_tokens"] // 2
                 await self._write_within(evidence, brief, budget)
             elif error.kind == "rejected" and toolbox.specs:
-                toolbox.specs, toolbox.tokens = [], 0
+                toolbox.specs, toolbox.left_out = [], 0
                 await self._write_within(evidence, brief, budget)
                 if self._exchange.persona.tools:  # it may be only those that it cannot take
                     draft.notice = f"{NO_TOOLS} {draft.notice}".strip()
@@ -63,6 +64,8 @@ class Writer:
             else:
                 raise
         await compute(self._label, evidence)
+        if toolbox.left_out:
+            draft.notice = f"{draft.notice} {_NO_ROOM.format(toolbox.left_out)}".strip()
 
     def _label(self, evidence: Evidence) -> None:
         draft = self._draft
@@ -77,6 +80,8 @@ class Writer:
 
     async def _write_within(self, evidence: Evidence, brief: Brief, budget: int) -> None:
         draft, toolbox, extra = self._draft, self._toolbox, self._exchange.persona.instructions
+        if self._exchange.persona.tools:
+            await compute(toolbox.fit, budget // 2)
         budget = max(budget - toolbox.tokens, budget // 2)
         for_prompt = budget * 2 // 3 if toolbox.specs else budget
         prompt = await compute(build_prompt, evidence, brief, for_prompt, extra)
@@ -86,7 +91,7 @@ class Writer:
         draft.figures["window_turns"] = len(prompt.turn_ids)
         draft.figures["estimated_prompt_tokens"] = prompt.tokens
         draft.figures["prompt_characters"] = sum(len(each.content) for each in prompt.messages)
-        with draft.timing("model"):
+        with draft.timing("model"), closing(toolbox):
             await self._take_rounds(prompt)
 
     async def _take_rounds(self, prompt: Prompt) -> None:

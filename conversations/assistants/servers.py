@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
-from conversations.assistants.models import Tool, ToolServer
+from conversations.assistants.models import Assistant, Tool, ToolServer
 from ragchat.accounts.models import User
 from ragchat.audit.access import note
 from ragchat.audit.log import record
@@ -31,14 +31,21 @@ def rewrap_tool_tokens(new_master: str) -> None:
 
 
 @transaction.atomic
-def store_tools(server: ToolServer, offered: Sequence[ToolSpec], has_moved: bool) -> None:
-    """A tool that has changed is no longer the one that was marked safe."""
-    server.tools.exclude(name__in=[spec.name for spec in offered]).delete()
+def store_tools(server: ToolServer, offered: Sequence[ToolSpec], has_moved: bool) -> list[Tool]:
+    """A tool that has changed is no longer the one that was marked safe.
+
+    Returns those that are missing but kept: an assistant has them, and they may be back soon.
+    """
+    missing = server.tools.exclude(name__in=[spec.name for spec in offered])
+    missing.exclude(pk__in=Assistant.tools.through.objects.values("tool")).delete()
+    if has_moved:
+        missing.update(safe=False)
     for spec in offered:
         tool, _ = Tool.objects.get_or_create(server=server, name=spec.name)
         if has_moved or (tool.description, tool.parameters) != (spec.description, spec.parameters):
             tool.description, tool.parameters, tool.safe = spec.description, spec.parameters, False
             tool.save()
+    return list(missing)
 
 
 def mark_tools(tools: QuerySet[Tool], safe: bool, actor: User) -> None:

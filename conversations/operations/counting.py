@@ -114,12 +114,13 @@ def _counts_of(answer: _Answer) -> Counter[str]:
         counts["asked_back" if answer.mode == Turn.Mode.CLARIFYING else "gaps"] += 1
     if kind := figures.get("model_error"):
         counts.update(["model_errors", f"model_error.{kind}"])
-    if answer.mode == Turn.Mode.MODEL:
+    is_written = answer.mode == Turn.Mode.MODEL
+    if is_written or "prompt_tokens" in figures:  # a call can end in one of ragchat's own replies
         estimate = figures.get("estimated_prompt_tokens", 0)
         counts["tokens.prompt"] = figures.get("prompt_tokens") or estimate
         counts["tokens.completion"] = figures.get("completion_tokens") or 0
-        if "unsupported" in figures:
-            counts["unsupported" if figures["unsupported"] else "supported"] += 1
+    if is_written and "unsupported" in figures:
+        counts["unsupported" if figures["unsupported"] else "supported"] += 1
     counts["tokens.reading"] = figures.get("reading_tokens", 0)
     for stage, milliseconds in figures.get("milliseconds", {}).items():
         if stage in LATENCY:

@@ -17,7 +17,7 @@ def test_the_next_assistant_has_its_own_settings_and_the_same_history(asker, mod
     expect(asker.patch(f"conversations/{conversation}/", json={"assistant": terse}))
     second = asker.ask(conversation, REFUNDS)
     assert [first["assistant"], second["assistant"]] == [each["id"] for each in listed]
-    before, after = model.requests
+    _, before, after = model.requests  # the first tested the name
     assert (before["model"], after["model"]) == ("scripted", "small")
     assert after["messages"][0]["content"].endswith("Answer in one word.")
     assert after["messages"][2]["content"] == first["content"] and "tools" not in after

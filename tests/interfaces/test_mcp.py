@@ -123,3 +123,16 @@ def test_a_server_starts_without_the_libraries_that_few_sites_need():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "conversations.urls" in loaded
     assert not {"mcp", "drf_spectacular.generators"} & set(loaded)
+
+
+def test_a_page_of_another_site_is_refused(member):
+    def status(origin):
+        ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+        address = f"{member.server.url}/mcp"
+        return member.post(address, json=ping, headers={"Origin": origin}).status_code
+
+    assert [status(each) for each in (member.server.url, "https://other.example", "null")] == [
+        200,
+        403,
+        403,
+    ]

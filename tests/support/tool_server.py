@@ -12,9 +12,7 @@ TOKEN = "tool-server-token"
 @contextmanager
 def tool_server():
     """Gives its address, and the list of cities that it has been asked about."""
-    import uvicorn
     from mcp.server.mcpserver import MCPServer
-    from starlette.responses import Response
 
     tools, asked = MCPServer("weather", log_level="CRITICAL"), []
 
@@ -35,11 +33,23 @@ def tool_server():
         await asyncio.sleep(600)
         return ""
 
+    with serving(tools) as url:
+        yield url, asked
+
+
+@contextmanager
+def serving(tools, keeps_sessions=False):
+    """With `keeps_sessions`, it knows only the versions of the protocol that have them."""
+    import uvicorn
+    from starlette.responses import Response
+
     app = tools.streamable_http_app()
 
     async def guarded(scope, receive, send):
         is_known = (b"authorization", f"Bearer {TOKEN}".encode()) in scope.get("headers", [])
         chosen = app if is_known or scope["type"] != "http" else Response(status_code=401)
+        if keeps_sessions and (b"mcp-method", b"server/discover") in scope.get("headers", []):
+            chosen = Response(status_code=400)
         await chosen(scope, receive, send)
 
     port = free_port()
@@ -49,7 +59,7 @@ def tool_server():
     thread.start()
     wait_until(lambda: server.started, 60, "the tool server")
     try:
-        yield f"http://127.0.0.1:{port}/mcp", asked
+        yield f"http://127.0.0.1:{port}/mcp"
     finally:
         server.should_exit = True
         thread.join(10)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,6 +14,7 @@ from ragchat.inference.tool_calls import ToolSpec
 
 if TYPE_CHECKING:
     from mcp import Client
+    from mcp.types import CallToolResult, ContentBlock
 
 T = TypeVar("T")
 
@@ -40,34 +42,93 @@ async def list_tools(url: str, token: str) -> list[ToolSpec]:
                 return list(specs.values())
         raise ToolFailed(f"The server offers over {_MOST_TOOLS} tools, which is the limit.")
 
-    return await _session(url, token, ask)
+    with closing(Session(url, token)) as session:
+        return await session.use(ask)
 
 
-async def call_tool(url: str, token: str, name: str, arguments: dict[str, object]) -> str:
-    result = await _session(url, token, lambda client: client.call_tool(name, arguments))
-    parts = [getattr(part, "text", f"({part.type} left out)") for part in result.content]
-    text = "\n".join(parts) or json.dumps(result.structured_content or "", ensure_ascii=False)
-    text = clean_text(text[:LONGEST_RESULT])
-    if result.is_error:
-        raise ToolFailed(f"The tool reported an error: {text}")
-    return text
+class Session:
+    """Stays connected from its first use, since a server may keep state between calls."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self._url, self._token = url, token
+        self._wanted: asyncio.Queue[Callable[[Client], Awaitable[None]] | None] = asyncio.Queue()
+        self._task: asyncio.Task[None] | None = None
+
+    async def call_tool(self, name: str, arguments: dict[str, object]) -> str:
+        result = await self.use(lambda client: client.call_tool(name, arguments))
+        text = clean_text(_text_of(result)[:LONGEST_RESULT])
+        if result.is_error:
+            raise ToolFailed(f"The tool reported an error: {text}")
+        return text
+
+    async def use(self, ask: Callable[["Client"], Awaitable[T]]) -> T:
+        await asyncio.to_thread(import_module, "mcp")  # slow, and most sites never need it
+        reply: asyncio.Future[T] = asyncio.Future()
+
+        async def carry_out(client: "Client") -> None:
+            reply.set_result(await ask(client))
+
+        task = self._task if self._task and not self._task.done() else self._start()
+        self._wanted.put_nowait(carry_out)
+        either: list[asyncio.Future[Any]] = [task, reply]
+        seconds = settings.TOOL_SECONDS
+        try:
+            await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            if not reply.done():
+                task.cancel()
+                self._task = None
+        if reply.done():
+            return reply.result()
+        if task.done() and (error := task.exception()):
+            raise _explained(error) from None
+        raise ToolFailed(f"The tool's server did not answer in {seconds:g} seconds.")
+
+    def close(self) -> None:
+        if self._task:
+            self._wanted.put_nowait(None)
+            asyncio.get_running_loop().call_later(settings.TOOL_SECONDS, self._task.cancel)
+
+    def _start(self) -> asyncio.Task[None]:
+        """A task of its own, since closing a session with a server that hangs takes seconds."""
+        self._wanted = asyncio.Queue()
+        wanted = self._wanted
+
+        async def serve(client: "Client") -> None:
+            while carry_out := await wanted.get():
+                await carry_out(client)
+
+        self._task = asyncio.create_task(_connected(self._url, self._token, serve))
+        _abandoned.add(self._task)
+        self._task.add_done_callback(_forget)
+        return self._task
 
 
-async def _session(url: str, token: str, use: Callable[["Client"], Awaitable[T]]) -> T:
-    await asyncio.to_thread(import_module, "mcp")  # slow, and most sites never need it
-    # A task of its own, since closing a session with a server that hangs takes seconds more.
-    task = asyncio.create_task(_connected(url, token, use))
-    _abandoned.add(task)
-    task.add_done_callback(_forget)
-    try:
-        done, _ = await asyncio.wait([task], timeout=settings.TOOL_SECONDS)
-    finally:
-        task.cancel()
-    if not done:
-        raise ToolFailed(f"The tool's server did not answer in {settings.TOOL_SECONDS:g} seconds.")
-    if error := task.exception():
-        raise _explained(error) from None
-    return task.result()
+def _text_of(result: "CallToolResult") -> str:
+    parts = [_words_in(part) for part in result.content]
+    data = result.structured_content
+    if data is not None and not _is_repeated(data, parts):
+        parts.append(json.dumps(data, ensure_ascii=False))
+    return "\n".join(parts)
+
+
+def _words_in(part: "ContentBlock") -> str:
+    if part.type == "text":
+        return part.text
+    if part.type == "resource_link":
+        return " ".join(filter(None, [part.title or part.name, f"<{part.uri}>", part.description]))
+    if part.type == "resource":
+        return f"<{part.resource.uri}>\n{getattr(part.resource, 'text', '(file left out)')}"
+    return f"({part.type} left out)"
+
+
+def _is_repeated(data: object, parts: list[str]) -> bool:
+    """Most servers send their data as text too, and the Python SDK wraps plain text as data."""
+    for part in parts:
+        with suppress(ValueError, RecursionError):
+            if data == {"result": part} or data == json.loads(part):
+                return True
+    return False
 
 
 async def _connected(url: str, token: str, use: Callable[["Client"], Awaitable[T]]) -> T:

@@ -14,13 +14,14 @@ from conversations.answering.remembering.obeying import heed
 from conversations.answering.replies import Reply
 from conversations.answering.tools import steps
 from conversations.answering.tools.looking import OWN_SPECS, OWN_TOOLS, Looking
-from conversations.answering.tools.mcp_client import ToolFailed, call_tool
+from conversations.answering.tools.mcp_client import Session, ToolFailed
 from conversations.answering.tools.results import added_to
 from conversations.assistants.models import Step, Tool
 from conversations.assistants.personas import still_has
 from conversations.assistants.servers import token_of
 from conversations.memory.state import may_send
 from knowledge.search.shelf import Shelf
+from knowledge.search.terms import terms_of
 from ragchat.base.text import clean_text
 from ragchat.base.threads import compute, in_thread
 from ragchat.inference.configured import chat_model_named
@@ -68,10 +69,36 @@ class Toolbox:
             *([*OWN_SPECS, _ABOUT_MEMORY] if shelf else []),
             *(ToolSpec(name, t.description, t.parameters) for name, t in self._outside.items()),
         ]
-        self.tokens = sum(estimate_tokens(json.dumps(spec.as_json())) for spec in self.specs)
+        self.left_out = 0  # outside tools for which there was no room
+        self._sessions: dict[str, Session] = {}  # by the server's name
         self.room = 0  # tokens left for results
         self.steps_taken = 0
         self.has_found_something = self.has_failed = self._has_heeded = False
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(_tokens_of, self.specs))
+
+    def fit(self, tokens: int) -> None:
+        """Keeps the outside tools that fit, first those that share most words with the question."""
+        if not self._outside or self.tokens <= tokens:
+            return
+        asked = set(terms_of(self._exchange.question.content))
+        outside = [spec for spec in self.specs if spec.name in self._outside]
+        self.specs = [spec for spec in self.specs if spec.name not in self._outside]
+        outside.sort(key=lambda s: -len(asked.intersection(terms_of(f"{s.name} {s.description}"))))
+        tokens -= self.tokens
+        for spec in outside:
+            if (cost := _tokens_of(spec)) <= tokens:
+                self.specs.append(spec)
+                tokens -= cost
+            else:
+                del self._outside[spec.name]
+                self.left_out += 1
+
+    def close(self) -> None:
+        for session in self._sessions.values():
+            session.close()
 
     def offered(self) -> list[ToolSpec]:
         can_go_on = self.steps_taken < MAX_STEPS and self.room >= 2 * _FEWEST_RESULT_TOKENS
@@ -136,7 +163,8 @@ class Toolbox:
         if tool is None:
             return await self._look(step.tool, arguments)
         if step.status == Step.Status.WAITING:
-            await self._approval(step)
+            with self._draft.untimed():
+                await self._approval(step)
         await require_current(self._exchange, self._draft)
         if not await in_thread(still_has, self._exchange.persona, tool):
             raise _Denied("This assistant no longer has this tool, so the call was not made.")
@@ -144,7 +172,8 @@ class Toolbox:
         if tool.safe and self._draft.memories and not await in_thread(may_send, user_id, url):
             raise _Denied("The user has not agreed to this tool's server, so no call was made.")
         token = await in_thread(token_of, tool.server)
-        result = await call_tool(tool.server.url, token, tool.name, arguments)
+        session = self._sessions.setdefault(tool.server.name, Session(url, token))
+        result = await session.call_tool(tool.name, arguments)
         self.has_found_something = True
         return result, result
 
@@ -179,6 +208,10 @@ class Toolbox:
             await asyncio.sleep(_POLL_SECONDS)
         if status == Step.Status.DENIED:
             raise _Denied("This call was not allowed, so it was not made.")
+
+
+def _tokens_of(spec: ToolSpec) -> int:
+    return estimate_tokens(json.dumps(spec.as_json()))
 
 
 def _cleaned(arguments: dict[str, object] | None) -> dict[str, object] | None:

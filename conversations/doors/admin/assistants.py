@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from asgiref.sync import async_to_sync
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
@@ -13,6 +13,7 @@ from conversations.answering.tools.mcp_client import ToolFailed, list_tools
 from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.assistants.servers import mark_tools, store_tools, token_of, wrapped
 from conversations.doors.admin.base import BaseAdmin
+from conversations.operations.trial import fault_of_model
 from knowledge.models import Collection
 from ragchat.accounts.authentication import caller
 from ragchat.audit.access import note
@@ -22,6 +23,10 @@ from ragchat.base.text import clean_line
 MOST_STARTERS = 6
 MAX_INSTRUCTIONS_LENGTH = 8000
 MOST_TOOLS = 30
+_MISSING = (
+    "The server no longer offers tools that assistants have: {}. They are kept, and their calls "
+    "fail until they are back. To drop them, take them from the assistants and save this again."
+)
 
 
 def _text_box(help_text: str, rows: int = 3) -> forms.CharField:
@@ -37,6 +42,7 @@ class _Named(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
 
 
 class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
+    model_fault = ""
     instructions = _text_box("Added to ragchat’s own, which ask for cited answers.", 6)
     rewrite_prompt = _text_box("Replaces the instructions for turning a follow-up into a query.")
     starters = _text_box(f"Up to {MOST_STARTERS} questions for an empty chat, one a line.")
@@ -65,13 +71,18 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
         }
         help_texts = {
             "slug": "The model that an OpenAI client asks for.",
-            "model": "Another model on the chat server. Leave it empty for the usual one.",
+            "model": "Another model on the chat server, which saving tests. Empty for the usual.",
         }
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         if not self.instance.is_narrowed:
             self.fields["collections"].help_text += " With none chosen, it searches all."
+
+    def clean_model(self) -> str:
+        if self.model_fault:
+            raise forms.ValidationError(f"This model failed its test. {self.model_fault}")
+        return clean_line(self.cleaned_data["model"])
 
     def clean_searches_all(self) -> bool:
         if self.cleaned_data["searches_all"] and self.cleaned_data.get("collections"):
@@ -161,6 +172,21 @@ class AssistantAdmin(_Audited):
             *("general_knowledge", "tools", "model", "rewrite_prompt"),
         ]
 
+    def changeform_view(
+        self, request: Any, object_id: str | None = None, *args: Any, **options: Any
+    ) -> Any:
+        """Tests a new model first, since Django checks the form inside a transaction."""
+        name = clean_line(request.POST.get("model", ""))[:200]
+        old = self.get_object(request, object_id) if name and object_id else None
+        is_new = name and not (old and old.model == name)
+        request.model_fault = fault_of_model(name) if is_new else ""
+        return super().changeform_view(request, object_id, *args, **options)
+
+    def get_form(self, request: Any, *args: Any, **options: Any) -> Any:
+        form: Any = super().get_form(request, *args, **options)  # a new class each time
+        form.model_fault = request.model_fault
+        return form
+
     def searches(self, assistant: Assistant) -> str:
         names = assistant.collections.order_by("name").values_list("name", flat=True)
         return (", ".join(names) or "Nothing") if assistant.is_narrowed else "All collections"
@@ -190,7 +216,8 @@ class ServerAdmin(_Audited):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.wrapped_token = wrapped(form.cleaned_data["token"])
         obj.save()
-        store_tools(obj, form.offered, has_moved="url" in form.changed_data)
+        if missing := store_tools(obj, form.offered, has_moved="url" in form.changed_data):
+            messages.warning(request, _MISSING.format(", ".join(tool.name for tool in missing)))
         super().save_model(request, obj, form, change)
         note(Tool, *obj.tools.values_list("pk", flat=True))
 

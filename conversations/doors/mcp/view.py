@@ -5,12 +5,16 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 
 from ragchat.accounts.authentication import caller
+from ragchat.accounts.origins import is_own_origin
 from ragchat.accounts.routes import ApiView
+from ragchat.base.errors import Forbidden
 from ragchat.base.threads import release_connection
 
 
 class McpView(ApiView):
     def post(self, request: Request) -> HttpResponse:
+        if "origin" in request.headers and not is_own_origin(request.headers):
+            raise Forbidden("A page of another site cannot call this. Send no Origin header.")
         user, body = caller(request), request.body
         release_connection()
         from conversations.doors.mcp.server import respond

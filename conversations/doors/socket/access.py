@@ -7,11 +7,11 @@ from uuid import UUID
 
 from django.conf import settings
 from django.http import parse_cookie
-from django.http.request import split_domain_port, validate_host
 
 from conversations.history.conversations import find_conversation
 from ragchat.accounts.authentication import bearer_token
 from ragchat.accounts.models import User
+from ragchat.accounts.origins import is_own_origin
 from ragchat.accounts.sessions import user_of_session
 from ragchat.accounts.tokens import user_of_token
 from ragchat.base.errors import Refusal, SignedOut
@@ -27,7 +27,7 @@ class Credentials:
         headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
         token = bearer_token(headers.get("authorization", ""))
         # Any site can make a browser send its cookie here, but none can make it send a token.
-        if (token is None or "origin" in headers) and not _is_own_origin(headers):
+        if (token is None or "origin" in headers) and not is_own_origin(headers):
             raise Refusal("The socket must be opened from this site, or with a token.")
         cookies = parse_cookie(headers.get("cookie", ""))
         return cls(token, cookies.get(settings.SESSION_COOKIE_NAME))
@@ -41,11 +41,3 @@ class Credentials:
             raise SignedOut("You are signed out. Sign in again.")
         find_conversation(user, conversation_id)
         return user
-
-
-def _is_own_origin(headers: Mapping[str, str]) -> bool:
-    origin, host = headers.get("origin", "").lower(), headers.get("host", "").lower()
-    if origin in settings.CSRF_TRUSTED_ORIGINS:
-        return True
-    is_allowed = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
-    return is_allowed and origin in (f"http://{host}", f"https://{host}")
