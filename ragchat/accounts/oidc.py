@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -34,12 +35,7 @@ def begin(callback: str) -> dict[str, str]:
 
 def finish(callback: str, code: str, begun: Mapping[str, str]) -> Person:
     with _provider() as provider:
-        methods = provider.server_metadata.get("token_endpoint_auth_methods_supported")
-        if settings.OIDC_CLIENT_SECRET and methods and "client_secret_basic" not in methods:
-            provider.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
-        token = provider.fetch_access_token(
-            callback, code=code, code_verifier=begun["code_verifier"]
-        )
+        token = _redeem(provider, callback, code, begun["code_verifier"])
         claims: Mapping[str, Any] = provider.parse_id_token(token, begun["nonce"]) or {}
         subject = claims.get("sub")
         if not (isinstance(subject, str) and subject.isprintable()):
@@ -56,6 +52,22 @@ def finish(callback: str, code: str, begun: Mapping[str, str]) -> Person:
         verified = claims.get("email_verified")  # some providers send it as text
         email = str(claims.get("email") or "")
         return Person(settings.OIDC_ISSUER, subject, name, email, verified in (True, "true"))
+
+
+def _redeem(provider: _Provider, callback: str, code: str, verifier: str) -> dict[str, Any]:
+    """A provider lists the ways in which it takes a secret, but not the one set for this client."""
+    fetch = partial(provider.fetch_access_token, callback, code=code, code_verifier=verifier)
+    if not settings.OIDC_CLIENT_SECRET:
+        return fetch()
+    methods = provider.server_metadata.get("token_endpoint_auth_methods_supported")
+    if not methods or "client_secret_basic" in methods:
+        try:
+            return fetch()
+        except AuthlibBaseError as error:
+            if error.error not in ("invalid_client", "unauthorized_client"):
+                raise
+    provider.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
+    return fetch()
 
 
 def _name_in(claims: Mapping[str, Any]) -> str:
@@ -79,7 +91,13 @@ def _provider() -> Iterator[_Provider]:
         },
     )
     try:
-        if (named := provider.load_server_metadata()["issuer"]) != issuer:
+        named = provider.load_server_metadata()["issuer"]
+        if "{tenantid}" in str(named):
+            raise Refusal(
+                "RAGCHAT_OIDC_ISSUER is an address for all tenants. An admin should set it to "
+                f"{named}, with your own tenant's id in place of {{tenantid}}."
+            )
+        if named != issuer:
             raise Refusal(f"The provider calls itself {named}. RAGCHAT_OIDC_ISSUER must match it.")
         yield provider
     except httpx2.TransportError as error:

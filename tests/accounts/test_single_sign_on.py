@@ -171,8 +171,15 @@ def test_any_name_or_none_makes_a_username(provider, sign_on, userinfo, start):
     assert sign_on().username.startswith(start)
 
 
-def test_a_provider_that_takes_the_secret_only_in_the_form(provider, sign_on):
-    provider.metadata = {"token_endpoint_auth_methods_supported": ["client_secret_post"]}
+@pytest.mark.parametrize("others", [[], ["client_secret_basic"]])
+def test_a_client_whose_secret_is_taken_only_in_the_form(provider, sign_on, others):
+    provider.metadata = {"token_endpoint_auth_methods_supported": [*others, "client_secret_post"]}
+    provider.wants_secret_in_form = True
+    assert sign_on().identities.get().subject == provider.claims["sub"]
+
+
+def test_a_failing_userinfo_call_does_not_stop_a_sign_in(provider, sign_on):
+    provider.userinfo_status = 500
     assert sign_on().identities.get().subject == provider.claims["sub"]
 
 
@@ -244,6 +251,7 @@ def test_a_token_that_is_not_for_this_sign_in_is_refused(provider, refusal, clai
         ("secret", "changed", "invalid_client"),
         ("refusal", "access_denied", "did not let you in (access_denied)"),
         ("metadata", {"issuer": "https://other.example"}, "https://other.example"),
+        ("metadata", {"issuer": "https://id.example/{tenantid}/v2.0"}, "your own tenant"),
         ("fault", "hang up", "cannot be reached"),
         ("fault", "<html>Maintenance</html>", "could not be read"),
         ("fault", "[]", "could not be read"),

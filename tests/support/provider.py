@@ -38,6 +38,7 @@ class Provider(ThreadingHTTPServer):
         self.secret = CLIENT_SECRET
         self.metadata, self.userinfo, self.grants = {}, {}, {}
         self.refusal = self.fault = None
+        self.wants_secret_in_form, self.userinfo_status = False, 200
 
     def __exit__(self, *error):
         self.shutdown()
@@ -61,7 +62,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif address.path == "/jwks_uri":
             self._send(200, json.dumps({"keys": [provider.published_key.as_dict()]}))
         elif address.path == "/userinfo_endpoint":
-            self._send(200, json.dumps({"sub": provider.claims["sub"], **provider.userinfo}))
+            said = {"sub": provider.claims["sub"], **provider.userinfo}
+            self._send(provider.userinfo_status, json.dumps(said))
         elif address.path == "/authorization_endpoint":
             asked, code = dict(parse_qsl(address.query)), secrets.token_hex(8)
             provider.grants[code] = asked
@@ -91,7 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(200, json.dumps(token | {"token_type": "Bearer"}))
 
     def _is_the_client(self, form):
-        if "token_endpoint_auth_methods_supported" in self.server.metadata:
+        if self.server.wants_secret_in_form:
             return form.get("client_secret") == self.server.secret
         basic = base64.b64encode(f"{CLIENT_ID}:{self.server.secret}".encode()).decode()
         return self.headers.get("Authorization") == f"Basic {basic}"
