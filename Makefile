@@ -7,7 +7,8 @@
 
 .PHONY: run test lint constraints
 
-PYTHON ?= python3 python3.13 python3.12 python3.11 python3.14 python
+# Those that the pins have wheels for come first, since python3 may be newer.
+PYTHON ?= python3.13 python3.12 python3.11 python3.14 python3 python
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --disable-pip-version-check --constraint constraints.txt
 
@@ -82,7 +83,7 @@ new_venv = found=; \
         fi; \
     done; \
     if [ -z "$$found" ]; then \
-        echo "ragchat needs Python 3.11 or later. Install it, or name it: make PYTHON=/path/to/python3" >&2; \
+        echo "ragchat needs Python 3.11 to 3.14. Install it, or name it: make PYTHON=/path/to/python3" >&2; \
         exit 1; \
     fi; \
     "$$found" -m venv --clear $(1) || { \

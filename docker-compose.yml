@@ -20,9 +20,16 @@ x-ragchat: &ragchat
     # Without a URL, a server that listens on every address would answer to any host name.
     RAGCHAT_URL: ${RAGCHAT_URL:-http://localhost:${RAGCHAT_PORT:-8000}}
     # These are passed on from .env or the shell, if they are set there.
+    AWS_REQUEST_CHECKSUM_CALCULATION:
+    HF_ENDPOINT:
+    HF_HUB_DISABLE_XET:
+    HF_HUB_OFFLINE:
+    HF_TOKEN:
+    HTTPS_PROXY:
+    NO_PROXY:
+    SSL_CERT_FILE:
     OPENAI_API_KEY:
     OPENAI_BASE_URL:
-    OPENAI_CUSTOM_HEADERS:
     OPENAI_MODEL:
     RAGCHAT_ALLOWED_HOSTS:
     RAGCHAT_ANSWER_TOKENS:
@@ -34,6 +41,7 @@ x-ragchat: &ragchat
     RAGCHAT_EMBEDDER:
     RAGCHAT_EMBEDDER_API_KEY:
     RAGCHAT_EMBEDDER_BASE_URL:
+    RAGCHAT_EMBEDDER_QUERY_INSTRUCTION:
     RAGCHAT_JUDGE_API_KEY:
     RAGCHAT_JUDGE_BASE_URL:
     RAGCHAT_JUDGE_MODEL:

@@ -1,5 +1,6 @@
 """Django settings. docs/settings.md describes each variable that is read here."""
 
+import os
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,9 @@ DATA_DIR = Path(env.text("RAGCHAT_DATA_DIR", "data")).expanduser().resolve()
 MEDIA_ROOT = DATA_DIR / "uploads"
 UPLOAD_STORAGE = env.text("RAGCHAT_STORAGE")
 UPLOAD_OPTIONS = env.options("RAGCHAT_STORAGE_OPTIONS") if UPLOAD_STORAGE else {}
+# By default boto3 sends checksums that S3 stores other than Amazon's refuse.
+os.environ.setdefault("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required")
+os.environ.setdefault("AWS_RESPONSE_CHECKSUM_VALIDATION", "when_required")
 STORAGES = {
     "default": {
         "BACKEND": UPLOAD_STORAGE or "django.core.files.storage.FileSystemStorage",
@@ -146,6 +150,7 @@ CRAWL_NETWORKS = env.networks("RAGCHAT_CRAWL_NETWORKS")
 EMBEDDER = env.text("RAGCHAT_EMBEDDER")  # empty, an admin chooses
 EMBEDDER_BASE_URL = env.url("RAGCHAT_EMBEDDER_BASE_URL", "http", "https")
 EMBEDDER_API_KEY = env.text("RAGCHAT_EMBEDDER_API_KEY")
+EMBEDDER_QUERY_INSTRUCTION = env.text("RAGCHAT_EMBEDDER_QUERY_INSTRUCTION")
 RERANKER = env.text("RAGCHAT_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2")
 WHISPER = env.text("RAGCHAT_WHISPER")  # empty, an admin has a choice
 MODEL_CACHE = Path(

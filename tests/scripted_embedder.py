@@ -22,6 +22,7 @@ class ScriptedEmbedder(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.query = ""
         self.requests, self.request_headers = [], []
         self.script = lambda request: None  # may wait, or return a status and a body
 
@@ -41,7 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.request_headers.append(dict(self.headers))
-        assert self.path == "/v1/embeddings"
+        assert self.path == f"/v1/embeddings{self.server.query}"
         status, body = self.server.script(request) or (200, _answer(request))
         with suppress(OSError):
             self.send_response(status)

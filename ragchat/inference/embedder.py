@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from django.conf import settings
+
 from ragchat.inference.encoder import Floats
 from ragchat.inference.queries import fulfil, once_each
 
@@ -71,8 +73,15 @@ class Embedder(ABC):
         self.dimensions = asked.shape[1]
 
 
-def unstated_prefixes(name: str) -> tuple[str, str]:
-    """For a query and a passage. Some models need them, and say so only in their model card."""
+def prefixes_for(name: str, stated: tuple[str, str] = ("", "")) -> tuple[str, str]:
+    """For a query and a passage."""
+    query, passage = stated if any(stated) else _unstated_prefixes(name)
+    instruction = settings.EMBEDDER_QUERY_INSTRUCTION
+    return f"{instruction} " if instruction else query, passage
+
+
+def _unstated_prefixes(name: str) -> tuple[str, str]:
+    """Some models need them, and say so only in their model card."""
     if re.search(r"\be5\b", name, re.IGNORECASE):
         return "query: ", "passage: "
     if "nomic-embed-text" in name.lower():

@@ -22,14 +22,20 @@ _BILLING = re.compile(rb"insufficient_quota|billing_|credit_balance|spend_limit_
 _TOO_LONG = re.compile(rb"too (large|long)|context[ _](length|size)|batch size", re.IGNORECASE)
 
 
+class MaybeTooMany(EmbedderUnavailable):
+    """A refusal that fewer texts at once might not meet. Servers word their limits variously."""
+
+
 class EmbeddingEndpoint:
     def __init__(self, base_url: str, api_key: str, model: str) -> None:
-        self._url, self._model = f"{base_url.rstrip('/')}/embeddings", model
+        address, mark, query = base_url.partition("?")
+        self._url, self._model = f"{address.rstrip('/')}/embeddings{mark}{query}", model
         # It follows no redirect, which would send the text to a server that nobody configured.
         self._http = httpx2.Client(headers={"Authorization": f"Bearer {api_key or 'none'}"})
 
     def embed(self, texts: Sequence[str], seconds: float) -> Floats:
-        request = {"model": self._model, "input": list(texts), "encoding_format": "float"}
+        # Floats are the default, and Voyage refuses to be asked for them.
+        request = {"model": self._model, "input": list(texts)}
         try:
             status, body = self._post(request, seconds)
         except (httpx2.TimeoutException, TimeoutError):
@@ -70,10 +76,10 @@ def _refusal(status: int, body: bytes) -> EmbedderUnavailable:
     if status in (408, 429, 503):
         return _failure("is too busy", may_pass=True)
     if status == 413 or _TOO_LONG.search(body):
-        return _failure("found a text too long. It must accept 512 tokens")
+        return MaybeTooMany("The embedding server found a text too long. It must take 512 tokens.")
     if status >= 500:
         return _failure(f"reported an error (HTTP {status})", may_pass=True)
-    return _failure(f"rejected the request (HTTP {status})")
+    return MaybeTooMany(f"The embedding server rejected the request (HTTP {status}).")
 
 
 def _unit_vectors(body: bytes, count: int) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ragchat.inference.embedder import Embedder, unstated_prefixes
+from ragchat.inference.embedder import Embedder, prefixes_for
 from ragchat.inference.encoder import Encoder, Floats
 from ragchat.inference.model_files import description, model_id
 from ragchat.inference.queries import Batcher, once_each
@@ -20,11 +20,12 @@ class LocalEmbedder(Embedder):
         self.dimensions = description(folder, "config.json")["hidden_size"]
         pooling = description(folder, "1_Pooling/config.json")
         self._pools_first_token = bool(pooling.get("pooling_mode_cls_token"))
+        if pooling.get("pooling_mode") in ("cls", ["cls"]):  # since sentence-transformers 5.4
+            self._pools_first_token = True
+            self.id += "+cls"  # vectors under the plain id were pooled by their mean
         prompts = description(folder, "config_sentence_transformers.json").get("prompts") or {}
         stated = prompts.get("query", ""), prompts.get("document", prompts.get("passage", ""))
-        self._query_prefix, self._passage_prefix = (
-            stated if any(stated) else unstated_prefixes(self.id)
-        )
+        self._query_prefix, self._passage_prefix = prefixes_for(self.id, stated)
         self._calibrate(lambda texts: self._embed(texts, in_bulk=False))
 
     def count_tokens(self, text: str) -> int:

@@ -6,6 +6,8 @@ import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -71,25 +73,47 @@ def description(folder: Path, file: str) -> dict[str, Any]:
 
 
 def _checkpoint(name: str, family: Family) -> Path:
-    if Path(name).expanduser().is_dir():
-        return Path(name).expanduser()
-    import httpx2
+    if (folder := Path(name).expanduser()).is_dir():
+        _check_family(name, family, folder)
+        return folder
     from huggingface_hub import hf_hub_download, snapshot_download
 
     print(f"Downloading {name} (once)", file=sys.stderr, flush=True)
-    try:
+    with _downloading(name, family):
+        config = Path(str(hf_hub_download(name, "config.json")))
+    _check_family(name, family, config.parent)  # before hundreds of megabytes are fetched
+    with _downloading(name, family):
         # On its own, so that the progress bar counts its bytes.
         hf_hub_download(name, "model.safetensors")
         return Path(str(snapshot_download(name, allow_patterns=[*family.needs, *family.may_have])))
-    except (OSError, ValueError, httpx2.HTTPError) as error:
+
+
+@contextmanager
+def _downloading(name: str, family: Family) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub, its storage and a proxy each have errors of their own
         raise ImproperlyConfigured(
-            f"The model {name} could not be downloaded from huggingface.co "
-            f"({type(error).__name__}). Check the name and the network, or copy the model here "
-            f"and set {family.setting} to its folder."
+            f"The model {name} could not be downloaded ({type(error).__name__}). Check the name, "
+            "and that huggingface.co and the hosts under hf.co, which hold the weights, can be "
+            f"reached. Or copy the model here and set {family.setting} to its folder."
         ) from error
 
 
+def _check_family(name: str, family: Family, checkpoint: Path) -> None:
+    if not (checkpoint / "config.json").is_file():
+        raise ImproperlyConfigured(f"The model {name} has no config.json.")
+    config = json.loads((checkpoint / "config.json").read_bytes())
+    activation = config.get("hidden_act", config.get("activation_function"))
+    if (config.get("model_type"), activation) != (family.title.lower(), "gelu"):
+        raise ImproperlyConfigured(
+            f"The model {name} is not a {family.title} model, so cannot run here."
+        )
+
+
 def _convert(name: str, family: Family, target: Path) -> Path:
+    import ml_dtypes  # noqa: F401 (it teaches NumPy the bfloat16 of some checkpoints)
+
     checkpoint = _checkpoint(name, family)
     for file in (*family.needs, "model.safetensors"):
         if not (checkpoint / file).is_file():
@@ -98,11 +122,5 @@ def _convert(name: str, family: Family, target: Path) -> Path:
         if (checkpoint / file).is_file():
             (target / "source" / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(checkpoint / file, target / "source" / file)
-    config = description(target, "config.json")
-    activation = config.get("hidden_act", config.get("activation_function"))
-    if (config.get("model_type"), activation) != (family.title.lower(), "gelu"):
-        raise ImproperlyConfigured(
-            f"The model {name} is not a {family.title} model, so cannot run here."
-        )
     import_string(family.converter)(checkpoint, target)
     return target

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ragchat.base.threads import release_connection
-from ragchat.inference.embedder import Embedder, EmbedderUnavailable, unstated_prefixes
-from ragchat.inference.embedding_endpoint import EmbeddingEndpoint
+from ragchat.inference.embedder import Embedder, EmbedderUnavailable, prefixes_for
+from ragchat.inference.embedding_endpoint import EmbeddingEndpoint, MaybeTooMany
 from ragchat.inference.encoder import Floats
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
@@ -30,7 +30,8 @@ class RemoteEmbedder(Embedder):
         self.id, self.dimensions = "", 0
         self._name = name
         self._endpoint = EmbeddingEndpoint(base_url, api_key, name)
-        self._query_prefix, self._passage_prefix = unstated_prefixes(name)
+        self._query_prefix, self._passage_prefix = prefixes_for(name)
+        self._most_texts = BATCH_TEXTS
         self._failure, self._resting_until = "", 0.0
 
     def connect(self) -> None:
@@ -54,7 +55,7 @@ class RemoteEmbedder(Embedder):
         self._connect(seconds)
         # Servers refuse an empty text.
         fitted = [cut_to_tokens(text, self.max_tokens - 2).strip() or "." for text in texts]
-        parts = [self._request(batch, seconds) for batch in _batches(fitted)]
+        parts = [self._request(batch, seconds) for batch in _batches(fitted, self._most_texts)]
         return np.concatenate([np.empty((0, self.dimensions), np.float32), *parts])
 
     def _connect(self, seconds: float) -> None:
@@ -65,7 +66,15 @@ class RemoteEmbedder(Embedder):
 
     def _request(self, texts: Sequence[str], seconds: float) -> Floats:
         release_connection()
-        vectors = self._endpoint.embed(texts, seconds)
+        try:
+            vectors = self._endpoint.embed(texts, seconds)
+        except MaybeTooMany:
+            if len(texts) == 1:
+                raise
+            half = (len(texts) + 1) // 2
+            parts = [self._request(part, seconds) for part in (texts[:half], texts[half:])]
+            self._most_texts = min(self._most_texts, half)
+            return np.concatenate(parts)
         if self.id and vectors.shape[1] != self.dimensions:
             raise EmbedderUnavailable(
                 f"The embedding server's vectors changed from {self.dimensions} numbers to "
@@ -74,12 +83,12 @@ class RemoteEmbedder(Embedder):
         return vectors
 
 
-def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
+def _batches(texts: Sequence[str], most: int) -> Iterator[list[str]]:
     batch: list[str] = []
     total = 0
     for text in texts:
         tokens = estimate_tokens(text)
-        if len(batch) == BATCH_TEXTS or total + tokens > BATCH_TOKENS:
+        if len(batch) == most or total + tokens > BATCH_TOKENS:
             yield batch
             batch, total = [], 0
         batch.append(text)

@@ -34,11 +34,8 @@ def test_vectors_come_back_in_order_at_unit_length(server):
         np.array([vector_of("first-1536", text) / 3 for text in texts])
     )
     assert (model.id, model.dimensions) == ("endpoint:first-1536@1536", 1536)
-    assert server.requests[-1] == {
-        "model": "first-1536",
-        "input": texts,
-        "encoding_format": "float",
-    }
+    # Voyage refuses an encoding_format of "float".
+    assert server.requests[-1] == {"model": "first-1536", "input": texts}
     assert server.request_headers[-1]["Authorization"] == "Bearer key"
 
 
@@ -74,7 +71,6 @@ def test_requests_are_bounded_and_hold_no_empty_text(server, model):
         ((404, "secret"), "no such model", False),
         ((307, "secret"), "RAGCHAT_EMBEDDER_BASE_URL", False),
         ((429, {"error": {"type": "insufficient_quota"}}), "out of credit", False),
-        ((500, "input is too large to process"), "too long", False),
         ((429, "secret"), "too busy", True),
         ((502, "secret"), "HTTP 502", True),
     ],
@@ -98,3 +94,32 @@ def test_after_one_question_times_out_the_next_do_not_wait(server, model, monkey
         model.embed_queries(["parking"])
     assert "parking" not in str(server.requests)
     assert len(model.embed_passages(["parking"])) == 1
+
+
+def test_a_server_that_takes_few_texts_at_once_is_sent_few(server, model):
+    refusal = 400, {"error": {"message": "batch size is invalid, it should not be larger than 10"}}
+    server.script = lambda request: refusal if len(request["input"]) > 10 else None
+    texts = [f"text{number}" for number in range(40)]
+    vectors = model.embed_passages(texts)
+    server.requests.clear()
+    assert model.embed_passages(texts) == pytest.approx(vectors)
+    assert max(len(request["input"]) for request in server.requests) <= 10
+    assert vectors[-1] == pytest.approx(vector_of("first-3", "text39") / 3)
+
+
+def test_a_text_that_is_too_long_by_itself_is_named_soon(server, model):
+    server.script = lambda request: (500, "input is too large to process")
+    with pytest.raises(EmbedderUnavailable, match="too long") as raised:
+        model.embed_passages(["refunds"] * 32)
+    assert (raised.value.may_pass, len(server.requests)) == (False, 6)
+
+
+def test_an_address_keeps_its_query_and_a_question_gets_its_instruction(server, settings):
+    server.query, settings.EMBEDDER_QUERY_INSTRUCTION = "?api-version=1", "Find passages:"
+    model = RemoteEmbedder("first-3", server.url + server.query, "")
+    model.embed_queries(["refunds"])
+    model.embed_passages(["refunds"])
+    assert [each["input"] for each in server.requests[-2:]] == [
+        ["Find passages: refunds"],
+        ["refunds"],
+    ]

@@ -127,3 +127,9 @@ def test_the_commands_take_an_upload_to_a_cited_answer(containers, pytestconfig,
         web.url = f"http://127.0.0.1:{port}"
         check_upload_is_cited(web, **settings)
     assert [each.process.returncode for each in (web, worker, beat)] == [0, 0, 0]
+
+
+def test_what_a_download_needs_is_passed_on_and_what_is_ignored_is_not(containers):
+    chosen = dict.fromkeys(["HF_ENDPOINT", "HF_TOKEN", "HTTPS_PROXY", "SSL_CERT_FILE"], "set")
+    environment = containers(**chosen, OPENAI_CUSTOM_HEADERS="set")["web"]["environment"]
+    assert environment.items() >= chosen.items() and "OPENAI_CUSTOM_HEADERS" not in environment

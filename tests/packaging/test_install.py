@@ -82,3 +82,8 @@ def test_an_installed_copy_serves_on_its_own(source, request, tmp_path):
         assert files
         assert [file for file in files if browser.get(file).status_code != 200] == []
         check_upload_is_cited(server, **settings)
+
+
+def test_make_prefers_a_python_that_the_pins_have_wheels_for():
+    tried = re.search(r"^PYTHON \?= (.*)", (CHECKOUT / "Makefile").read_text(), re.M)[1].split()
+    assert sorted(tried[:4]) == [f"python3.{minor}" for minor in range(11, 15)]

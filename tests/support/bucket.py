@@ -49,6 +49,8 @@ class _Handler(BaseHTTPRequestHandler):
         versions, headers = self.server.versions, {}
         if self.command in self.server.refused_methods or self.server.refused_parameters & {*given}:
             status = 403
+        elif any(name.lower().startswith("x-amz-checksum") for name in self.headers):
+            status = 501  # as stores other than Amazon's do
         elif "versions" in given:
             body = _listing_of(versions, given.get("prefix", ""))
         elif "versionId" in given:
