@@ -35,3 +35,15 @@ def test_a_starter_is_asked_and_the_assistant_can_be_switched(visit, asker, mode
     choice.select_option(label="ragchat")
     chat.ask()
     expect(chat.answer.locator("[data-assistant]")).to_have_text("ragchat")
+
+
+def test_a_chat_whose_assistant_is_no_longer_offered_goes_on_with_the_one_shown(
+    visit, asker, staff, setup
+):
+    pay = staff.post("collections/", json={"name": "Pay", "restricted": True}).json()["id"]
+    conversation = asker.start(assistant=setup.assistant(collections=[pay]))
+    asker.ask(conversation, "Hello")
+    page = visit(asker.server, asker.user)
+    with page.expect_response(lambda response: response.request.method == "PATCH") as switched:
+        page.get_by_role("link", name="Hello").click()
+    assert switched.value.json()["assistant"] == asker.get("assistants/").json()["results"][0]["id"]

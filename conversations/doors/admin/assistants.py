@@ -1,6 +1,7 @@
 """The admin's pages for assistants, MCP servers and their tools."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 from asgiref.sync import async_to_sync
@@ -19,6 +20,9 @@ from ragchat.accounts.authentication import caller
 from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.text import clean_line
+from ragchat.inference.tool_calls import ToolSpec
+
+T = TypeVar("T")
 
 MOST_STARTERS = 6
 MAX_INSTRUCTIONS_LENGTH = 8000
@@ -41,8 +45,16 @@ class _Named(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
         return str(obj.name)
 
 
-class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
-    model_fault = ""
+class _AsksAServer(forms.ModelForm):  # type: ignore[type-arg]
+    replies: dict[object, Any]  # of this request
+
+    def ask_once(self, ask: Callable[..., T], *arguments: str) -> T:
+        if arguments not in self.replies:
+            self.replies[arguments] = ask(*arguments)
+        return cast("T", self.replies[arguments])
+
+
+class AssistantForm(_AsksAServer):
     instructions = _text_box("Added to ragchat’s own, which ask for cited answers.", 6)
     rewrite_prompt = _text_box("Replaces the instructions for turning a follow-up into a query.")
     starters = _text_box(f"Up to {MOST_STARTERS} questions for an empty chat, one a line.")
@@ -80,9 +92,10 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
             self.fields["collections"].help_text += " With none chosen, it searches all."
 
     def clean_model(self) -> str:
-        if self.model_fault:
-            raise forms.ValidationError(f"This model failed its test. {self.model_fault}")
-        return clean_line(self.cleaned_data["model"])
+        name = clean_line(self.cleaned_data["model"])
+        if name not in ("", self.instance.model) and (fault := self.ask_once(fault_of_model, name)):
+            raise forms.ValidationError(f"This model failed its test. {fault}")
+        return name
 
     def clean_searches_all(self) -> bool:
         if self.cleaned_data["searches_all"] and self.cleaned_data.get("collections"):
@@ -101,7 +114,7 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
         return self.cleaned_data["tools"]
 
 
-class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
+class ServerForm(_AsksAServer):
     url = forms.CharField(
         label="Address",
         max_length=500,
@@ -124,11 +137,17 @@ class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
             raise forms.ValidationError("Give an http:// or https:// address, with no password.")
         if not data["token"] and "url" not in self.changed_data:
             data["token"] = token_of(self.instance)
-        try:
-            self.offered = async_to_sync(list_tools)(data["url"], data["token"])
-        except ToolFailed as failure:
-            raise forms.ValidationError(str(failure)) from None
+        self.offered = self.ask_once(_tools_at, data["url"], data["token"])
+        if isinstance(self.offered, ToolFailed):
+            raise forms.ValidationError(str(self.offered))
         return data
+
+
+def _tools_at(url: str, token: str) -> list[ToolSpec] | ToolFailed:
+    try:
+        return async_to_sync(list_tools)(url, token)
+    except ToolFailed as failure:
+        return failure
 
 
 def _has_password(url: str) -> bool:
@@ -139,6 +158,21 @@ def _has_password(url: str) -> bool:
 
 
 class _Audited(BaseAdmin):
+    def changeform_view(
+        self, request: Any, object_id: str | None = None, *args: Any, **options: Any
+    ) -> Any:
+        """Django checks a form inside a transaction, so any server is asked before that."""
+        request.replies = {}
+        if request.method == "POST":
+            row = self.get_object(request, object_id) if object_id else None
+            self.get_form(request, row)(request.POST, instance=row).is_valid()
+        return super().changeform_view(request, object_id, *args, **options)
+
+    def get_form(self, request: Any, *args: Any, **options: Any) -> Any:
+        form: Any = super().get_form(request, *args, **options)  # a new class each time
+        form.replies = request.replies
+        return form
+
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
         obj.save()
         record(f"{obj._meta.model_name}.saved", caller(request).pk, obj.pk)
@@ -171,21 +205,6 @@ class AssistantAdmin(_Audited):
             *(["searches_all"] if obj and obj.is_narrowed else []),
             *("general_knowledge", "tools", "model", "rewrite_prompt"),
         ]
-
-    def changeform_view(
-        self, request: Any, object_id: str | None = None, *args: Any, **options: Any
-    ) -> Any:
-        """Tests a new model first, since Django checks the form inside a transaction."""
-        name = clean_line(request.POST.get("model", ""))[:200]
-        old = self.get_object(request, object_id) if name and object_id else None
-        is_new = name and not (old and old.model == name)
-        request.model_fault = fault_of_model(name) if is_new else ""
-        return super().changeform_view(request, object_id, *args, **options)
-
-    def get_form(self, request: Any, *args: Any, **options: Any) -> Any:
-        form: Any = super().get_form(request, *args, **options)  # a new class each time
-        form.model_fault = request.model_fault
-        return form
 
     def searches(self, assistant: Assistant) -> str:
         names = assistant.collections.order_by("name").values_list("name", flat=True)
