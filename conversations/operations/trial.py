@@ -51,8 +51,10 @@ def try_model(config: ChatConfig) -> Trial:
         deadline = asyncio.get_running_loop().time() + TRIAL_SECONDS
         await _begin_to_answer(model, _GREETING)
         seconds = time.perf_counter() - started
-        faults = [await _fault_in(part, model, deadline) for part in (_use_a_tool, _read_a_fact)]
-        return Trial(await model.describe(), seconds, *faults)
+        # Half of what is left, since a model that cannot call tools may write on and on.
+        tool_fault = await _fault_in(_use_a_tool, model, deadline - (TRIAL_SECONDS - seconds) / 2)
+        reading_fault = await _fault_in(_read_a_fact, model, deadline)
+        return Trial(await model.describe(), seconds, tool_fault, reading_fault)
 
     model = _on_trial(config)
     return asyncio.run(run())
@@ -92,7 +94,7 @@ async def _fault_in(
     except ChatError as error:
         return error.reason
     except TimeoutError:
-        return f"The test ran out of its {TRIAL_SECONDS} seconds, so the model may only be slow."
+        return "The test ran out of time, so the model may only be slow."
 
 
 async def _use_a_tool(model: ChatModel) -> str:
