@@ -91,19 +91,18 @@ def _provider() -> Iterator[_Provider]:
         },
     )
     try:
-        named = provider.load_server_metadata()["issuer"]
-        if "{tenantid}" in str(named):
-            raise Refusal(
-                "RAGCHAT_OIDC_ISSUER is an address for all tenants. An admin should set it to "
-                f"{named}, with your own tenant's id in place of {{tenantid}}."
-            )
-        if named != issuer:
+        if (named := provider.load_server_metadata()["issuer"]) != issuer:
             raise Refusal(f"The provider calls itself {named}. RAGCHAT_OIDC_ISSUER must match it.")
         yield provider
     except httpx2.TransportError as error:
         logger.warning("The sign-in provider cannot be reached: %s", error)
         raise Unavailable("The sign-in provider cannot be reached. Try again shortly.") from None
     except AuthlibBaseError as error:
+        if error.error == "mismatching_issuer" and "{tenantid}" in str(error.description):
+            raise Refusal(
+                "RAGCHAT_OIDC_ISSUER is an address for all tenants. An admin should put your own "
+                "tenant's id in it, in place of common or organizations."
+            ) from None
         cause = f"{error.error}: {error.description or ''}"[:300].rstrip(":. ")
         raise Refusal(
             f"Single sign-on failed ({cause}). If it does again, tell an admin."
