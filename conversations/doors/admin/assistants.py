@@ -1,11 +1,12 @@
 """The admin's pages for assistants, MCP servers and their tools."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 from asgiref.sync import async_to_sync
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
@@ -13,16 +14,24 @@ from conversations.answering.tools.mcp_client import ToolFailed, list_tools
 from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.assistants.servers import mark_tools, store_tools, token_of, wrapped
 from conversations.doors.admin.base import BaseAdmin
+from conversations.operations.trial import fault_of_model
 from knowledge.models import Collection
 from ragchat.accounts.authentication import caller
 from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.text import clean_line
+from ragchat.inference.tool_calls import ToolSpec
+
+T = TypeVar("T")
 
 MOST_STARTERS = 6
 MAX_INSTRUCTIONS_LENGTH = 8000
 MOST_TOOLS = 30
 _PLAIN_NAME = "Use only the letters a to z, digits, hyphens and underscores."
+_MISSING = (
+    "The server no longer offers tools that assistants have: {}. They are kept, and their calls "
+    "fail until they are back. To drop them, take them from the assistants and save this again."
+)
 
 
 def _text_box(help_text: str, rows: int = 3) -> forms.CharField:
@@ -37,7 +46,16 @@ class _Named(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
         return str(obj.name)
 
 
-class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
+class _AsksAServer(forms.ModelForm):  # type: ignore[type-arg]
+    replies: dict[object, Any]  # of this request
+
+    def ask_once(self, ask: Callable[..., T], *arguments: str) -> T:
+        if arguments not in self.replies:
+            self.replies[arguments] = ask(*arguments)
+        return cast("T", self.replies[arguments])
+
+
+class AssistantForm(_AsksAServer):
     instructions = _text_box("Added to ragchat’s own, which ask for cited answers.", 6)
     rewrite_prompt = _text_box("Replaces the instructions for turning a follow-up into a query.")
     starters = _text_box(f"Up to {MOST_STARTERS} questions for an empty chat, one a line.")
@@ -72,13 +90,19 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
         }
         help_texts = {
             "slug": "The model that an OpenAI client asks for.",
-            "model": "Another model on the chat server. Leave it empty for the usual one.",
+            "model": "Another model on the chat server, which saving tests. Empty for the usual.",
         }
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         if not self.instance.is_narrowed:
             self.fields["collections"].help_text += " With none chosen, it searches all."
+
+    def clean_model(self) -> str:
+        name = clean_line(self.cleaned_data["model"])
+        if name not in ("", self.instance.model) and (fault := self.ask_once(fault_of_model, name)):
+            raise forms.ValidationError(f"This model failed its test. {fault}")
+        return name
 
     def clean_searches_all(self) -> bool:
         if self.cleaned_data["searches_all"] and self.cleaned_data.get("collections"):
@@ -97,7 +121,7 @@ class AssistantForm(forms.ModelForm):  # type: ignore[type-arg]
         return self.cleaned_data["tools"]
 
 
-class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
+class ServerForm(_AsksAServer):
     url = forms.CharField(
         label="Address",
         max_length=500,
@@ -123,11 +147,17 @@ class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
             raise forms.ValidationError("Give an http:// or https:// address, with no password.")
         if not data["token"] and "url" not in self.changed_data:
             data["token"] = token_of(self.instance)
-        try:
-            self.offered = async_to_sync(list_tools)(data["url"], data["token"])
-        except ToolFailed as failure:
-            raise forms.ValidationError(str(failure)) from None
+        self.offered = self.ask_once(_tools_at, data["url"], data["token"])
+        if isinstance(self.offered, ToolFailed):
+            raise forms.ValidationError(str(self.offered))
         return data
+
+
+def _tools_at(url: str, token: str) -> list[ToolSpec] | ToolFailed:
+    try:
+        return async_to_sync(list_tools)(url, token)
+    except ToolFailed as failure:
+        return failure
 
 
 def _has_password(url: str) -> bool:
@@ -138,6 +168,21 @@ def _has_password(url: str) -> bool:
 
 
 class _Audited(BaseAdmin):
+    def changeform_view(
+        self, request: Any, object_id: str | None = None, *args: Any, **options: Any
+    ) -> Any:
+        """Django checks a form inside a transaction, so any server is asked before that."""
+        request.replies = {}
+        if request.method == "POST":
+            row = self.get_object(request, object_id) if object_id else None
+            self.get_form(request, row)(request.POST, instance=row).is_valid()
+        return super().changeform_view(request, object_id, *args, **options)
+
+    def get_form(self, request: Any, *args: Any, **options: Any) -> Any:
+        form: Any = super().get_form(request, *args, **options)  # a new class each time
+        form.replies = request.replies
+        return form
+
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
         obj.save()
         record(f"{obj._meta.model_name}.saved", caller(request).pk, obj.pk)
@@ -203,7 +248,8 @@ class ServerAdmin(_Audited):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.wrapped_token = wrapped(form.cleaned_data["token"])
         obj.save()
-        store_tools(obj, form.offered, has_moved="url" in form.changed_data)
+        if missing := store_tools(obj, form.offered, has_moved="url" in form.changed_data):
+            messages.warning(request, _MISSING.format(", ".join(tool.name for tool in missing)))
         super().save_model(request, obj, form, change)
         note(Tool, *obj.tools.values_list("pk", flat=True))
 
