@@ -2,7 +2,9 @@ import re
 import uuid
 
 import pytest
+from django.utils import timezone
 
+from conversations.operations.pulses import note_worker
 from tests.support.routes import all_routes
 
 ROLES = ["nobody", "member", "staff", "admin"]
@@ -188,6 +190,7 @@ def test_every_route_has_a_least_role():
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_role_reaches_its_routes_and_no_others(browse, make_user, role):
+    note_worker(timezone.now())  # or the deep health check would fail, and rightly
     user = None if role == "nobody" else make_user(role)
     for request, least in LEAST_ROLE.items():
         method, route = request.split(" ")

@@ -5,12 +5,14 @@ import uuid
 
 import pytest
 from django.apps import apps
+from django.utils import timezone
 
 from conversations.assistants.models import Assistant, Tool, ToolServer
 from conversations.governance.access_reasons import start_look
 from conversations.governance.models import Hold, Purge, Wording
 from conversations.governance.policies import POLICIES
 from conversations.models import Attachment, Import
+from conversations.operations.pulses import note_worker
 from ragchat.audit.log import record
 from ragchat.audit.models import AuditEntry
 from tests.support.routes import all_routes
@@ -21,6 +23,12 @@ METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 # Ids of things that are no member's. Any other that a route takes must be added to `addresses`.
 IMPERSONAL = ["secret", "group_id", "invitation_id", "collection_id", "document_id", "sent_id"]
 IMPERSONAL += ["applicant_id", "admission_id", "request_id", "check_id", "verified_id", "feed_id"]
+
+
+@pytest.fixture(autouse=True)
+def worker(store):
+    """Or the deep health check would fail, and rightly."""
+    note_worker(timezone.now())
 
 
 def add_files(subject):

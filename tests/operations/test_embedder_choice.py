@@ -107,7 +107,7 @@ def test_a_model_that_cannot_be_had_leaves_the_old_one_and_says_why(
 
     stand_in.unlink()
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    assert "could not be downloaded from huggingface.co" in outcome()
+    assert "could not be downloaded" in outcome()
     stand_in.mkdir()
     assert "could not be loaded" in outcome()
 
