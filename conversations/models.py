@@ -106,6 +106,8 @@ class Turn(models.Model):
     has_steps = models.BooleanField(default=False)  # spares the other turns a query
     # That it drew on its owner's memory. It outlasts the links, which go when a memory expires.
     used_memory = models.BooleanField(db_default=False, default=False)
+    # That it did, or was shown an earlier answer of which this is true, and so may repeat it.
+    after_memory = models.BooleanField(db_default=False, default=False)
     declined = models.BooleanField(default=False)
     notice = models.TextField(default="")  # the product's own words on how the answer went
     client_key = models.CharField(max_length=64, default="")  # a digest of the client's id for it

@@ -13,6 +13,7 @@ django.setup(set_prefix=False)
 http = SpoolingHandler()
 
 from conversations.doors.socket.consumer import ConversationSocket  # noqa: E402 (needs Django set up)
+from conversations.operations.live import follow_admin  # noqa: E402
 from ragchat import startup  # noqa: E402
 from ragchat.server.proxies import behind_proxy  # noqa: E402
 
@@ -32,4 +33,5 @@ routed = behind_proxy(ProtocolTypeRouter({"http": http, "websocket": URLRouter(s
 async def application(scope: Any, receive: Any, send: Any) -> None:
     if not startup.is_open:  # under another server than `ragchat serve`
         await database_sync_to_async(startup.open_store)()
+        await database_sync_to_async(follow_admin)()
     await routed(scope, receive, send)

@@ -156,6 +156,7 @@ EMBEDDER = env.text("RAGCHAT_EMBEDDER")  # empty, an admin chooses
 EMBEDDER_BASE_URL = env.url("RAGCHAT_EMBEDDER_BASE_URL", "http", "https")
 EMBEDDER_API_KEY = env.text("RAGCHAT_EMBEDDER_API_KEY")
 EMBEDDER_QUERY_INSTRUCTION = env.text("RAGCHAT_EMBEDDER_QUERY_INSTRUCTION")
+ONE_PROVIDER = env.flag("RAGCHAT_ONE_PROVIDER")
 RERANKER = env.text("RAGCHAT_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2")
 WHISPER = env.text("RAGCHAT_WHISPER")  # empty, an admin has a choice
 MODEL_CACHE = Path(

@@ -17,6 +17,7 @@ from conversations.memory.recall.search import Memory
 from conversations.models import Conversation, Turn
 from knowledge.search.hits import Hit
 from ragchat.accounts.models import User
+from ragchat.inference.providers import NO_PROVIDER, Provider
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Exchange:
     # Given by a client that holds the history itself. Nothing of the exchange is then stored.
     window: Window | None = None
     is_seen: bool = True  # or it is only scored
+    provider: Provider = NO_PROVIDER  # the one that is being asked
 
     @property
     def is_stored(self) -> bool:
@@ -75,6 +77,12 @@ class Draft:
         """Of all that it is shown."""
         earlier = [turn.grounds for turn in self.turns] + [each.grounds for each in self.memories]
         return self.window.summary_grounds.union(map(ground_of, self.sources), *earlier)
+
+    @property
+    def is_after_memory(self) -> bool:
+        in_turns = any(turn.after_memory for turn in self.turns)
+        in_recall = any(memory.after_memory for memory in self.memories)
+        return in_turns or in_recall or self.window.summary_after_memory
 
     def cited(self) -> set[int]:
         """Only a model that cannot be relied on to name its sources has them worked out."""

@@ -3,77 +3,106 @@
 from dataclasses import replace
 from uuid import UUID
 
-from conversations.answering import replies
+from conversations.answering.asking import ask_a_model, say
 from conversations.answering.attached import consult_attachments
-from conversations.answering.briefing import brief_a_capable_model, brief_a_small_model
-from conversations.answering.browsing import about_the_files
-from conversations.answering.chores import DO_THE_CHORE, MAY_BE_A_CHORE, is_a_chore
 from conversations.answering.evidence import Evidence, gather_evidence, said_in
 from conversations.answering.exchange import Draft, Exchange
-from conversations.answering.gate import as_figures
-from conversations.answering.links import use
-from conversations.answering.pictures import REFUSALS, note_on_pictures, pictures_for
-from conversations.answering.prompt import Brief
+from conversations.answering.pictures import note_on_pictures
 from conversations.answering.quoting import quote
 from conversations.answering.remembering.obeying import heed
 from conversations.answering.rewriting import Rewrite, rewrite
-from conversations.answering.tools.toolbox import Obeyed, Toolbox
+from conversations.answering.tools.toolbox import Obeyed
 from conversations.answering.tuning import tuning_for
-from conversations.answering.verified import without_guesses
-from conversations.answering.writing import Writer
-from conversations.history.window import load_window
+from conversations.history.window import Window, load_window
 from conversations.memory.recall.recollection import recollect
 from conversations.models import Turn
 from knowledge.search.shelf import Shelf
 from ragchat.base.threads import compute, in_thread
-from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
-from ragchat.inference.configured import chat_model_named
+from ragchat.inference.providers import NO_PROVIDER, NOTHING, Provider, providers_for
 from ragchat.inference.queries import share_embeddings
+
+_STOOD_IN = "The usual model was not available, so another one answered."
+_KEPT_BACK = "Some collections are kept from this model, and were not searched."
 
 
 async def answer(exchange: Exchange, draft: Draft) -> None:
+    """Each provider is given only what it may have, so one that stands in starts afresh."""
     share_embeddings()
-    model, evidence = chat_model_named(exchange.persona.model), None
-    if reply := await heed(exchange, draft, model):
-        await _say(exchange, reply, draft)
+    chain = providers_for(exchange.persona.provider, exchange.persona.model)
+    in_order = sorted(chain, key=lambda each: bool(each.model and each.model.was_just_down))
+    if reply := await heed(exchange, draft, in_order[0].model_for_memory if chain else None):
+        await say(exchange, reply, draft)
         return
+    for provider in [*in_order, NO_PROVIDER]:
+        stands_in = provider in chain[1:]
+        try:
+            await _answer_by(_turned_to(provider, exchange, stands_in), draft)
+        except Obeyed as obeyed:
+            draft.text, draft.notice, draft.aside, draft.query = "", "", "", ""
+            await say(exchange, obeyed.reply, draft)
+        except ChatError as error:
+            if _may_go_on(provider, error, draft):
+                continue
+        if stands_in and draft.model:
+            draft.aside = f"{draft.aside} {_STOOD_IN}".strip()
+        return
+
+
+def _turned_to(provider: Provider, exchange: Exchange, stands_in: bool) -> Exchange:
+    """Nothing tells what the answers in a client's own history were drawn from."""
+    window = exchange.window
+    if window and stands_in and provider.kept != NOTHING:
+        window = Window(tuple(turn for turn in window.turns if turn.role == Turn.Role.USER))
+    return replace(exchange, provider=provider, window=window)
+
+
+async def _answer_by(exchange: Exchange, draft: Draft) -> None:
+    model, kept = exchange.provider.model, exchange.provider.kept
     with draft.timing("window"):
         draft.window = exchange.window or await in_thread(
-            load_window, exchange.user, exchange.question
+            load_window, exchange.user, exchange.question, kept
         )
-    try:
-        is_capable = bool(model and (await model.describe()).is_capable)
-        rewrites = bool(model and not (is_capable and model.takes_tools))
-        evidence = await _search(exchange, draft, rewrites, is_capable)
-        if model is None:
-            await _quote(exchange, evidence, draft)
-        else:
-            await _ask_a_model(exchange, model, evidence, draft, is_capable)
-    except Obeyed as obeyed:
-        draft.text, draft.notice, draft.aside, draft.query = "", "", "", ""
-        evidence = None
-        await _say(exchange, obeyed.reply, draft)
-    except ChatError as error:
-        evidence = evidence or await _search(exchange, draft)
-        await _recover(exchange, evidence, error, draft)
-    if evidence and evidence.attached.pictures:
+    is_capable = bool(model and (await model.describe()).is_capable)
+    rewrites = bool(model and not (is_capable and model.takes_tools))
+    evidence = await _search(exchange, draft, rewrites, is_capable)
+    if model is None:
+        await _quote(exchange, evidence, draft)
+    else:
+        draft.notice = ""
+        await ask_a_model(exchange, model, evidence, draft, is_capable)
+    if evidence.attached.pictures:
         draft.aside = f"{draft.aside} {await compute(note_on_pictures, evidence, draft)}".strip()
+    if draft.declined and kept.collections:
+        draft.aside = f"{draft.aside} {_KEPT_BACK}".strip()
 
 
-async def _search(
-    exchange: Exchange, draft: Draft, rewrites: bool = False, profile: bool = False
-) -> Evidence:
+def _may_go_on(provider: Provider, error: ChatError, draft: Draft) -> bool:
+    """To the next provider, or to quoting. Not once the person has seen some of this one's."""
+    draft.figures["model_error"] = error.kind
+    if provider.model and error.is_of_the_server:
+        provider.model.note_down()
+    if draft.text or draft.figures.get("steps"):
+        draft.status, draft.notice = Turn.Status.FAILED, error.reason
+        return False
+    draft.is_by_a_capable_model = False
+    draft.notice = f"{error.reason} So this answer was made without the chat model."
+    return True
+
+
+async def _search(exchange: Exchange, draft: Draft, rewrites: bool, profile: bool) -> Evidence:
     user, question, window = exchange.user, exchange.question, draft.window
     tuning, arm = tuning_for(user.pk)
     attached = await consult_attachments(question, window)
     chosen = tuple(map(UUID, question.conversation.limited_to))
-    shelf = Shelf(user, replace(exchange.persona.scope, chosen=chosen), attached.passages)
+    provider = exchange.provider
+    scope = replace(exchange.persona.scope, chosen=chosen, without=provider.kept.collections)
+    shelf = Shelf(user, scope, attached.passages)
     with draft.timing("search"):
         rewritten = Rewrite("skipped")
         if rewrites and tuning.rewriting:
             history, instructions = said_in(window), exchange.persona.rewrite_prompt
-            rewritten = await rewrite(question.content, history, instructions)
+            rewritten = await rewrite(provider.rewriter, question.content, history, instructions)
         recollection = await compute(
             recollect,
             user,
@@ -82,6 +111,7 @@ async def _search(
             window.start,
             turns=tuning.past_turns,
             profile=profile,
+            kept=provider.kept,
         )
         evidence = await compute(
             gather_evidence, shelf, question.content, window, tuning, rewritten.text, recollection
@@ -93,80 +123,7 @@ async def _search(
     return evidence
 
 
-async def _ask_a_model(
-    exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft, is_capable: bool
-) -> None:
-    """No listing says whether a model sees, so it is given the pictures until it refuses them."""
-    ask = _ask_a_capable_model if is_capable else _ask_a_small_model
-    may_see = evidence.attached.pictures and model.takes_pictures
-    pictures = await in_thread(pictures_for, evidence) if may_see else {}
-    try:
-        await ask(exchange, model, replace(evidence, pictures=pictures), draft)
-    except ChatError as error:
-        if not pictures or error.kind not in REFUSALS or draft.text or draft.figures.get("steps"):
-            raise
-        await ask(exchange, model, evidence, draft)
-        if len(pictures) == 1:  # or it may only have been too many
-            model.note_refused_pictures()
-
-
-async def _ask_a_capable_model(
-    exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft
-) -> None:
-    draft.is_by_a_capable_model = True
-    toolbox = Toolbox(exchange, draft, evidence.shelf if model.takes_tools else None)
-    brief = await compute(brief_a_capable_model, evidence, exchange.persona, model.takes_tools)
-    if exchange.is_from_a_program:
-        brief = replace(brief, instructions=brief.instructions + MAY_BE_A_CHORE)
-    await Writer(exchange, model, draft, toolbox).write(evidence, brief)
-    if not draft.text.strip():
-        draft.write((replies.CALL_FAILED if toolbox.has_failed else replies.NOT_FOUND).text)
-
-
-async def _ask_a_small_model(
-    exchange: Exchange, model: ChatModel, evidence: Evidence, draft: Draft
-) -> None:
-    persona, toolbox = exchange.persona, Toolbox(exchange, draft)
-    if exchange.is_from_a_program and await compute(is_a_chore, evidence.question):
-        await Writer(exchange, model, draft, toolbox).write(evidence, Brief(DO_THE_CHORE))
-        return
-    evidence = await compute(without_guesses, evidence)
-    with draft.timing("gate"):
-        verdict = await compute(brief_a_small_model, evidence, persona, bool(toolbox.specs))
-    draft.figures["gate"] = as_figures(to_ask_a_model=verdict.margin)
-    if reply := await compute(about_the_files, evidence):
-        await _say(exchange, reply, draft)
-        return
-    is_beyond_the_gate = bool(evidence.pictures) or evidence.follows_a_tool
-    may_write = verdict.passes or persona.general_knowledge or is_beyond_the_gate
-    if may_write or toolbox.specs:
-        writer = Writer(exchange, model, draft, toolbox, needs_a_tool=not may_write)
-        await writer.write(evidence, verdict.brief)
-    if not draft.text.strip():
-        failure = replies.CALL_FAILED if toolbox.has_failed else replies.decline(evidence)
-        await _say(exchange, failure, draft)
-
-
-async def _recover(exchange: Exchange, evidence: Evidence, error: ChatError, draft: Draft) -> None:
-    draft.figures["model_error"] = error.kind
-    if draft.text or draft.figures.get("steps"):
-        draft.status, draft.notice = Turn.Status.FAILED, error.reason
-    else:
-        draft.notice = f"{error.reason} So this answer was made without the chat model."
-        await _quote(exchange, evidence, draft)
-
-
 async def _quote(exchange: Exchange, evidence: Evidence, draft: Draft) -> None:
     with draft.timing("quote"):
         reply = await compute(quote, evidence)
-    await _say(exchange, reply, draft)
-
-
-async def _say(exchange: Exchange, reply: replies.Reply, draft: Draft) -> None:
-    draft.is_private, draft.pictures = reply.is_private, ()
-    await use(exchange, draft, reply.sources, reply.turn_ids, reply.memories)
-    draft.mode, draft.declined, draft.model = reply.mode, reply.declined, ""
-    draft.notice = f"{draft.notice} {reply.notice}".strip()
-    if reply.gate:
-        draft.figures["gate"] = dict(reply.gate)
-    draft.write(reply.text)
+    await say(exchange, reply, draft)

@@ -21,7 +21,6 @@ from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
 from ragchat.inference.chat_replies import Finish
 from ragchat.inference.chat_requests import Message
-from ragchat.inference.configured import rewriter
 from ragchat.inference.prompts import inert
 from ragchat.inference.reasoning import Retract
 
@@ -73,8 +72,9 @@ class _Record:
 _record = _Record()
 
 
-async def rewrite(question: str, history: Sequence[Message], instructions: str = "") -> Rewrite:
-    model = rewriter()
+async def rewrite(
+    model: ChatModel | None, question: str, history: Sequence[Message], instructions: str = ""
+) -> Rewrite:
     may_help = history and len(question) <= _LONGEST_QUESTION and not is_pleasantry(question)
     if not (model and may_help and settings.REWRITE_SECONDS):
         return Rewrite("skipped")

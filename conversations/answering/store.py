@@ -21,7 +21,7 @@ from conversations.models import Basis, Conversation, Source, Trace, Turn
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import new_lease
-from ragchat.inference.configured import chat_model
+from ragchat.inference.providers import reading_model
 
 INTERRUPTED = "The server stopped before this answer was finished."
 _FEWEST_TO_SUMMARISE = 6
@@ -58,6 +58,7 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             mode=draft.mode,
             model=draft.model[:200],
             doubts=doubts,
+            after_memory=draft.is_after_memory,
             declined=draft.declined,
             general_knowledge=draft.general_knowledge,
             notice=f"{draft.notice} {draft.aside}".strip(),
@@ -71,7 +72,7 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             link.update(used=True, spans=spans)
         if uses or any(memory.sensitive for memory in draft.memories):
             drawn = Exists(drawn_from_elsewhere(answer.used_memories.all()))
-            Turn.objects.filter(pk=answer.pk).update(used_memory=drawn)
+            Turn.objects.filter(drawn, pk=answer.pk).update(used_memory=True, after_memory=True)
         if cited:
             Source.objects.filter(answer=answer, number__in=cited).update(cited=True)
         # Ended before its evidence was stored, it has no link by which to erase a borrowed word.
@@ -98,7 +99,7 @@ def _queue_memory_work(state: MemoryState, answer: Turn) -> None:
     if learns:
         allow_learning(state, list(filter(None, [answer.parent_id, answer.pk])))
     if learns or answer.number >= _FEWEST_TO_SUMMARISE:
-        is_read = learns and chat_model() is not None
+        is_read = learns and reading_model() is not None
         request_work([answer.conversation_id], settings.READING_PAUSE_SECONDS * is_read)
 
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 from knowledge.models import Collection
 from ragchat.accounts.fields import EncryptedText
 from ragchat.accounts.models import User
+from ragchat.inference.providers import DEFAULT_PROVIDER_ID
 
 DEFAULT_ASSISTANT_ID = uuid.UUID("00000000-0000-4000-8000-000000000002")
 
@@ -40,12 +41,44 @@ class Tool(models.Model):
         return f"{self.server}: {self.name}"
 
 
+class ModelProvider(models.Model):
+    """A server of chat models. The default's row has only its rules, and no address."""
+
+    ROLE = "provider"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    name = models.CharField(max_length=60, unique=True)
+    base_url = models.CharField(max_length=500, default="")
+    model = models.CharField(max_length=200, default="")
+    wrapped_key = models.BinaryField(default=b"")
+    context_tokens = models.IntegerField(null=True)
+    model_class = models.CharField(max_length=10, default="")  # empty, it follows the context
+    stand_in = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    does_background = models.BooleanField(default=False)
+    gets_memory = models.BooleanField(default=False)
+    kept_collections = models.ManyToManyField(Collection, related_name="+")
+
+    class Meta:
+        ordering = ["base_url", "name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_default(self) -> bool:
+        return self.pk == DEFAULT_PROVIDER_ID
+
+
 class Assistant(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=60, unique=True)
     slug = models.SlugField(max_length=60, unique=True)  # its name as a model, for other programs
     description = models.CharField(max_length=200, blank=True)
     instructions = models.TextField(blank=True)
+    # Null for the default.
+    provider = models.ForeignKey(
+        ModelProvider, models.SET_NULL, null=True, blank=True, related_name="assistants"
+    )
     model = models.CharField(max_length=200, blank=True)
     rewrite_prompt = models.TextField(blank=True)
     starters = models.TextField(blank=True)  # one question a line

@@ -23,6 +23,7 @@ class Persona:
     scope: Scope = EVERYTHING  # it only narrows what the person may read
     general_knowledge: bool = False
     tools: tuple[Tool, ...] = ()
+    provider: UUID | None = None
 
 
 def find_assistant(assistant_id: UUID | None) -> Assistant:
@@ -74,6 +75,7 @@ def persona_of(assistant: Assistant) -> Persona:
         scope,
         assistant.general_knowledge,
         tuple(assistant.tools.select_related("server")) if assistant.has_tools else (),
+        assistant.provider_id,
     )
 
 

@@ -27,7 +27,8 @@ from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
 from ragchat.base.jobs import MAX_ATTEMPTS, claim_next, send_on_commit
 from ragchat.base.threads import run_from_job
-from ragchat.inference.configured import chat_model, embedder_name
+from ragchat.inference.configured import embedder_name
+from ragchat.inference.providers import providers_for
 
 logger = logging.getLogger(__name__)
 
@@ -62,9 +63,10 @@ def run_all_again() -> None:
 
 
 def current_setup() -> str:
-    model = chat_model()
+    assistant = find_assistant(None)
+    model = next((each.model for each in providers_for(assistant.provider_id)), None)
     chat = model and (model.config.base_url, model.config.model, model.config.model_class)
-    named = repr((embedder_name(), chat, find_assistant(None).model))
+    named = repr((embedder_name(), chat, assistant.model))
     return hashlib.sha256(named.encode()).hexdigest()  # an address can hold a secret
 
 

@@ -21,7 +21,7 @@ from ragchat.accounts.models import User
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict
 from ragchat.base.jobs import send_on_commit
-from ragchat.inference.configured import chat_model
+from ragchat.inference.providers import reading_model
 from ragchat.inference.recipients import recipient_hosts
 
 
@@ -83,7 +83,7 @@ def read_again(user: User) -> int:
     state = lock_memory(user.pk)
     if not state.is_active:
         raise Conflict(f"Memory is {state.in_force}. Turn it on first.")
-    if chat_model() is None:
+    if reading_model() is None:
         raise Conflict("Reading conversations again needs a chat model.")
     read = Learning.objects.filter(owner=user, turn__role=Turn.Role.USER)
     read = read.filter(state__in=[Learning.State.READ, Learning.State.STOOD_IN])

@@ -173,6 +173,7 @@ POLICIES = {
     ),
     "assistants.Assistant": _SET_UP_BY_ADMINS,
     "assistants.ToolServer": _SET_UP_BY_ADMINS,
+    "assistants.ModelProvider": Policy("never: a secret", "by an admin", "until deleted"),
     "assistants.Tool": _SET_UP_BY_ADMINS,
     "assistants.Step": Policy("with its answer", "with its answer", "as it", "owner", "steps"),
     "memory.MemoryState": Policy("the choice and its date", "with the account", "as it", "owner"),

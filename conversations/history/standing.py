@@ -15,6 +15,7 @@ from conversations.models import Basis, Turn
 from knowledge.models import Collection, Document, is_silent
 from knowledge.search.hits import Hit
 from ragchat.accounts.models import Group, Role, User
+from ragchat.inference.providers import NOTHING, Kept
 
 K = TypeVar("K")
 
@@ -39,10 +40,13 @@ Grounds = frozenset[Ground]
 NO_GROUNDS: Grounds = frozenset()
 
 
-def standings(reader_id: UUID, grounds: Mapping[K, Grounds]) -> defaultdict[K, Standing]:
-    """Nothing is stored, so when access comes back the answers do."""
+def standings(
+    reader_id: UUID, grounds: Mapping[K, Grounds], kept: Kept = NOTHING
+) -> defaultdict[K, Standing]:
+    """Nothing is stored, so when access comes back the answers do. `kept` is for a prompt."""
     wanted = {each.document_id for its in grounds.values() for each in its if each.document_id}
     readable = Document.objects.open_to(reader_id).filter(pk__in=wanted)
+    readable = readable.exclude(collection__in=kept.collections)
     rows = readable.annotate(is_silent=is_silent()).values_list(
         "pk", "erased_before", "revision", "is_silent"
     )
@@ -62,8 +66,8 @@ def standings(reader_id: UUID, grounds: Mapping[K, Grounds]) -> defaultdict[K, S
     return defaultdict(lambda: Standing.CURRENT, judged)
 
 
-def standing_of(reader_id: UUID, grounds: Grounds) -> Standing:
-    return standings(reader_id, {None: grounds})[None]
+def standing_of(reader_id: UUID, grounds: Grounds, kept: Kept = NOTHING) -> Standing:
+    return standings(reader_id, {None: grounds}, kept)[None]
 
 
 def grounds_of(answers: Sequence[UUID] | QuerySet[Turn]) -> dict[UUID, Grounds]:

@@ -13,6 +13,7 @@ from conversations.history.standing import NO_GROUNDS, Grounds, from_json, groun
 from conversations.history.tree import branch_ids
 from conversations.models import Conversation, Turn, without_forgotten
 from ragchat.accounts.models import User
+from ragchat.inference.providers import NOTHING, Kept
 
 # Summaries keep a window far shorter. This is for when they lag, as just after an import.
 MOST_TURNS = 80
@@ -29,6 +30,7 @@ class PastTurn:
     was_served_by_a_tool: bool = False  # not if each of those calls failed or was denied
     grounds: Grounds = NO_GROUNDS
     unsupported: tuple[str, ...] = ()
+    after_memory: bool = False
 
     @property
     def without_doubts(self) -> str:
@@ -45,24 +47,28 @@ class Window:
     summary: str = ""
     start: int = 0  # the turns numbered below this are in it only through the summary, if at all
     summary_grounds: Grounds = NO_GROUNDS
+    summary_after_memory: bool = False
 
 
-def load_window(user: User, question: Turn) -> Window:
+def load_window(user: User, question: Turn, kept: Kept = NOTHING) -> Window:
     """Oldest first. Old citation numbers go, since they would be taken for the new sources'."""
     ids = branch_ids(question.parent_id, MOST_TURNS)
     if not ids:
         return Window()
     summarised = Conversation.objects.filter(pk=question.conversation_id, summary__isnull=False)
-    columns = ("summary__text", "summary__last_turn__number", "summary__grounds")
-    summary, covered, stored = summarised.values_list(*columns).first() or ("", 0, [])
+    columns = ("text", "last_turn__number", "grounds", "after_memory")
+    found = summarised.values_list(*(f"summary__{each}" for each in columns)).first()
+    summary, covered, stored, has_memory = found or ("", 0, [], False)
     grounds, summary_grounds = grounds_of(ids), from_json(stored)
-    lapsed = standings(user.pk, {question.conversation_id: summary_grounds, **grounds})
-    if lapsed[question.conversation_id]:  # the turns stand in until it has been made again
-        summary, covered, summary_grounds = "", 0, NO_GROUNDS
+    lapsed = standings(user.pk, {question.conversation_id: summary_grounds, **grounds}, kept)
+    if lapsed[question.conversation_id] or (kept.memory and has_memory):  # the turns stand in
+        summary, covered, summary_grounds, has_memory = "", 0, NO_GROUNDS, False
     ids = [pk for pk in ids if not lapsed[pk]]
     rows = Turn.objects.filter(pk__in=ids, number__gt=covered).exclude(status=Turn.Status.FAILED)
+    rows = rows.exclude(after_memory=True) if kept.memory else rows
     read = rows.order_by("number").values_list(
-        "pk", "role", "content", "forgotten", "declined", "mode", "doubts", "has_steps"
+        *("pk", "role", "content", "forgotten", "declined", "mode", "doubts"),
+        *("after_memory", "has_steps"),
     )
     # The steps of a forgotten answer are forgotten with it.
     with_steps = [pk for pk, _, _, spans, *_, has_steps in read if has_steps and not spans]
@@ -86,11 +92,12 @@ def load_window(user: User, question: Turn) -> Window:
             pk in served,
             grounds.get(pk, NO_GROUNDS),
             tuple(unsupported_in(said, doubts)),
+            after_memory,
         )
-        for pk, role, said, spans, declined, mode, doubts, _ in read
+        for pk, role, said, spans, declined, mode, doubts, after_memory, _ in read
         if (text := without_forgotten(said, spans))
     )
-    return Window(turns, summary, covered + 1 if covered else 0, summary_grounds)
+    return Window(turns, summary, covered + 1 if covered else 0, summary_grounds, has_memory)
 
 
 def _tool_results(steps: QuerySet[Step]) -> dict[UUID, str]:

@@ -125,6 +125,7 @@ class Summary(models.Model):
     # The grounds of the answers that it drew on, and those for which it left answers out.
     grounds = models.JSONField(default=list)
     left_out = models.JSONField(default=list)
+    after_memory = models.BooleanField(default=False)  # as one of those answers is
 
 
 class RecallEntry(models.Model):

@@ -21,8 +21,8 @@ from conversations.models import Conversation, Turn
 from ragchat.base.threads import run_from_job
 from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
-from ragchat.inference.configured import chat_model
 from ragchat.inference.prompts import prompt_budget
+from ragchat.inference.providers import reading_model
 from ragchat.inference.tokens import estimate_tokens
 
 _ATTEMPTS = 2
@@ -45,7 +45,7 @@ class Batch:
 
 def read_batch(conversation: Conversation, turns: Sequence[Turn], spent: Counter[str]) -> Batch:
     """As many of the first turns as go in one request. Raises EmbedderUnavailable."""
-    model = chat_model()
+    model = reading_model()
     if model is None or not any(map(_is_to_be_read, turns)):
         return _by_rules(turns, Learning.State.READ if model else Learning.State.DONE)
     try:
@@ -95,7 +95,7 @@ def _by_model(
     def may_send() -> bool:
         now = state_of(before.pk)
         is_same = (now.removals, now.facts_version) == (before.removals, before.facts_version)
-        return model is chat_model() and now.is_active and is_same
+        return model is reading_model() and now.is_active and is_same
 
     for _ in range(_ATTEMPTS if messages else 0):
         try:

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from conversations.memory.models import Learning, MemoryJob, MemoryState
 from ragchat.base.jobs import send_on_commit
-from ragchat.inference.configured import chat_model
+from ragchat.inference.providers import reading_model
 from ragchat.inference.recipients import host_of
 
 WORK_ON_MEMORY = "conversations.tasks.work_on_memory"
@@ -51,7 +51,7 @@ def allow_learning(state: MemoryState, turn_ids: Sequence[UUID]) -> None:
 def unread_states() -> list[Learning.State]:
     """What only the rules have judged is read again once a model is connected."""
     states = [Learning.State.DUE, Learning.State.MODEL_FAILED]
-    return [*states, Learning.State.DONE] if chat_model() else states
+    return [*states, Learning.State.DONE] if reading_model() else states
 
 
 def request_work(conversation_ids: Sequence[UUID], wait: float = 0) -> None:

@@ -31,8 +31,8 @@ from ragchat.base.threads import run_from_job
 from ragchat.inference.chat import ChatModel
 from ragchat.inference.chat_errors import ChatError
 from ragchat.inference.chat_requests import Message
-from ragchat.inference.configured import chat_model
 from ragchat.inference.prompts import inert, prompt_budget
+from ragchat.inference.providers import Kept, background_provider
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 
 _TURNS_AT_ONCE = 200
@@ -51,10 +51,14 @@ _LONGEST_SENTENCE = 240
 def drop_stale_summary(conversation: Conversation) -> None:
     """It drew on an answer that no model may now be sent, or left out one that has come back."""
     found = Summary.objects.filter(conversation=conversation)
-    for grounds, left_out in found.values_list("grounds", "left_out"):
-        owner_id, lapsed = conversation.owner_id, from_json(left_out)
-        judged = standings(owner_id, {each: frozenset([each]) for each in lapsed})
-        if standing_of(owner_id, from_json(grounds)) or not all(judged[each] for each in lapsed):
+    owner_id, kept = conversation.owner_id, background_provider().kept
+    for grounds, left_out, after_memory in found.values_list("grounds", "left_out", "after_memory"):
+        lapsed = from_json(left_out)
+        judged = standings(owner_id, {each: frozenset([each]) for each in lapsed}, kept)
+        is_barred = standing_of(owner_id, from_json(grounds), kept) or (
+            kept.memory and after_memory
+        )
+        if is_barred or not all(judged[each] for each in lapsed):
             found.delete()
 
 
@@ -71,14 +75,17 @@ def extend_summary(conversation: Conversation) -> bool:
     if len(uncovered) < _FEWEST_AT_ONCE + 2:
         return False
 
-    model = chat_model()
+    provider = background_provider()
+    model, kept = provider.model, provider.kept
     budget = _budget(model)
     due = _beyond_window(uncovered, min(settings.WINDOW_TOKENS, budget // 2))
     if not due:
         return False
     so_far = summary.text if summary else ""
-    turns, grounds, left_out = _load_current(conversation.owner_id, due[:_TURNS_AT_ONCE])
+    turns, grounds, left_out = _load_current(conversation.owner_id, due[:_TURNS_AT_ONCE], kept)
+    after_memory = not kept.memory and Turn.objects.filter(pk__in=turns, after_memory=True).exists()
     if summary:
+        after_memory |= summary.after_memory
         grounds, left_out = (
             grounds | from_json(summary.grounds),
             left_out | from_json(summary.left_out),
@@ -86,7 +93,8 @@ def extend_summary(conversation: Conversation) -> bool:
 
     def may_send() -> bool:
         is_whole = state_of(conversation.owner_id).removals == removals
-        return is_whole and not standing_of(conversation.owner_id, grounds)
+        is_allowed = provider == background_provider() and not (kept.memory and after_memory)
+        return is_whole and is_allowed and not standing_of(conversation.owner_id, grounds, kept)
 
     text = ""
     if model:
@@ -107,6 +115,7 @@ def extend_summary(conversation: Conversation) -> bool:
         text=text,
         grounds=as_json(grounds),
         left_out=as_json(left_out),
+        after_memory=after_memory,
     )
     _store(extended, summary, removals)
     return True
@@ -133,18 +142,23 @@ def _beyond_window(uncovered: Sequence[UUID], window_tokens: int) -> Sequence[UU
     return due if len(due) >= min(_FEWEST_AT_ONCE, settings.SUMMARY_THRESHOLD) else []
 
 
-def _load(turn_ids: Sequence[UUID]) -> dict[UUID, Message]:
+def _load(turn_ids: Sequence[UUID], without_memory: bool = False) -> dict[UUID, Message]:
     turns = Turn.objects.filter(pk__in=turn_ids).order_by("number")
-    return {turn.pk: Message(turn.role, _worth_keeping(turn)) for turn in turns}
+    return {
+        turn.pk: Message(
+            turn.role, "" if without_memory and turn.after_memory else _worth_keeping(turn)
+        )
+        for turn in turns
+    }
 
 
 def _load_current(
-    owner_id: UUID, turn_ids: Sequence[UUID]
+    owner_id: UUID, turn_ids: Sequence[UUID], kept: Kept
 ) -> tuple[dict[UUID, Message], Grounds, Grounds]:
     """With the grounds of what is in them, and those for which an answer's words are not."""
-    grounds, turns = grounds_of(turn_ids), _load(turn_ids)
+    grounds, turns = grounds_of(turn_ids), _load(turn_ids, kept.memory)
     said = {pk: grounds[pk] for pk, message in turns.items() if message.content and pk in grounds}
-    judged = standings(owner_id, {g: frozenset([g]) for its in said.values() for g in its})
+    judged = standings(owner_id, {g: frozenset([g]) for its in said.values() for g in its}, kept)
     lapsed = frozenset(ground for ground, standing in judged.items() if standing)
     turns |= {pk: Message(Turn.Role.ASSISTANT, "") for pk, its in said.items() if its & lapsed}
     return turns, NO_GROUNDS.union(*(its for its in said.values() if not its & lapsed)), lapsed

@@ -7,6 +7,7 @@ from cryptography.exceptions import InvalidTag
 from django.conf import settings
 from django.db import transaction
 
+from conversations.assistants.models import ModelProvider
 from conversations.operations.models import ModelConnection, Transcriber
 from ragchat.accounts.models import User
 from ragchat.audit.access import note
@@ -17,7 +18,7 @@ from ragchat.base.threads import release_connection
 from ragchat.inference.chat import LISTING_SECONDS, ChatModel
 from ragchat.inference.chat_config import ChatConfig, ModelInfo
 
-Endpoint = ModelConnection | Transcriber
+Endpoint = ModelConnection | ModelProvider | Transcriber
 
 
 class UnreadableKey(Refusal):
@@ -84,7 +85,11 @@ def disconnect(admin: User) -> None:
 
 
 def rewrap_model_key(new_master: str) -> None:
-    endpoints: list[Endpoint] = [*ModelConnection.objects.all(), *Transcriber.objects.all()]
+    endpoints: list[Endpoint] = [
+        *ModelConnection.objects.all(),
+        *ModelProvider.objects.all(),
+        *Transcriber.objects.all(),
+    ]
     for stored in endpoints:
         try:
             key = key_of(stored)

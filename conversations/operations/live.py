@@ -14,6 +14,7 @@ from conversations.answering.tuning import Trial, Tuning, use_trial
 from conversations.memory.state import EMBED_AGAIN
 from conversations.operations.connection import UnreadableKey, config_of
 from conversations.operations.models import Experiment, ModelConnection
+from conversations.operations.providers import stored_providers
 from conversations.operations.recipients import (
     complete_earlier_consent,
     tool_recipients,
@@ -25,6 +26,7 @@ from knowledge.ingestion.uploads import reembed_stale_documents
 from ragchat.base.jobs import send_on_commit, stopping
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import use_connected
+from ragchat.inference.providers import use_providers
 from ragchat.inference.recipients import use_other_recipients
 
 logger = logging.getLogger(__name__)
@@ -45,6 +47,7 @@ def follow_admin() -> None:
 
 def refresh() -> None:
     with _looking:
+        use_providers(stored_providers())
         stored = ModelConnection.objects.first()
         try:
             use_connected(config_of(stored) if stored else None)

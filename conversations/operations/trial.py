@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -17,7 +18,7 @@ from ragchat.inference.chat_config import ChatConfig, ModelInfo
 from ragchat.inference.chat_errors import ChatError
 from ragchat.inference.chat_replies import Finish
 from ragchat.inference.chat_requests import Message
-from ragchat.inference.configured import chat_model
+from ragchat.inference.providers import DEFAULT_PROVIDER_ID, NO_PROVIDER, providers
 from ragchat.inference.tool_calls import ToolSpec
 
 ANSWER_SECONDS = 45  # long enough to load a model
@@ -60,11 +61,11 @@ def try_model(config: ChatConfig) -> Trial:
     return asyncio.run(run())
 
 
-def fault_of_model(name: str) -> str:
-    """Why this model of the chat server does not answer. Empty if it does, or with no server."""
+def fault_of_model(name: str, provider_id: UUID | None) -> str:
+    """Why this model of the provider's does not answer. Empty if it does, or with no server."""
     try:
-        if usual := chat_model():
-            asyncio.run(_begin_to_answer(_on_trial(replace(usual.config, model=name)), _GREETING))
+        if usual := providers().get(provider_id or DEFAULT_PROVIDER_ID, NO_PROVIDER).config:
+            asyncio.run(_begin_to_answer(_on_trial(replace(usual, model=name)), _GREETING))
     except ChatError as error:
         return error.reason
     return ""

@@ -17,6 +17,7 @@ class Scope:
     documents: tuple[UUID, ...] = ()
     tags: tuple[str, ...] = ()
     chosen: tuple[UUID, ...] = ()  # documents and collections, for one conversation
+    without: tuple[UUID, ...] = ()  # collections that are left out, whatever the others say
 
 
 EVERYTHING = Scope()
@@ -33,6 +34,8 @@ def readable(user: User, scope: Scope) -> QuerySet[Document]:
     documents = Document.objects.visible_to(user).answering()
     if scope.collections:
         documents = documents.filter(collection__in=scope.collections)
+    if scope.without:
+        documents = documents.exclude(collection__in=scope.without)
     if scope.documents:
         documents = documents.filter(pk__in=scope.documents)
     if ids := scope.chosen:

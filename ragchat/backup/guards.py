@@ -7,7 +7,7 @@ from uuid import UUID, uuid5
 from django.contrib.auth.hashers import identify_hasher, is_password_usable, make_password
 from django.db.models import Q
 
-from conversations.assistants.models import Assistant, Tool, ToolServer
+from conversations.assistants.models import Assistant, ModelProvider, Tool, ToolServer
 from conversations.governance.models import Hold, Retention
 from conversations.governance.retention import KINDS
 from conversations.memory.models import Consent, MemoryState
@@ -18,18 +18,23 @@ from knowledge.models import Collection, Document, Feed
 from ragchat.accounts.models import Admission, Applicant, Group, Role, User
 from ragchat.audit.access import GUARDS, Guard, Notes, State
 from ragchat.audit.models import AuditHead
-from ragchat.backup.rules import Common, Latest, Ranked, Related, Unchanged, deleted, put
+from ragchat.backup.rules import Barred, Common, Latest, Ranked, Related, Unchanged, deleted, put
 
 _PASSWORDS = "Passwords that were changed, and must be set with `ragchat changepassword NAME`"
 _SET_ASIDE = "Documents that were replaced or removed, and are now for staff only"
 _HELD = "Legal holds placed"
 _CONSENT = "Consent to memory narrowed"
 _CLOSED = "Accounts deactivated"
+_KEPT, _NO_PROVIDER = "Providers that are sent less", "Providers that went or moved"
 _READERS = Related("groups", "Collections restricted", only_if="restricted")
 
 
 def _digest(text: str) -> str:
     return text and hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _id_of(pk: UUID | None) -> str:
+    return str(pk or "")
 
 
 def _salt_mark(password: str) -> str:
@@ -106,6 +111,14 @@ class _Gathered(Related):
     def narrow(self, row: Any, noted: list[str] | None, notes: Notes) -> bool:
         moved = Conversation.objects.filter(pk__in=noted or ()).exclude(project=row)
         return bool(moved.update(project=row))
+
+
+class _Switched(Latest):
+    """An assistant does not go back to a provider that it left, if the backup has its new one."""
+
+    def narrow(self, row: Any, noted: str | None, notes: Notes) -> bool:
+        is_there = noted is None or ModelProvider.objects.filter(pk=noted).exists()
+        return is_there and super().narrow(row, noted, notes)
 
 
 class _KeptOut(Latest):
@@ -199,11 +212,23 @@ GUARDS.update(
             shown_by="name",
         ),
         Tool: Guard([Ranked("safe", "Tools that need approval again")], shown_by="name"),
+        ModelProvider: Guard(
+            [
+                Ranked("gets_memory", _KEPT),
+                Barred("kept_collections", _KEPT),
+                Ranked("does_background", _KEPT),
+                Unchanged("stand_in_id", _KEPT, _id_of, lambda row: put(row, "stand_in_id", None)),
+                Unchanged("base_url", _NO_PROVIDER, _digest, ModelProvider.delete),
+            ],
+            if_gone=deleted(_NO_PROVIDER),
+            shown_by="name",
+        ),
         Assistant: Guard(
             [
                 Related("collections", "Assistants narrowed", only_if="is_narrowed"),
                 Related("tools", "Assistants narrowed"),
                 Ranked("general_knowledge", "Assistants narrowed"),
+                _Switched("provider_id", "Assistants that changed their provider"),
             ],
             if_gone=deleted("Assistants deleted"),
             shown_by="name",

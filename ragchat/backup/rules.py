@@ -79,6 +79,16 @@ class Related:
         return True
 
 
+class Barred(Related):
+    """Related rows that take away, so those that either has."""
+
+    def narrow(self, row: Any, noted: list[str] | None, notes: Notes) -> bool:
+        related = getattr(row, self.name)
+        lacking = related.model.objects.filter(pk__in=set(noted or ()) - set(self.read(row) or ()))
+        related.add(*lacking)
+        return bool(lacking)
+
+
 @dataclass
 class Unchanged:
     """For a value that the ledger may not hold. It has a mark of it, and another one withdraws."""

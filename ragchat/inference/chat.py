@@ -34,6 +34,7 @@ LISTING_SECONDS = 2
 _AFTER_FAILED_LISTING = 10
 _AFTER_SLOW_LISTING = 300
 _AFTER_A_REFUSAL = 120
+_AFTER_BEING_DOWN = 30
 _USAGE_SECONDS = 2
 _READING_SECONDS = 0.015
 _BREAK_A_STREAM = 0.01
@@ -44,7 +45,7 @@ _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.
 class ChatModel:
     def __init__(self, config: ChatConfig) -> None:
         self.config = config
-        self._without_tools_until = self._without_pictures_until = -math.inf
+        self._without_tools_until = self._without_pictures_until = self._down_until = -math.inf
         host = host_of(config.base_url)
         self._is_openai = f".{host}".endswith(".api.openai.com")
         is_hosted = self._is_openai or host.endswith(_AZURE_HOSTS)
@@ -74,6 +75,13 @@ class ChatModel:
 
     def note_refused_pictures(self) -> None:
         self._without_pictures_until = time.monotonic() + _AFTER_A_REFUSAL
+
+    @property
+    def was_just_down(self) -> bool:
+        return time.monotonic() < self._down_until
+
+    def note_down(self) -> None:
+        self._down_until = time.monotonic() + _AFTER_BEING_DOWN
 
     def warm_up(self) -> None:
         """Does the slow imports now, so the first answer need not wait. Makes no request."""

@@ -54,6 +54,11 @@ class ChatError(Exception):
     def is_transient(self) -> bool:
         return self.kind in _TRANSIENT
 
+    @property
+    def is_of_the_server(self) -> bool:
+        """And so the next request would fail too."""
+        return self.is_transient or self.kind in ("silent", "billing", "unauthorized")
+
 
 class ContextOverflow(ChatError):
     """The same request will fail again, but a shorter one may not."""

@@ -1,7 +1,6 @@
 """The models that the settings name, each loaded once in a process, on first use."""
 
 import threading
-from dataclasses import replace
 from functools import cache, lru_cache
 
 from django.conf import settings
@@ -53,23 +52,10 @@ def reranker() -> Reranker:
         return _reranker(settings.RERANKER)
 
 
-def chat_model_named(name: str) -> ChatModel | None:
-    """Another model on the same server; with no name, the usual one."""
-    usual = chat_model()
-    return _chat_model(replace(usual.config, model=name)) if usual and name else usual
-
-
 def chat_model() -> ChatModel | None:
     """The environment's, or else the one that an admin connected. It makes no query."""
     config = settings.CHAT or _connected
-    return _chat_model(config) if config else None
-
-
-def rewriter() -> ChatModel | None:
-    model, name = chat_model(), settings.REWRITE_MODEL
-    if model and name:
-        return _chat_model(replace(model.config, model=name, starts_in_reasoning=False))
-    return model
+    return model_of(config) if config else None
 
 
 def use_connected(config: ChatConfig | None) -> None:
@@ -87,5 +73,5 @@ def _embedder(name: str, base_url: str, api_key: str) -> Embedder:
 
 
 @lru_cache(maxsize=32)
-def _chat_model(config: ChatConfig) -> ChatModel:
+def model_of(config: ChatConfig) -> ChatModel:
     return ChatModel(config)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from ragchat.inference.configured import chat_model
+from ragchat.inference.providers import DEFAULT_PROVIDER_ID, providers
 
 
 class Recipient(NamedTuple):
@@ -19,8 +19,8 @@ _others: tuple[Recipient, ...] = ()
 
 def recipients() -> list[Recipient]:
     """It makes no query."""
-    model = chat_model()
-    return sorted({*_models_at(model.config.base_url if model else ""), *_others})
+    urls = [p.config.base_url for p in providers().values() if p.config and not p.kept.memory]
+    return sorted({*_models_at(urls), *_others})
 
 
 def recipient_hosts() -> set[str]:
@@ -28,7 +28,8 @@ def recipient_hosts() -> set[str]:
 
 
 def named_in_settings() -> list[Recipient]:
-    return _models_at(settings.CHAT.base_url if settings.CHAT else "")
+    chat, is_kept = settings.CHAT, providers()[DEFAULT_PROVIDER_ID].kept.memory
+    return _models_at([chat.base_url] if chat and not is_kept else [])
 
 
 def use_other_recipients(others: Iterable[Recipient]) -> None:
@@ -44,6 +45,6 @@ def host_of(url: str) -> str:
     return parts.netloc.rpartition("@")[2].lower().removesuffix(usual_port)
 
 
-def _models_at(chat_url: str) -> list[Recipient]:
-    urls = {"chat model": chat_url, "embedder": settings.EMBEDDER_BASE_URL}
-    return [Recipient(host_of(url), purpose) for purpose, url in urls.items() if url]
+def _models_at(chat_urls: Iterable[str]) -> list[Recipient]:
+    named = [*((url, "chat model") for url in chat_urls), (settings.EMBEDDER_BASE_URL, "embedder")]
+    return [Recipient(host_of(url), purpose) for url, purpose in named if url]

@@ -9,7 +9,8 @@ from conversations.operations import live
 from conversations.operations.models import ModelConnection
 from ragchat.audit.models import AuditEntry
 from ragchat.inference.chat_config import ChatConfig
-from ragchat.inference.configured import chat_model, rewriter
+from ragchat.inference.configured import chat_model
+from ragchat.inference.providers import providers_for
 from tests.browser.chat_page import QUESTION
 from tests.scripted_model import Reply, ScriptedModel, error_reply
 from tests.support.remembering import ask_anew, consent, tell
@@ -95,7 +96,8 @@ def test_the_environment_wins_and_the_page_says_so(office, model, other_model):
         assert keys_sent_to(other_model) == {"the environment's key"}
         assert "ragchat.W008" in [each.id for each in run_checks(databases=["default"])]
     with override_settings(REWRITE_MODEL="small"):
-        assert (rewriter().config.base_url, rewriter().config.model) == (model.url, "small")
+        config = providers_for(None)[0].rewriter.config
+        assert (config.base_url, config.model) == (model.url, "small")
 
 
 def test_a_model_that_fails_its_test_is_not_saved(office, model, key):

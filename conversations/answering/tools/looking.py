@@ -112,7 +112,8 @@ class Recall(OwnTool):
     def look(self, at: Looking) -> Seen:
         """Only the person's own question can call up something sensitive, never a model's."""
         user, conversation = at.exchange.user, at.exchange.question.conversation
-        found = recollect(user, conversation, self.query, at.window_start, looks_back=True)
+        kept, start = at.exchange.provider.kept, at.window_start
+        found = recollect(user, conversation, self.query, start, looks_back=True, kept=kept)
         return Seen(memories=[memory for memory in found.relevant if not memory.sensitive])
 
 

@@ -24,7 +24,6 @@ from knowledge.search.shelf import Shelf
 from knowledge.search.terms import terms_of
 from ragchat.base.text import clean_text
 from ragchat.base.threads import compute, in_thread
-from ragchat.inference.configured import chat_model_named
 from ragchat.inference.prompts import inert
 from ragchat.inference.tokens import cut_to_tokens, estimate_tokens
 from ragchat.inference.tool_calls import ToolCall, ToolSpec
@@ -147,7 +146,7 @@ class Toolbox:
     async def _heed(self) -> str:
         """A document may have put the model up to it, so the person's own message decides."""
         if not self._has_heeded:
-            self._has_heeded, model = True, chat_model_named(self._exchange.persona.model)
+            self._has_heeded, model = True, self._exchange.provider.model_for_memory
             if reply := await heed(self._exchange, self._draft, model, is_suspected=True):
                 raise Obeyed(reply)
         return "Nothing in memory was changed. Answer the message yourself."

@@ -11,7 +11,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from conversations.answering.tools.mcp_client import ToolFailed, list_tools
-from conversations.assistants.models import Assistant, Tool, ToolServer
+from conversations.assistants.models import Assistant, ModelProvider, Tool, ToolServer
 from conversations.assistants.servers import mark_tools, store_tools, token_of, wrapped
 from conversations.doors.admin.base import BaseAdmin
 from conversations.operations.trial import fault_of_model
@@ -20,6 +20,7 @@ from ragchat.accounts.authentication import caller
 from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.text import clean_line
+from ragchat.inference.providers import DEFAULT_PROVIDER_ID
 from ragchat.inference.tool_calls import ToolSpec
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ def _text_box(help_text: str, rows: int = 3) -> forms.CharField:
     )
 
 
-class _Named(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
+class Named(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
     def label_from_instance(self, obj: Any) -> str:
         return str(obj.name)
 
@@ -49,7 +50,7 @@ class _Named(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
 class _AsksAServer(forms.ModelForm):  # type: ignore[type-arg]
     replies: dict[object, Any]  # of this request
 
-    def ask_once(self, ask: Callable[..., T], *arguments: str) -> T:
+    def ask_once(self, ask: Callable[..., T], *arguments: object) -> T:
         if arguments not in self.replies:
             self.replies[arguments] = ask(*arguments)
         return cast("T", self.replies[arguments])
@@ -59,11 +60,14 @@ class AssistantForm(_AsksAServer):
     instructions = _text_box("Added to ragchat’s own, which ask for cited answers.", 6)
     rewrite_prompt = _text_box("Replaces the instructions for turning a follow-up into a query.")
     starters = _text_box(f"Up to {MOST_STARTERS} questions for an empty chat, one a line.")
-    collections = _Named(
+    collections = Named(
         Collection.objects.order_by("name"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="What it searches, and never more than the person may read.",
+    )
+    provider = forms.ModelChoiceField(
+        ModelProvider.objects.exclude(pk=DEFAULT_PROVIDER_ID), required=False, empty_label="Default"
     )
     searches_all = forms.BooleanField(
         label="Search all collections instead",
@@ -90,7 +94,7 @@ class AssistantForm(_AsksAServer):
         }
         help_texts = {
             "slug": "The model that an OpenAI client asks for.",
-            "model": "Another model on the chat server, which saving tests. Empty for the usual.",
+            "model": "Another model of that provider's, which saving tests. Empty for the usual.",
         }
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -100,7 +104,9 @@ class AssistantForm(_AsksAServer):
 
     def clean_model(self) -> str:
         name = clean_line(self.cleaned_data["model"])
-        if name not in ("", self.instance.model) and (fault := self.ask_once(fault_of_model, name)):
+        provider_id = getattr(self.cleaned_data.get("provider"), "pk", None)
+        is_new = name and (name, provider_id) != (self.instance.model, self.instance.provider_id)
+        if is_new and (fault := self.ask_once(fault_of_model, name, provider_id)):
             raise forms.ValidationError(f"This model failed its test. {fault}")
         return name
 
@@ -213,7 +219,7 @@ class AssistantAdmin(_Audited):
         return [
             *("name", "slug", "description", "instructions", "starters", "collections"),
             *(["searches_all"] if obj and obj.is_narrowed else []),
-            *("general_knowledge", "tools", "model", "rewrite_prompt"),
+            *("general_knowledge", "tools", "provider", "model", "rewrite_prompt"),
         ]
 
     def name_for_programs(self, assistant: Assistant) -> str:

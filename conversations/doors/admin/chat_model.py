@@ -29,7 +29,7 @@ _ENVIRONMENT_WINS = (
     "The environment names a chat model, and it wins. To connect one here, unset OPENAI_BASE_URL "
     "and OPENAI_API_KEY, and restart."
 )
-_ADVICE = {
+ADVICE = {
     "no_model": "The server does not list exactly one model, so name the one to use.",
     "unauthorized": "The model server did not accept the key.",
     "not_found": "The model was not found there. Check its name, and that the address ends as "
@@ -76,10 +76,10 @@ def chat_model(request: HttpRequest) -> HttpResponse:
         try:
             trial = try_model(connection.config_for(*given))
         except ChatError as error:
-            form.refuse(_ADVICE.get(error.kind, error.reason))
+            form.refuse(ADVICE.get(error.kind, error.reason))
         else:
             connection.connect(caller(request), *given)
-            _report(request, "Connected.", trial)
+            report(request, "Connected.", trial)
             return redirect("admin:chat-model")
     context = {"title": "Chat model", "form": form, "stored": stored, "info": _in_force(stored)}
     if settings.CHAT:
@@ -97,9 +97,9 @@ def test(request: HttpRequest) -> HttpResponse:
     if config is None:
         raise Conflict("No chat model is connected.")
     try:
-        _report(request, "It works.", try_model(config))
+        report(request, "It works.", try_model(config))
     except ChatError as error:
-        messages.error(request, _ADVICE.get(error.kind, error.reason))
+        messages.error(request, ADVICE.get(error.kind, error.reason))
     return redirect("admin:chat-model")
 
 
@@ -122,7 +122,7 @@ def _config_in_use(stored: ModelConnection | None) -> ChatConfig | None:
     return settings.CHAT or (connection.config_of(stored) if stored else None)
 
 
-def _report(request: HttpRequest, lead: str, trial: Trial) -> None:
+def report(request: HttpRequest, lead: str, trial: Trial) -> None:
     model = trial.model
     messages.success(
         request,

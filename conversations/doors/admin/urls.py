@@ -14,6 +14,7 @@ from conversations.doors.admin import (
     leaks,
     overview,
     person,
+    providers,
     receipts,
     retention,
 )
@@ -73,6 +74,10 @@ site.add_page("dashboard/comments/<uuid:rating_id>/", comments.one, "comment")
 site.add_page("model/", chat_model.chat_model, "chat-model", "Chat model", "plug")
 site.add_page("model/test/", chat_model.test, "test-model")
 site.add_page("model/disconnect/", chat_model.disconnect, "disconnect-model")
+site.add_page("providers/", providers.listing, "providers", "Providers", "fork")
+site.add_page("providers/new/", providers.edit, "provider")
+site.add_page("providers/<uuid:provider_id>/", providers.edit, "provider")
+site.add_page("providers/<uuid:provider_id>/delete/", providers.delete, "delete-provider")
 site.add_page("embedder/", embedder.choose, "embedder", "Search languages", "search")
 site.add_page("dictation/", dictation.dictation, "dictation", "Dictation", "microphone")
 site.add_page("dictation/whisper/", dictation.use_whisper, "dictation-whisper")

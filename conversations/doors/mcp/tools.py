@@ -28,8 +28,8 @@ from knowledge.search.ranking import search
 from ragchat.accounts.models import User
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.text import clean_line
-from ragchat.inference.configured import chat_model
 from ragchat.inference.embedder import EmbedderUnavailable
+from ragchat.inference.providers import reading_model
 
 
 def _line(text: str) -> str:
@@ -131,7 +131,7 @@ TOOLS: dict[str, type[Tool]] = {
 
 def _may_be_sensitive(memory: Memory) -> bool:
     """A turn that no model has read was kept for the person's own eyes, so it is judged here."""
-    if memory.kind == FACT or chat_model():
+    if memory.kind == FACT or reading_model():
         return memory.sensitive
     try:
         return bool(sensitive_sentences(memory.text))

@@ -16,7 +16,7 @@ from knowledge.models import Document
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
-from ragchat.inference.configured import chat_model
+from ragchat.inference.providers import has_a_model
 from ragchat.inference.speech import MAX_SECONDS
 
 
@@ -25,7 +25,7 @@ def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) 
     visible = Conversation.objects.visible_to(user)
     context = {
         "conversation": get_object_or_404(visible, pk=conversation_id) if conversation_id else None,
-        "has_model": chat_model() is not None,
+        "has_model": has_a_model(),
         "transcriber": prepare_dictation(),
         "max_recording_seconds": MAX_SECONDS,
         "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),

@@ -14,7 +14,7 @@ from conversations.operations.dictation import transcriber_in_use
 from conversations.transfer.imports.archive import MAX_MEGABYTES
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
-from ragchat.inference.configured import chat_model
+from ragchat.inference.providers import reading_model
 from ragchat.inference.recipients import recipients
 
 _SHOWN = 100
@@ -74,7 +74,7 @@ def own_receipt(request: HttpRequest, user: User, entry_number: int) -> HttpResp
 def memory(request: HttpRequest, user: User) -> HttpResponse:
     context = {
         "max_fact_length": MAX_FACT_LENGTH,
-        "has_model": chat_model() is not None,
+        "has_model": reading_model() is not None,
         "last_choice": user.consents.order_by("pk").last(),
     } | terms_of_memory(user)
     return render(request, "memory/memory.html", context)

@@ -29,6 +29,7 @@ from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
 from ragchat.base.errors import SignedOut
+from ragchat.inference.providers import NOTHING, Kept
 
 _MOST_FACTS = 5
 _MOST_LINKED = 3
@@ -75,6 +76,7 @@ def recollect(
     turns: bool = True,
     profile: bool = False,
     looks_back: bool = False,
+    kept: Kept = NOTHING,
 ) -> Recollection:
     """`window_start` is the number of the window's first turn, or 0 if it holds them all.
 
@@ -82,9 +84,10 @@ def recollect(
     """
     state = state_of(user.pk)
     usable, notice = Usable(), ""
-    if not conversation.temporary:
+    if not (conversation.temporary or kept.memory):
         usable = usable_in(state, scope_of_conversation(conversation), conversation.project_id)
         notice = _notice(state)
+    usable = replace(usable, kept=kept)
     without = usable.reach.without | {conversation.pk}
     reach = replace(
         usable.reach, without=without, conversation=conversation.pk, before=window_start

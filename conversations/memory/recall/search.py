@@ -48,6 +48,7 @@ class Memory:
     names: tuple[str, ...] = ()  # a fact's
     held_until: datetime | None = None  # a fact's, if it no longer holds
     grounds: Grounds = NO_GROUNDS  # an answer's
+    after_memory: bool = False  # an answer's
 
 
 def search_memory(
@@ -158,7 +159,7 @@ def read_turns(
 ) -> dict[UUID, Memory]:
     """What may be used of those turns within reach."""
     grounds = grounds_of(turn_ids)
-    lapsed = standings(owner_id, grounds)
+    lapsed = standings(owner_id, grounds, usable.kept)
     found = Turn.objects.filter(owner=owner_id, pk__in=turn_ids).select_related("imported")
     turns = [turn for turn in found if not lapsed[turn.pk]]
     words = usable.words_of(turns, asked_in)
@@ -174,6 +175,7 @@ def read_turns(
             external_id=(imported.external_id or None) if imported else None,
             conversation_id=turn.conversation_id,
             grounds=grounds.get(turn.pk, NO_GROUNDS),
+            after_memory=turn.after_memory,
         )
         for turn in turns
         if turn.pk in words

@@ -25,6 +25,7 @@ from conversations.memory.recall.index import Reach
 from conversations.memory.state import unread_states
 from conversations.models import Attachment, Conversation, Turn
 from knowledge.search.sentences import split_sentences
+from ragchat.inference.providers import NOTHING, Kept
 
 _OWN_FILES = Attachment.objects.filter(
     conversation=OuterRef("conversation"), created_at__lte=OuterRef("created_at")
@@ -39,6 +40,7 @@ class Usable:
     reach: Reach = Reach(shared=False)  # noqa: RUF009 (it is frozen)
     _stated_withheld: frozenset[UUID] = frozenset()
     _outdated: dict[UUID, list[str]] = field(default_factory=dict)  # quotes, by their turn
+    kept: Kept = NOTHING  # from the provider that would be sent it
 
     @property
     def current(self) -> list[KnownFact]:
@@ -52,6 +54,7 @@ class Usable:
 
     def words_of(self, turns: Sequence[Turn], asked_in: UUID | None = None) -> dict[UUID, str]:
         """What may be used of each of these turns within reach, if anything."""
+        turns = [turn for turn in turns if not (self.kept.memory and turn.after_memory)]
         elsewhere = [turn for turn in turns if turn.conversation_id != asked_in]
         withheld = self._withheld(elsewhere) if elsewhere else set()
         words = {turn.pk: self._still_true(turn) for turn in turns if turn.pk not in withheld}

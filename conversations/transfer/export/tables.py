@@ -63,7 +63,7 @@ TURNS = Table(
     Turn,
     "owner",
     "id conversation parent number role content status mode declined general_knowledge notice "
-    "model used_memory off_branch forgotten doubts created_at",
+    "model used_memory after_memory off_branch forgotten doubts created_at",
     joined={"parent_number": "parent__number", "assistant": "assistant__name"},
     finish=withholding.withhold_answers,
     parts=(

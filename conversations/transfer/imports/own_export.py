@@ -215,6 +215,7 @@ class _Import:
             doubts=[each for each in row.doubts if not each[2]],  # no source is imported
             general_knowledge=row.general_knowledge,
             used_memory=row.used_memory,
+            after_memory=row.after_memory or any(each.used for each in row.used_memories),
             status=Turn.Status.STOPPED if row.status == Turn.Status.STREAMING else row.status,
             **row.model_dump(
                 include={"role", "content", "mode", "model", "declined", "created_at"}
