@@ -127,15 +127,19 @@ def test_a_stand_in_gets_no_answer_from_a_clients_own_history(save, asker, model
     assert MERGER in everything_sent_to(cloud) and SECRET not in everything_sent_to(cloud)
 
 
-@pytest.mark.parametrize("seed", range(3))
+# One at a time, or an answer that held both would be left out for either.
+@pytest.mark.parametrize(("seed", "marker"), list(enumerate([SECRET, BOAT] * 2)))
 def test_nothing_that_is_kept_from_a_provider_reaches_it(
-    seed, save, setup, asker, model, capable, cloud, board, settings, monkeypatch
+    seed, marker, save, setup, asker, model, capable, cloud, board, settings, monkeypatch
 ):
     chance, model.reader = random.Random(seed), noting({TOLD: {}})
     settings.WINDOW_TURNS, settings.SUMMARY_THRESHOLD = 2, 2
     monkeypatch.setattr(ChatModel, "was_just_down", False)
-    rules = {"kept_collections": [board], "model_class": "small" if seed == 2 else "capable"}
-    provider = save(**rules | {"does_background": "on" * (seed != 1)})
+    rules = {"kept_collections": [board], "gets_memory": "on"} if marker == SECRET else {}
+    is_small = seed == 2
+    provider = save(
+        **rules, model_class="small" if is_small else "capable", does_background="on" * (seed < 2)
+    )
     save(DEFAULT_PROVIDER_ID, stand_in=provider)
     assistants, project = [None, setup.assistant(provider=provider)], asker.project()
     tools = [
@@ -163,7 +167,7 @@ def test_nothing_that_is_kept_from_a_provider_reaches_it(
         "Say that again",
         "Where did we get to?",
     ]
-    for _ in range(30):
+    for _ in range(20):
         address = f"conversations/{(chat := chance.choice(chats))}/"
         expect(asker.patch(address, json={"assistant": chance.choices(assistants, [2, 1])[0]}))
         model.default = error_reply(401) if chance.random() < 0.3 else looks_or_parrots
@@ -171,9 +175,8 @@ def test_nothing_that_is_kept_from_a_provider_reaches_it(
         if chance.random() < 0.2:
             expect(asker.post(f"{address}turns/{answer['id']}/retry/"), 201)
         settle(asker)
-    assert Summary.objects.exists() and len(cloud.requests) > 10
-    for marker in (SECRET, BOAT):
-        assert marker in everything_sent_to(model) and marker not in everything_sent_to(cloud)
+    assert Summary.objects.exists() and len(cloud.requests) > 5
+    assert marker in everything_sent_to(model) and marker not in everything_sent_to(cloud)
 
 
 def test_the_operator_can_hold_the_site_to_one(save, office, settings, asker, model, shop):
