@@ -46,10 +46,11 @@ def health() -> Health:
     workers, recently = {each.name: each for each in Pulse.objects.all()}, _recently()
     schedule = workers.pop(Pulse.SCHEDULE, None)
     live = [each for each in workers.values() if each.at >= recently]
+    last_start = max((each.since for each in live), default=recently - _FORGOTTEN_AFTER)
     has_had_time = any(each.since < recently for each in live)
     return Health(
         len(live),
-        sorted(name for name, each in workers.items() if each.at < recently),
+        sorted(name for name, each in workers.items() if last_start <= each.at < recently),
         sum(each.stuck_jobs for each in live),
         has_had_time and not (schedule and schedule.at >= recently),
     )
