@@ -54,7 +54,7 @@ class Site:
             "OPENAI_BASE_URL": f"{self._model_url}/v1",
             "OPENAI_MODEL": "scripted",
             "RAGCHAT_CONTEXT_TOKENS": "32000",
-            "RAGCHAT_RATE_LIMIT": "",  # the default, which the store's settings turn off
+            "RAGCHAT_RATE_LIMIT": "100000/min",  # counted, and never reached
         }
         started = time.perf_counter()
         self.server = running.enter_context(Server(**chosen))
