@@ -27,7 +27,9 @@ from conversations.transfer.imports.jobs import RUN_IMPORTS, forget_old_imports,
 from knowledge.ingestion.embedder_choice import has_yet_to_switch
 from knowledge.library.sightings import old_sightings
 from ragchat.accounts.admissions import forget_old_applicants
+from ragchat.accounts.letters import send_next
 from ragchat.accounts.models import Invitation
+from ragchat.accounts.outbox import SEND_MAIL, forget_old_mail, waiting_letters
 from ragchat.base.jobs import if_free, stopping, work_through
 
 _BETWEEN_PURGES = timedelta(hours=1)
@@ -35,6 +37,7 @@ _BETWEEN_PURGES = timedelta(hours=1)
 _remembering = threading.BoundedSemaphore((settings.WORKER_THREADS - 1) // 2)
 _reading, _importing, _embedding_again, _checking = (threading.Semaphore() for _ in range(4))
 _fetching = threading.Semaphore()
+_mailing = threading.Semaphore()
 _WORK_SECONDS = 2  # it shares a thread with the other short jobs, and the next run carries on
 
 
@@ -75,6 +78,11 @@ def fetch_whisper() -> None:
     work_through(Transcriber.pending(), transcriber_choice.fetch_next, _fetching)
 
 
+@shared_task(name=SEND_MAIL)
+def send_mail() -> None:
+    work_through(waiting_letters(), send_next, _mailing)
+
+
 @shared_task(name=EMBED_AGAIN)
 def embed_memory_again() -> None:
     if not has_yet_to_switch():
@@ -101,6 +109,7 @@ def erase_expired() -> None:
     Invitation.objects.filter(expires_at__lt=now).delete()
     forget_old_applicants()
     forget_old_imports()
+    forget_old_mail()
     old_sightings().filter(owner__hold=None).delete()
     SessionStore.clear_expired()
 

@@ -7,7 +7,7 @@ from conversations.doors.metrics import metrics
 from conversations.doors.pages import chat as chat_pages
 from conversations.doors.pages import checks as checks_pages
 from conversations.doors.pages import gaps as gaps_pages
-from conversations.doors.pages import library, sharing, verified
+from conversations.doors.pages import inviting, library, sharing, verified
 from conversations.doors.pages import privacy as privacy_pages
 from conversations.doors.pages.developers import developers
 from conversations.doors.pages.projects import project
@@ -51,6 +51,9 @@ sections = [
 ]
 
 urlpatterns = [
+    path("people/invite/", inviting.invite, name="invite"),
+    path("people/invite/preview/", inviting.preview, name="preview-invitations"),
+    path("people/invite/send/", inviting.send, name="send-invitations"),
     path("", chat_pages.chat, name="chat"),
     path("c/<uuid:conversation_id>/", chat_pages.chat, name="conversation"),
     path("c/<uuid:conversation_id>/share/", sharing.share, name="share"),

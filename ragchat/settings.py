@@ -1,6 +1,7 @@
 """Django settings. docs/settings.md describes each variable that is read here."""
 
 import os
+import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -117,7 +118,7 @@ else:
 
 LEASE_SECONDS = env.number("RAGCHAT_LEASE_SECONDS", 20, least=2)
 WORKER_THREADS = env.whole_number("RAGCHAT_WORKER_THREADS", 5, least=3)
-WORKER_POOL = WORKER_THREADS + 5  # attachments, imports, checks, syncs and Whisper have one each
+WORKER_POOL = WORKER_THREADS + 6  # one each: attachments, imports, checks, syncs, Whisper, mail
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep finds whatever the broker missed
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -135,6 +136,7 @@ CELERY_BEAT_SCHEDULE = {
         "conversations.tasks.read_attachments": LEASE_SECONDS / 4,
         "conversations.tasks.run_imports": LEASE_SECONDS / 4,
         "conversations.tasks.run_checks": LEASE_SECONDS / 4,
+        "conversations.tasks.send_mail": LEASE_SECONDS / 2,
         "conversations.tasks.fetch_whisper": LEASE_SECONDS,
         "conversations.tasks.fail_abandoned_answers": LEASE_SECONDS / 2,
         "conversations.tasks.finish_erasures": LEASE_SECONDS / 2,
@@ -306,6 +308,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "ragchat.accounts.sessions.sign_in_mark",
+                "ragchat.accounts.organisation.for_pages",
             ]
         },
     }
@@ -353,6 +356,23 @@ SPECTACULAR_SETTINGS = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+# Email
+
+_smtp = {
+    "host": env.text("RAGCHAT_SMTP_HOST"),
+    "port": env.whole_number("RAGCHAT_SMTP_PORT", 0, least=0),
+    "security": env.choice("RAGCHAT_SMTP_SECURITY", "starttls", "tls", "none"),
+    "username": env.text("RAGCHAT_SMTP_USERNAME"),
+    "sender": env.text("RAGCHAT_SMTP_FROM"),
+}
+SMTP = _smtp if _smtp["host"] else None  # none, an admin may set a server
+SMTP_PASSWORD = env.text("RAGCHAT_SMTP_PASSWORD")
+if SMTP and not (PUBLIC_URL and re.fullmatch(r"[^\s@<>]+@[^\s@<>]+", str(SMTP["sender"]))):
+    raise ImproperlyConfigured(
+        "RAGCHAT_SMTP_HOST needs RAGCHAT_URL, for the links in mail, and RAGCHAT_SMTP_FROM, a "
+        "plain address such as chat@example.org."
+    )
 
 # Watching it
 

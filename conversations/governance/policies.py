@@ -18,7 +18,7 @@ _SET_UP_BY_ADMINS = Policy("never: it is the organisation's", "by an admin", "un
 
 POLICIES = {
     "accounts.User": Policy(
-        "name, role and dates", "with the account", "until erased", "id", "accounts"
+        "name, address, role and dates", "with the account", "until erased", "id", "accounts"
     ),
     "accounts.UserKey": Policy(
         "never: a secret", "with the account", "until erased", "user", "keys"
@@ -29,6 +29,14 @@ POLICIES = {
     "accounts.Invitation": Policy(
         "never: a secret", "with its inviter", "until used, or 7 days", "invited_by", "invitations"
     ),
+    "accounts.AccountLink": Policy(
+        "never: a secret", "with the account", "until used, or an hour", "owner"
+    ),
+    "accounts.Letter": Policy(
+        "never: it is work to do", "with the account", "until sent, or 7 days", "owner"
+    ),
+    "accounts.MailServer": Policy("never: a secret", "by an admin", "until turned off"),
+    "accounts.Organisation": _SET_UP_BY_ADMINS,
     "accounts.Group": Policy("never: it is the organisation's", "by an admin", "until deleted"),
     "accounts.Membership": Policy(
         "the group's name", "with the account or the group", "until removed", "user", "memberships"

@@ -12,6 +12,7 @@ from knowledge.library.documents import retry_failed
 from knowledge.models import Document, Feed
 from knowledge.sources.feeds import feeds, request_sync
 from ragchat.accounts.models import User
+from ragchat.accounts.outbox import failed_letters, retry_letters
 from ragchat.audit.log import record
 from ragchat.base.jobs import MAX_ATTEMPTS, send_on_commit
 
@@ -25,6 +26,7 @@ def failed_jobs() -> dict[str, int]:
         "memory": failed_memory_jobs().count(),
         "attachments": _interrupted().count(),
         "imports": Import.objects.filter(status="failed", attempts__gt=MAX_ATTEMPTS).count(),
+        "mail": failed_letters().count(),
     }
 
 
@@ -41,6 +43,7 @@ def retry_all(admin: User) -> None:
         failed_memory_jobs().update(attempts=0, lease_until=None)
         request_work(sorted(conversations))
     retry_failed(admin)
+    retry_letters()
     record("jobs.retried", admin.pk, None)
 
 

@@ -13,7 +13,8 @@ from conversations.history.conversations import find_conversation, lock_conversa
 from conversations.history.standing import withheld_among
 from conversations.models import Conversation, Report, SentQuestion, TeamReply, Turn
 from conversations.operations.gaps import DECLINED
-from ragchat.accounts.models import User
+from ragchat.accounts.models import Letter, User
+from ragchat.accounts.outbox import path_to, tell
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, NotFound, Refusal
 from ragchat.base.notices import conversation_group, notify_on_commit
@@ -110,6 +111,8 @@ def mark_handled(sent_ids: Collection[UUID], handled: bool, actor: User) -> None
             record("question.handled" if handled else "question.reopened", actor.pk, pk)
             chat = SentQuestion.objects.values_list("answer__conversation", flat=True).get(pk=pk)
             notify_on_commit(conversation_group(chat), "branch.changed")
+            if handled:
+                _tell_asker(chat)
 
 
 @transaction.atomic
@@ -121,6 +124,7 @@ def reply_to(sent_ids: Collection[UUID], text: str, actor: User) -> int:
     found = list(sent.values_list("pk", "answer__owner", "answer__conversation"))
     for pk, owner_id, conversation_id in found:
         TeamReply(sent_id=pk, owner_id=owner_id, text=text).save()
+        _tell_asker(conversation_id)
         notify_on_commit(conversation_group(conversation_id), "branch.changed")
     # It brings each to the top of its owner's list.
     conversations.filter(temporary=False).update(updated_at=timezone.now())
@@ -128,6 +132,11 @@ def reply_to(sent_ids: Collection[UUID], text: str, actor: User) -> int:
     for pk, _, _ in found:
         record("question.replied", actor.pk, pk)
     return len(found)
+
+
+def _tell_asker(conversation_id: UUID) -> None:
+    asker = User.objects.filter(conversations=conversation_id)
+    tell(asker, Letter.Kind.HANDLED, path_to("conversation", conversation_id))
 
 
 def _answer(user: User, conversation_id: UUID, answer_id: UUID) -> QuerySet[Turn]:

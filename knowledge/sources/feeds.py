@@ -19,7 +19,8 @@ from knowledge.sources.folders import allowed_folder, list_folder
 from knowledge.sources.listing import Listing, Unreachable
 from knowledge.sources.syncing import Sync, stored_name
 from knowledge.sources.websites import crawled, web_address
-from ragchat.accounts.models import Group, User
+from ragchat.accounts.models import Group, Letter, Role, User
+from ragchat.accounts.outbox import path_to, tell
 from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, Forbidden, Refusal
@@ -189,7 +190,11 @@ def sync_next() -> None:
         # It may pass. The lease runs out, and the sweep tries again.
         logger.exception("Source %s could not be synced.", feed.pk)
         return
-    _finish(claim, counts=sync.counts, problem=clean_line(problem))
+    with transaction.atomic():
+        if problem and claim.row.filter(problem="").exists():  # once, until it has worked again
+            staff = User.objects.exclude(role=Role.MEMBER)
+            tell(staff, Letter.Kind.SYNC_FAILED, path_to("source", feed.pk))
+        _finish(claim, counts=sync.counts, problem=clean_line(problem))
 
 
 def _finish(claim: Claim[Feed], **outcome: object) -> None:

@@ -30,6 +30,10 @@ class User(AbstractBaseUser):
     )
     role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
     is_active = models.BooleanField(default=True)
+    email = models.CharField(max_length=254, blank=True, default="")  # only `set_email` writes it
+    # New with each address, so that the ledger can tell two apart and hold neither.
+    email_mark = models.CharField(max_length=16, blank=True, default="")
+    wants_notices = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -41,7 +45,10 @@ class User(AbstractBaseUser):
                 Lower("username"),
                 name="username_unique_in_any_case",
                 violation_error_message="That username is taken.",
-            )
+            ),
+            models.UniqueConstraint(
+                fields=["email"], condition=~models.Q(email=""), name="one_account_an_address"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -100,6 +107,89 @@ class Invitation(models.Model):
     role = models.CharField(max_length=10, choices=Role)
     invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="invitations")
     expires_at = models.DateTimeField()
+    email = models.CharField(max_length=254, default="")  # if it is mailed
+    group_ids = models.JSONField(default=list)
+
+
+class AccountLink(models.Model):
+    """A one-time link that resets a password or confirms an address."""
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="account_links")
+    purpose = models.CharField(max_length=20)  # the kind of letter that would carry it
+    digest = models.CharField(max_length=64, unique=True)
+    seal = models.CharField(max_length=64)
+    address = models.CharField(max_length=254)
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="links_made")
+    expires_at = models.DateTimeField()
+
+
+class Letter(models.Model):
+    """Mail to be sent. It holds no text and no secret, and goes once it is sent."""
+
+    class Kind(models.TextChoices):
+        INVITATION = "invitation", "You are invited"
+        RESET = "reset", "Reset your password"
+        CONFIRM = "confirm", "Confirm your address"
+        PASSWORD_RESET = "password_reset", "Your password was reset"
+        ADMIN_LINK = "admin_link", "An admin made a reset link for you"
+        ADDRESS_CHANGED = "address_changed", "Your address was changed"
+        EXPORTED = "exported", "Your export is ready"
+        HANDLED = "handled", "Your question was handled"
+        SYNC_FAILED = "sync_failed", "A sync failed"
+        TEST = "test", "A test"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        FAILED = "failed"
+        SENT = "sent"  # only a test, for its page to show
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    invitation = models.OneToOneField(Invitation, models.CASCADE, null=True, related_name="letter")
+    address = models.CharField(max_length=254, default="")  # or else the owner's, when it is sent
+    path = models.CharField(max_length=200, default="")
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    problem = models.TextField(default="")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class MailServer(models.Model):
+    """One row, while an admin has email on."""
+
+    class Security(models.TextChoices):
+        STARTTLS = "starttls", "STARTTLS (port 587)"
+        TLS = "tls", "TLS (port 465)"
+        NONE = "none", "None (port 25)"
+
+    PORTS = {"starttls": 587, "tls": 465, "none": 25}
+
+    host = models.CharField(max_length=253)
+    port = models.PositiveIntegerField(null=True)
+    security = models.CharField(max_length=10, choices=Security)
+    username = models.CharField(max_length=254)
+    wrapped_password = models.BinaryField(default=b"")
+    sender = models.CharField(max_length=254)
+    site_url = models.CharField(max_length=500)
+
+    @property
+    def route(self) -> str:
+        """All that decides who can read a link that is mailed."""
+        return f"{self.host} {self.port} {self.security} {self.username} {self.site_url}"
+
+
+class Organisation(models.Model):
+    """One row at most."""
+
+    name = models.CharField(max_length=80, default="")
+    welcome = models.TextField(default="")
+    logo = models.BinaryField(default=b"")
+    has_logo = models.BooleanField(default=False)
+
+    @property
+    def title(self) -> str:
+        return self.name or "ragchat"
 
 
 class Identity(models.Model):

@@ -1,6 +1,16 @@
 from django.urls import path
 
-from ragchat.accounts.pages import account, admitting, entrance, people, single_sign_on
+from ragchat.accounts.pages import (
+    account,
+    admitting,
+    email,
+    entrance,
+    logo,
+    people,
+    recovering,
+    resetting,
+    single_sign_on,
+)
 
 urlpatterns = [
     path("sign-in/", entrance.sign_in, name="sign-in"),
@@ -9,6 +19,14 @@ urlpatterns = [
     path("sso/link/", single_sign_on.link, name="sso-link"),
     path("sso/callback/", single_sign_on.callback, name="sso-callback"),
     path("join/<str:secret>/", entrance.join, name="join"),
+    path("reset/", resetting.forgot, name="forgot-password"),
+    path("reset/<str:secret>/", resetting.reset, name="reset-password"),
+    path("logo.png", logo.logo, name="logo"),
+    path("account/email/", email.change_email, name="change-email"),
+    path("account/email/<str:secret>/", email.confirm_email, name="confirm-email"),
+    path("account/notices/", email.choose_notices, name="choose-notices"),
+    path("people/<uuid:user_id>/recovery/", recovering.recovery, name="recovery"),
+    path("people/<uuid:user_id>/reset-link/", recovering.make_reset_link, name="make-reset-link"),
     path("account/", account.account, name="account"),
     path("account/password/", account.change_password, name="change-password"),
     path("account/tokens/", account.issue_token, name="issue-token"),

@@ -41,11 +41,20 @@ def add_user(user: User, role: str, actor: User | None = None) -> User:
 
 def set_password(user: User, password: str, actor: User | None, keep_tokens: bool = False) -> int:
     """Returns how many tokens it revoked. Django ends the sessions opened with the old one."""
+    hash_password(user, password)
+    return store_password(user, actor, keep_tokens)
+
+
+def hash_password(user: User, password: str) -> None:
+    """It is slow, so it is done outside any transaction."""
     try:
         validate_password(password, user)
     except ValidationError as error:
         raise Refusal(" ".join(error.messages)) from None
     user.set_password(password)
+
+
+def store_password(user: User, actor: User | None, keep_tokens: bool = False) -> int:
     with transaction.atomic():
         user.save(update_fields=["password"])
         revoked = 0 if keep_tokens else user.tokens.all().delete()[0]
@@ -60,6 +69,9 @@ def change_access(user: User, role: str, active: bool, actor: User) -> None:
     if role != Role.ADMIN or not active:
         refuse_last_admin(user)
         user.invitations.all().delete()
+        user.links_made.all().delete()
+    if not active:
+        user.account_links.all().delete()
     User.objects.filter(pk=user.pk).update(role=role, is_active=active)
     record("user.access_changed", actor.pk, user.pk, role=role, active=active)
     note(User, user.pk)

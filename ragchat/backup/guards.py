@@ -15,7 +15,7 @@ from conversations.models import Conversation, Project
 from conversations.operations.models import ModelConnection, Transcriber
 from conversations.transfer.imports.unremembered import keep_out_of_memory
 from knowledge.models import Collection, Document, Feed
-from ragchat.accounts.models import Admission, Applicant, Group, Role, User
+from ragchat.accounts.models import Admission, Applicant, Group, MailServer, Role, User
 from ragchat.audit.access import GUARDS, Guard, Notes, State
 from ragchat.audit.models import AuditHead
 from ragchat.backup.rules import Common, Latest, Ranked, Related, Unchanged, deleted, put
@@ -36,6 +36,11 @@ def _salt_mark(password: str) -> str:
     """Each password has a new random salt, which tells nothing about it."""
     is_set = password and is_password_usable(password)
     return _digest(identify_hasher(password).decode(password)["salt"]) if is_set else ""
+
+
+def _drop_address(user: User) -> None:
+    put(user, "email", "")
+    put(user, "email_mark", "")
 
 
 def _end_admissions() -> str:
@@ -128,6 +133,12 @@ GUARDS.update(
                     _salt_mark,
                     lambda user: put(user, "password", make_password(None)),
                 ),
+                Unchanged(
+                    "email_mark",
+                    "Email addresses that were changed, to set again",
+                    str,
+                    _drop_address,
+                ),
                 Related("tokens", "API tokens revoked"),
                 Related("invitations", "Invitations used or withdrawn"),
                 Related("identities", "Single sign-on unlinked"),
@@ -136,6 +147,10 @@ GUARDS.update(
             if_gone=lambda user: _CLOSED * put(user, "is_active", False),
             if_missing=_unknown_account,
             shown_by="username",
+        ),
+        MailServer: Guard(
+            [Unchanged("route", "Email turned off", _digest, MailServer.delete)],
+            if_gone=deleted("Email turned off"),
         ),
         Admission: Guard(if_gone=deleted("Admissions ended"), shown_by="domain"),
         Applicant: Guard(

@@ -10,6 +10,7 @@ from django.db.models import Model
 
 from knowledge.sources.feeds import pause_feeds
 from ragchat.accounts.models import Invitation
+from ragchat.accounts.outbox import stop_restored_mail
 from ragchat.audit.access import GUARDS, Key, Notes, as_key, note, notes_after, rows_with
 from ragchat.audit.models import Store
 
@@ -30,6 +31,7 @@ def replay_access(backup_made_at: datetime, backup_ledger_id: str) -> Replayed:
         _remove(model, notes, replayed)
     Invitation.objects.filter(invited_by=None).delete()  # `serve` prints one if there is no admin
     pause_feeds()
+    stop_restored_mail()
     Store.objects.update(is_restoring=False, noted_at=notes.until)
     for model in GUARDS:
         # The ledger may say more than is now granted, and an older backup would get that.

@@ -15,6 +15,7 @@ from conversations.governance.erasure.leftovers import scrub
 from conversations.operations.connection import rewrap_model_key
 from knowledge.sources.remotes import rewrap_remotes
 from ragchat.accounts.encryption import rewrap_user_keys
+from ragchat.accounts.mail_server import rewrap_mail_password
 from ragchat.audit.log import lock_head, record
 from ragchat.audit.models import AuditHead
 from ragchat.audit.seals import retire_key
@@ -38,6 +39,7 @@ def rewrap(head: AuditHead, new_key: str) -> None:
     rewrap_tool_tokens(new_key)
     rewrap_model_key(new_key)
     rewrap_remotes(new_key)
+    rewrap_mail_password(new_key)
     retire_key(head, new_key)
 
 

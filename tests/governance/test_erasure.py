@@ -25,9 +25,10 @@ from conversations.models import Import, Tombstone, Trace, Turn
 from conversations.operations.queue import reply_to, sent_questions
 from knowledge.search.query import build_query
 from knowledge.search.ranking import search
+from ragchat.accounts.account_links import make_link
 from ragchat.accounts.groups import add_member, create_group
 from ragchat.accounts.invitations import invite
-from ragchat.accounts.models import Identity
+from ragchat.accounts.models import Identity, Letter
 from ragchat.base.errors import SignedOut
 from tests.attachments.test_pictures import photo
 from tests.scripted_model import Reply
@@ -81,6 +82,8 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
     for client in (stayer, leaver):
         session = signed_in(model_server, client.user).cookies["ragchat_session"]
         invite("member", client.user)
+        make_link(client.user, Letter.Kind.RESET)
+        Letter.objects.create(owner=client.user, kind=Letter.Kind.HANDLED, state="failed")
         Identity.objects.create(
             user=client.user, issuer=client.user.pk.hex, subject=client.user.pk.hex
         )

@@ -42,6 +42,7 @@ _JOBS = {
     "scanning": "Documents to check for card numbers, ids and keys",
     "sources": "Sources to sync",
     "checks": "Checks to run",
+    "mail": "Email to send",
     "fact_extractions": "Messages whose facts the model could not read",
 }
 

@@ -12,6 +12,8 @@ from conversations.doors.admin import (
     erasing,
     experiments,
     leaks,
+    mail,
+    organisation,
     overview,
     person,
     receipts,
@@ -79,5 +81,10 @@ site.add_page("dictation/whisper/", dictation.use_whisper, "dictation-whisper")
 site.add_page("dictation/off/", dictation.turn_off, "dictation-off")
 site.add_page("tests/", experiments.tests, "experiments", "A/B test", "fork")
 site.add_page("tests/stop/", experiments.stop, "stop-experiment")
+site.add_page("mail/", mail.mail, "mail", "Email", "mail")
+site.add_page("mail/test/", mail.test, "test-mail")
+site.add_page("mail/retry/", mail.retry, "retry-mail")
+site.add_page("mail/off/", mail.turn_off, "mail-off")
+site.add_page("organisation/", organisation.organisation, "organisation", "Organisation", "pencil")
 
 urls = site.urls

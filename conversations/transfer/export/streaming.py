@@ -14,7 +14,8 @@ from django.utils.http import content_disposition_header
 from conversations.governance.erasure.targets import Kind
 from conversations.governance.models import Erasure
 from conversations.transfer.export.files import files_of
-from ragchat.accounts.models import User
+from ragchat.accounts.models import Letter, User
+from ragchat.accounts.outbox import path_to, tell
 from ragchat.audit.log import record
 from ragchat.base.errors import SignedOut
 from ragchat.base.threads import in_thread, release_connection
@@ -54,6 +55,7 @@ def zip_pieces(user: User, actor: User) -> Iterator[bytes]:
                     file.write(text.encode() if isinstance(text, str) else text)
                     yield outlet.take()
     yield outlet.take()
+    tell(User.objects.filter(pk=user.pk), Letter.Kind.EXPORTED, path_to("privacy"))
 
 
 async def _stream(user: User, actor: User) -> AsyncIterator[bytes]:

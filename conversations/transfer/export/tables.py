@@ -163,7 +163,11 @@ TABLES = (
         title="Shared links",
     ),
     Table(
-        "account", User, "id", "username id role is_active created_at last_login", title="Account"
+        "account",
+        User,
+        "id",
+        "username id email wants_notices role is_active created_at last_login",
+        title="Account",
     ),
     Table("groups", Membership, "user", "", joined={"name": "group__name"}, title="Groups"),
     Table("tokens", ApiToken, "user", "name created_at", title="API tokens"),

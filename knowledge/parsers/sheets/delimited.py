@@ -22,6 +22,10 @@ csv.field_size_limit(2**30)
 
 
 def parse(data: bytes) -> Parsed:
+    return Parsed((Section("\n".join(row_lines(list(map(to_row, records_of(data)))))),))
+
+
+def records_of(data: bytes) -> Iterator[list[str]]:
     text = without_fence(tidy(decode(data)))
     if declared := _DECLARATION.match(text):
         separator, text = declared[1], text[declared.end() :]
@@ -32,7 +36,7 @@ def parse(data: bytes) -> Parsed:
     records = _records(text, separator)
     if '="' in text:
         records = ([_FORCED_TEXT.sub(r"\1", cell) for cell in record] for record in records)
-    return Parsed((Section("\n".join(row_lines(list(map(to_row, records))))),))
+    return records
 
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:

@@ -13,6 +13,7 @@ from ragchat.accounts import sessions, tokens
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.forms import ChangePasswordForm, TokenForm
 from ragchat.accounts.models import Role, User
+from ragchat.accounts.pages.email import email_section
 from ragchat.accounts.posted_forms import lasts_at
 from ragchat.base.errors import RateLimited, Refusal
 
@@ -72,4 +73,4 @@ def _show(request: HttpRequest, user: User, **context: object) -> HttpResponse:
         "sso": settings.OIDC_NAME,
         "is_linked": user.identities.filter(issuer=settings.OIDC_ISSUER).exists(),
     }
-    return render(request, "accounts/account.html", defaults | context)
+    return render(request, "accounts/account.html", defaults | email_section(user) | context)

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Prefetch
+from django.db.models import F, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -32,6 +32,9 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
         lasts_at(request, reverse("people"))
     everyone = User.objects.order_by("username")
     applicants = Applicant.objects.order_by("refused", "-asked_at", "pk")
+    # Those whose mail is in trouble come first.
+    invited = invitations.open_invitations().select_related("letter")
+    invited = invited.order_by(F("letter__problem").desc(nulls_last=True), "email", "expires_at")
     context = {
         "form": form,
         "new_link": link,
@@ -39,7 +42,7 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
         "people": Paginator(everyone, 100).get_page(request.GET.get("page")),
         "usernames": everyone.values_list("username", flat=True),
         "groups": Group.objects.prefetch_related(Prefetch("members", everyone), "collections"),
-        "invitations": invitations.open_invitations().order_by("expires_at"),
+        "invitations": Paginator(invited, 20).get_page(request.GET.get("invited")),
         "sso": "" if settings.OIDC_LINKED_ONLY else settings.OIDC_NAME,
         "applicants": Paginator(applicants, 50).get_page(request.GET.get("asked")),
         "admissions": Admission.objects.order_by("domain"),

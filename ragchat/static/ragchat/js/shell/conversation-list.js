@@ -68,7 +68,7 @@ export function showConversations() {
   setChildren(byId("history-groups"), sections);
   showProjects((id) => [...known.values()].filter(({ project, pinned }) => project === id && !pinned).map(itemFor));
   byId("history-more").hidden = !next;
-  byId("top-title").textContent = current ? titleOf(current.id) : "ragchat";
+  byId("top-title").textContent = current ? titleOf(current.id) : byId("top-title").dataset.site;
   document.dispatchEvent(new Event("conversations-shown"));
 }
 
