@@ -16,6 +16,7 @@ usage: ragchat COMMAND [--help]
   serve           check, migrate and serve
   adduser         create a user, with a password or an API token
   changepassword  set a user's password
+  clearfactor     clear a user's lost second factor
   ingest          add files and folders
   extract         print the text that would be indexed from a file
   chat            chat in the terminal

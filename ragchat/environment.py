@@ -33,6 +33,11 @@ def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 
 
+def phrases(name: str) -> list[str]:
+    """Apart by commas only, since a name such as Domain Admins has a space."""
+    return [each.strip() for each in text(name).split(",") if each.strip()]
+
+
 def flag(name: str) -> bool:
     value = text(name, "off").lower()
     if value not in {"on", "true", "yes", "1", "off", "false", "no", "0"}:

@@ -330,12 +330,22 @@ if bool(OIDC_ISSUER) != bool(OIDC_CLIENT_ID):
     raise ImproperlyConfigured(
         "Set both RAGCHAT_OIDC_ISSUER and RAGCHAT_OIDC_CLIENT_ID, or neither."
     )
+OIDC_SCOPES = env.words("RAGCHAT_OIDC_SCOPES")
+OIDC_GROUPS_CLAIM = env.text("RAGCHAT_OIDC_GROUPS_CLAIM")
+OIDC_GROUP_NAMES = env.options("RAGCHAT_OIDC_GROUP_NAMES")
+OIDC_ROLES_CLAIM = env.text("RAGCHAT_OIDC_ROLES_CLAIM")
+OIDC_ADMINS = env.phrases("RAGCHAT_OIDC_ADMINS")
+OIDC_STAFF = env.phrases("RAGCHAT_OIDC_STAFF")
+if bool(OIDC_ROLES_CLAIM) != bool(OIDC_ADMINS or OIDC_STAFF):
+    raise ImproperlyConfigured(
+        "Set RAGCHAT_OIDC_ROLES_CLAIM together with RAGCHAT_OIDC_ADMINS or RAGCHAT_OIDC_STAFF."
+    )
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "chat"
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "ragchat.accounts.authentication.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "ragchat.accounts.authentication.CookieAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],

@@ -19,6 +19,7 @@ from conversations.memory.recall.usable import drawn_from_elsewhere
 from conversations.memory.state import allow_learning, lock_memory, request_work, state_of
 from conversations.models import Basis, Conversation, Source, Trace, Turn
 from ragchat.accounts.encryption import seal
+from ragchat.accounts.models import User
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import new_lease
 from ragchat.inference.configured import chat_model
@@ -33,7 +34,8 @@ def checkpoint(answer: Turn, text: str) -> bool:
         content = seal(answer.owner_id, text)
     except SignedOut:  # the account was erased
         return False
-    wanted = _streaming(answer).filter(stop_requested=False)
+    has_account = Exists(User.objects.filter(pk=answer.owner_id, is_active=True))
+    wanted = _streaming(answer).filter(has_account, stop_requested=False)
     return bool(wanted.update(content=content, lease_until=new_lease()))
 
 

@@ -24,8 +24,13 @@ POLICIES = {
         "never: a secret", "with the account", "until erased", "user", "keys"
     ),
     "accounts.ApiToken": Policy(
-        "name and date", "with the account", "until revoked", "user", "tokens"
+        "name and dates", "with the account", "until revoked", "user", "tokens"
     ),
+    "accounts.SecondFactor": Policy("its date", "with the account", "until removed", "user"),
+    "accounts.RecoveryCode": Policy(
+        "never: a secret", "with its factor", "until used or renewed", "factor__user"
+    ),
+    "accounts.FactorRule": _IMPERSONAL,
     "accounts.Invitation": Policy(
         "never: a secret", "with its inviter", "until used, or 7 days", "invited_by", "invitations"
     ),

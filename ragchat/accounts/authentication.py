@@ -7,13 +7,15 @@ from typing import Any
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
 from django.urls import reverse
-from rest_framework.authentication import BaseAuthentication
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.posted_forms import once
+from ragchat.accounts.second_factors import FactorRequired, must_enrol
 from ragchat.accounts.tokens import user_of_token
 
 View = Callable[..., HttpResponseBase]
@@ -31,11 +33,19 @@ class BearerAuthentication(BaseAuthentication):
             return None
         user = user_of_token(secret)
         if user is None:
-            raise AuthenticationFailed("This API token is unknown, or was revoked.")
+            raise AuthenticationFailed("This API token is unknown, has expired, or was revoked.")
         return user, None
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class CookieAuthentication(SessionAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        found = super().authenticate(request)
+        if found and must_enrol(found[0]):
+            raise FactorRequired("Two-factor sign-in is required. Reload the page to set it up.")
+        return found
 
 
 def caller(request: HttpRequest | Request, role: Role = Role.MEMBER) -> User:
@@ -49,8 +59,11 @@ def caller(request: HttpRequest | Request, role: Role = Role.MEMBER) -> User:
     return user
 
 
-def page_for(role: Role) -> Callable[[View], View]:
-    """Makes a page that needs `role`, and is called with the request's user. Its forms act once."""
+def page_for(role: Role, enrols: bool = False) -> Callable[[View], View]:
+    """Makes a page that needs `role`, and is called with the request's user. Its forms act once.
+
+    Someone who must have a second factor, and has none, reaches only the page that `enrols`.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -60,6 +73,8 @@ def page_for(role: Role) -> Callable[[View], View]:
                 return redirect_to_login(
                     request.get_full_path() if request.method == "GET" else reverse("chat")
                 )
+            if not enrols and must_enrol(caller(request)):
+                return redirect("second-factor")
             user = caller(request, role)
             return once(request, lambda: view(request, user, **arguments))
 

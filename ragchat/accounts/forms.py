@@ -47,6 +47,36 @@ class ChangePasswordForm(NewPasswordForm):
 
 class TokenForm(forms.Form):
     name = forms.CharField(label="What is it for?", max_length=100)
+    days = forms.TypedChoiceField(
+        label="Expires",
+        choices=[*((days, f"In {days} days") for days in (7, 30, 90, 365)), ("", "Never")],
+        coerce=int,
+        empty_value=None,
+        required=False,
+        initial=90,
+    )
+
+
+class CodeForm(forms.Form):
+    code = forms.CharField(
+        max_length=100,
+        help_text="The six digits from your authenticator app, or a recovery code.",
+        widget=forms.TextInput(
+            {"autocomplete": "one-time-code", "autocapitalize": "none", "autofocus": True}
+        ),
+    )
+
+
+class EnrolForm(forms.Form):
+    code = forms.CharField(
+        label="Code from the app",
+        max_length=100,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"}),
+    )
+
+
+class EnrolWithPasswordForm(EnrolForm):
+    password = _password("Your password", "current-password")
 
 
 class GroupForm(forms.Form):

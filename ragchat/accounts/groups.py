@@ -1,5 +1,8 @@
 """Making groups and changing who is in them."""
 
+from collections.abc import Collection
+from uuid import UUID
+
 from django.db import IntegrityError, transaction
 
 from ragchat.accounts.models import Group, Membership, User
@@ -46,3 +49,30 @@ def remove_member(group: Group, user: User, actor: User) -> None:
     if removed:
         record("group.member_removed", actor.pk, user.pk, group=str(group.pk))
         note(User, user.pk)
+
+
+@transaction.atomic
+def set_groups(user: User, group_ids: Collection[UUID], actor: User | None) -> None:
+    """With no actor it is the sign-on provider, which ends only the memberships that it named."""
+    theirs = Membership.objects.filter(user=user)
+    is_providers = dict(theirs.values_list("group", "by_provider"))
+    added = set(group_ids) - set(is_providers)
+    removed = {pk for pk in set(is_providers) - set(group_ids) if actor or is_providers[pk]}
+    theirs.filter(group__in=removed).delete()
+    new = [Membership(user=user, group_id=pk, by_provider=not actor) for pk in added]
+    Membership.objects.bulk_create(new, ignore_conflicts=True)
+    by_hand = theirs.filter(group__in=group_ids, by_provider=False)
+    taken_over = not actor and by_hand.update(by_provider=True)
+    for action, changed in [("group.member_removed", removed), ("group.member_added", added)]:
+        for pk in changed:
+            record(action, actor.pk if actor else None, user.pk, group=str(pk))
+    if added or removed or taken_over:
+        note(User, user.pk)
+
+
+def ids_of(ids_or_names: Collection[str]) -> set[UUID]:
+    by_name = dict(Group.objects.values_list("name", "pk"))
+    known = by_name | {str(pk): pk for pk in by_name.values()}
+    if unknown := [each for each in ids_or_names if each not in known]:
+        raise Refusal(f"No group has the id or name “{unknown[0]}”, so nothing was changed.")
+    return {known[each] for each in ids_or_names}

@@ -6,7 +6,9 @@ so it never opens an existing account.
 
 import re
 import secrets
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -31,6 +33,7 @@ class Person:
     name: str
     email: str = ""
     email_verified: bool = False
+    claims: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
 
 def account_of(person: Person) -> User:

@@ -72,6 +72,7 @@ class Group(models.Model):
 class Membership(models.Model):
     group = models.ForeignKey(Group, models.CASCADE, related_name="+")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    by_provider = models.BooleanField(default=False)  # so it ends when sign-on stops naming it
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["group", "user"], name="a_member_once")]
@@ -90,6 +91,40 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class SecondFactor(models.Model):
+    """A person's authenticator app. A restore may leave one with no secret, which no code opens."""
+
+    user = models.OneToOneField(
+        User, models.CASCADE, primary_key=True, related_name="second_factor"
+    )
+    secret = models.BinaryField()  # sealed under the person's key
+    last_step = models.BigIntegerField(default=0)  # the half minute of the last code used
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class RecoveryCode(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    factor = models.ForeignKey(SecondFactor, models.CASCADE, related_name="recovery_codes")
+    digest = models.CharField(max_length=64)
+
+
+class FactorRule(models.Model):
+    """Who must have a second factor. There is at most one row."""
+
+    class Of(models.TextChoices):  # the strictest first
+        EVERYONE = "everyone", "Everyone"
+        PASSWORDS = "passwords", "People who have a password"
+        NOBODY = "nobody", "Nobody"
+
+    required_of = models.CharField(max_length=10, choices=Of, default=Of.NOBODY)
 
 
 class Invitation(models.Model):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from authlib.integrations.base_client import BaseApp, FrameworkIntegration, OAut
 from authlib.integrations.httpx_client import OAuth2Client
 from django.conf import settings
 
+from ragchat.accounts.claims import lacks_mapped_claim
 from ragchat.accounts.identities import Person
 from ragchat.base.errors import Refusal, Unavailable
 from ragchat.base.threads import release_connection
@@ -42,16 +43,27 @@ def finish(callback: str, code: str, begun: Mapping[str, str]) -> Person:
             raise Refusal("The sign-in provider did not say who you are. Tell an admin.")
         if not 0 < len(subject) <= _SUBJECT_LENGTH:
             raise Refusal("The sign-in provider's id for you is empty or too long. Tell an admin.")
-        name = _name_in(claims)
-        says_all = name and "email_verified" in claims
-        if not says_all and "userinfo_endpoint" in provider.server_metadata:
-            # The token has said who they are, so an account's sign-in does not hang on this.
-            with suppress(httpx2.HTTPError, AuthlibBaseError, ValueError):
-                more = provider.userinfo(token={**token, "userinfo": claims})
-                name, claims = name or _name_in(more), more if more.get("email") else claims
-        verified = claims.get("email_verified")  # some providers send it as text
-        email = str(claims.get("email") or "")
-        return Person(settings.OIDC_ISSUER, subject, name, email, verified in (True, "true"))
+        more = _userinfo(provider, token, claims)
+        name, mail = _name_in(claims) or _name_in(more), more if more.get("email") else claims
+        verified = mail.get("email_verified") in (True, "true")  # some providers send it as text
+        email = str(mail.get("email") or "")
+        return Person(settings.OIDC_ISSUER, subject, name, email, verified, {**more, **claims})
+
+
+def _userinfo(
+    provider: _Provider, token: Mapping[str, Any], claims: Mapping[str, Any]
+) -> Mapping[str, Any]:
+    """Asked for only if the ID token leaves something out."""
+    decides_access = lacks_mapped_claim(claims)
+    says_all = _name_in(claims) and "email_verified" in claims and not decides_access
+    if says_all or "userinfo_endpoint" not in provider.server_metadata:
+        return {}
+    try:
+        return dict(provider.userinfo(token={**token, "userinfo": claims}))
+    except (httpx2.HTTPError, AuthlibBaseError, ValueError):
+        if decides_access:  # a fault must neither keep their groups nor take them away
+            raise
+        return {}
 
 
 def _redeem(provider: _Provider, callback: str, code: str, verifier: str) -> dict[str, Any]:
@@ -85,7 +97,7 @@ def _provider() -> Iterator[_Provider]:
         client_secret=settings.OIDC_CLIENT_SECRET or None,
         server_metadata_url=f"{issuer.rstrip('/')}/.well-known/openid-configuration",
         client_kwargs={
-            "scope": "openid profile email",
+            "scope": " ".join(["openid profile email", *settings.OIDC_SCOPES]),
             "code_challenge_method": "S256",
             "timeout": 10,
         },

@@ -1,5 +1,7 @@
 """Signing in and out of a browser."""
 
+import time
+
 from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
@@ -7,6 +9,7 @@ from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
 from ragchat.accounts.models import SignIn, User
+from ragchat.accounts.second_factors import must_enrol
 from ragchat.accounts.users import set_password
 from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
@@ -17,6 +20,8 @@ _FAILURES = "failed sign-ins"
 _FAILURES_FOR_A_NAME = Rate(10, 300)
 # Higher, because an office shares one address.
 _FAILURES_FROM_AN_ADDRESS = Rate(100, 300)
+_AWAITED = "awaited_code"
+_CODE_PATIENCE_SECONDS = 600
 
 
 def check_password(request: HttpRequest, username: str, password: str) -> User:
@@ -40,9 +45,24 @@ def check_password(request: HttpRequest, username: str, password: str) -> User:
 
 @transaction.atomic
 def sign_in(request: HttpRequest, user: User) -> None:
+    request.session.pop(_AWAITED, None)
     auth.login(request, user)
     _link_session(request, user)
     record("user.signed_in", user.pk, user.pk)
+
+
+def await_code(request: HttpRequest, user: User) -> None:
+    """They have passed the first step, and are not signed in until `sign_in`."""
+    sign_out(request)
+    until = time.time() + _CODE_PATIENCE_SECONDS
+    request.session[_AWAITED] = [str(user.pk), user.get_session_auth_hash(), until]
+    _link_session(request, user)
+
+
+def awaited_user(request: HttpRequest) -> User | None:
+    pk, password_mark, until = request.session.get(_AWAITED, (None, "", 0))
+    user = User.objects.filter(pk=pk, is_active=True).first() if time.time() < until else None
+    return user if user and user.get_session_auth_hash() == password_mark else None
 
 
 def sign_out(request: HttpRequest) -> None:
@@ -64,7 +84,7 @@ def user_of_session(session_key: str | None) -> User | None:
     request = HttpRequest()
     request.session = SessionStore(session_key)
     user = auth.get_user(request)
-    return user if isinstance(user, User) else None
+    return user if isinstance(user, User) and not must_enrol(user) else None
 
 
 def _link_session(request: HttpRequest, user: User) -> None:

@@ -2,13 +2,20 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
+from datetime import timedelta
 
-from django.db import transaction
+from django.db import OperationalError, transaction
+from django.utils import timezone
 
 from ragchat.accounts.models import ApiToken, User
 from ragchat.audit.access import note
 from ragchat.audit.log import record
+from ragchat.base.errors import Refusal
 from ragchat.base.notices import recheck_access
+
+_MOST_DAYS = 3650
+_USE_NOTED_EVERY = timedelta(minutes=10)
 
 
 def digest(secret: str) -> str:
@@ -16,9 +23,12 @@ def digest(secret: str) -> str:
 
 
 @transaction.atomic
-def issue_token(user: User, name: str) -> str:
+def issue_token(user: User, name: str, days: int | None = None) -> str:
+    if days is not None and not 0 < days <= _MOST_DAYS:
+        raise Refusal(f"A token that expires lasts from 1 to {_MOST_DAYS} days.")
+    expiry = timezone.now() + timedelta(days=days) if days else None
     secret = "rc_" + secrets.token_urlsafe(32)
-    token = ApiToken.objects.create(user=user, name=name, digest=digest(secret))
+    token = ApiToken.objects.create(user=user, name=name, digest=digest(secret), expires_at=expiry)
     record("token.issued", user.pk, token.pk)
     return secret
 
@@ -32,4 +42,12 @@ def revoke_token(token: ApiToken) -> None:
 
 
 def user_of_token(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=digest(secret), is_active=True).first()
+    found = ApiToken.objects.filter(digest=digest(secret), user__is_active=True)
+    token = found.select_related("user").first()
+    if token is None or token.has_expired:
+        return None
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > _USE_NOTED_EVERY:
+        with suppress(OperationalError):  # a full disk must not stop people reading
+            ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token.user

@@ -1,14 +1,16 @@
 """Creating people and changing what they may do."""
 
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 
 from ragchat.accounts.encryption import create_key
 from ragchat.accounts.models import Invitation, Role, User
 from ragchat.audit.access import note
 from ragchat.audit.log import record
-from ragchat.base.errors import Conflict, Refusal
+from ragchat.base.errors import Conflict, NotFound, Refusal
 from ragchat.base.notices import recheck_access
 
 
@@ -56,14 +58,33 @@ def set_password(user: User, password: str, actor: User | None, keep_tokens: boo
 
 
 @transaction.atomic
-def change_access(user: User, role: str, active: bool, actor: User) -> None:
+def change_access(user: User, role: str, active: bool, actor: User | None) -> None:
     if role != Role.ADMIN or not active:
         refuse_last_admin(user)
         user.invitations.all().delete()
+    was_active = User.objects.filter(pk=user.pk, is_active=True).exists()
     User.objects.filter(pk=user.pk).update(role=role, is_active=active)
-    record("user.access_changed", actor.pk, user.pk, role=role, active=active)
+    # On reactivation too, for one that was made just as they were deactivated.
+    if not (active and was_active):
+        user.tokens.all().delete()
+        end_sessions(user)
+    record("user.access_changed", actor.pk if actor else None, user.pk, role=role, active=active)
     note(User, user.pk)
     recheck_access(user.pk)
+
+
+def end_sessions(user: User, but: str | None = None) -> None:
+    Session.objects.filter(signin__user=user).exclude(pk=but).delete()
+    recheck_access(user.pk)
+
+
+def lock_access(user: User) -> User:
+    """The person as they now are. The admins are locked too, in `refuse_last_admin`'s order."""
+    wanted = Q(pk=user.pk) | Q(role=Role.ADMIN, is_active=True)
+    for locked in User.objects.select_for_update(no_key=True).filter(wanted).order_by("pk"):
+        if locked == user:
+            return locked
+    raise NotFound("This account was deleted.")
 
 
 def refuse_last_admin(user: User) -> None:

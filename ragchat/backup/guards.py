@@ -15,7 +15,16 @@ from conversations.models import Conversation, Project
 from conversations.operations.models import ModelConnection, Transcriber
 from conversations.transfer.imports.unremembered import keep_out_of_memory
 from knowledge.models import Collection, Document, Feed
-from ragchat.accounts.models import Admission, Applicant, Group, Role, User
+from ragchat.accounts.models import (
+    Admission,
+    Applicant,
+    FactorRule,
+    Group,
+    Membership,
+    Role,
+    SecondFactor,
+    User,
+)
 from ragchat.audit.access import GUARDS, Guard, Notes, State
 from ragchat.audit.models import AuditHead
 from ragchat.backup.rules import Common, Latest, Ranked, Related, Unchanged, deleted, put
@@ -24,6 +33,7 @@ _PASSWORDS = "Passwords that were changed, and must be set with `ragchat changep
 _SET_ASIDE = "Documents that were replaced or removed, and are now for staff only"
 _HELD = "Legal holds placed"
 _CONSENT = "Consent to memory narrowed"
+_FACTORS = "Second factors that were added or replaced, and need `ragchat clearfactor NAME`"
 _CLOSED = "Accounts deactivated"
 _READERS = Related("groups", "Collections restricted", only_if="restricted")
 
@@ -46,6 +56,19 @@ def _end_admissions() -> str:
 
 def _unknown_account(key: str, state: State) -> str:
     return _end_admissions() if state["identities"] and not state["is_active"] else ""
+
+
+def _lock_with_factor(user_id: str, state: State) -> str:
+    """Its secret is lost, and a password alone must not open what it did not open before."""
+    if not User.objects.filter(pk=user_id).exists():
+        return ""
+    SecondFactor.objects.create(user_id=user_id, secret=b"")
+    return _FACTORS
+
+
+def _add_factor_rule(key: str, state: State) -> str:
+    FactorRule.objects.create(pk=key)
+    return ""
 
 
 def _place_hold(owner_id: str, state: State) -> str:
@@ -108,6 +131,18 @@ class _Gathered(Related):
         return bool(moved.update(project=row))
 
 
+class _NamedByProvider(Latest):
+    """Groups given by hand that the sign-on provider has named since, and so can take away."""
+
+    def read(self, row: Any) -> list[str]:
+        named = Membership.objects.filter(user=row, by_provider=True)
+        return sorted(map(str, named.values_list("group", flat=True)))
+
+    def narrow(self, row: Any, noted: list[str], notes: Notes) -> bool:
+        by_hand = Membership.objects.filter(user=row, group__in=map(UUID, noted), by_provider=False)
+        return bool(by_hand.update(by_provider=True))
+
+
 class _KeptOut(Latest):
     def narrow(self, row: Any, noted: bool, notes: Notes) -> bool:
         if is_new := noted and not row.kept_out_of_memory:
@@ -132,10 +167,30 @@ GUARDS.update(
                 Related("invitations", "Invitations used or withdrawn"),
                 Related("identities", "Single sign-on unlinked"),
                 Related("groups", "Taken out of groups"),
+                _NamedByProvider("provider_groups"),
             ],
             if_gone=lambda user: _CLOSED * put(user, "is_active", False),
             if_missing=_unknown_account,
             shown_by="username",
+        ),
+        SecondFactor: Guard(
+            [
+                Unchanged(
+                    "secret",
+                    _FACTORS,
+                    lambda secret: _digest(secret.hex()),
+                    lambda factor: put(factor, "secret", b""),
+                ),
+                Related("recovery_codes", "Recovery codes used or renewed"),
+                Latest("last_step"),
+            ],
+            if_gone=deleted("Second factors removed"),
+            if_missing=_lock_with_factor,
+            shown_by="user.username",
+        ),
+        FactorRule: Guard(
+            [Ranked("required_of", "Two-factor sign-in required again", FactorRule.Of.values)],
+            if_missing=_add_factor_rule,
         ),
         Admission: Guard(if_gone=deleted("Admissions ended"), shown_by="domain"),
         Applicant: Guard(

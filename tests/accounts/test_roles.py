@@ -5,6 +5,7 @@ import pytest
 from django.utils import timezone
 
 from conversations.operations.pulses import note_worker
+from ragchat.accounts.second_factors import require
 from tests.support.routes import all_routes
 
 ROLES = ["nobody", "member", "staff", "admin"]
@@ -15,6 +16,7 @@ LEAST_ROLE = {
     "GET metrics": "nobody",  # it has a token of its own
     "GET sign-in/": "nobody",
     "POST sign-out/": "nobody",
+    "POST sign-in/code/": "nobody",
     "GET sso/": "nobody",
     "GET sso/callback/": "nobody",
     "POST sso/link/": "member",
@@ -32,6 +34,7 @@ LEAST_ROLE = {
     "PUT api/v1/me/retention/": "member",
     "GET account/": "member",
     "POST account/password/": "member",
+    "POST account/two-factor/": "member",
     "POST account/tokens/": "member",
     "POST account/tokens/ID/revoke/": "member",
     "GET documents/": "staff",
@@ -76,6 +79,17 @@ LEAST_ROLE = {
     "POST people/groups/ID/delete/": "admin",
     "POST people/groups/ID/members/": "admin",
     "POST people/groups/ID/members/ID/remove/": "admin",
+    "POST people/two-factor/": "admin",
+    "POST people/ID/two-factor/clear/": "admin",
+    "GET api/v1/people/": "admin",
+    "GET api/v1/people/ID/": "admin",
+    "PATCH api/v1/people/ID/": "admin",
+    "DELETE api/v1/people/ID/two-factor/": "admin",
+    "POST api/v1/groups/": "admin",
+    "GET api/v1/groups/ID/": "admin",
+    "DELETE api/v1/groups/ID/": "admin",
+    "PUT api/v1/groups/ID/members/ID/": "admin",
+    "DELETE api/v1/groups/ID/members/ID/": "admin",
     "GET developers/": "member",
     "GET api/v1/schema/": "nobody",
     "GET v1/models": "member",
@@ -200,6 +214,23 @@ def test_a_role_reaches_its_routes_and_no_others(browse, make_user, role):
         refused = sent_to_sign_in or response.status_code in (401, 403)
         assert refused == (ROLES.index(role) < ROLES.index(least)), request
         assert response.status_code < 500 and response.status_code != 405, request
+
+
+def test_without_a_required_factor_even_an_admin_reaches_only_its_page(browse, make_user):
+    user = make_user("admin")
+    require("everyone", user)
+    browser = browse(user)
+    needing = [request for request, least in LEAST_ROLE.items() if least != "nobody"]
+    needing += [f"GET {route}" for route in all_routes() if route.startswith("admin/")]
+    needing.remove("POST account/two-factor/")
+    for request in needing:
+        method, route = re.sub("<int:.*?>|(?<=receipts/)ID", "1", request).split(" ")
+        response = browser.generic(method, "/" + re.sub("ID|<.*?>", str(uuid.uuid4()), route))
+        if route.startswith(("api/", "v1/", "mcp")):
+            assert response.status_code == 403 and "Two-factor" in response.text, request
+        else:
+            assert response.get("Location") == "/account/two-factor/", request
+    assert "requires it" in browser.get("/account/two-factor/").text
 
 
 def test_a_cookie_alone_changes_nothing(browse, make_user):

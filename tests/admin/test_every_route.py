@@ -116,7 +116,7 @@ def test_an_admin_who_gave_no_reason_sees_and_erases_nothing(browse, make_user, 
                 assert response.status_code not in (401, 404) or address == "/admin/reason/"
                 assert response.status_code != 403 or method != "GET", address
                 assert not response.streaming or not is_theirs, address
-            elif is_theirs and not address.startswith("/people/"):
+            elif is_theirs and not address.startswith(("/people/", "/api/v1/people/")):
                 assert response.status_code in (404, 405), (method, address)
     assert subject.client.turns(subject.conversation) == said
     assert subject.user.facts.count() == 1

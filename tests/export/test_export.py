@@ -21,6 +21,7 @@ from ragchat.audit.models import AuditEntry
 from tests.support.browsing import visitor
 from tests.support.clients import expect
 from tests.support.exports import export_of
+from tests.support.factors import add_factor
 from tests.support.operating import put_in_a_past_test
 from tests.support.remembering import ask_anew, consent, imported, tell, unqueued
 
@@ -74,6 +75,7 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     imported(member, *(f"Note {number} is about gears." for number in range(30)))
     Group.objects.create(name="Mechanics").members.add(user)
     user.identities.create(issuer="https://id.example.org", subject=str(user.pk))
+    app, _ = add_factor(user)
     Retention.objects.create(owner=user, conversations=90)
     Look.objects.create(owner=user, admin=admin, reason="An access request")
     Hold.objects.create(owner=user)
@@ -99,6 +101,7 @@ def test_an_export_holds_a_row_of_every_table_and_nothing_of_anyone_else(
     ]
     for secret in ("Tromsø", str(other.user.pk), member.token, user.tokens.get().digest):
         assert secret not in export.text
+    assert app.secret not in export.text
 
 
 def test_an_export_is_logged_and_needs_a_sign_in(member):

@@ -34,6 +34,7 @@ from tests.scripted_model import Reply
 from tests.support.browsing import signed_in
 from tests.support.clients import expect
 from tests.support.erasing import erased, personal_rows, said
+from tests.support.factors import add_factor
 from tests.support.fixtures import PASSWORD
 from tests.support.operating import put_in_a_past_test
 from tests.support.remembering import consent, settle, tell
@@ -81,6 +82,7 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
     for client in (stayer, leaver):
         session = signed_in(model_server, client.user).cookies["ragchat_session"]
         invite("member", client.user)
+        add_factor(client.user, session)
         Identity.objects.create(
             user=client.user, issuer=client.user.pk.hex, subject=client.user.pk.hex
         )

@@ -38,7 +38,7 @@ from conversations.transfer.export.paging import (
     pages_of,
 )
 from knowledge.models import Document, Sighting
-from ragchat.accounts.models import ApiToken, Identity, Membership, User
+from ragchat.accounts.models import ApiToken, Identity, Membership, SecondFactor, User
 from ragchat.audit.models import AuditEntry
 
 
@@ -165,8 +165,13 @@ TABLES = (
     Table(
         "account", User, "id", "username id role is_active created_at last_login", title="Account"
     ),
-    Table("groups", Membership, "user", "", joined={"name": "group__name"}, title="Groups"),
-    Table("tokens", ApiToken, "user", "name created_at", title="API tokens"),
+    Table(
+        "groups", Membership, "user", "by_provider", joined={"name": "group__name"}, title="Groups"
+    ),
+    Table(
+        "tokens", ApiToken, "user", "name created_at expires_at last_used_at", title="API tokens"
+    ),
+    Table("second_factor", SecondFactor, "user", "created_at", title="Two-factor sign-in"),
     Table("identities", Identity, "user", "issuer subject created_at", title="Single sign-on"),
     Table(
         "memory",

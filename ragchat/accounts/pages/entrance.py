@@ -9,6 +9,7 @@ from ragchat.accounts import sessions
 from ragchat.accounts.forms import JoinForm, SignInForm
 from ragchat.accounts.invitations import accept_invitation, find_invitation
 from ragchat.accounts.models import User
+from ragchat.accounts.pages.code import enter
 from ragchat.accounts.pages.links import own_page
 from ragchat.accounts.users import new_user
 from ragchat.base.errors import RateLimited, Refusal
@@ -19,12 +20,12 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     retry_after = 0
     if form.is_valid():
         try:
-            sessions.sign_in(request, sessions.check_password(request, **form.cleaned_data))
+            user = sessions.check_password(request, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error(None, refusal.detail)
             retry_after = refusal.retry_after if isinstance(refusal, RateLimited) else 0
         else:
-            return redirect(own_page(request.GET.get("next", "")))
+            return enter(request, user, own_page(request.GET.get("next", "")))
     context = {"form": form, "nobody_yet": not User.objects.exists(), "sso": settings.OIDC_NAME}
     response = render(request, "accounts/sign_in.html", context, status=429 if retry_after else 200)
     if retry_after:

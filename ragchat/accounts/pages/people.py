@@ -12,10 +12,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from ragchat.accounts import groups, invitations, users
+from ragchat.accounts import groups, invitations, second_factors, sessions, users
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.forms import AccessForm, GroupForm, InviteForm
-from ragchat.accounts.models import Admission, Applicant, Group, Role, User
+from ragchat.accounts.models import Admission, Applicant, FactorRule, Group, Role, User
 from ragchat.accounts.pages.links import public_link
 from ragchat.accounts.posted_forms import lasts_at, only_changed
 from ragchat.base.errors import Refusal
@@ -36,13 +36,19 @@ def people(request: HttpRequest, admin: User) -> HttpResponse:
         "form": form,
         "new_link": link,
         "roles": Role.choices,
-        "people": Paginator(everyone, 100).get_page(request.GET.get("page")),
+        "people": Paginator(everyone.select_related("second_factor"), 100).get_page(
+            request.GET.get("page")
+        ),
         "usernames": everyone.values_list("username", flat=True),
         "groups": Group.objects.prefetch_related(Prefetch("members", everyone), "collections"),
         "invitations": invitations.open_invitations().order_by("expires_at"),
         "sso": "" if settings.OIDC_LINKED_ONLY else settings.OIDC_NAME,
         "applicants": Paginator(applicants, 50).get_page(request.GET.get("asked")),
         "admissions": Admission.objects.order_by("domain"),
+        "factor_rules": FactorRule.Of.choices,
+        "factor_rule": second_factors.required_of(),
+        "groups_provider": settings.OIDC_GROUPS_CLAIM and settings.OIDC_NAME,
+        "roles_provider": settings.OIDC_ROLES_CLAIM and settings.OIDC_NAME,
     }
     return render(request, "accounts/people.html", context)
 
@@ -56,10 +62,14 @@ def change_access(request: HttpRequest, admin: User, user_id: UUID) -> HttpRespo
         if not form.is_valid():
             raise Refusal("Choose member, staff or admin.")
         access: dict[str, Any] = {"role": user.role, "active": user.is_active}
-        users.change_access(user, actor=admin, **access | only_changed(request, form.cleaned_data))
+        access |= only_changed(request, form.cleaned_data)
+        users.change_access(user, actor=admin, **access)
     except Refusal as refusal:
         messages.error(request, refusal.detail)
         return redirect("people")
+    if user == admin and not access["active"]:
+        sessions.sign_out(request)
+        return redirect("sign-in")
     messages.success(request, "Saved.")
     return redirect("chat" if user == admin else "people")
 

@@ -9,9 +9,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from ragchat.accounts import identities, sessions
+from ragchat.accounts import claims, identities
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
+from ragchat.accounts.pages.code import enter
 from ragchat.accounts.pages.links import own_page, public_link
 from ragchat.base.errors import Refusal
 from ragchat.base.rates import Rate, refund, spend
@@ -77,8 +78,12 @@ def _finish(request: HttpRequest) -> HttpResponse:
         raise Refusal(f"The sign-in provider did not let you in ({error[:100]}).")
     person = oidc.finish(_callback_url(request), request.GET.get("code", ""), begun)
     if "link_to" not in begun:
-        sessions.sign_in(request, identities.account_of(person))
-        return redirect(begun["next"])
+        user = identities.account_of(person)
+        claims.follow_claims(user, person.claims)
+        response = enter(request, user, begun["next"])
+        if claims.has_overage(person.claims):
+            messages.error(request, claims.OVERAGE)
+        return response
     if not isinstance(request.user, User) or str(request.user.pk) != begun["link_to"]:
         raise Refusal("You were signed out meanwhile, so nothing was linked.")
     identities.link(request.user, person)
