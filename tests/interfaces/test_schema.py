@@ -72,7 +72,7 @@ def test_the_schema_needs_no_token_and_the_page_shows_all_of_it(browse, make_use
 def site(make_client, shop):
     """An admin with one of everything, and the ids that addresses take."""
     admin = consent(make_client("admin"))
-    groups.create_group("Payroll", admin.user)
+    group = groups.create_group("Payroll", admin.user)
     project = expect(admin.post("projects/", json={"name": "Boats"}), 201)["id"]
     conversation = tell(admin, "I live in Leeds.", "Where do I live?", project=project)
     declined, answer = (admin.ask(conversation, each) for each in (UNANSWERABLE, QUESTION))
@@ -82,6 +82,8 @@ def site(make_client, shop):
     verified = {"question": "Where do visitors park?", "answer": "On level three."}
     check = {"question": QUESTION, "words": ["days"]}
     return admin, {
+        "group_id": str(group.pk),
+        "user_id": str(make_client().user.pk),
         "project_id": project,
         "conversation_id": conversation,
         "turn_id": answer["id"],
@@ -148,6 +150,8 @@ def test_real_replies_are_as_the_schema_says(site):
         "change_project": {"name": "Ships"},
         "add_fact": {"text": "I live in York"},
         "change_fact": {"pinned": True},
+        "change_person": {"groups": ["Payroll"]},
+        "create_group": {"name": "Legal"},
         "search_memory": {"query": "Where do I live?"},
         "preview_memory": {"query": "Where do I live?"},
         "set_consent": {"memory": "on"},

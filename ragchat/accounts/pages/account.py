@@ -53,7 +53,8 @@ def issue_token(request: HttpRequest, user: User) -> HttpResponse:
     if not form.is_valid():
         return _show(request, user, token_form=form)
     lasts_at(request, reverse("account"))
-    return _show(request, user, new_token=tokens.issue_token(user, **form.cleaned_data))
+    secret = tokens.issue_token(user, form.cleaned_data["name"], form.cleaned_data["days"])
+    return _show(request, user, new_token=secret)
 
 
 @require_POST
