@@ -35,6 +35,7 @@ from tests.scripted_model import Reply
 from tests.support.browsing import signed_in
 from tests.support.clients import expect
 from tests.support.erasing import erased, personal_rows, said
+from tests.support.factors import add_factor
 from tests.support.fixtures import PASSWORD
 from tests.support.operating import put_in_a_past_test
 from tests.support.remembering import consent, settle, tell
@@ -84,6 +85,7 @@ def test_erasing_an_account_leaves_no_row_of_theirs_and_all_of_anothers(
         invite("member", client.user)
         make_link(client.user, Letter.Kind.RESET)
         Letter.objects.create(owner=client.user, kind=Letter.Kind.HANDLED, state="failed")
+        add_factor(client.user, session)
         Identity.objects.create(
             user=client.user, issuer=client.user.pk.hex, subject=client.user.pk.hex
         )
