@@ -165,7 +165,7 @@ def _write(letter: Letter, server: MailServer, address: str, path: str) -> Email
     if organisation.has_logo:
         logo = MIMEImage(bytes(organisation.logo), "png")
         logo["Content-ID"], logo["Content-Disposition"] = "<logo>", "inline"
-        message.mixed_subtype = "related"
+        message.mixed_subtype = "related"  # type: ignore[attr-defined]
         message.attach(logo)
     return message
 

@@ -24,7 +24,7 @@ class AddressForm(forms.Form):
 
 
 class MailedInviteForm(AddressForm, InviteForm):
-    pass
+    field_order = ["address"]
 
 
 class AnyAddressForm(forms.Form):

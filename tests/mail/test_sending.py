@@ -1,4 +1,6 @@
 import io
+import ssl
+import subprocess
 
 import pytest
 from aiosmtpd.smtp import AuthResult
@@ -57,6 +59,23 @@ def test_the_test_button_and_a_password_that_stays_secret_and_at_its_server(offi
     assert "Type the password" in moved.text
     assert "could not be reached" in try_it(office)
     assert failed_jobs()["mail"] == 0
+
+
+@pytest.mark.parametrize("security", ["starttls", "tls"])
+def test_an_encrypted_server_is_used_only_if_it_is_trusted(
+    office, tmp_path, monkeypatch, find_program, security
+):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey ed25519 -nodes -subj /CN=mail -addext subjectAltName=IP:127.0.0.1"
+    command = [find_program("openssl"), *request.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate, key)
+    with smtp_server(**{"ssl_context" if security == "tls" else "tls_context": context}) as mailbox:
+        office.post("/admin/mail/", mailbox.form(security=security))
+        assert "No trusted, encrypted connection" in try_it(office)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert "took the test" in try_it(office)
 
 
 def test_a_server_in_the_settings_links_to_the_public_address(office, settings):
