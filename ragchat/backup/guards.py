@@ -1,10 +1,8 @@
 """All that grants, and so is replayed by a restore. A table comes after those that it refers to."""
 
-import hashlib
 from typing import Any
 from uuid import UUID, uuid5
 
-from django.contrib.auth.hashers import identify_hasher, is_password_usable, make_password
 from django.db.models import Q
 
 from conversations.assistants.models import Assistant, ModelProvider, Tool, ToolServer
@@ -16,70 +14,32 @@ from conversations.operations.models import ModelConnection, Transcriber
 from conversations.transfer.imports.unremembered import keep_out_of_memory
 from knowledge.models import Collection, Document, Feed
 from ragchat.accounts.models import (
-    Admission,
-    Applicant,
-    FactorRule,
-    Group,
-    MailServer,
-    Membership,
-    Role,
-    SecondFactor,
     User,
 )
 from ragchat.audit.access import GUARDS, Guard, Notes, State
 from ragchat.audit.models import AuditHead
-from ragchat.backup.rules import Barred, Common, Latest, Ranked, Related, Unchanged, deleted, put
+from ragchat.backup.account_guards import ACCOUNT_GUARDS
+from ragchat.backup.rules import (
+    Barred,
+    Common,
+    Latest,
+    Ranked,
+    Related,
+    Unchanged,
+    deleted,
+    digest,
+    put,
+)
 
-_PASSWORDS = "Passwords that were changed, and must be set with `ragchat changepassword NAME`"
 _SET_ASIDE = "Documents that were replaced or removed, and are now for staff only"
 _HELD = "Legal holds placed"
 _CONSENT = "Consent to memory narrowed"
-_FACTORS = "Second factors that were added or replaced, and need `ragchat clearfactor NAME`"
-_CLOSED = "Accounts deactivated"
 _KEPT, _NO_PROVIDER = "Providers that are sent less", "Providers that went or moved"
 _READERS = Related("groups", "Collections restricted", only_if="restricted")
 
 
-def _digest(text: str) -> str:
-    return text and hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
 def _id_of(pk: UUID | None) -> str:
     return str(pk or "")
-
-
-def _salt_mark(password: str) -> str:
-    """Each password has a new random salt, which tells nothing about it."""
-    is_set = password and is_password_usable(password)
-    return _digest(identify_hasher(password).decode(password)["salt"]) if is_set else ""
-
-
-def _drop_address(user: User) -> None:
-    put(user, "email", "")
-    put(user, "email_mark", "")
-
-
-def _end_admissions() -> str:
-    """Someone who was shut out, and whom the backup does not know, could sign on afresh."""
-    ended, _ = Admission.objects.all().delete()
-    return "Admission without waiting ended, since someone was shut out" if ended else ""
-
-
-def _unknown_account(key: str, state: State) -> str:
-    return _end_admissions() if state["identities"] and not state["is_active"] else ""
-
-
-def _lock_with_factor(user_id: str, state: State) -> str:
-    """Its secret is lost, and a password alone must not open what it did not open before."""
-    if not User.objects.filter(pk=user_id).exists():
-        return ""
-    SecondFactor.objects.create(user_id=user_id, secret=b"")
-    return _FACTORS
-
-
-def _add_factor_rule(key: str, state: State) -> str:
-    FactorRule.objects.create(pk=key)
-    return ""
 
 
 def _place_hold(owner_id: str, state: State) -> str:
@@ -150,18 +110,6 @@ class _Switched(Latest):
         return is_there and super().narrow(row, noted, notes)
 
 
-class _NamedByProvider(Latest):
-    """Groups given by hand that the sign-on provider has named since, and so can take away."""
-
-    def read(self, row: Any) -> list[str]:
-        named = Membership.objects.filter(user=row, by_provider=True)
-        return sorted(map(str, named.values_list("group", flat=True)))
-
-    def narrow(self, row: Any, noted: list[str], notes: Notes) -> bool:
-        by_hand = Membership.objects.filter(user=row, group__in=map(UUID, noted), by_provider=False)
-        return bool(by_hand.update(by_provider=True))
-
-
 class _KeptOut(Latest):
     def narrow(self, row: Any, noted: bool, notes: Notes) -> bool:
         if is_new := noted and not row.kept_out_of_memory:
@@ -169,63 +117,9 @@ class _KeptOut(Latest):
         return is_new
 
 
+GUARDS.update(ACCOUNT_GUARDS)
 GUARDS.update(
     {
-        Group: Guard(if_gone=deleted("Groups deleted"), shown_by="name"),
-        User: Guard(
-            [
-                Ranked("role", "Roles lowered", Role.values),
-                Ranked("is_active", _CLOSED),
-                Unchanged(
-                    "password",
-                    _PASSWORDS,
-                    _salt_mark,
-                    lambda user: put(user, "password", make_password(None)),
-                ),
-                Unchanged(
-                    "email_mark",
-                    "Email addresses that were changed, to set again",
-                    str,
-                    _drop_address,
-                ),
-                Related("tokens", "API tokens revoked"),
-                Related("invitations", "Invitations used or withdrawn"),
-                Related("identities", "Single sign-on unlinked"),
-                Related("groups", "Taken out of groups"),
-                _NamedByProvider("provider_groups"),
-            ],
-            if_gone=lambda user: _CLOSED * put(user, "is_active", False),
-            if_missing=_unknown_account,
-            shown_by="username",
-        ),
-        MailServer: Guard(
-            [Unchanged("route", "Email turned off", _digest, MailServer.delete)],
-            if_gone=deleted("Email turned off"),
-        ),
-        SecondFactor: Guard(
-            [
-                Unchanged(
-                    "secret",
-                    _FACTORS,
-                    lambda secret: _digest(secret.hex()),
-                    lambda factor: put(factor, "secret", b""),
-                ),
-                Related("recovery_codes", "Recovery codes used or renewed"),
-                Latest("last_step"),
-            ],
-            if_gone=deleted("Second factors removed"),
-            if_missing=_lock_with_factor,
-            shown_by="user.username",
-        ),
-        FactorRule: Guard(
-            [Ranked("required_of", "Two-factor sign-in required again", FactorRule.Of.values)],
-            if_missing=_add_factor_rule,
-        ),
-        Admission: Guard(if_gone=deleted("Admissions ended"), shown_by="domain"),
-        Applicant: Guard(
-            [Ranked("refused", "Requests to join refused", (True, False))],
-            if_missing=lambda key, state: _end_admissions() if state["refused"] else "",
-        ),
         Hold: Guard(
             [Latest("placed_at", _HELD)], if_missing=_place_hold, shown_by="owner.username"
         ),
@@ -275,9 +169,7 @@ GUARDS.update(
         ToolServer: Guard(
             [
                 Related("tools", "MCP servers that lost tools"),
-                Unchanged(
-                    "url", "MCP servers that moved, to add again", _digest, ToolServer.delete
-                ),
+                Unchanged("url", "MCP servers that moved, to add again", digest, ToolServer.delete),
             ],
             if_gone=deleted("MCP servers deleted"),
             shown_by="name",
@@ -289,7 +181,7 @@ GUARDS.update(
                 Barred("kept_collections", _KEPT),
                 Ranked("does_background", _KEPT),
                 Unchanged("stand_in_id", _KEPT, _id_of, lambda row: put(row, "stand_in_id", None)),
-                Unchanged("base_url", _NO_PROVIDER, _digest, ModelProvider.delete),
+                Unchanged("base_url", _NO_PROVIDER, digest, ModelProvider.delete),
             ],
             if_gone=deleted(_NO_PROVIDER),
             shown_by="name",
@@ -305,11 +197,11 @@ GUARDS.update(
             shown_by="name",
         ),
         ModelConnection: Guard(
-            [Unchanged("base_url", "Chat models disconnected", _digest, ModelConnection.delete)],
+            [Unchanged("base_url", "Chat models disconnected", digest, ModelConnection.delete)],
             if_gone=deleted("Chat models disconnected"),
         ),
         Transcriber: Guard(
-            [Unchanged("base_url", "Dictation turned off", _digest, Transcriber.delete)],
+            [Unchanged("base_url", "Dictation turned off", digest, Transcriber.delete)],
             if_gone=deleted("Dictation turned off"),
         ),
     }

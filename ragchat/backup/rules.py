@@ -1,5 +1,6 @@
 """The ways in which a column grants, and how each is narrowed to what the ledger noted."""
 
+import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -125,3 +126,7 @@ def put(row: Any, column: str, value: object) -> bool:
     setattr(row, column, value)
     row.save(update_fields=[column])
     return True
+
+
+def digest(text: str) -> str:
+    return text and hashlib.sha256(text.encode()).hexdigest()[:16]

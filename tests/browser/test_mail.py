@@ -1,9 +1,11 @@
 import io
 
+import pyotp
 from PIL import Image
 from playwright.sync_api import expect
 
 from ragchat.accounts.groups import create_group
+from ragchat.accounts.second_factors import has_factor
 from tests.browser.test_accessibility import serious_faults
 from tests.support.fixtures import PASSWORD
 from tests.support.mailbox import smtp_server, text_of
@@ -66,7 +68,7 @@ def invite_200(office, mailbox):
     assert len({mailbox.link(f"p{n}@example.org") for n in range(200)}) == 200
 
 
-def test_200_are_invited_and_one_joins_forgets_the_password_and_resets_it(
+def test_200_are_invited_and_one_joins_resets_the_password_and_adds_a_second_factor(
     visit, quoting_server, admin
 ):
     group, address = create_group("Büro", admin), "p7@example.org"
@@ -112,6 +114,14 @@ def test_200_are_invited_and_one_joins_forgets_the_password_and_resets_it(
         check(page, "Use this address")
         press(page, "Use this address")
         expect(page.get_by_text("Your address is pat@example.net")).to_be_visible()
+
+        page.goto("/account/two-factor/")
+        app = pyotp.TOTP(page.locator("#setup-key").inner_text().replace(" ", ""))
+        page.get_by_label("Code from the app").fill(app.now())
+        page.get_by_label("Your password").fill(NEW_PASSWORD)
+        page.keyboard.press("Enter")
+        check(page, "Recovery codes")
+        assert has_factor(pat)
 
         office.goto(f"/people/{pat.pk}/recovery/")
         press(office, "Make a reset link")
