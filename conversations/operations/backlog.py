@@ -15,6 +15,7 @@ from knowledge.ingestion.rereading import unchecked_documents, unscreened_docume
 from knowledge.ingestion.uploads import pending_documents
 from knowledge.models import Edition
 from knowledge.sources.feeds import wanted_feeds
+from ragchat.accounts.outbox import waiting_letters
 from ragchat.base.jobs import MAX_ATTEMPTS, due
 
 
@@ -30,6 +31,7 @@ def waiting_jobs() -> dict[str, int]:
         "memory": MemoryJob.objects.filter(attempts__lte=MAX_ATTEMPTS).count(),
         "attachments": Attachment.pending().count(),
         "imports": Import.pending().count(),
+        "mail": waiting_letters().count(),
         "speech_model": Transcriber.pending().count(),
         "erasures": Erasure.objects.count(),
     }
