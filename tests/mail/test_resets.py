@@ -26,6 +26,7 @@ def admins_path(office, user):
     return re.search(r"/reset/[\w-]+/", page)[0]
 
 
+@pytest.mark.both_profiles
 def test_a_link_works_once_ends_sessions_and_tokens_and_signs_nobody_in(browse, mailbox, ann):
     elsewhere, browser, path = browse(ann.user), browse(), mailed_path(browse, mailbox)
     assert ann.user.username in text_of(mailbox.messages[-1])

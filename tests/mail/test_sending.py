@@ -87,6 +87,7 @@ def test_a_server_in_the_settings_links_to_the_public_address(office, settings):
     assert office.post("/admin/mail/", mailbox.form()).status_code == 400
 
 
+@pytest.mark.both_profiles
 def test_a_handled_question_is_told_with_nothing_said_and_can_be_turned_off(
     browse, admin, mailbox, ann, question
 ):
