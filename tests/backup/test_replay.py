@@ -80,7 +80,6 @@ def test_what_was_taken_away_stays_away_and_is_listed(make_client, admin, back_u
     assert organisation_retention().conversations == 30
     for heading, names in {
         "Legal holds placed": ada.user.username,
-        "API tokens revoked": bob.user.username,
         "Roles lowered": boss.user.username,
         "Accounts deactivated": boss.user.username,
         "Collections restricted": "Pay",
@@ -89,6 +88,7 @@ def test_what_was_taken_away_stays_away_and_is_listed(make_client, admin, back_u
         "`ragchat changepassword NAME`": cy.user.username,
     }.items():
         assert f"{heading}: 1 ({names})" in printed
+    assert f"API tokens revoked: 2 ({boss.user.username}, {bob.user.username})" in printed
     assert "Retention periods set: 2" in printed and "The ledger is current" in printed
 
 
