@@ -1,6 +1,6 @@
 import unicodedata
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import models
 from django.utils import timezone
@@ -88,6 +88,13 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         """By their role and groups as they are now, whether or not they can still sign in."""
         is_staff = models.Exists(User.objects.filter(pk=user_id).exclude(role=Role.MEMBER))
         return self.filter(is_staff | _for_member(user_id))
+
+    def outside(self, collections: Sequence[uuid.UUID]) -> "DocumentQuerySet":
+        """A verified answer is also wherever the document that it is based on is."""
+        if not collections:
+            return self
+        derived = VerifiedAnswer.objects.filter(based_on__collection__in=collections)
+        return self.exclude(collection__in=collections).exclude(pk__in=derived.values("pk"))
 
     def answering(self) -> "DocumentQuerySet":
         return self.exclude(is_silent())

@@ -78,10 +78,12 @@ class Draft:
         earlier = [turn.grounds for turn in self.turns] + [each.grounds for each in self.memories]
         return self.window.summary_grounds.union(map(ground_of, self.sources), *earlier)
 
-    @property
-    def is_after_memory(self) -> bool:
+    def is_after_memory(self, conversation_id: UUID) -> bool:
+        """Whether it is shown any, since nothing can tell for certain what it made of one."""
         in_turns = any(turn.after_memory for turn in self.turns)
-        in_recall = any(memory.after_memory for memory in self.memories)
+        in_recall = any(
+            m.after_memory or m.conversation_id != conversation_id for m in self.memories
+        )
         return in_turns or in_recall or self.window.summary_after_memory
 
     def cited(self) -> set[int]:

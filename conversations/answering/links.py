@@ -23,6 +23,7 @@ from knowledge.models import Passage, Sighting
 from knowledge.search.hits import Hit
 from ragchat.base.errors import NotFound, Refusal
 from ragchat.base.threads import in_thread
+from ragchat.inference.providers import providers
 
 
 class EvidenceGone(Refusal):
@@ -52,11 +53,17 @@ def _take_in(exchange: Exchange, draft: Draft) -> None:
     (store_evidence if exchange.is_stored else check_evidence)(exchange.answer, draft)
     if exchange.is_seen:
         shown = (hit.document_id for hit in draft.sources if not hit.attached)
-        note_sightings(exchange.user, shown, Sighting.How.ANSWER)
+        try:
+            note_sightings(exchange.user, shown, Sighting.How.ANSWER)
+        except IntegrityError:  # the account has just been erased
+            raise EvidenceGone from None
 
 
 async def require_current(exchange: Exchange, draft: Draft) -> None:
     """Before anything of the prompt is sent on, since an approval can take minutes."""
+    now = providers().get(exchange.provider.id)
+    if now is None or now.kept != exchange.provider.kept:
+        raise EvidenceGone
     if exchange.is_stored:
         await in_thread(store_evidence, exchange.answer, draft)
     await in_thread(check_evidence, exchange.answer, draft, Standing.CURRENT)
@@ -98,6 +105,10 @@ def _replace_links(answer: Turn, draft: Draft) -> None:
     if Turn.objects.filter(earlier, pk=answer.pk).exists():
         for model in links:
             model.objects.filter(answer=answer).delete()
+    after_memory = draft.is_after_memory(answer.conversation_id)
+    Turn.objects.filter(pk=answer.pk, after_memory=not after_memory).update(
+        after_memory=after_memory
+    )
     stored = Passage.objects.filter(pk__in=[hit.passage_id for hit in draft.sources])
     passage_ids = set(stored.values_list("pk", flat=True))
     Source.objects.bulk_create(

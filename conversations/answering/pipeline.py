@@ -19,10 +19,17 @@ from conversations.models import Turn
 from knowledge.search.shelf import Shelf
 from ragchat.base.threads import compute, in_thread
 from ragchat.inference.chat_errors import ChatError
-from ragchat.inference.providers import NO_PROVIDER, NOTHING, Provider, providers_for
+from ragchat.inference.providers import (
+    DEFAULT_PROVIDER_ID,
+    NO_PROVIDER,
+    NOTHING,
+    Provider,
+    providers_for,
+)
 from ragchat.inference.queries import share_embeddings
 
 _STOOD_IN = "The usual model was not available, so another one answered."
+_UNCONNECTED = "This assistant’s provider is not in use, so no chat model answered."
 _KEPT_BACK = "Some collections are kept from this model, and were not searched."
 
 
@@ -34,8 +41,10 @@ async def answer(exchange: Exchange, draft: Draft) -> None:
     if reply := await heed(exchange, draft, in_order[0].model_for_memory if chain else None):
         await say(exchange, reply, draft)
         return
+    if exchange.persona.provider and not chain:
+        draft.notice = _UNCONNECTED
     for provider in [*in_order, NO_PROVIDER]:
-        stands_in = provider in chain[1:]
+        stands_in = provider.id not in (None, exchange.persona.provider or DEFAULT_PROVIDER_ID)
         try:
             await _answer_by(_turned_to(provider, exchange, stands_in), draft)
         except Obeyed as obeyed:

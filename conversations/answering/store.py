@@ -60,7 +60,6 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             mode=draft.mode,
             model=draft.model[:200],
             doubts=doubts,
-            after_memory=draft.is_after_memory,
             declined=draft.declined,
             general_knowledge=draft.general_knowledge,
             notice=f"{draft.notice} {draft.aside}".strip(),
@@ -74,7 +73,7 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             link.update(used=True, spans=spans)
         if uses or any(memory.sensitive for memory in draft.memories):
             drawn = Exists(drawn_from_elsewhere(answer.used_memories.all()))
-            Turn.objects.filter(drawn, pk=answer.pk).update(used_memory=True, after_memory=True)
+            Turn.objects.filter(drawn, pk=answer.pk).update(used_memory=True)
         if cited:
             Source.objects.filter(answer=answer, number__in=cited).update(cited=True)
         # Ended before its evidence was stored, it has no link by which to erase a borrowed word.

@@ -46,7 +46,7 @@ def standings(
     """Nothing is stored, so when access comes back the answers do. `kept` is for a prompt."""
     wanted = {each.document_id for its in grounds.values() for each in its if each.document_id}
     readable = Document.objects.open_to(reader_id).filter(pk__in=wanted)
-    readable = readable.exclude(collection__in=kept.collections)
+    readable = readable.outside(kept.collections)
     rows = readable.annotate(is_silent=is_silent()).values_list(
         "pk", "erased_before", "revision", "is_silent"
     )

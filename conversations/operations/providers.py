@@ -56,7 +56,7 @@ def save_provider(row: ModelProvider, kept: Iterable[Collection], admin: User) -
     try:
         with transaction.atomic():
             if row.does_background:
-                ModelProvider.objects.update(does_background=False)
+                _take_background_work(row, admin)
             row.save()
             row.kept_collections.set(kept)
             rules = {"memory": row.gets_memory, "collections_kept": row.kept_collections.count()}
@@ -75,7 +75,14 @@ def delete_provider(row: ModelProvider, admin: User) -> None:
     note(ModelProvider, row.pk)
 
 
+def _take_background_work(row: ModelProvider, admin: User) -> None:
+    others = ModelProvider.objects.filter(does_background=True).exclude(pk=row.pk)
+    for pk in others.values_list("pk", flat=True):
+        record("provider.saved", admin.pk, pk, does_background=False)
+    others.update(does_background=False)
+
+
 def _usable_config(row: ModelProvider) -> ChatConfig | None:
     with suppress(UnreadableKey):  # its page says so
-        return None if row.is_default or settings.ONE_PROVIDER else config_of(row)
+        return config_of(row) if row.base_url and not settings.ONE_PROVIDER else None
     return None

@@ -31,11 +31,9 @@ def documents_within(user: User, scope: Scope) -> QuerySet[Document] | None:
 
 
 def readable(user: User, scope: Scope) -> QuerySet[Document]:
-    documents = Document.objects.visible_to(user).answering()
+    documents = Document.objects.visible_to(user).answering().outside(scope.without)
     if scope.collections:
         documents = documents.filter(collection__in=scope.collections)
-    if scope.without:
-        documents = documents.exclude(collection__in=scope.without)
     if scope.documents:
         documents = documents.filter(pk__in=scope.documents)
     if ids := scope.chosen:

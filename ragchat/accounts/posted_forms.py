@@ -6,7 +6,7 @@ Django masks the CSRF token afresh for each page, so the same body twice is the 
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from django.contrib import messages
@@ -83,8 +83,8 @@ def only_changed(request: HttpRequest, values: Mapping[str, Any]) -> dict[str, A
 def is_stale(request: HttpRequest, subject_id: Any) -> bool:
     """Whether somebody has acted on it since the time in templates/parts/shown_at.html."""
     try:
-        shown_at = datetime.fromisoformat(request.POST.get("shown-at", ""))
-    except ValueError:
+        shown_at = datetime.fromisoformat(request.POST.get("shown-at", "")).astimezone(UTC)
+    except (ValueError, OverflowError):
         return False
     since = AuditEntry.objects.filter(subject_id=subject_id, at__gt=shown_at)
     return since.exclude(actor_id=None).exists()

@@ -8,11 +8,13 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Model
 
+from knowledge.models import Collection
 from knowledge.sources.feeds import pause_feeds
 from ragchat.accounts.models import Invitation
 from ragchat.accounts.outbox import stop_restored_mail
 from ragchat.audit.access import GUARDS, Key, Notes, as_key, note, notes_after, rows_with
 from ragchat.audit.models import Store
+from ragchat.backup.guards import keep_back
 
 Replayed = dict[str, dict[Key, str]]  # under each heading, the names of rows by their keys
 
@@ -25,10 +27,12 @@ def replay_access(backup_made_at: datetime, backup_ledger_id: str) -> Replayed:
         return {}
     notes = notes_after(store.noted_at, backup_ledger_id)
     replayed: Replayed = defaultdict(dict)
+    collections = list(Collection.objects.values_list("pk", flat=True))
     for model in GUARDS:
         _narrow(model, notes, replayed)
     for model in reversed(GUARDS):  # a collection can go once its documents have moved
         _remove(model, notes, replayed)
+    keep_back(Collection.objects.exclude(pk__in=collections), notes)
     Invitation.objects.filter(invited_by=None).delete()  # `serve` prints one if there is no admin
     pause_feeds()
     stop_restored_mail()

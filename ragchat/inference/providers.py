@@ -64,10 +64,6 @@ def providers() -> dict[UUID | None, Provider]:
     return found | {default.id: replace(default, config=usual.config if usual else None)}
 
 
-def has_a_model() -> bool:
-    return any(each.config for each in providers().values())
-
-
 def providers_for(chosen: UUID | None, model_name: str = "") -> list[Provider]:
     """An assistant's, and then those that stand in. One that has no server is passed over."""
     known, chain = providers(), dict[UUID | None, Provider]()

@@ -58,7 +58,7 @@ def test_every_model_says_how_it_is_exported_erased_and_retained():
 def test_every_model_that_points_at_a_persons_row_says_whose_it_is():
     for model in apps.get_models():
         targets = [field.related_model for field in model._meta.fields if field.is_relation]
-        outlives_its_owner = model._meta.label == "knowledge.Document"
+        outlives_its_owner = model._meta.label in ("knowledge.Document", "governance.ErasureCheck")
         if (
             any(POLICIES[target._meta.label].person for target in targets)
             and not outlives_its_owner

@@ -63,7 +63,9 @@ class RulesForm(forms.Form):
         self.fields["stand_in"].queryset = self._others  # type: ignore[attr-defined]
 
     def clean_name(self) -> str:
-        if self._others.filter(name=(name := clean_line(self.cleaned_data["name"]))).exists():
+        if not (name := clean_line(self.cleaned_data["name"])):
+            raise forms.ValidationError("Give it a name.")
+        if self._others.filter(name=name).exists():
             raise forms.ValidationError("Another provider has this name.")
         return name
 

@@ -3,6 +3,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from conversations.assistants.personas import find_assistant
 from conversations.attachments.attaching import MAX_MEGABYTES
 from conversations.doors.pages.privacy import terms_of_memory
 from conversations.doors.rest.conversations import list_assistants
@@ -16,16 +17,18 @@ from knowledge.models import Document
 from knowledge.search.query import MAX_QUESTION_LENGTH
 from ragchat.accounts.authentication import page_for
 from ragchat.accounts.models import Role, User
-from ragchat.inference.providers import has_a_model
+from ragchat.inference.providers import providers_for
 from ragchat.inference.speech import MAX_SECONDS
 
 
 @page_for(Role.MEMBER)
 def chat(request: HttpRequest, user: User, conversation_id: UUID | None = None) -> HttpResponse:
     visible = Conversation.objects.visible_to(user)
+    conversation = get_object_or_404(visible, pk=conversation_id) if conversation_id else None
+    assistant = find_assistant(conversation.assistant_id if conversation else None)
     context = {
-        "conversation": get_object_or_404(visible, pk=conversation_id) if conversation_id else None,
-        "has_model": has_a_model(),
+        "conversation": conversation,
+        "has_model": bool(providers_for(assistant.provider_id)),
         "transcriber": prepare_dictation(),
         "max_recording_seconds": MAX_SECONDS,
         "has_documents": Document.objects.visible_to(user).filter(editions__live=True).exists(),

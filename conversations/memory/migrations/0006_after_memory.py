@@ -3,11 +3,10 @@ from django.db import migrations, models
 
 
 def complete(apps: Apps, schema_editor: object) -> None:
-    """Every answer after one that used memory is taken to have been shown that one."""
+    """Every answer after one that was shown a memory is taken to have been shown that one."""
     turns = apps.get_model("conversations", "Turn").objects.filter(role="assistant")
-    links = apps.get_model("memory", "UsedMemory").objects
-    used = links.filter(models.Q(used=True) | models.Q(fact__sensitive=True)).values("answer")
-    drawing = turns.filter(models.Q(used_memory=True) | models.Q(pk__in=used))
+    shown = apps.get_model("memory", "UsedMemory").objects.values("answer")
+    drawing = turns.filter(models.Q(used_memory=True) | models.Q(pk__in=shown))
     summaries = apps.get_model("memory", "Summary").objects
     for pk, first in list(drawing.values_list("conversation").annotate(models.Min("number"))):
         turns.filter(conversation=pk, number__gte=first).update(after_memory=True)

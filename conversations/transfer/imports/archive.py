@@ -120,7 +120,7 @@ class TurnRecord(Record):
     declined: bool
     general_knowledge: bool
     used_memory: bool = False
-    after_memory: bool = False
+    after_memory: bool | None = None
     imported: Labels | None
     learning: Learned | None
     sources: list[Origin] = Field(max_length=2000)

@@ -82,6 +82,7 @@ class _Import:
         self.conversations: dict[UUID, ConversationRecord] = {}
         self.turns_there: dict[UUID, set[UUID]] = defaultdict(set)  # by their ids here
         self.last_turn: dict[UUID, UUID] = {}
+        self.shown_memory: set[UUID] = set()  # conversations, as far as they have been read
         self.new_turns: set[UUID] = set()
 
     def run(self) -> None:
@@ -208,6 +209,9 @@ class _Import:
             parent = self.last_turn.get(conversation_id)  # its own was deleted during the export
         self.turns_there[conversation_id].add(pk)
         self.last_turn[conversation_id] = pk
+        if row.used_memory or row.used_memories:
+            self.shown_memory.add(conversation_id)
+        may_be_after = row.role == Turn.Role.ASSISTANT and conversation_id in self.shown_memory
         turn = Turn(
             pk=pk,
             parent_id=parent,
@@ -215,7 +219,7 @@ class _Import:
             doubts=[each for each in row.doubts if not each[2]],  # no source is imported
             general_knowledge=row.general_knowledge,
             used_memory=row.used_memory,
-            after_memory=row.after_memory or any(each.used for each in row.used_memories),
+            after_memory=may_be_after if row.after_memory is None else row.after_memory,
             status=Turn.Status.STOPPED if row.status == Turn.Status.STREAMING else row.status,
             **row.model_dump(
                 include={"role", "content", "mode", "model", "declined", "created_at"}

@@ -16,6 +16,7 @@ from ragchat.accounts.authentication import page_for
 from ragchat.accounts.encryption import seal, unseal
 from ragchat.accounts.forms import CodeForm, EnrolForm, EnrolWithPasswordForm
 from ragchat.accounts.models import Role, SecondFactor, User
+from ragchat.accounts.organisation import current_organisation
 from ragchat.accounts.posted_forms import lasts_at
 from ragchat.base.errors import RateLimited, Refusal
 
@@ -66,7 +67,8 @@ def _set_up(request: HttpRequest, user: User) -> HttpResponse:
         else:
             del request.session[_OFFERED]
             return _show_recovery_codes(request, recovery_codes)
-    address = pyotp.TOTP(secret).provisioning_uri(user.username, issuer_name="ragchat")
+    issuer = current_organisation().title.replace(":", " ")  # a colon would end it
+    address = pyotp.TOTP(secret).provisioning_uri(user.username, issuer_name=issuer)
     context = {
         "form": form,
         "qr": segno.make_qr(address).svg_inline(omitsize=True, light="#fff"),
