@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
-from conversations.assistants.models import Assistant, Tool, ToolServer
+from conversations.assistants.models import Assistant, ModelProvider, Tool, ToolServer
 from conversations.governance.access_reasons import start_look
 from conversations.governance.models import Hold, Purge, Wording
 from conversations.governance.policies import POLICIES
@@ -15,7 +15,6 @@ from conversations.models import Attachment, Import
 from conversations.operations.pulses import note_worker
 from ragchat.audit.log import record
 from ragchat.audit.models import AuditEntry
-from ragchat.inference.providers import DEFAULT_PROVIDER_ID
 from tests.support.routes import all_routes
 
 pytestmark = pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
@@ -39,7 +38,7 @@ def add_files(subject):
     return {
         "attachment_id": Attachment.objects.get_or_create(**mine, **name)[0].pk,
         "share_id": uuid.uuid4(),  # whoever has a link's own may read it, and no admin page has
-        "provider_id": DEFAULT_PROVIDER_ID,
+        "provider_id": ModelProvider.objects.get_or_create(name="walked")[0].pk,
         "import_id": Import.objects.get_or_create(**mine)[0].pk,
     }
 

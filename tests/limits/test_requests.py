@@ -16,7 +16,7 @@ LIMITS = {
     "/sign-in/": 2.5,
     "/nowhere": 2.5,
     "/mcp": 2.5,
-    "/v1/chat/completions": 2.5,
+    "/v1/chat/completions": 50,
     "/api/v1/conversations/": 2.5,
     "/api/v1/transcriptions/": 10,
     f"/api/v1/conversations/{ID}/attachments/": 20,
@@ -59,8 +59,8 @@ def test_a_body_is_refused_by_its_length_before_it_is_sent(real_servers, quoting
 
 def test_a_body_in_chunks_is_refused_as_it_arrives_and_then_cut_off(real_servers, quoting_server):
     with posting(quoting_server, "/v1/chat/completions", "Transfer-Encoding: chunked") as client:
-        client.sendall(b"100000\r\n%b\r\n" % bytes(2**20) * 3)
-        assert "2.5 MB" in json.loads(refusal_on(client))["error"]["message"]
+        client.sendall(b"100000\r\n%b\r\n" % bytes(2**20) * 52)
+        assert "50 MB" in json.loads(refusal_on(client))["error"]["message"]
         assert client.recv(1) == b""
 
 
