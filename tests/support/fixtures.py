@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import secrets
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 from celery import current_app
+from channels.layers import get_channel_layer
 from django.core.cache import cache
 from django.core.files import File
 from django.db import connection
@@ -55,6 +57,7 @@ def store(request, template, shared_processes, django_db_blocker, settings, log)
     if "real_servers" not in request.fixturenames:
         shared_processes.stop()  # or they would take this test's jobs
         cache.clear()
+        get_channel_layer()._looked_at = -math.inf  # or it would report that Redis was emptied
         # The real hasher is slow on purpose, so it only checks what a command has hashed.
         quick = "django.contrib.auth.hashers.MD5PasswordHasher"
         settings.PASSWORD_HASHERS = [quick, *settings.PASSWORD_HASHERS]
