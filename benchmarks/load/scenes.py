@@ -10,6 +10,7 @@ from random import Random
 import numpy as np
 
 from benchmarks.load.handbook import QUESTIONS_A_CONVERSATION
+from benchmarks.load.history import time_long_histories
 from benchmarks.texts import TOPICS, Writer
 
 TOKEN_MILLISECONDS = 20
@@ -18,25 +19,42 @@ _SECONDS_BETWEEN_QUESTIONS = 20
 
 
 async def idle(site, asked):
+    site.server.stop()
+    started = time.perf_counter()
+    site.server.start()
+    site.note("Start, s", time.perf_counter() - started)
     await asyncio.sleep(6)  # past the first sweeps
-    print(f"Started in {site.start_seconds:.1f} s; idle at {site.megabytes():.0f} MB")
+    site.note("Idle memory, MB", site.megabytes())
 
 
 async def alone(site, asked):
-    people = await site.people(asked.rounds)
+    people = await _past_the_first_question(site, asked.rounds)
     with _measured(site, "One client, a model with no delay") as outcomes:
         for person in people:
-            for _ in range(QUESTIONS_A_CONVERSATION):
+            for _ in range(QUESTIONS_A_CONVERSATION - 1):
                 await asyncio.sleep(0.25)
                 outcomes.append(await person.ask_next())
+    site.note("First token of a follow-up for one client, p50 in ms", _percentile(outcomes, 50))
 
 
 async def burst(site, asked):
-    people = await site.people(50)
+    people = await _past_the_first_question(site, 50)
     site.pace(TOKEN_MILLISECONDS)
+    cpu = site.cpu_seconds()
     with _measured(site, f"{len(people)} questions at once") as outcomes:
-        for _ in range(asked.rounds):
+        for _ in range(min(asked.rounds, QUESTIONS_A_CONVERSATION - 1)):
             outcomes += await asyncio.gather(*(person.ask_next() for person in people))
+        await site.settled()
+    site.note("First token of a follow-up for fifty at once, p50 in ms", _percentile(outcomes, 50))
+    spent = 1000 * (site.cpu_seconds() - cpu) / len(outcomes)
+    site.note("CPU of a follow-up with its streaming and background work, ms", spent)
+
+
+async def _past_the_first_question(site, count):
+    people = await site.people(count)
+    await asyncio.gather(*(person.ask_next() for person in people))
+    await site.settled()
+    return people
 
 
 async def steady(site, asked):
@@ -68,13 +86,16 @@ async def lasting(site, asked):
 async def saturation(site, asked):
     people = await site.people(_CONVERSATIONS)
     site.pace(TOKEN_MILLISECONDS)
-    for rate in (2, 3, 4, 5, *range(6, 40, 2)):
+    held = 0
+    for rate in (3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40):
         with _measured(site, f"{rate} questions a second") as outcomes:
-            outcomes += await keep_asking(people, len(people) / rate, asyncio.sleep(20))
+            outcomes += await keep_asking(people, len(people) / rate, asyncio.sleep(asked.step))
         backlog = await asyncio.to_thread(site.memory_backlog)
         print(f"  conversations waiting for memory work: {backlog}")
-        if np.percentile([each.milliseconds for each in outcomes], 99) > 1000:
+        if _percentile(outcomes, 99) > 1000 or any(each.error for each in outcomes):
             break
+        held = rate
+    site.note("Questions a second held with p99 under 1 s", held)
 
 
 async def ingesting(site, asked):
@@ -91,6 +112,10 @@ async def ingesting(site, asked):
         outcomes += await keep_asking(people, _SECONDS_BETWEEN_QUESTIONS, work)
     took = time.perf_counter() - started
     print(f"  {work.result()} passages in {took:.0f} s; then {site.megabytes():.0f} MB")
+
+
+async def history(site, asked):
+    await asyncio.to_thread(time_long_histories, site, asked.turns)
 
 
 async def keep_asking(people, interval, until):
@@ -113,6 +138,10 @@ async def keep_asking(people, interval, until):
         await until
         over.set()
     return outcomes
+
+
+def _percentile(outcomes, n):
+    return np.percentile([each.milliseconds for each in outcomes], n)
 
 
 @contextmanager

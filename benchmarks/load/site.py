@@ -1,7 +1,9 @@
-"""A running ragchat with its default settings, the scripted model, documents and people."""
+"""A running ragchat with its default settings, the scripted model, documents and people.
+
+Of the product it uses only names that the first release has too, so that it can measure that.
+"""
 
 import asyncio
-import io
 import os
 import sys
 import time
@@ -11,22 +13,17 @@ from pathlib import Path
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
-from django.core.files import File
 from django.http import HttpRequest
 
 from benchmarks.ingestion import cpu_seconds
 from benchmarks.load import handbook
 from benchmarks.load.people import Person
-from conversations.governance.consent import set_consent
-from conversations.memory.models import Consent, MemoryJob
-from knowledge.ingestion.uploads import ingest_next, pending_documents
-from knowledge.library.documents import add_document
+from conversations.memory.models import MemoryJob
 from knowledge.models import Document, Passage
-from ragchat import startup
 from ragchat.accounts.sessions import sign_in
 from ragchat.accounts.tokens import issue_token
 from ragchat.accounts.users import add_user, new_user
-from tests.support.clients import Client
+from tests.support.clients import Client, expect
 from tests.support.processes import Process, Server
 from tests.support.services import free_port, wait_until
 
@@ -34,18 +31,13 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 @contextmanager
-def running_site():
-    startup.load_search()
-    for name, text in handbook.documents().items():
-        add_document(name, File(io.BytesIO(text.encode()), name), None)
-    while ingest_next(pending_documents()):
-        pass
+def running_site(web_processes=1):
     with ExitStack() as running:
-        yield Site(running)
+        yield Site(running, web_processes)
 
 
 class Site:
-    def __init__(self, running):
+    def __init__(self, running, web_processes):
         port = free_port()
         model = Process("-m", "benchmarks.load.model", port, program=sys.executable, cwd=CHECKOUT)
         running.enter_context(model).wait_for_output("ready")
@@ -56,26 +48,45 @@ class Site:
             "RAGCHAT_CONTEXT_TOKENS": "32000",
             "RAGCHAT_RATE_LIMIT": "100000/min",  # counted, and never reached
         }
-        started = time.perf_counter()
-        self.server = running.enter_context(Server(**chosen))
-        self.start_seconds = time.perf_counter() - started
-        self.processes = [self.server]
+        self.servers = [running.enter_context(Server(**chosen)) for _ in range(web_processes)]
+        self.server, self.processes = self.servers[0], list(self.servers)
         if not settings.EMBEDDED:
             worker = running.enter_context(Process("worker", "--beat", **chosen))
             self.processes.append(worker.wait_for_output("ready"))
         self._questions, self._people = handbook.Questions(), []
+        self._staff, self.figures = self.client("uploader", "staff"), {}
+        started = time.perf_counter()
+        self.ingest(handbook.documents())
+        self.note("Ingesting 200 small documents, s", time.perf_counter() - started)
+
+    def note(self, name, figure):
+        self.figures[name] = float(figure)
+        print(f"{name}: {figure:.4g}", flush=True)
+
+    def client(self, name, role="member"):
+        user = add_user(new_user(name, None), role)
+        server = self.servers[len(self._people) % len(self.servers)]
+        return Client(server, issue_token(user, "benchmark"), user)
 
     async def people(self, count):
         """Each has memory on, facts, an earlier conversation, and a new one open."""
         self.pace(0)
         while len(self._people) < count:
-            credentials = await asyncio.to_thread(_sign_up, f"person-{len(self._people)}")
-            self._people.append(Person(self.server, *credentials, self._questions))
+            self._people.append(await asyncio.to_thread(self._sign_up))
             await self._people[-1].introduce_self()
         for person in self._people[:count]:
             await person.open_conversation()
         await self.settled()
         return self._people[:count]
+
+    def _sign_up(self):
+        client = self.client(f"person-{len(self._people)}")
+        expect(client.http.put("me/consent/", json={"memory": "on"}))
+        request = HttpRequest()
+        request.session = SessionStore()
+        sign_in(request, client.user)
+        cookie = f"{settings.SESSION_COOKIE_NAME}={request.session.session_key}"
+        return Person(client.server, client.token, cookie, self._questions)
 
     async def settled(self):
         await asyncio.to_thread(wait_until, lambda: not MemoryJob.objects.exists(), 300)
@@ -87,12 +98,10 @@ class Site:
     def ingest(self, texts):
         """Returns the number of passages added, once all are searchable."""
         before = Passage.objects.count()
-        uploader = add_user(new_user("uploader", None), "staff")
-        staff = Client(self.server, issue_token(uploader, "benchmark"))
         for name, text in texts.items():
-            staff.upload(name, text).raise_for_status()
+            self._staff.upload(name, text).raise_for_status()
         while Document.objects.filter(status="pending").exists():
-            time.sleep(0.5)
+            time.sleep(0.1)
         return Passage.objects.count() - before
 
     def memory_backlog(self):
@@ -104,16 +113,6 @@ class Site:
     def megabytes(self):
         """Resident in ragchat's processes and all their children."""
         return sum(_resident_bytes(each.process.pid) for each in self.processes) / 1e6
-
-
-def _sign_up(name):
-    user = add_user(new_user(name, None), "member")
-    set_consent(user, Consent.ON)
-    request = HttpRequest()
-    request.session = SessionStore()
-    sign_in(request, user)
-    cookie = f"{settings.SESSION_COOKIE_NAME}={request.session.session_key}"
-    return issue_token(user, "benchmark"), cookie
 
 
 def _resident_bytes(pid):
