@@ -1,12 +1,15 @@
 import unicodedata
 import uuid
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 from django.db import models
+from django.db.models.lookups import In
 from django.utils import timezone
 
 from knowledge.fields import VectorField
 from ragchat.accounts.models import Group, Role, User
+from ragchat.base.subqueries import keys_of
 from ragchat.base.text import clean_line
 
 DEFAULT_COLLECTION_ID = uuid.UUID("00000000-0000-4000-8000-000000000001")
@@ -59,22 +62,46 @@ class Grant(models.Model):
         constraints = [models.UniqueConstraint(fields=["collection", "group"], name="granted_once")]
 
 
-def _for_member(user_id: uuid.UUID) -> models.Q:
+@keys_of
+def _open_collections(user_id: uuid.UUID) -> CollectionQuerySet:
+    return Collection.objects.open_to_member(user_id)
+
+
+@keys_of
+def _closed_answers(user_id: uuid.UUID) -> "VerifiedQuerySet":
     """A verified answer has no reader whom the document that it is based on has not."""
     collections = Collection.objects.open_to_member(user_id)
     derived = VerifiedAnswer.objects.exclude(basis_revision=None)
     closed = derived.exclude(based_on__collection__in=collections, based_on__held=False)
     # While one is being changed, its old words serve under its new readers.
-    closed |= VerifiedAnswer.objects.exclude(document__status=Document.Status.READY)
-    return models.Q(collection__in=collections, held=False) & ~models.Q(pk__in=closed.values("pk"))
+    return closed | VerifiedAnswer.objects.exclude(document__status=Document.Status.READY)
+
+
+def _for_member(user_id: uuid.UUID) -> models.Q:
+    is_open = models.Q(collection__in=_open_collections(user_id), held=False)
+    return is_open & ~models.Q(pk__in=_closed_answers(user_id))
+
+
+@keys_of
+def _staff_with(user_id: uuid.UUID) -> models.QuerySet[User]:
+    return User.objects.filter(pk=user_id).exclude(role=Role.MEMBER)
+
+
+@keys_of
+def _expired(today: date) -> "DocumentQuerySet":
+    return Document.objects.filter(expires_on__lte=today)
+
+
+@keys_of
+def _unsound_answers(today: date) -> "VerifiedQuerySet":
+    changing = VerifiedAnswer.objects.exclude(document__status=Document.Status.READY)
+    return VerifiedAnswer.objects.lapsed(today) | changing
 
 
 def is_silent() -> models.Q:
     """A document that has expired, and a verified answer that has lapsed or is being changed."""
-    expired = Document.objects.filter(expires_on__lte=timezone.localdate())
-    changing = VerifiedAnswer.objects.exclude(document__status=Document.Status.READY)
-    silent = (expired, VerifiedAnswer.objects.lapsed(), changing)
-    return models.Q(*(("pk__in", each.values("pk")) for each in silent), _connector="OR")
+    today = timezone.localdate()
+    return models.Q(pk__in=_expired(today)) | models.Q(pk__in=_unsound_answers(today))
 
 
 class DocumentQuerySet(models.QuerySet["Document"]):
@@ -86,7 +113,7 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
     def open_to(self, user_id: uuid.UUID) -> "DocumentQuerySet":
         """By their role and groups as they are now, whether or not they can still sign in."""
-        is_staff = models.Exists(User.objects.filter(pk=user_id).exclude(role=Role.MEMBER))
+        is_staff = models.Q(In(models.Value(user_id), _staff_with(user_id)))
         return self.filter(is_staff | _for_member(user_id))
 
     def outside(self, collections: Sequence[uuid.UUID]) -> "DocumentQuerySet":
@@ -180,12 +207,12 @@ class Document(models.Model):
 
 
 class VerifiedQuerySet(models.QuerySet["VerifiedAnswer"]):
-    def lapsed(self) -> "VerifiedQuerySet":
+    def lapsed(self, today: date | None = None) -> "VerifiedQuerySet":
         """Those whose document has changed, expired or gone since they were verified."""
         return self.exclude(basis_revision=None).filter(
             models.Q(based_on=None)
             | models.Q(based_on__revision__gt=models.F("basis_revision"))
-            | models.Q(based_on__expires_on__lte=timezone.localdate())
+            | models.Q(based_on__expires_on__lte=today or timezone.localdate())
         )
 
 

@@ -51,6 +51,7 @@ class Draft:
     is_by_a_capable_model: bool = False
     is_small_talk: bool = False  # and so it rewords no earlier answer
     is_private: bool = False
+    was_linked: bool = False  # to some evidence, which other evidence then replaces
     notice: str = ""
     aside: str = ""  # follows the notice, however the answer goes
     window: Window = Window()  # noqa: RUF009 (it is frozen)

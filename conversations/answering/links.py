@@ -1,12 +1,9 @@
 """Links an answer to all that it is shown, and checks that none of that has gone meanwhile."""
 
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists
 from django.utils import timezone
 
 from conversations.answering.exchange import Draft, Exchange
@@ -100,15 +97,13 @@ def store_evidence(answer: Turn, draft: Draft) -> None:
 
 
 def _replace_links(answer: Turn, draft: Draft) -> None:
-    links = (Source, Basis, UsedTurn, UsedMemory)
-    earlier = reduce(or_, (Exists(model.objects.filter(answer=answer)) for model in links))
-    if Turn.objects.filter(earlier, pk=answer.pk).exists():
-        for model in links:
-            model.objects.filter(answer=answer).delete()
     after_memory = draft.is_after_memory(answer.conversation_id)
-    Turn.objects.filter(pk=answer.pk, after_memory=not after_memory).update(
-        after_memory=after_memory
-    )
+    if draft.was_linked:
+        for model in (Source, Basis, UsedTurn, UsedMemory):
+            model.objects.filter(answer=answer).delete()
+    if draft.was_linked or after_memory:
+        Turn.objects.filter(pk=answer.pk).update(after_memory=after_memory)
+    draft.was_linked = True
     stored = Passage.objects.filter(pk__in=[hit.passage_id for hit in draft.sources])
     passage_ids = set(stored.values_list("pk", flat=True))
     Source.objects.bulk_create(

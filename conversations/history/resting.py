@@ -8,7 +8,7 @@ from conversations.history.citations import without_citations
 from conversations.history.common_terms import COMMON_TERMS
 from conversations.history.standing import NO_GROUNDS, Ground, Grounds
 from knowledge.search.sentences import split_sentences
-from knowledge.search.terms import names_in, terms_of
+from knowledge.search.terms import distinct_terms, names_in, terms_of
 
 _FEWEST_SHARED = 2
 _LEAST_SHARE = 0.4
@@ -25,7 +25,7 @@ class Shown:
     def add(self, grounds: Grounds, text: str) -> None:
         if grounds:
             text = without_citations(text)
-            self.terms[grounds].update(terms_of(text))
+            self.terms[grounds].update(distinct_terms(text))
             self.names.update(names_in(text))
 
 

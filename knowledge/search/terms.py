@@ -49,6 +49,11 @@ def terms_of(text: str) -> list[str]:
     return terms + [code[:MAX_TERM_LENGTH] for code in codes if not code.isalpha()]
 
 
+def distinct_terms(text: str) -> set[str]:
+    """The same as the set of its terms, but a word that comes again is not read again."""
+    return set(terms_of(" ".join(set(text.split()))))
+
+
 def is_code(term: str) -> bool:
     return bool(_CODE_TERM.fullmatch(term))
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.search.sentences import split_sentences
-from knowledge.search.terms import terms_of
+from knowledge.search.terms import distinct_terms, terms_of
 
 pytestmark = pytest.mark.both_profiles
 
@@ -85,3 +85,8 @@ def test_abbreviations_and_list_numbers_do_not_end_sentences():
         "返品可。",
         "期限は三十日。",
     ]
+
+
+@given(st.text("aAITs1-_. \n\u00a0é\u0301ß東京") | st.text())
+def test_the_distinct_terms_are_those_of_the_whole_text(text):
+    assert distinct_terms(text) == set(terms_of(text))

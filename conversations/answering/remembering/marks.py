@@ -9,7 +9,7 @@ from conversations.governance.erasure.repeats import Erased
 from conversations.history.citations import without_citations
 from conversations.models import Turn
 from knowledge.search.sentences import split_sentences
-from knowledge.search.terms import terms_of
+from knowledge.search.terms import distinct_terms
 
 _MARK = re.compile(r" ?\[m\d{1,4}(?:, ?m?\d{1,4}){0,9}\]")
 _UNDECIDED = re.compile(r"(?: ?\[(?:m[\dm, ]{0,60})?| )\Z")
@@ -39,7 +39,7 @@ def uses_in(exchange: Exchange, draft: Draft) -> dict[UUID, list[list[int]]]:
     if draft.mode != Turn.Mode.MODEL or not draft.memories:
         return {memory.id: [] for memory in draft.memories}
     given = [exchange.question.content, *(hit.text for hit in draft.sources)]
-    own = set(terms_of(without_citations(draft.text))).difference(terms_of("\n".join(given)))
+    own = distinct_terms(without_citations(draft.text)) - distinct_terms("\n".join(given))
     sentences, uses = list(_sentences(draft.text)), {}
     numbered = [(n, memory, Erased.said(memory.text)) for n, memory in enumerate(draft.memories, 1)]
     marked = {number for number, _ in draft.marks}
