@@ -65,7 +65,7 @@ class TerminalChat:
         branch = []
         if self.conversation:
             self.conversation.refresh_from_db()
-            branch = turns_among(self.conversation, branch_ids(self.conversation.head_id))
+            branch = turns_among(branch_ids(self.conversation.head_id))
         for turn in branch:
             speaker = "You" if turn.role == Turn.Role.USER else "ragchat"
             print(f"{speaker}{' (out of date)' * turn.outdated}: {turn.content}")

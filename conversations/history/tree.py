@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from uuid import UUID
 
 from django.db import connection
@@ -28,17 +29,21 @@ def branch_ids(last: UUID | None, limit: int = 2**31 - 1) -> list[UUID]:
         return [key.to_python(row[0]) for row in cursor.fetchall()]
 
 
-def turns_among(conversation: Conversation, ids: Sequence[UUID]) -> list[Turn]:
+def turns_among(ids: Sequence[UUID]) -> list[Turn]:
     """Oldest first, with their ratings, and as their owner may read them."""
-    turns = conversation.turns.filter(pk__in=ids).select_related("rating").order_by("number")
+    turns = Turn.objects.filter(pk__in=ids).select_related("rating").order_by("number")
     return as_their_owner_reads(list(turns))
 
 
 def versions_of(conversation: Conversation, shown: Sequence[Turn]) -> dict[UUID, list[UUID]]:
     """For each of these turns where the tree forks: it and its siblings, oldest first."""
     others: dict[UUID | None, list[tuple[int, UUID]]] = defaultdict(list)
-    off_branch = conversation.turns.filter(off_branch=True)
-    for parent, number, pk in off_branch.values_list("parent", "number", "pk"):
+    parents = {turn.parent_id for turn in shown}
+    siblings = [Turn.objects.filter(parent__in=parents - {None})]
+    if None in parents:
+        siblings.append(conversation.turns.filter(parent=None))
+    rows = (each.filter(off_branch=True).values_list("parent", "number", "pk") for each in siblings)
+    for parent, number, pk in chain(*rows):
         others[parent].append((number, pk))
     return {
         turn.pk: [pk for _, pk in sorted({*others[turn.parent_id], (turn.number, turn.pk)})]

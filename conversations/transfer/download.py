@@ -67,7 +67,7 @@ def _blocks(conversation: Conversation) -> Iterator[str]:
     branch = branch_ids(conversation.head_id)
     for start in range(0, len(branch), _TURNS_AT_ONCE):
         ids = branch[start : start + _TURNS_AT_ONCE]
-        turns = turns_among(conversation, ids)
+        turns = turns_among(ids)
         sources = readable_sources(turns)
         for turn in turns:
             if turn.role == Turn.Role.USER:

@@ -5,7 +5,8 @@ A sealed value is a format byte, the owner's id, a 12-byte nonce, then ciphertex
 
 import os
 import time
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from uuid import UUID
 
 from cryptography.exceptions import InvalidTag
@@ -38,6 +39,11 @@ def seal(owner_id: UUID, value: str | bytes) -> Sealed:
 
 def unseal(sealed: bytes) -> bytes:
     return _decrypt(_cipher_of(UUID(bytes=sealed[1:_HEADER_BYTES])), sealed)
+
+
+def unsealer(owner_id: UUID) -> Callable[[bytes], bytes]:
+    """For many values of one person's, with one look for the key."""
+    return partial(_decrypt, _cipher_of(owner_id))
 
 
 def sealed_start(owner_id: UUID) -> bytes:

@@ -135,11 +135,14 @@ class Pager:
         return Page(results=[describe(row) for row in page], next=after)
 
 
-def page_from(request: Request, items: Sequence[T], start: int) -> tuple[Sequence[T], str | None]:
+def page_from(
+    request: Request, items: Sequence[T] | QuerySet[Any, T], start: int
+) -> tuple[Sequence[T], str | None]:
     """For a list that no cursor can walk: one page of it, and the address of the next."""
     end = start + PAGE_SIZE
     after = replace_query_param(request.build_absolute_uri(), "start", end)
-    return items[start:end], after if end < len(items) else None
+    found = list(items[start : end + 1])
+    return found[:PAGE_SIZE], after if found[PAGE_SIZE:] else None
 
 
 def describe_error(error: Exception, context: dict[str, Any]) -> Response | None:

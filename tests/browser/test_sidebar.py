@@ -4,6 +4,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import QUESTION, ChatPage
+from tests.conversations.test_finding_chats import imported
 
 
 def test_a_conversation_is_renamed_cleared_and_deleted(chat, asker):
@@ -60,6 +61,20 @@ def test_a_search_leads_to_the_turn_that_it_found(visit, member):
     found = page.locator(".is-revealed")
     expect(found).to_contain_text("walrus")
     expect(found).to_be_in_viewport()
+
+
+def test_a_long_chat_opens_at_its_end_and_a_search_still_reaches_its_start(visit, member):
+    (long,) = imported(member, ("Long", ["The walrus", *map(str, range(249))]))
+    chat = ChatPage(visit(member.server, member.user, f"/c/{long}/"))
+    expect(chat.questions).to_have_count(50)
+    expect(chat.answer).to_be_in_viewport()
+    chat.button("Show earlier messages").click()
+    expect(chat.questions).to_have_count(100)
+    expect(chat.page.locator(".is-revealed")).to_be_in_viewport()
+    chat.page.get_by_label("Search your chats").fill("walrus")
+    chat.page.get_by_role("navigation", name="Search results").get_by_role("link").first.click()
+    expect(chat.page.locator(".is-revealed")).to_contain_text("walrus")
+    expect(chat.button("Show earlier messages")).to_be_hidden()
 
 
 def test_a_project_is_made_chatted_in_left_and_deleted(visit, member):

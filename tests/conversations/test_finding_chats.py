@@ -66,3 +66,23 @@ def test_the_title_follows_the_branch_that_is_shown_until_it_is_renamed(member, 
     edit(member, chat, ids(member, chat)[0], "Another")
     show(member, chat, old)
     assert title() == "Mine"
+
+
+def test_a_match_beyond_the_first_batch_of_chats_is_found_with_or_without_accents(member):
+    chats = imported(
+        member, *[(f"Chat {n}", ["Le café"] if n % 100 else ["Thé"]) for n in range(201)]
+    )
+    assert {each["conversation"] for each in search(member, "the")["results"]} == set(chats[::100])
+
+
+def test_a_long_chat_is_paged_from_either_end(member):
+    (chat,) = imported(member, ("Long", [str(n) for n in range(150)]))
+    for latest, first, rest in (
+        (False, range(100), range(100, 150)),
+        (True, range(50, 150), range(50)),
+    ):
+        page = expect(member.get(f"conversations/{chat}/turns/", params={"latest": latest}))
+        last = expect(member.get(page["next"]))
+        assert [int(turn["content"]) for turn in page["results"]] == list(first)
+        assert [int(turn["content"]) for turn in last["results"]] == list(rest)
+        assert last["next"] is None

@@ -20,7 +20,7 @@ from conversations.doors.shapes import RatingShape, TurnShape, describe_turn, de
 from conversations.governance.erasure.targets import AllTurns
 from conversations.history.conversations import find_conversation
 from conversations.history.standing import withheld_among
-from conversations.history.tree import branch_ids, turns_among, versions_of
+from conversations.history.tree import turns_among, versions_of
 from conversations.models import Trace, Turn, UsedTurn
 from conversations.operations import queue
 from conversations.operations.ratings import MAX_COMMENT_LENGTH, find_rating, rate
@@ -40,7 +40,8 @@ class AskForm(Form):
 
 
 class TurnsPageForm(Form):
-    start = serializers.IntegerField(min_value=0, default=0)
+    start = serializers.IntegerField(min_value=0, max_value=10**9, default=0)
+    latest = serializers.BooleanField(default=False)
 
 
 class DecisionForm(Form):
@@ -83,11 +84,13 @@ def ask(user: User, conversation_id: UUID, body: AskForm, html: Html) -> Created
 def list_turns(
     request: Request, user: User, conversation_id: UUID, query: TurnsPageForm, html: Html
 ) -> Page[TurnShape]:
-    """List the turns of the current branch, oldest first."""
-    conversation, start = find_conversation(user, conversation_id), query.read()["start"]
+    """List the turns of the current branch, oldest first. With `latest`, the last page is first."""
+    conversation, form = find_conversation(user, conversation_id), query.read()
     fail_abandoned(conversation.turns.all())
-    ids, after = page_from(request, branch_ids(conversation.head_id), start)
-    turns = turns_among(conversation, ids)
+    branch = conversation.turns.filter(off_branch=False).values_list("pk", flat=True)
+    in_order = branch.order_by("-number" if form["latest"] else "number")
+    ids, after = page_from(request, in_order, form["start"])
+    turns = turns_among(ids)
     results, versions = describe_turns(turns, html), versions_of(conversation, turns)
     for turn in results:
         if turn.id in versions:

@@ -1,6 +1,6 @@
 // One conversation, kept in step with the server. It draws nothing; it tells its view.
 
-import { getAll, reportSignedOut, request, SIGNED_OUT, UNREACHABLE } from "../lib/api.js";
+import { getPage, reportSignedOut, request, SIGNED_OUT, UNREACHABLE } from "../lib/api.js";
 import { Connection } from "./connection.js";
 import * as outbox from "./outbox.js";
 
@@ -13,6 +13,7 @@ const emptyAnswer = (id) => ({ id, role: "assistant", status: "streaming", html:
 export class Conversation {
   isLoaded = false;
   isDisconnected = false;
+  hasEarlier = false;
   #urls;
   #view;
   #connection = null;
@@ -24,6 +25,7 @@ export class Conversation {
   #wantsStop = false;
   #isLoading = false;
   #isStale = false;
+  #fewest = 0; // turns to load
   #isClosed = false;
   #silence;
 
@@ -101,8 +103,8 @@ export class Conversation {
     try {
       while (this.#isStale && !this.#isClosed) {
         this.#isStale = false;
-        const turns = await getAll(`${this.#urls.api}${this.id}/turns/?html=true`);
-        if (!this.#isStale && !this.#isClosed) this.#adopt(turns);
+        const { turns, hasEarlier } = await this.#latestTurns();
+        if (!this.#isStale && !this.#isClosed) this.#adopt(turns, hasEarlier);
       }
       return true;
     } catch (error) {
@@ -112,6 +114,22 @@ export class Conversation {
     } finally {
       this.#isLoading = false;
     }
+  }
+
+  loadEarlier() {
+    this.#fewest = this.#turns.length + 1;
+    return this.load();
+  }
+
+  /** From the end, back to what is shown already and to the turn that the view wants. */
+  async #latestTurns() {
+    let [turns, next] = [[], `${this.#urls.api}${this.id}/turns/?html=true&latest=true`];
+    const isEnough = () => turns.length >= Math.max(this.#fewest, this.#turns.length, 1) && this.#view.isServedBy(turns);
+    while (next && !isEnough()) {
+      const page = await getPage(next);
+      [turns, next] = [[...page.results, ...turns], page.next];
+    }
+    return { turns, hasEarlier: Boolean(next) };
   }
 
   get #streaming() {
@@ -215,7 +233,8 @@ export class Conversation {
     if (["busy", "conflict", "not_found"].includes(code)) this.load();
   }
 
-  #adopt(turns) {
+  #adopt(turns, hasEarlier) {
+    this.hasEarlier = hasEarlier;
     // The stored text of a streaming answer lags behind what the socket has delivered.
     const shown = this.#streaming;
     const isAhead = (turn) => turn.id === this.#following && turn.status === "streaming";

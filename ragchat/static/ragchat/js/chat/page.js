@@ -31,6 +31,7 @@ let wantedTurn = ""; // the element that the address names, until it has been sh
 
 const view = {
   changed: draw,
+  isServedBy: (turns) => !wantedTurn || turns.some(({ id }) => `turn-${id}` === wantedTurn),
   listChanged() {
     refreshConversations();
     attachments.refresh();
@@ -83,6 +84,7 @@ function open(id) {
 function draw() {
   const { turns, isLoaded, isBusy, isDisconnected } = conversation;
   byId("welcome").hidden = !isLoaded || turns.length > 0;
+  byId("earlier").hidden = !conversation.hasEarlier;
   byId("reconnecting").hidden = !isDisconnected;
   byId("main").classList.toggle("disconnected", isDisconnected);
   showTurns(turns, isBusy, { retry, edit, remove });
@@ -141,6 +143,11 @@ async function branch(send) {
 // Following a link moves no branch by itself, since that changes what is remembered.
 byId("show-elsewhere").addEventListener("click", async () => {
   if (!(await showBranch(conversation, wantedTurn.replace("turn-", "")))) wantedTurn = "";
+});
+
+byId("earlier").addEventListener("click", async () => {
+  const first = `turn-${conversation.turns[0].id}`;
+  if ((await conversation.loadEarlier()) && byId(first)) reveal(byId(first));
 });
 
 async function remove(questionId) {
