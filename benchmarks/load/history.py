@@ -1,8 +1,8 @@
 """One person with many conversations, and another with one very long one."""
 
-import time
 from random import Random
 from statistics import median
+from timeit import repeat
 
 from django.db import transaction
 
@@ -19,19 +19,25 @@ def time_long_histories(site, turns):
         for _ in range(turns // 50):
             _add_conversation(talker.user, 50)
         longest = _add_conversation(writer.user, turns // 10)
-    # A word that no turn has, so that all are read.
-    site.note("Searching one's chats, s", _seconds(talker, "conversations/search/?q=zeppelin"))
-    address = f"conversations/{longest}/turns/?html=true&latest=true"  # as the chat page asks
-    site.note("Opening the longest, s", _seconds(writer, address))
+    site.note("Searching one's chats, s", _seconds(lambda: _search(talker)))
+    site.note("Opening the longest, s", _seconds(lambda: _open(writer, longest)))
 
 
-def _seconds(client, address):
-    def once():
-        started = time.perf_counter()
-        expect(client.get(address, timeout=None))
-        return time.perf_counter() - started
+def _search(client):
+    """For a word that no turn has, so that all are read."""
+    expect(client.get("conversations/search/?q=zeppelin", timeout=None))
 
-    return median(once() for _ in range(3))
+
+def _open(client, conversation):
+    """As the chat page does: page by page, until the latest turn has come."""
+    address, ids = f"conversations/{conversation.pk}/turns/?html=true&latest=true", []
+    while str(conversation.head_id) not in ids:
+        page = expect(client.get(address, timeout=None))
+        address, ids = page["next"], [turn["id"] for turn in page["results"]]
+
+
+def _seconds(work):
+    return median(repeat(work, repeat=3, number=1))
 
 
 def _add_conversation(user, length):
@@ -51,5 +57,6 @@ def _add_conversation(user, length):
             )
         )
     Turn.objects.bulk_create(turns)
-    Conversation.objects.filter(pk=conversation.pk).update(head=turns[-1])
-    return conversation.pk
+    conversation.head = turns[-1]
+    conversation.save()
+    return conversation
