@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from benchmarks.load import handbook
 from benchmarks.load.scenes import TOKEN_MILLISECONDS, keep_asking
 from benchmarks.store import opened_store, options
-from tests.support.clients import Client, expect
+from tests.support.clients import expect
 
 _QUESTIONS_A_SECOND = 2
 
@@ -27,12 +27,9 @@ def main():
     scans = {pages: _scan(pages) for pages in asked.pages}
     with opened_store(asked.profile):
         from benchmarks.load.site import running_site
-        from ragchat.accounts.tokens import issue_token
-        from ragchat.accounts.users import add_user, new_user
 
         with running_site() as site:
-            token = issue_token(add_user(new_user("uploader", None), "staff"), "benchmark")
-            asyncio.run(_play(site, Client(site.server, token), scans, asked))
+            asyncio.run(_play(site, site.staff, scans, asked))
 
 
 async def _play(site, staff, scans, asked):

@@ -10,7 +10,6 @@ from random import Random
 import numpy as np
 
 from benchmarks.load.handbook import QUESTIONS_A_CONVERSATION
-from benchmarks.load.history import time_long_histories
 from benchmarks.texts import TOPICS, Writer
 
 TOKEN_MILLISECONDS = 20
@@ -115,6 +114,8 @@ async def ingesting(site, asked):
 
 
 async def history(site, asked):
+    from benchmarks.load.history import time_long_histories  # only once the store is open
+
     await asyncio.to_thread(time_long_histories, site, asked.turns)
 
 

@@ -54,7 +54,7 @@ class Site:
             worker = running.enter_context(Process("worker", "--beat", **chosen))
             self.processes.append(worker.wait_for_output("ready"))
         self._questions, self._people = handbook.Questions(), []
-        self._staff, self.figures = self.client("uploader", "staff"), {}
+        self.staff, self.figures = self.client("uploader", "staff"), {}
         started = time.perf_counter()
         self.ingest(handbook.documents())
         self.note("Ingesting 200 small documents, s", time.perf_counter() - started)
@@ -99,7 +99,7 @@ class Site:
         """Returns the number of passages added, once all are searchable."""
         before = Passage.objects.count()
         for name, text in texts.items():
-            self._staff.upload(name, text).raise_for_status()
+            self.staff.upload(name, text).raise_for_status()
         while Document.objects.filter(status="pending").exists():
             time.sleep(0.1)
         return Passage.objects.count() - before
