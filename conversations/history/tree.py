@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
 from uuid import UUID
 
 from django.db import connection
+from django.db.models import Q
 
 from conversations.history.standing import as_their_owner_reads
 from conversations.models import Conversation, Turn
@@ -39,11 +39,11 @@ def versions_of(conversation: Conversation, shown: Sequence[Turn]) -> dict[UUID,
     """For each of these turns where the tree forks: it and its siblings, oldest first."""
     others: dict[UUID | None, list[tuple[int, UUID]]] = defaultdict(list)
     parents = {turn.parent_id for turn in shown}
-    siblings = [Turn.objects.filter(parent__in=parents - {None})]
+    is_sibling = Q(parent__in=parents - {None})
     if None in parents:
-        siblings.append(conversation.turns.filter(parent=None))
-    rows = (each.filter(off_branch=True).values_list("parent", "number", "pk") for each in siblings)
-    for parent, number, pk in chain(*rows):
+        is_sibling |= Q(parent=None, conversation=conversation)
+    siblings = Turn.objects.filter(is_sibling, off_branch=True)
+    for parent, number, pk in siblings.values_list("parent", "number", "pk"):
         others[parent].append((number, pk))
     return {
         turn.pk: [pk for _, pk in sorted({*others[turn.parent_id], (turn.number, turn.pk)})]
