@@ -1,6 +1,5 @@
 import re
 import uuid
-from datetime import datetime
 from typing import Self
 
 from django.db import models
@@ -300,17 +299,6 @@ class Source(models.Model):
         origin = self.document or self.attachment
         assert origin is not None
         return origin.filename
-
-    @property
-    def address(self) -> str:
-        return self.document.address if self.document else ""
-
-    @property
-    def verified_at(self) -> datetime | None:
-        """Only while the verified answer reads as it did then."""
-        verified = getattr(self.document, "verified", None)
-        is_same = verified and verified.document.revision == self.revision
-        return verified.verified_at if verified and is_same else None
 
 
 class Basis(models.Model):

@@ -1,10 +1,10 @@
 import unicodedata
 import uuid
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from django.db import models
-from django.db.models.lookups import In
 from django.utils import timezone
 
 from knowledge.fields import VectorField
@@ -15,13 +15,26 @@ from ragchat.base.text import clean_line
 DEFAULT_COLLECTION_ID = uuid.UUID("00000000-0000-4000-8000-000000000001")
 
 
+@dataclass(frozen=True)
+class Reader:
+    """All of a person that `visible_to` looks at, for a query that is prepared."""
+
+    pk: uuid.UUID
+    is_staff: bool
+    is_active: bool
+
+    @classmethod
+    def of(cls, user: User) -> "Reader":
+        return cls(user.pk, user.is_staff, user.is_active)
+
+
 class CollectionQuerySet(models.QuerySet["Collection"]):
-    def visible_to(self, user: User) -> "CollectionQuerySet":
+    def visible_to(self, user: User | Reader) -> "CollectionQuerySet":
         if not user.is_active:
             return self.filter(pk__isnull=True)  # unlike none(), this has SQL to give an index
         if user.is_staff:
             return self.all()
-        return self.open_to_member(user)
+        return self.open_to_member(user.pk)
 
     def open_to_member(self, user: User | uuid.UUID) -> "CollectionQuerySet":
         granted = Grant.objects.filter(group__members=user).values("collection")
@@ -83,11 +96,6 @@ def _for_member(user_id: uuid.UUID) -> models.Q:
 
 
 @keys_of
-def _staff_with(user_id: uuid.UUID) -> models.QuerySet[User]:
-    return User.objects.filter(pk=user_id).exclude(role=Role.MEMBER)
-
-
-@keys_of
 def _expired(today: date) -> "DocumentQuerySet":
     return Document.objects.filter(expires_on__lte=today)
 
@@ -105,7 +113,7 @@ def is_silent() -> models.Q:
 
 
 class DocumentQuerySet(models.QuerySet["Document"]):
-    def visible_to(self, user: User) -> "DocumentQuerySet":
+    def visible_to(self, user: User | Reader) -> "DocumentQuerySet":
         present = self.filter(removed=False)
         if user.is_staff or not user.is_active:
             return present.filter(collection__in=Collection.objects.visible_to(user))
@@ -113,8 +121,8 @@ class DocumentQuerySet(models.QuerySet["Document"]):
 
     def open_to(self, user_id: uuid.UUID) -> "DocumentQuerySet":
         """By their role and groups as they are now, whether or not they can still sign in."""
-        is_staff = models.Q(In(models.Value(user_id), _staff_with(user_id)))
-        return self.filter(is_staff | _for_member(user_id))
+        as_staff = User.objects.filter(pk=user_id).exclude(role=Role.MEMBER)
+        return self.filter(models.Exists(as_staff) | _for_member(user_id))
 
     def outside(self, collections: Sequence[uuid.UUID]) -> "DocumentQuerySet":
         """A verified answer is also wherever the document that it is based on is."""

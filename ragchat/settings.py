@@ -65,6 +65,7 @@ if EMBEDDED:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
+                "cached_statements": 256,  # a turn and its memory work have over 100
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
             },
         }

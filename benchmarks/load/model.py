@@ -51,12 +51,19 @@ def reply_to(messages):
         subjects = re.findall(r"^assistant: (.*?):", last, re.MULTILINE) or ["it"]
         question = last.rpartition("last message: ")[2]
         return re.findall(r"\s*\S+", re.sub(r"\bit\b", subjects[-1], question, count=1))
-    if "JSON" in instructions:
+    if said := re.findall(r'^([A-Z]) \(.*?\): "(.*)"$', last, re.MULTILINE):
+        notes = {letter: _notes_on(message) for letter, message in said}
+        return re.findall(r"\s*\S+", json.dumps(notes))
+    if "JSON" in instructions:  # the first release asks only for what its rules missed
         return ['{"', "facts", '":', " []", "}"]
     source = re.search(r"^\[1\] \(.*, (.*)\)\n([^<]+)", last, re.MULTILINE)
     words = f"{source[1]}: {source[2]}".split() if source else last.split()
     first, *rest = islice(cycle(words), ANSWER_TOKENS - 1)
     return [first, *(f" {word}" for word in rest), " [1]"]
+
+
+def _notes_on(message):
+    return [{"quote": each, "fact": each} for each in re.findall(r"\bI [^.?]+(?=\.)", message)]
 
 
 def _event(choice):

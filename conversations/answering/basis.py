@@ -4,10 +4,11 @@ import json
 from collections.abc import Collection
 
 from conversations.answering.exchange import Draft, Exchange
-from conversations.assistants.models import Step
 from conversations.history.resting import Shown, Written, rests_on
 from conversations.history.standing import NO_GROUNDS, Ground, Grounds, ground_of, grounds_of
 from conversations.models import Turn
+from knowledge.search.hits import Hit
+from knowledge.search.terms import distinct_terms
 
 _SUMMARY = Ground(None, None, -1)  # stands in for whichever answers the summary drew on
 
@@ -37,8 +38,11 @@ def grounds_kept(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Gr
 
 
 def _written(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Written:
-    taken = Step.objects.filter(answer=exchange.answer).values_list("arguments", flat=True)
-    steps = list(taken) if draft.figures.get("steps") else []
+    steps = (
+        [each.arguments for each in exchange.answer.steps.all()]
+        if draft.figures.get("steps")
+        else []
+    )
     # A step that names a file repeats that much of it.
     names = [name for step in steps if (name := str(json.loads(step).get("document") or ""))]
     named = [
@@ -52,10 +56,19 @@ def _written(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Writte
     return Written(
         "\n\n".join([draft.text, *steps]),
         "\n".join([exchange.question.content, *own]),
-        [(ground_of(h), f"{h.filename}\n{h.title}\n{h.heading}\n{h.text}") for h in draft.sources],
+        [(ground_of(hit), f"{_label_of(hit)}\n{hit.text}") for hit in draft.sources],
         {*cited, *named},
         draft.turns[-1].grounds if may_reword else NO_GROUNDS,
+        list(map(_terms_shown, draft.sources)),
     )
+
+
+def _terms_shown(hit: Hit) -> set[str]:
+    return distinct_terms(_label_of(hit)).union(hit.terms.split() or distinct_terms(hit.text))
+
+
+def _label_of(hit: Hit) -> str:
+    return f"{hit.filename}\n{hit.title}\n{hit.heading}"
 
 
 def _add_summarised(earlier: Shown, answer: Turn, draft: Draft) -> None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from conversations.answering import replies
@@ -60,5 +59,5 @@ def _list_of_documents(evidence: Evidence) -> Reply:
         return replies.NO_DOCUMENTS
     lines = [f"{as_markdown(clean_line(h.filename))} [{n}]" for n, h in enumerate(openings, 1)]
     notice = f"These are {len(openings)} of {total:,} documents." * (total > len(openings))
-    sources = tuple(replace(hit, text=hit.filename) for hit in openings)
+    sources = tuple(hit.saying(hit.filename) for hit in openings)
     return Reply("\n\n".join(lines), Turn.Mode.QUOTED, sources, notice=notice)

@@ -1,9 +1,10 @@
 """Links an answer to all that it is shown, and checks that none of that has gone meanwhile."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations.answering.exchange import Draft, Exchange
@@ -18,7 +19,9 @@ from conversations.models import Basis, Source, Turn, UsedTurn
 from knowledge.library.sightings import note_sightings
 from knowledge.models import Passage, Sighting
 from knowledge.search.hits import Hit
+from ragchat.accounts.encryption import seal
 from ragchat.base.errors import NotFound, Refusal
+from ragchat.base.prepared import change, insert, prepared
 from ragchat.base.threads import in_thread
 from ragchat.inference.providers import providers
 
@@ -72,11 +75,12 @@ def check_evidence(answer: Turn, draft: Draft, worst: Standing = Standing.OUTDAT
     if draft.is_private:  # it names what is gone
         return
     facts = {memory.id: memory.text for memory in draft.memories if memory.kind == FACT}
-    if facts and dict(Fact.objects.filter(pk__in=facts).values_list("pk", "text")) != facts:
+    if facts and dict(_texts_of(facts)) != facts:
         raise EvidenceGone
     turns = [memory for memory in draft.memories if memory.kind == TURN]
-    entries = RecallEntry.objects.filter(turn__in=[memory.id for memory in turns])
-    if entries.count() < len(turns) or any(map(_is_redacted_since, turns)):
+    if len(_entries_of([memory.id for memory in turns])) < len(turns) or any(
+        map(_is_redacted_since, turns)
+    ):
         raise EvidenceGone
     needs_consent = any(each.conversation_id != answer.conversation_id for each in draft.memories)
     if needs_consent and not state_of(answer.owner_id).is_active:
@@ -102,33 +106,43 @@ def _replace_links(answer: Turn, draft: Draft) -> None:
         for model in (Source, Basis, UsedTurn, UsedMemory):
             model.objects.filter(answer=answer).delete()
     if draft.was_linked or after_memory:
-        Turn.objects.filter(pk=answer.pk).update(after_memory=after_memory)
+        change(Turn, answer.pk, after_memory=after_memory)
     draft.was_linked = True
-    stored = Passage.objects.filter(pk__in=[hit.passage_id for hit in draft.sources])
-    passage_ids = set(stored.values_list("pk", flat=True))
-    Source.objects.bulk_create(
-        Source(
-            answer=answer,
-            owner_id=answer.owner_id,
-            number=number,
-            passage_id=hit.passage_id if hit.passage_id in passage_ids else None,
-            page=hit.page,
-            heading=hit.heading,
-            text=hit.text,
+    passage_ids = set(_still_stored([hit.passage_id for hit in draft.sources]))
+    owner_id = answer.owner_id
+    sources = (
+        {
+            "number": number,
+            "passage_id": hit.passage_id if hit.passage_id in passage_ids else None,
+            "page": hit.page,
+            "heading": seal(owner_id, hit.heading),
+            "text": seal(owner_id, hit.text),
             **ground_of(hit)._asdict(),
-        )
+        }
         for number, hit in enumerate(draft.sources, 1)
     )
-    Basis.objects.bulk_create(
-        Basis(answer=answer, owner_id=answer.owner_id, **each._asdict()) for each in draft.grounds
+    memories = ({f"{m.kind}_id": m.id, "why": " ".join(m.why)} for m in draft.memories)
+    insert(Source, sources, answer_id=answer.pk, owner_id=owner_id)
+    insert(
+        Basis, (each._asdict() for each in draft.grounds), answer_id=answer.pk, owner_id=owner_id
     )
-    UsedTurn.objects.bulk_create(UsedTurn(answer=answer, turn_id=pk) for pk in draft.turn_ids)
-    UsedMemory.objects.bulk_create(
-        UsedMemory(
-            answer=answer, why=" ".join(memory.why), used=False, **{f"{memory.kind}_id": memory.id}
-        )
-        for memory in draft.memories
-    )
+    insert(UsedTurn, ({"turn_id": pk} for pk in draft.turn_ids), answer_id=answer.pk)
+    insert(UsedMemory, memories, answer_id=answer.pk, used=False)
+
+
+@prepared
+def _texts_of(facts: Collection[UUID]) -> QuerySet[Fact, tuple[UUID, str]]:
+    return Fact.objects.filter(pk__in=facts).values_list("pk", "text")
+
+
+@prepared
+def _entries_of(turns: Collection[UUID]) -> QuerySet[RecallEntry, int]:
+    return RecallEntry.objects.filter(turn__in=turns).values_list("pk", flat=True)
+
+
+@prepared
+def _still_stored(passages: Collection[int]) -> QuerySet[Passage, int]:
+    return Passage.objects.filter(pk__in=passages).values_list("pk", flat=True)
 
 
 def _is_redacted_since(memory: Memory) -> bool:

@@ -17,7 +17,7 @@ from conversations.history.window import Window, load_window
 from conversations.memory.recall.recollection import recollect
 from conversations.models import Turn
 from knowledge.search.shelf import Shelf
-from ragchat.base.threads import compute, in_thread
+from ragchat.base.threads import compute, keep_place
 from ragchat.inference.chat_errors import ChatError
 from ragchat.inference.providers import (
     DEFAULT_PROVIDER_ID,
@@ -35,6 +35,7 @@ _KEPT_BACK = "Some collections are kept from this model, and were not searched."
 
 async def answer(exchange: Exchange, draft: Draft) -> None:
     """Each provider is given only what it may have, so one that stands in starts afresh."""
+    keep_place()
     share_embeddings()
     chain = providers_for(exchange.persona.provider, exchange.persona.model)
     in_order = sorted(chain, key=lambda each: bool(each.model and each.model.was_just_down))
@@ -69,7 +70,7 @@ def _turned_to(provider: Provider, exchange: Exchange, stands_in: bool) -> Excha
 async def _answer_by(exchange: Exchange, draft: Draft) -> None:
     model, kept = exchange.provider.model, exchange.provider.kept
     with draft.timing("window"):
-        draft.window = exchange.window or await in_thread(
+        draft.window = exchange.window or await compute(
             load_window, exchange.user, exchange.question, kept
         )
     is_capable = bool(model and (await model.describe()).is_capable)

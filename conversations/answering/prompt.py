@@ -48,13 +48,9 @@ class Prompt:
     sources: tuple[Hit, ...]
     memories: tuple[Memory, ...]
     turn_ids: tuple[UUID, ...]
+    tokens: int
     notice: str = ""
     pictures: tuple[UUID, ...] = ()
-
-    @property
-    def tokens(self) -> int:
-        words = sum(_cost(message.content) for message in self.messages)
-        return words + len(self.pictures) * _PICTURE_TOKENS
 
 
 def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "") -> Prompt:
@@ -78,11 +74,13 @@ def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "")
 
     texts = {turn.id: _text_of(turn, DECLINED in system) for turn in evidence.window.turns}
     window_tokens = evidence.tuning.window_tokens
-    wanted = min(sum(map(_cost, texts.values())), window_tokens, left // 2)
+    costs = {pk: _cost(text) for pk, text in texts.items()}
+    wanted = min(sum(costs.values()), window_tokens, left // 2)
     needed = in_turn([*evidence.openings_of(seen), *brief.sources]) if seen else brief.sources
-    sources, listed = fit_sources(needed, min(left - wanted, SOURCE_TOKENS))
-    left -= estimate_tokens(listed)
-    turns = _fit_window(evidence.window.turns, texts, min(left, window_tokens))
+    for_sources = min(left - wanted, SOURCE_TOKENS)
+    sources, listed, spare = fit_sources(needed, for_sources)
+    left -= for_sources - spare
+    turns, in_turns = _fit_window(evidence.window.turns, texts, costs, min(left, window_tokens))
 
     quoted = _SOURCES_FRAME.format(listed) * bool(sources)
     quoted += _MEMORY_FRAME.format(fitted.remembered) * bool(fitted.recalled)
@@ -101,7 +99,8 @@ def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "")
         notice = f"The model read {len(sources)} of {brief.spread_over:,} passages."
     messages = (Message("system", system), *turns.values(), last)
     memories = (*fitted.standing, *fitted.recalled)
-    return Prompt(messages, sources, memories, tuple(turns), notice, tuple(seen))
+    tokens = budget - left + in_turns + len(seen) * _PICTURE_TOKENS
+    return Prompt(messages, sources, memories, tuple(turns), tokens, notice, tuple(seen))
 
 
 def _text_of(turn: PastTurn, marks_declines: bool) -> str:
@@ -111,10 +110,9 @@ def _text_of(turn: PastTurn, marks_declines: bool) -> str:
 
 
 def _fit_window(
-    window: Sequence[PastTurn], texts: dict[UUID, str], budget: int
-) -> dict[UUID, Message]:
+    window: Sequence[PastTurn], texts: dict[UUID, str], costs: dict[UUID, int], budget: int
+) -> tuple[dict[UUID, Message], int]:
     """Every turn, so that none falls between it and the summary. The longest are cut to fit."""
-    costs = {pk: _cost(text) for pk, text in texts.items()}
     turns = list(window)
     while sum(min(costs[turn.id], _SHORTEST_CUT) for turn in turns) > budget:
         del turns[0]
@@ -128,10 +126,10 @@ def _fit_window(
         budget -= cost
     if len(turns) < len(window) and turns and turns[0].role != "user":
         del turns[0]
-    return {
-        turn.id: Message(turn.role, cut_to_tokens(texts[turn.id], longest - _MESSAGE_OVERHEAD))
-        for turn in turns
-    }
+    too_long = (turn.id for turn in turns if costs[turn.id] > longest)
+    texts = texts | {pk: cut_to_tokens(texts[pk], longest - _MESSAGE_OVERHEAD) for pk in too_long}
+    messages = {turn.id: Message(turn.role, texts[turn.id]) for turn in turns}
+    return messages, sum(min(costs[pk], longest) for pk in messages)
 
 
 def _cost(content: str) -> int:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations.answering.exchange import Exchange
@@ -23,6 +23,7 @@ from ragchat.accounts.models import User
 from ragchat.base.errors import Busy, Conflict, NotFound, RateLimited, Refusal
 from ragchat.base.jobs import new_lease
 from ragchat.base.notices import conversation_group, notify_on_commit
+from ragchat.base.prepared import prepared
 from ragchat.base.rates import spend
 from ragchat.base.text import clean_text
 
@@ -36,7 +37,7 @@ def store_question(
     key = hashlib.sha256(client_id.encode(errors="replace")).hexdigest() if client_id else ""
     with transaction.atomic():
         conversation = find_conversation(user, conversation_id, lock=True)
-        if key and (sent_before := conversation.turns.filter(client_key=key).first()):
+        if key and (sent_before := _sent_with.first(conversation.pk, key)):
             return _replay(user, sent_before)
         number = _admit(user, conversation)
         question = Turn.objects.create(
@@ -100,14 +101,25 @@ def _replay(user: User, question: Turn) -> Exchange:
 
 def _admit(user: User, conversation: Conversation) -> int:
     """Returns the next turn's number, if another answer may start."""
-    busy = being_answered(user)
+    busy = being_answered(user.pk)
     if busy and fail_abandoned(Turn.objects.filter(owner=user)):
-        busy = being_answered(user)
+        busy = being_answered(user.pk)
     if conversation.pk in busy:
         raise Busy("An answer is still being written here. Wait for it, or stop it.")
     check_room(len(busy))
     spend(settings.QUESTION_RATE, "questions", user.pk)
-    return int(conversation.turns.aggregate(last=Max("number", default=0))["last"]) + 1
+    return (_last_number.first(conversation.pk) or 0) + 1
+
+
+@prepared
+def _sent_with(conversation_id: UUID, key: str) -> QuerySet[Turn]:
+    return Turn.objects.filter(conversation=conversation_id, client_key=key)
+
+
+@prepared
+def _last_number(conversation_id: UUID) -> QuerySet[Turn, int]:
+    newest = Turn.objects.filter(conversation=conversation_id).order_by("-number")
+    return newest.values_list("number", flat=True)[:1]
 
 
 def _open_answer(user: User, conversation: Conversation, question: Turn, number: int) -> Exchange:
@@ -132,8 +144,9 @@ def _open_answer(user: User, conversation: Conversation, question: Turn, number:
     return Exchange(user, question, conversation.head, persona=persona)
 
 
-def being_answered(user: User) -> QuerySet[Turn, UUID]:
-    streaming = Turn.objects.filter(owner=user, status=Turn.Status.STREAMING)
+@prepared
+def being_answered(owner_id: UUID) -> QuerySet[Turn, UUID]:
+    streaming = Turn.objects.filter(owner=owner_id, status=Turn.Status.STREAMING)
     return streaming.values_list("conversation", flat=True)
 
 

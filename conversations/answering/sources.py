@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from uuid import UUID
 
 from knowledge.search.hits import Hit
@@ -17,17 +16,18 @@ _VERIFIED = "verified by staff on {:%Y-%m-%d}; on this question it overrides eve
 
 def fit_sources(
     hits: Sequence[Hit], budget: int, first_number: int = 1
-) -> tuple[tuple[Hit, ...], str]:
-    """As many of the first as fit, in the order of their numbers."""
+) -> tuple[tuple[Hit, ...], str, int]:
+    """As many of the first as fit, in the order of their numbers; and the tokens that are left."""
     documents: dict[UUID, list[Hit]] = defaultdict(list)
     for hit in hits:
         heading = "" if hit.document_id in documents else _document_line(hit, 1)
         room = budget - estimate_tokens(f"{heading}\n{_place_of(hit)}\n") - _NUMBER_TOKENS
-        if estimate_tokens(inert(hit.text)) > room:
+        if (cost := estimate_tokens(inert(hit.text))) > room:
             if documents or room < _FEWEST_TOKENS:
                 break
-            hit = replace(hit, text=cut_to_tokens(inert(hit.text), room - 8) + " (cut off)")
-        budget = room - estimate_tokens(inert(hit.text))
+            hit = hit.saying(cut_to_tokens(inert(hit.text), room - 8) + " (cut off)")
+            cost = estimate_tokens(hit.text)
+        budget = room - cost
         documents[hit.document_id].append(hit)
     sources: list[Hit] = []
     blocks = []
@@ -37,7 +37,7 @@ def fit_sources(
             lines.append(f"[{first_number + len(sources)}]{_place_of(hit)}\n{inert(hit.text)}")
             sources.append(hit)
         blocks.append("\n".join(lines))
-    return tuple(sources), "\n\n".join(blocks)
+    return tuple(sources), "\n\n".join(blocks), budget
 
 
 def _date_of(hit: Hit) -> str:

@@ -1,5 +1,6 @@
 """Stores an answer as it is written. Each write first checks that the answer is still wanted."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.conf import settings
@@ -13,15 +14,16 @@ from conversations.answering.exchange import Draft, Exchange
 from conversations.answering.remembering.marks import uses_in
 from conversations.governance.erasure.redaction import FORGOTTEN
 from conversations.history.checking.doubts import unsupported_in
-from conversations.history.conversations import lock_conversations
+from conversations.history.conversations import own_conversation
 from conversations.memory.models import Consent, Learning, MemoryState, UsedMemory
 from conversations.memory.recall.usable import drawn_from_elsewhere
 from conversations.memory.state import allow_learning, lock_memory, request_work, state_of
-from conversations.models import Basis, Conversation, Source, Trace, Turn
+from conversations.models import Basis, Source, Trace, Turn
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import new_lease
+from ragchat.base.prepared import change, prepared
 from ragchat.inference.providers import reading_model
 
 INTERRUPTED = "The server stopped before this answer was finished."
@@ -34,9 +36,9 @@ def checkpoint(answer: Turn, text: str) -> bool:
         content = seal(answer.owner_id, text)
     except SignedOut:  # the account was erased
         return False
-    has_account = Exists(User.objects.filter(pk=answer.owner_id, is_active=True))
-    wanted = _streaming(answer).filter(has_account, stop_requested=False)
-    return bool(wanted.update(content=content, lease_until=new_lease()))
+    return bool(
+        _wanted.update(answer.pk, answer.owner_id, content=content, lease_until=new_lease())
+    )
 
 
 def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
@@ -53,7 +55,9 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
         if draft.is_private:
             _set_aside(answer, draft)
         _queue_memory_work(state, answer)
-        Turn.objects.filter(pk=answer.pk).update(
+        change(
+            Turn,
+            answer.pk,
             status=status,
             lease_until=None,
             content=seal(answer.owner_id, _still_quotable(answer, draft)),
@@ -65,8 +69,8 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             notice=f"{draft.notice} {draft.aside}".strip(),
         )
         if kept != draft.grounds:
-            others = Basis.objects.exclude(document__in=[each.document_id for each in kept])
-            others = others.exclude(attachment__in=[each.attachment_id for each in kept])
+            origins = {pk for each in kept for pk in each[:2] if pk}
+            others = Basis.objects.exclude(Q(document__in=origins) | Q(attachment__in=origins))
             others.filter(answer=answer).delete()
         for pk, spans in uses.items():
             link = UsedMemory.objects.filter(Q(fact=pk) | Q(turn=pk), answer=answer)
@@ -75,12 +79,11 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             drawn = Exists(drawn_from_elsewhere(answer.used_memories.all()))
             Turn.objects.filter(drawn, pk=answer.pk).update(used_memory=True)
         if cited:
-            Source.objects.filter(answer=answer, number__in=cited).update(cited=True)
+            _numbered.update(answer.pk, cited, cited=True)
         # Ended before its evidence was stored, it has no link by which to erase a borrowed word.
         is_linked = not draft.query_turns or answer.used_turns.exists()
-        Trace.objects.filter(answer=answer).update(
-            query=seal(answer.owner_id, draft.query if is_linked else ""), figures=draft.figures
-        )
+        query = seal(answer.owner_id, draft.query if is_linked else "")
+        change(Trace, answer.pk, query=query, figures=draft.figures)
 
 
 def request_stop(conversation_id: UUID) -> None:
@@ -113,16 +116,31 @@ def _set_aside(answer: Turn, draft: Draft) -> None:
 
 def _still_quotable(answer: Turn, draft: Draft) -> str:
     """A memory may have been deleted since it was quoted."""
-    used = UsedMemory.objects.filter(answer=answer)
-    is_whole = draft.mode != Turn.Mode.RECALLED or used.count() == len(draft.memories)
+    is_whole = draft.mode != Turn.Mode.RECALLED or answer.used_memories.count() == len(
+        draft.memories
+    )
     return draft.text if is_whole else FORGOTTEN
 
 
 def lock_if_streaming(answer: Turn) -> bool:
     """The conversation first, as erasure does, or the two could deadlock."""
-    lock_conversations(Conversation.objects.filter(pk=answer.conversation_id))
-    return bool(_streaming(answer).select_for_update(no_key=True).values_list("pk"))
+    own_conversation(answer.owner_id, answer.conversation_id, True)
+    return bool(_locked_if_streaming(answer.pk))
 
 
-def _streaming(answer: Turn) -> QuerySet[Turn]:
-    return Turn.objects.filter(pk=answer.pk, status=Turn.Status.STREAMING)
+@prepared
+def _locked_if_streaming(answer_id: UUID) -> QuerySet[Turn, UUID]:
+    streaming = Turn.objects.filter(pk=answer_id, status=Turn.Status.STREAMING)
+    return streaming.select_for_update(no_key=True).values_list("pk", flat=True)
+
+
+@prepared
+def _wanted(answer_id: UUID, owner_id: UUID) -> QuerySet[Turn]:
+    has_account = Exists(User.objects.filter(pk=owner_id, is_active=True))
+    streaming = Turn.objects.filter(pk=answer_id, status=Turn.Status.STREAMING)
+    return streaming.filter(has_account, stop_requested=False)
+
+
+@prepared
+def _numbered(answer_id: UUID, numbers: Collection[int]) -> QuerySet[Source]:
+    return Source.objects.filter(answer=answer_id, number__in=numbers)

@@ -52,7 +52,7 @@ async def begin(
 def _admit(user: User, assistant: Assistant) -> tuple[Persona, int]:
     """Also returns how many of the person's stored answers are under way."""
     spend(settings.QUESTION_RATE, "questions", user.pk)
-    return persona_of(assistant), being_answered(user).count()
+    return persona_of(assistant), len(being_answered(user.pk))
 
 
 async def _answer_while_allowed(exchange: Exchange, draft: Draft) -> None:

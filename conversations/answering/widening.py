@@ -22,7 +22,9 @@ def wide_sources(evidence: Evidence) -> list[Hit]:
     """The best, then what stands around them, and then the rest."""
     ranked = in_turn(evidence.found.hits, *evidence.found.alone.values())
     best = ranked[: _WIDENED + len(evidence.query.parts)]
-    spans = [(hit, hit.position - _REACH, hit.position + _REACH + 1) for hit in best]
+    spans = [
+        (hit, hit.position - _REACH, hit.position + _REACH + 1) for hit in best if hit.length != 1
+    ]
     files = evidence.files_meant or evidence.openings_of(evidence.attached.of_the_project)
     spans += [(opening, 0, _OF_A_NAMED_FILE) for opening in files]
     read = evidence.shelf.read(spans)

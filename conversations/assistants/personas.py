@@ -10,6 +10,7 @@ from knowledge.models import Collection, Document
 from knowledge.search.scope import EVERYTHING, Scope
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound
+from ragchat.base.prepared import fetch
 
 _NO_COLLECTION = UUID(int=0)
 
@@ -27,7 +28,7 @@ class Persona:
 
 
 def find_assistant(assistant_id: UUID | None) -> Assistant:
-    found = Assistant.objects.filter(pk=assistant_id or DEFAULT_ASSISTANT_ID).first()
+    found = fetch(Assistant, assistant_id or DEFAULT_ASSISTANT_ID)
     if found is None:
         raise NotFound("This assistant does not exist, or was deleted.")
     return found

@@ -53,6 +53,7 @@ def _hit(file: Attachment, passage: AttachmentPassage, length: int) -> Hit:
         text=passage.text,
         position=passage.position,
         length=length,
+        terms=passage.terms,
         attached=True,
     )
 

@@ -9,13 +9,14 @@ from uuid import UUID
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Step
 from conversations.history.checking.doubts import unsupported_in
 from conversations.history.markdown import as_plain, render_answer
-from conversations.history.sources import readable_sources
+from conversations.history.sources import ShownSource, readable_sources
 from conversations.memory.facts.timeline import KnownFact, Status, all_facts
-from conversations.memory.recall.recollection import memories_used
+from conversations.memory.recall.shown import memories_shown
 from conversations.memory.state import state_of
-from conversations.models import Job, Source, Turn
+from conversations.models import Job, Turn
 from conversations.operations.queue import sent_to_team
 from knowledge.ingestion.describing import language_of
+from knowledge.search.hits import Hit
 from ragchat.accounts.models import User
 from ragchat.base.api import Moment, Shape, one_of, optional
 
@@ -223,29 +224,36 @@ def describe_fact(fact: KnownFact) -> FactShape:
     )
 
 
-def _describe_sources(sources: list[Source]) -> list[SourceShape]:
-    return [SourceShape.of(source, passage=source.passage_id) for source in sources]
+def sources_shown(hits: Sequence[Hit]) -> list[SourceShape]:
+    """Those of an answer that is being written here, as they were stored."""
+    return [
+        SourceShape.of(
+            hit,
+            number=number,
+            cited=False,
+            document_id=None if hit.attached else hit.document_id,
+            attachment_id=hit.document_id if hit.attached else None,
+            passage=None if hit.attached else hit.passage_id,
+        )
+        for number, hit in enumerate(hits, 1)
+    ]
+
+
+def _describe_sources(sources: list[ShownSource]) -> list[SourceShape]:
+    return [SourceShape(**source._asdict(), passage=source.passage_id) for source in sources]
 
 
 def _memories_used(turns: Sequence[Turn], for_page: bool) -> dict[UUID, list[UsedMemoryShape]]:
     described = defaultdict(list)
-    for used, origin in memories_used([turn for turn in turns if not turn.withheld]):
-        memory = used.fact or origin
-        assert memory is not None
-        shape = UsedMemoryShape(
-            kind="fact" if used.fact else "turn",
-            id=memory.pk,
-            text=_words_of(memory, for_page) if isinstance(memory, Turn) else memory.text,
-            said_at=(origin or memory).created_at,
-            why=used.why.split(),
-            used=used.used,
-            conversation=origin.conversation_id if origin else None,
-            turn=origin.pk if origin else None,
+    for memory in memories_shown([turn for turn in turns if not turn.withheld]):
+        # A page shows a snippet, where an answer's Markdown would be stray marks.
+        is_markdown = for_page and memory.role == Turn.Role.ASSISTANT
+        shape = UsedMemoryShape.of(
+            memory,
+            kind="fact" if memory.fact else "turn",
+            id=memory.fact or memory.turn,
+            text=as_plain(memory.text) if is_markdown else memory.text,
+            why=memory.why.split(),
         )
-        described[used.answer_id].append(shape)
+        described[memory.answer].append(shape)
     return described
-
-
-def _words_of(turn: Turn, for_page: bool) -> str:
-    """A page shows them as a snippet, where an answer's Markdown would be stray marks."""
-    return as_plain(turn.content) if for_page and turn.role == Turn.Role.ASSISTANT else turn.content

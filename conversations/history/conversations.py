@@ -12,6 +12,7 @@ from knowledge.models import Collection, Document
 from ragchat.accounts.encryption import seal
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut
+from ragchat.base.prepared import prepared
 from ragchat.base.text import clean_line
 
 MOST_CHOSEN = 200
@@ -41,10 +42,15 @@ def start_conversation(
 
 
 def find_conversation(user: User, conversation_id: UUID, *, lock: bool = False) -> Conversation:
-    visible = Conversation.objects.visible_to(user).filter(pk=conversation_id)
-    for conversation in lock_conversations(visible) if lock else visible:
+    for conversation in own_conversation(user.pk, conversation_id, lock):
         return conversation
     raise NotFound("This conversation does not exist, or was deleted.")
+
+
+@prepared
+def own_conversation(owner_id: UUID, pk: UUID, lock: bool) -> QuerySet[Conversation]:
+    found = Conversation.objects.filter(owner=owner_id, pk=pk)
+    return found.select_for_update(no_key=True) if lock else found
 
 
 def lock_conversations(conversations: QuerySet[Conversation]) -> list[Conversation]:

@@ -1,8 +1,9 @@
 """Judges which documents a model's answer rests on. It goes by words, as erasure calls no model."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from conversations.history.citations import without_citations
 from conversations.history.common_terms import COMMON_TERMS
@@ -20,13 +21,19 @@ class Shown:
 
     def __init__(self) -> None:
         self.terms: dict[Grounds, set[str]] = defaultdict(set)
-        self.names: set[str] = set()
+        self._names: set[str] = set()
+        self._unread: list[str] = []
 
-    def add(self, grounds: Grounds, text: str) -> None:
+    def add(self, grounds: Grounds, text: str, terms: Iterable[str] | None = None) -> None:
         if grounds:
-            text = without_citations(text)
-            self.terms[grounds].update(distinct_terms(text))
-            self.names.update(names_in(text))
+            self.terms[grounds].update(terms or distinct_terms(without_citations(text)))
+            self._unread.append(text)
+
+    def names(self, term: str) -> bool:
+        """Few answers get as far as asking this, so the names are not looked for until then."""
+        while self._unread:
+            self._names.update(names_in(without_citations(self._unread.pop())))
+        return term in self._names
 
 
 @dataclass(frozen=True)
@@ -36,16 +43,21 @@ class Written:
     sources: Sequence[tuple[Ground, str]]
     cited: Collection[int]
     follows: Grounds  # those of the answer just before, unless this one declined
+    source_terms: Sequence[set[str]] = ()  # if they are known already
 
 
 def rests_on(answer: Written, earlier: Shown) -> Grounds:
     """What it cites, what else it was shown and repeats, and the grounds of what it rewords."""
     passages = Shown()
-    for ground, text in answer.sources:
-        passages.add(frozenset([ground]), text)
+    for (ground, text), known in zip_longest(answer.sources, answer.source_terms):
+        passages.add(frozenset([ground]), text, known)
     found = {answer.sources[number - 1][0] for number in answer.cited}
     text = without_citations(answer.text)
-    names = passages.names | earlier.names | set(names_in(text))
+    names = set(names_in(text))
+
+    def is_name(term: str) -> bool:
+        return term in names or passages.names(term) or earlier.names(term)
+
     sentences = [set(terms_of(each)) - COMMON_TERMS for each in split_sentences(text)]
 
     # A word that one origin explains is no sign of another, so the narrowest are tried first.
@@ -53,7 +65,7 @@ def rests_on(answer: Written, earlier: Shown) -> Grounds:
     said = set().union(*sentences).difference(terms_of(answer.own_words))
     said = said.difference(*(terms for grounds, terms in origins if grounds <= found))
     for grounds, terms in origins:
-        if grounds <= found or any(_repeats(sentences, said & terms, names)):
+        if grounds <= found or any(_repeats(sentences, said & terms, is_name)):
             found |= grounds
             said -= terms
 
@@ -62,9 +74,11 @@ def rests_on(answer: Written, earlier: Shown) -> Grounds:
     return frozenset(found) or (answer.follows if is_same_subject else NO_GROUNDS)
 
 
-def _repeats(sentences: list[set[str]], shared: set[str], names: set[str]) -> Iterator[bool]:
+def _repeats(
+    sentences: list[set[str]], shared: set[str], is_name: Callable[[str], bool]
+) -> Iterator[bool]:
     for term in shared:
         is_figure = len(term) > 1 and any(map(str.isdigit, term))
-        yield is_figure or term in names or len(term) >= _LONG_TERM
+        yield is_figure or len(term) >= _LONG_TERM or is_name(term)
     for terms in sentences if shared else ():
         yield len(terms & shared) >= max(_FEWEST_SHARED, _LEAST_SHARE * len(terms))

@@ -6,7 +6,7 @@ The page, search, downloads, exports, summaries, recall and prompts all ask `sta
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db.models import Count, QuerySet
@@ -15,6 +15,7 @@ from conversations.models import Basis, Turn
 from knowledge.models import Collection, Document, is_silent
 from knowledge.search.hits import Hit
 from ragchat.accounts.models import Group, Role, User
+from ragchat.base.prepared import prepared
 from ragchat.inference.providers import NOTHING, Kept
 
 K = TypeVar("K")
@@ -45,12 +46,7 @@ def standings(
 ) -> defaultdict[K, Standing]:
     """Nothing is stored, so when access comes back the answers do. `kept` is for a prompt."""
     wanted = {each.document_id for its in grounds.values() for each in its if each.document_id}
-    readable = Document.objects.open_to(reader_id).filter(pk__in=wanted)
-    readable = readable.outside(kept.collections)
-    rows = readable.annotate(is_silent=is_silent()).values_list(
-        "pk", "erased_before", "revision", "is_silent"
-    )
-    known = {row[0]: row[1:] for row in rows}
+    known = {row[0]: row[1:] for row in _revisions(reader_id, wanted, kept.collections)}
 
     def judge(ground: Ground) -> Standing:
         if ground.attachment_id:
@@ -66,6 +62,14 @@ def standings(
     return defaultdict(lambda: Standing.CURRENT, judged)
 
 
+@prepared
+def _revisions(reader_id: UUID, ids: set[UUID], without: Sequence[UUID]) -> QuerySet[Document, Any]:
+    readable = Document.objects.open_to(reader_id).filter(pk__in=ids).outside(without)
+    return readable.annotate(is_silent=is_silent()).values_list(
+        "pk", "erased_before", "revision", "is_silent"
+    )
+
+
 def standing_of(reader_id: UUID, grounds: Grounds, kept: Kept = NOTHING) -> Standing:
     return standings(reader_id, {None: grounds}, kept)[None]
 
@@ -73,10 +77,15 @@ def standing_of(reader_id: UUID, grounds: Grounds, kept: Kept = NOTHING) -> Stan
 def grounds_of(answers: Sequence[UUID] | QuerySet[Turn]) -> dict[UUID, Grounds]:
     """Call it before reading their words, or an erasure between the two would leave no trace."""
     found = defaultdict(set)
-    rows = Basis.objects.filter(answer__in=answers)
-    for answer, *ground in rows.values_list("answer", "document", "attachment", "revision"):
-        found[answer].add(Ground(*ground))  # type: ignore[arg-type]
+    for answer, *ground in (_bases.build if isinstance(answers, QuerySet) else _bases)(answers):
+        found[answer].add(Ground(*ground))
     return {answer: frozenset(its) for answer, its in found.items()}
+
+
+@prepared
+def _bases(answers: Iterable[UUID | Turn]) -> QuerySet[Basis, Any]:
+    rows = Basis.objects.filter(answer__in=answers)
+    return rows.values_list("answer", "document", "attachment", "revision")
 
 
 def ground_of(hit: Hit) -> Ground:

@@ -1,7 +1,9 @@
 """The conversation before a question: its summary, and every turn of its branch since."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -13,6 +15,7 @@ from conversations.history.standing import NO_GROUNDS, Grounds, from_json, groun
 from conversations.history.tree import branch_ids
 from conversations.models import Conversation, Turn, without_forgotten
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 from ragchat.inference.providers import NOTHING, Kept
 
 # Summaries keep a window far shorter. This is for when they lag, as just after an import.
@@ -55,21 +58,13 @@ def load_window(user: User, question: Turn, kept: Kept = NOTHING) -> Window:
     ids = branch_ids(question.parent_id, MOST_TURNS)
     if not ids:
         return Window()
-    summarised = Conversation.objects.filter(pk=question.conversation_id, summary__isnull=False)
-    columns = ("text", "last_turn__number", "grounds", "after_memory")
-    found = summarised.values_list(*(f"summary__{each}" for each in columns)).first()
+    found = summary_of.first(question.conversation_id)
     summary, covered, stored, has_memory = found or ("", 0, [], False)
     grounds, summary_grounds = grounds_of(ids), from_json(stored)
     lapsed = standings(user.pk, {question.conversation_id: summary_grounds, **grounds}, kept)
     if lapsed[question.conversation_id] or (kept.memory and has_memory):  # the turns stand in
         summary, covered, summary_grounds, has_memory = "", 0, NO_GROUNDS, False
-    ids = [pk for pk in ids if not lapsed[pk]]
-    rows = Turn.objects.filter(pk__in=ids, number__gt=covered).exclude(status=Turn.Status.FAILED)
-    rows = rows.exclude(after_memory=True) if kept.memory else rows
-    read = rows.order_by("number").values_list(
-        *("pk", "role", "content", "forgotten", "declined", "mode", "doubts"),
-        *("after_memory", "has_steps"),
-    )
+    read = _turns([pk for pk in ids if not lapsed[pk]], covered, kept.memory)
     # The steps of a forgotten answer are forgotten with it.
     with_steps = [pk for pk, _, _, spans, *_, has_steps in read if has_steps and not spans]
     results: dict[UUID, str] = {}
@@ -98,6 +93,23 @@ def load_window(user: User, question: Turn, kept: Kept = NOTHING) -> Window:
         if (text := without_forgotten(said, spans))
     )
     return Window(turns, summary, covered + 1 if covered else 0, summary_grounds, has_memory)
+
+
+@prepared
+def summary_of(conversation_id: UUID) -> QuerySet[Conversation, Any]:
+    summarised = Conversation.objects.filter(pk=conversation_id, summary__isnull=False)
+    columns = ("text", "last_turn__number", "grounds", "after_memory")
+    return summarised.values_list(*(f"summary__{each}" for each in columns))
+
+
+@prepared
+def _turns(ids: Sequence[UUID], covered: int, without_memory: bool) -> QuerySet[Turn, Any]:
+    rows = Turn.objects.filter(pk__in=ids, number__gt=covered).exclude(status=Turn.Status.FAILED)
+    rows = rows.exclude(after_memory=True) if without_memory else rows
+    return rows.order_by("number").values_list(
+        *("pk", "role", "content", "forgotten", "declined", "mode", "doubts"),
+        *("after_memory", "has_steps"),
+    )
 
 
 def _tool_results(steps: QuerySet[Step]) -> dict[UUID, str]:

@@ -4,7 +4,8 @@ The reading is slow and holds no lock, so consent and the turns are checked agai
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -13,20 +14,21 @@ from django.db.models import Q, QuerySet
 from conversations.assistants.models import Step
 from conversations.memory.facts.changes import Candidate, candidate, hold_back, store_facts
 from conversations.memory.facts.timeline import scope_of_conversation
-from conversations.memory.models import PROGRESS, Consent, Learning, UsedMemory
+from conversations.memory.models import PROGRESS, Consent, Learning, MemoryState, UsedMemory
 from conversations.memory.readers import Batch, read_batch
 from conversations.memory.reading.commands import Forget, command_in
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.recall.indexing import BATCH, Encoded, encoded, recallable, write_entries
 from conversations.memory.recall.usable import drawn_on
 from conversations.memory.state import lock_memory, state_of, unread_states
-from conversations.models import Conversation, ImportedTurn, Turn
+from conversations.models import Conversation, ImportedTurn, Turn, UsedTurn
 from ragchat.audit.log import record
 from ragchat.base.notices import conversation_group, notify_on_commit
+from ragchat.base.prepared import fetch, prepared
 
 
 def learn_from(conversation: Conversation, spent: Counter[str]) -> bool:
-    """One batch. False if there was nothing to do, or the model is out of reach."""
+    """One batch. False if that was the last, or the model is out of reach."""
     state = state_of(conversation.owner_id)
     if not state.is_active:
         return False
@@ -39,15 +41,20 @@ def learn_from(conversation: Conversation, spent: Counter[str]) -> bool:
         failed = Learning.objects.filter(turn__in=turns, turn__role=Turn.Role.USER)
         failed.filter(state__in=unread_states()).update(state=batch.state)
         return False
-    candidates = [] if _has_several_speakers(conversation) else _candidates(batch)
+    has_claims = any(reading.claims for reading in batch.readings.values())
+    candidates = (
+        _candidates(batch) if has_claims and not _has_several_speakers(conversation) else []
+    )
     private = {turn.pk for turn in batch.turns if _is_private(turn, batch)}
     payloads = encoded(_shareable([turn for turn in batch.turns if turn.pk not in private]))
     with transaction.atomic():
         # After an erasure it reads again, as one of these turns may have been redacted.
-        if lock_memory(state.pk).removals == state.removals:
-            read = due.filter(pk__in=[turn.pk for turn in batch.turns])
-            _write(conversation, read, candidates, payloads, private, batch.state)
-    return True
+        now = lock_memory(state.pk)
+        if now.removals != state.removals:
+            return True
+        read = due.filter(pk__in=[turn.pk for turn in batch.turns])
+        _write(now, conversation, read, candidates, payloads, private, batch.state)
+    return len(batch.turns) < len(turns) or len(turns) == BATCH
 
 
 def _candidates(batch: Batch) -> list[Candidate]:
@@ -82,9 +89,7 @@ def _has_several_speakers(conversation: Conversation) -> bool:
 
 def _shareable(turns: Sequence[Turn]) -> list[Turn]:
     allowed = [turn for turn in turns if turn.learning.consent == Consent.ON]
-    worthwhile = recallable(Turn.objects.filter(pk__in=[turn.pk for turn in allowed]))
-    worthwhile = worthwhile.exclude(recall_entry__shared=True)
-    worthwhile_ids = set(worthwhile.values_list("pk", flat=True))
+    worthwhile_ids = set(_not_yet_shared([turn.pk for turn in allowed]))
     return [
         turn
         for turn in allowed
@@ -93,21 +98,38 @@ def _shareable(turns: Sequence[Turn]) -> list[Turn]:
     ]
 
 
+@prepared
+def _not_yet_shared(ids: Sequence[UUID]) -> QuerySet[Turn, UUID]:
+    worthwhile = recallable(Turn.objects.filter(pk__in=ids))
+    return worthwhile.exclude(recall_entry__shared=True).values_list("pk", flat=True)
+
+
 def _may_repeat(answer: Turn) -> bool:
     """Whether it, or an answer before it, drew on something that must keep its own lineage."""
+    drew_on_memory = _one_drawn_on(answer.conversation_id, answer.number)
+    return bool(drew_on_memory or _one_result_seen(answer.pk, answer.parent_id))
+
+
+@prepared
+def _one_drawn_on(conversation_id: UUID, last: int) -> QuerySet[UsedMemory, int]:
     so_far = UsedMemory.objects.filter(
-        answer__conversation=answer.conversation_id, answer__number__lte=answer.number
+        answer__conversation=conversation_id, answer__number__lte=last
     )
     links = drawn_on(so_far).exclude(why=PROGRESS)  # those `Usable` follows, so work can go on
-    seen = Turn.objects.filter(
-        Q(pk__in=answer.used_turns.values("turn")) | Q(pk__in=filter(None, [answer.parent_id]))
-    )
-    # What an outside tool returned goes stale, and its server alone knows how delicate it is.
+    return links.values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _one_result_seen(answer_id: UUID, question_id: UUID | None) -> QuerySet[Step, Any]:
+    """What an outside tool returned goes stale, and its server alone knows how delicate it is."""
+    earlier = UsedTurn.objects.filter(answer=answer_id).values("turn")
+    seen = Turn.objects.filter(Q(pk__in=earlier) | Q(pk=question_id))
     results = Step.objects.filter(status=Step.Status.DONE).exclude(server="")
-    return links.exists() or results.filter(answer__parent__in=seen).exists()
+    return results.filter(answer__parent__in=seen).values_list("pk", flat=True)[:1]
 
 
 def _write(
+    state: MemoryState,
     conversation: Conversation,
     read: QuerySet[Turn],
     candidates: Sequence[Candidate],
@@ -115,8 +137,7 @@ def _write(
     private: set[UUID],
     outcome: Learning.State,
 ) -> None:
-    state = state_of(conversation.owner_id)
-    current = Conversation.objects.filter(pk=conversation.pk).select_related("project").first()
+    current = fetch(Conversation, conversation.pk)
     if not state.is_active or current is None:
         return
     still_due = set(read.values_list("pk", flat=True))
@@ -127,11 +148,15 @@ def _write(
     explained = {each.turn.pk for each in candidates if each.turn and each.fact.sensitive}
     hold_back(state, (still_due & private) - explained)
     write_entries(state.pk, {pk: payloads[pk] for pk in still_due & set(payloads)}, shared=True)
-    learned = Learning.objects.filter(pk__in=still_due)
-    learned.update(state=outcome)
-    learned.filter(pk__in=private).update(state=Learning.State.PRIVATE)
+    _learning.update(still_due - private, state=outcome)
+    _learning.update(still_due & private, state=Learning.State.PRIVATE)
     if new := [each.fact.pk for each in candidates if each.fact in facts]:
         announce(conversation, new)
+
+
+@prepared
+def _learning(ids: Collection[UUID]) -> QuerySet[Learning]:
+    return Learning.objects.filter(pk__in=ids)
 
 
 def announce(conversation: Conversation, fact_ids: Sequence[UUID]) -> None:

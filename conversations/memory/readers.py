@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from uuid import UUID
 
 from conversations.memory.facts.timeline import KnownFact, Status, facts_in, scope_of_conversation
-from conversations.memory.models import Learning
+from conversations.memory.models import Learning, MemoryState
 from conversations.memory.reading.by_model import LETTERS, Said, prompt_for, read_by_model
 from conversations.memory.reading.claims import MAX_FACT_LENGTH, Claim, Reading, overlap
 from conversations.memory.reading.commands import Remember, command_in
@@ -88,7 +88,7 @@ def _by_model(
     messages = unread[: _fitting([turn.content for turn in unread[:most]], room * 3 // 4)]
     taken = max(len(messages), 1)  # one that is too long for the model is left to the rules
     turns = turns[: turns.index(unread[taken])] if unread[taken:] else turns
-    known = _nearest(conversation, messages)[: _MOST_FACTS if info.is_capable else _FEW]
+    known = _nearest(before, conversation, messages, _MOST_FACTS if info.is_capable else _FEW)
     known = known[: _fitting([each.text for each in known], room // 4)]
     said = [Said(turn.content, turn.created_at) for turn in messages]
 
@@ -118,9 +118,11 @@ def _fitting(texts: Sequence[str], tokens: int) -> int:
     return len(texts)
 
 
-def _nearest(conversation: Conversation, messages: Sequence[Turn]) -> list[Claim]:
+def _nearest(
+    state: MemoryState, conversation: Conversation, messages: Sequence[Turn], most: int
+) -> list[Claim]:
     """What waits is shown only beside its own conversation, where it may be corrected."""
-    state, scope = state_of(conversation.owner_id), scope_of_conversation(conversation)
+    scope = scope_of_conversation(conversation)
     usable, unread = {f.row.pk for f in usable_in(state, scope).current}, {t.pk for t in messages}
 
     def is_from_here(fact: KnownFact) -> bool:
@@ -134,7 +136,8 @@ def _nearest(conversation: Conversation, messages: Sequence[Turn]) -> list[Claim
     }
     scores = dict.fromkeys(facts, 0.0)
     shown = {pk for pk, fact in facts.items() if not fact.row.sensitive or is_from_here(fact)}
-    for turn in messages if facts else ():
+    must_choose = len(facts) > min(len(shown), most)
+    for turn in messages if must_choose else ():
         for each in rank_facts(list(facts.values()), turn.content, vector_for(turn.content)):
             scores[each.id] = max(scores[each.id], each.score + is_from_here(facts[each.id]))
             if is_plainly_about(turn.content, each):
@@ -142,7 +145,7 @@ def _nearest(conversation: Conversation, messages: Sequence[Turn]) -> list[Claim
     return [
         Claim(f.row.text, "", f.row.topic, f.row.value, sensitive=f.row.sensitive, names=f.names)
         for f in (facts[pk] for pk in sorted(facts, key=lambda pk: -scores[pk]) if pk in shown)
-    ]
+    ][:most]
 
 
 def _beside_the_rules(reading: Reading, turn: Turn) -> Reading:

@@ -8,11 +8,12 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from conversations.memory.models import Learning, MemoryJob, MemoryState
 from ragchat.base.jobs import send_on_commit
+from ragchat.base.prepared import fetch, insert, prepared
 from ragchat.inference.providers import reading_model
 from ragchat.inference.recipients import host_of
 
@@ -21,11 +22,16 @@ EMBED_AGAIN = "conversations.tasks.embed_memory_again"
 
 
 def state_of(owner_id: UUID) -> MemoryState:
-    return MemoryState.objects.filter(pk=owner_id).first() or MemoryState(owner_id=owner_id)
+    return fetch(MemoryState, owner_id) or MemoryState(owner_id=owner_id)
 
 
 def lock_memory(owner_id: UUID) -> MemoryState:
-    return MemoryState.objects.select_for_update(no_key=True).get_or_create(owner_id=owner_id)[0]
+    return _locked.first(owner_id) or _locked.build(owner_id).get_or_create(owner_id=owner_id)[0]
+
+
+@prepared
+def _locked(owner_id: UUID) -> QuerySet[MemoryState]:
+    return MemoryState.objects.select_for_update(no_key=True).filter(pk=owner_id)
 
 
 def may_send(owner_id: UUID, url: str) -> bool:
@@ -44,8 +50,8 @@ def note_change(owner_id: UUID, *versions: str) -> None:
 def allow_learning(state: MemoryState, turn_ids: Sequence[UUID]) -> None:
     """For turns of a conversation that feeds memory. The caller holds the memory lock."""
     if state.is_active:
-        rows = (Learning(turn_id=pk, owner_id=state.pk, consent=state.consent) for pk in turn_ids)
-        Learning.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)
+        rows = ({"turn_id": pk, "owner_id": state.pk, "consent": state.consent} for pk in turn_ids)
+        insert(Learning, rows, "ON CONFLICT DO NOTHING")
 
 
 def unread_states() -> list[Learning.State]:
@@ -57,14 +63,16 @@ def unread_states() -> list[Learning.State]:
 def request_work(conversation_ids: Sequence[UUID], wait: float = 0) -> None:
     """A job that waits some seconds gathers the messages that follow into one batch."""
     now = timezone.now()
-    MemoryJob.objects.bulk_create(
-        [MemoryJob(conversation_id=pk, requested_at=now) for pk in conversation_ids],
-        batch_size=500,
-        update_conflicts=True,
-        update_fields=["requested_at"],
-        unique_fields=["conversation"],
+    insert(
+        MemoryJob,
+        ({"conversation_id": pk, "requested_at": now} for pk in conversation_ids),
+        "ON CONFLICT (conversation_id) DO UPDATE SET requested_at = excluded.requested_at",
     )
     if wait:
-        unclaimed = MemoryJob.objects.filter(pk__in=conversation_ids, attempts=0)
-        unclaimed.update(lease_until=now + timedelta(seconds=wait))
+        _unclaimed.update(conversation_ids, lease_until=now + timedelta(seconds=wait))
     send_on_commit(WORK_ON_MEMORY, wait)
+
+
+@prepared
+def _unclaimed(conversation_ids: Sequence[UUID]) -> QuerySet[MemoryJob]:
+    return MemoryJob.objects.filter(pk__in=conversation_ids, attempts=0)

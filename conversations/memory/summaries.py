@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from conversations.history.citations import without_citations
 from conversations.history.standing import (
@@ -26,6 +27,7 @@ from conversations.memory.yielding import between_answers
 from conversations.models import Conversation, Turn, without_forgotten
 from knowledge.search.sentences import split_sentences
 from knowledge.search.terms import terms_of
+from ragchat.base.prepared import fetch, prepared
 from ragchat.base.text import clean_line
 from ragchat.base.threads import run_from_job
 from ragchat.inference.chat import ChatModel
@@ -65,10 +67,9 @@ def drop_stale_summary(conversation: Conversation) -> None:
 def extend_summary(conversation: Conversation) -> bool:
     """By one piece. False if there is nothing to add, or the model could not add it."""
     removals = state_of(conversation.owner_id).removals
-    summary = Summary.objects.filter(conversation=conversation).select_related("last_turn").first()
-    covered = summary.last_turn.number if summary else 0
-    head = conversation.turns.filter(pk__in=filter(None, [conversation.head_id]))
-    newest = head.values_list("number", flat=True).first() or 0
+    summary, head = fetch(Summary, conversation.pk), fetch(Turn, conversation.head_id)
+    last = fetch(Turn, summary.last_turn_id) if summary else None
+    covered, newest = last.number if last else 0, head.number if head else 0
     uncovered = branch_ids(conversation.head_id, newest - covered + 1)
     if summary and summary.last_turn_id in uncovered:
         uncovered = uncovered[uncovered.index(summary.last_turn_id) + 1 :]
@@ -143,13 +144,17 @@ def _beyond_window(uncovered: Sequence[UUID], window_tokens: int) -> Sequence[UU
 
 
 def _load(turn_ids: Sequence[UUID], without_memory: bool = False) -> dict[UUID, Message]:
-    turns = Turn.objects.filter(pk__in=turn_ids).order_by("number")
     return {
         turn.pk: Message(
             turn.role, "" if without_memory and turn.after_memory else _worth_keeping(turn)
         )
-        for turn in turns
+        for turn in _in_order(turn_ids)
     }
+
+
+@prepared
+def _in_order(ids: Sequence[UUID]) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk__in=ids).order_by("number")
 
 
 def _load_current(

@@ -8,9 +8,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from conversations.history.window import summary_of
 from conversations.memory.facts.changes import vector_of
 from conversations.memory.learning import learn_from
-from conversations.memory.models import Fact, Learning, MemoryJob, MemoryState, RecallEntry, Summary
+from conversations.memory.models import Fact, Learning, MemoryJob, MemoryState, RecallEntry
 from conversations.memory.recall.indexing import index_again, index_summarised
 from conversations.memory.state import (
     lock_memory,
@@ -25,6 +26,7 @@ from conversations.models import Conversation
 from ragchat.accounts.encryption import seal
 from ragchat.base.errors import SignedOut
 from ragchat.base.jobs import MAX_ATTEMPTS, claim_next
+from ragchat.base.prepared import fetch
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
@@ -111,14 +113,14 @@ def follow_embedder() -> None:
 
 
 def _step(job: MemoryJob, spent: Counter[str]) -> bool:
-    conversation = Conversation.objects.filter(pk=job.pk).first()
+    conversation = fetch(Conversation, job.pk)
     if conversation is None:
         return False
     if learn_from(conversation, spent):
         return True
-    drop_stale_summary(conversation)
-    summaries = Summary.objects.filter(conversation=conversation)
-    covered = summaries.values_list("last_turn__number", flat=True).first()
-    if covered and index_summarised(conversation, covered):
-        return True
+    if summary_of(conversation.pk):
+        drop_stale_summary(conversation)
+        for _, covered, *_ in summary_of(conversation.pk):
+            if index_summarised(conversation, covered):
+                return True
     return index_again(conversation) or extend_summary(conversation)

@@ -6,13 +6,17 @@ A small server takes one request at a time, so a summary would hold up the next 
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
+from datetime import datetime
 from typing import Any, TypeVar
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations.assistants.models import Step
 from conversations.models import Turn
 from ragchat.base.jobs import stopping
+from ragchat.base.prepared import prepared
 from ragchat.base.threads import in_thread, run_from_job
 
 T = TypeVar("T")
@@ -60,8 +64,13 @@ async def _between_answers(request: Request[T], may_send: Callable[[], bool]) ->
 
 def _is_answering() -> bool:
     global _busy_since
-    streaming = Turn.objects.filter(status=Turn.Status.STREAMING, lease_until__gt=timezone.now())
-    # One that waits for an approval leaves the model idle, and would use up the patience.
-    is_answering = streaming.exclude(steps__status=Step.Status.WAITING).exists()
+    is_answering = bool(_one_being_written(timezone.now()))
     _busy_since = (_busy_since or time.monotonic()) if is_answering else None
     return is_answering
+
+
+@prepared
+def _one_being_written(now: datetime) -> QuerySet[Turn, UUID]:
+    streaming = Turn.objects.filter(status=Turn.Status.STREAMING, lease_until__gt=now)
+    # One that waits for an approval leaves the model idle, and would use up the patience.
+    return streaming.exclude(steps__status=Step.Status.WAITING).values_list("pk", flat=True)[:1]

@@ -16,6 +16,7 @@ from conversations.models import Participant, Trace, Turn
 from conversations.operations.backlog import waiting_jobs
 from conversations.operations.histograms import LATENCY, MEMORY_DAYS
 from conversations.operations.models import Tally
+from ragchat.base.prepared import change, prepared
 
 logger = logging.getLogger(__name__)
 
@@ -68,6 +69,7 @@ def count_answers() -> bool:
         Trace.objects.filter(pk__in=[answer.id for answer in answers]).update(counted=True)
         _add_to_tallies(ever, [(answer.asked_at, _counts_of(answer)) for answer in answers])
         _add_to_participants(answers)
+        Tally.objects.filter(span=Tally.Span.HOUR, start__lt=timezone.now() - _HOURS_KEPT).delete()
     return len(answers) == BATCH
 
 
@@ -92,7 +94,13 @@ def _spans(moment: datetime) -> list[tuple[str, datetime]]:
 
 
 def _locked(span: str, start: datetime) -> Tally:
-    return Tally.objects.select_for_update().get_or_create(span=span, start=start)[0]
+    found = _tally.first(span, start)
+    return found or _tally.build(span, start).get_or_create(span=span, start=start)[0]
+
+
+@prepared
+def _tally(span: str, start: datetime) -> QuerySet[Tally]:
+    return Tally.objects.select_for_update().filter(span=span, start=start)
 
 
 def _add_to_tallies(ever: Tally, events: Sequence[tuple[datetime, Counter[str]]]) -> None:
@@ -101,10 +109,8 @@ def _add_to_tallies(ever: Tally, events: Sequence[tuple[datetime, Counter[str]]]
         for place in [(ever.span, ever.start), *_spans(at)]:
             additions[place].update(counts)
     for place, counts in additions.items():
-        tally = _locked(*place)
-        tally.counts = counts + Counter(tally.counts)
-        tally.save(update_fields=["counts"])
-    Tally.objects.filter(span=Tally.Span.HOUR, start__lt=timezone.now() - _HOURS_KEPT).delete()
+        tally = ever if place[0] == ever.span else _locked(*place)
+        change(Tally, tally.pk, counts=counts + Counter(tally.counts))
 
 
 def _counts_of(answer: _Answer) -> Counter[str]:

@@ -18,6 +18,7 @@ from ragchat.accounts.outbox import path_to, tell
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, NotFound, Refusal
 from ragchat.base.notices import conversation_group, notify_on_commit
+from ragchat.base.prepared import prepared
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
@@ -70,8 +71,13 @@ def find_sent(user: User, conversation_id: UUID, answer_id: UUID) -> SentQuestio
 def sent_to_team(turns: Sequence[Turn]) -> dict[UUID | None, SentQuestion]:
     """Which of the questions that these turns answer are with the team, each with any reply."""
     questions = [turn.parent_id for turn in turns if turn.role == Turn.Role.ASSISTANT]
-    sent = SentQuestion.objects.filter(question__in=questions).select_related("reply")
-    return {each.question_id: each for each in sent}
+    sent = SentQuestion.objects.select_related("reply").in_bulk(_sent_among(questions))
+    return {each.question_id: each for each in sent.values()}
+
+
+@prepared
+def _sent_among(questions: Sequence[UUID | None]) -> QuerySet[SentQuestion, UUID]:
+    return SentQuestion.objects.filter(question__in=questions).values_list("pk", flat=True)
 
 
 def unseen_replies(user: User) -> QuerySet[TeamReply]:

@@ -10,9 +10,9 @@ from markdown_it.token import Token
 from conversations.history.checking.doubts import unsupported_in
 from conversations.history.markdown import as_markdown, parse_answer
 from conversations.history.markdown_rules import BREAK, DEEPEST, limit_labels, read_table
-from conversations.history.sources import readable_sources
+from conversations.history.sources import ShownSource, readable_sources
 from conversations.history.tree import branch_ids, turns_among
-from conversations.models import Conversation, Source, Turn
+from conversations.models import Conversation, Turn
 
 _LABELS = {"quoted": "Quoted from the documents.", "recalled": "From your memory."}
 OUT_OF_DATE = "Out of date: a document that it rests on has been replaced or has expired."
@@ -57,7 +57,7 @@ def markdown_of(conversation: Conversation) -> str:
     return "\n\n".join(_blocks(conversation)) + "\n"
 
 
-def place_of(source: Source) -> str:
+def place_of(source: ShownSource) -> str:
     place = [source.filename, f"page {source.page}" if source.page else "", source.heading]
     return ", ".join(filter(None, place))
 
@@ -76,7 +76,7 @@ def _blocks(conversation: Conversation) -> Iterator[str]:
                 yield from filter(None, _answer(turn, sources[turn.pk]))
 
 
-def _answer(turn: Turn, sources: list[Source]) -> Iterator[str]:
+def _answer(turn: Turn, sources: list[ShownSource]) -> Iterator[str]:
     yield "## ragchat (AI)"
     notes = [
         "From general knowledge, not from the documents." * turn.general_knowledge,

@@ -74,7 +74,7 @@ def documents_of(
     )
 
 
-def live_passages(document: Document) -> QuerySet[Passage]:
+def live_passages(document: Document | uuid.UUID) -> QuerySet[Passage]:
     live = Passage.objects.filter(edition__document=document, edition__live=True)
     return live.only("position", "page", "heading", "text").order_by("position")
 

@@ -12,22 +12,22 @@ from django.utils import timezone
 from knowledge.models import Sighting
 from ragchat.accounts.models import User
 from ragchat.base.errors import is_disk_full
+from ragchat.base.prepared import insert
 
 logger = logging.getLogger(__name__)
 
 KEPT_DAYS = 365
+_ONCE_A_DAY = """ON CONFLICT (document_id, owner_id, how) DO UPDATE SET last_on = excluded.last_on
+    WHERE knowledge_sighting.last_on <> excluded.last_on"""
 
 
 def note_sightings(user: User, document_ids: Iterable[UUID], how: Sighting.How) -> None:
     # In one order, so that two of a person's requests cannot deadlock.
-    rows = [Sighting(document_id=pk, owner_id=user.pk, how=how) for pk in sorted(set(document_ids))]
+    rows = (
+        {"document_id": pk, "owner_id": user.pk, "how": how} for pk in sorted(set(document_ids))
+    )
     try:
-        Sighting.objects.bulk_create(
-            rows,
-            update_conflicts=True,
-            update_fields=["last_on"],
-            unique_fields=["document_id", "owner", "how"],
-        )
+        insert(Sighting, rows, _ONCE_A_DAY)
     except DatabaseError as error:
         if connection.in_atomic_block or not is_disk_full(error):
             raise

@@ -1,14 +1,16 @@
 """Asks the index for the passages worth scoring."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import QuerySet
 
 from knowledge.models import Document, Passage
 from knowledge.search.hits import COLUMNS, Hit
 from knowledge.search.index import passage_index
+from ragchat.base.prepared import prepared
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -34,8 +36,12 @@ def find_candidates(
     index, limit = passage_index(), max(k, _LEAST_FROM_EACH)
     ids = index.propose(vectors, list(filter(None, term_sets)), embedder, within, limit)
     stored = index.vectors(list(ids), embedder) if len(vectors()) else {}
-    live = Passage.objects.filter(pk__in=list(ids), edition__live=True).order_by("pk")
-    return [
-        Candidate(Hit(*row), Counter(terms.split()), stored.get(row[0]))
-        for terms, *row in live.values_list("terms", *COLUMNS)
-    ]
+    hits = (Hit(*row) for row in _live(ids))
+    return [Candidate(hit, Counter(hit.terms.split()), stored.get(hit.passage_id)) for hit in hits]
+
+
+@prepared
+def _live(ids: Collection[int]) -> QuerySet[Passage, Any]:
+    return (
+        Passage.objects.filter(pk__in=ids, edition__live=True).order_by("pk").values_list(*COLUMNS)
+    )

@@ -11,7 +11,8 @@ from django.db import connection
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from knowledge.models import Document, Edition, IndexState, Passage
+from knowledge.models import Document, Edition, Passage
+from knowledge.search.words import index_state
 from ragchat.inference.embedder import Embedder
 from ragchat.inference.encoder import Floats
 
@@ -47,7 +48,7 @@ class MatrixCache:
         self._matrices: dict[str, Matrix] = {}
 
     def current(self, embedder: Embedder) -> Matrix:
-        version = IndexState.objects.values_list("version", flat=True).get()
+        version = index_state().version
         with self._lock:
             name = embedder.id  # read first, as an endpoint may be learning it just now
             matrix = self._matrices.get(name) or _empty(embedder.dimensions)

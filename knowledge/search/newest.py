@@ -27,8 +27,9 @@ def newest_first(
     """Raises `scores`. Editions are dated documents whose names differ only in date or version."""
     series = defaultdict(list)
     for i, hit in enumerate(each.hit for each in found):
-        name = _EDITION.sub("", str(PurePosixPath(hit.filename).with_suffix("")))
-        if hit.dated and name:
+        if hit.dated and (
+            name := _EDITION.sub("", str(PurePosixPath(hit.filename).with_suffix("")))
+        ):
             series[name.casefold(), re.sub(r"\d", "", hit.heading)].append(i)
     for places in series.values():
         if len({found[i].hit.dated for i in places}) == 1:

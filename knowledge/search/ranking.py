@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from uuid import UUID
 
 import numpy as np
+from django.db.models import QuerySet
 
 from knowledge.models import VerifiedAnswer
 from knowledge.search.candidates import Candidate, find_candidates
@@ -21,6 +23,7 @@ from knowledge.search.terms import codes_in, is_code, names_in, parts_of, terms_
 from knowledge.search.verified import verified_first
 from knowledge.search.words import WordStatistics
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import Embedder, EmbedderUnavailable
 from ragchat.inference.encoder import Floats
@@ -63,7 +66,7 @@ def search(
     term_sets = [*terms, *([[*terms[0], *query.history_terms]] if query.history_terms else [])]
     rarest = [*map(words.rarest, term_sets), *(words.rarest([*terms[0], *name]) for name in known)]
     found = find_candidates(vectors, rarest, model, documents_within(user, scope), k)
-    if VerifiedAnswer.objects.exists():  # they are few, and would be crowded out
+    if _a_verified_answer():  # they are few, and would be crowded out
         verified = readable(user, scope).filter(verified__isnull=False)
         more = find_candidates(vectors, rarest, model, verified, 0)
         found = list({each.hit.passage_id: each for each in (*found, *more)}.values())
@@ -82,6 +85,11 @@ def search(
         hits = rankings[0].best_in_context(k, targets[-1], query.history_terms)
     unknown = frozenset().union(*(_unknown_in(text, found) for text in asked))
     return Found(hits, max(words.passages, 1), alone, unknown)
+
+
+@prepared
+def _a_verified_answer() -> QuerySet[VerifiedAnswer, UUID]:
+    return VerifiedAnswer.objects.values_list("pk", flat=True)[:1]
 
 
 class _Ranking:
@@ -126,15 +134,17 @@ class _Ranking:
         fits = verified_first(
             self._found, self._meaning, in_context, self._meanings.closeness, scores
         )
+        best = np.argsort(-scores, kind="stable")[:k].tolist()
+        covered = self._words.coverage(self._terms, (self._counts[i] for i in best))
         return tuple(
             replace(
                 self._found[i].hit,
                 score=float(scores[i]),
                 meaning=float(self._meaning[i]),
-                coverage=self._words.coverage(self._terms, self._counts[i]),
-                fits=bool(i == fits),
+                coverage=coverage,
+                fits=i == fits,
             )
-            for i in np.argsort(-scores, kind="stable")[:k]
+            for i, coverage in zip(best, covered, strict=True)
         )
 
 

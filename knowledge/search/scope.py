@@ -1,12 +1,14 @@
 """Which documents a search may find: those that the person can read, narrowed as they ask."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 
-from knowledge.models import Collection, Document, is_silent
+from knowledge.models import Collection, Document, IndexState, Reader, is_silent
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def documents_within(user: User, scope: Scope) -> QuerySet[Document] | None:
     return readable(user, scope)
 
 
-def readable(user: User, scope: Scope) -> QuerySet[Document]:
+def readable(user: User | Reader, scope: Scope) -> QuerySet[Document]:
     documents = Document.objects.visible_to(user).answering().outside(scope.without)
     if scope.collections:
         documents = documents.filter(collection__in=scope.collections)
@@ -43,6 +45,12 @@ def readable(user: User, scope: Scope) -> QuerySet[Document]:
 
 
 def reads_everything(user: User) -> bool:
+    return not _one_ruled_out(Reader.of(user))
+
+
+@prepared
+def _one_ruled_out(user: Reader) -> QuerySet[Any]:
     closed = Collection.objects.exclude(pk__in=Collection.objects.visible_to(user))
     apart = Document.objects.filter(is_silent() if user.is_staff else is_silent() | Q(held=True))
-    return not closed.values("pk").union(apart.values("pk"), all=True).exists()
+    either = Exists(closed) | Exists(apart)
+    return IndexState.objects.filter(either).values_list("pk", flat=True)  # it has one row

@@ -7,16 +7,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Any
+from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
 
-from knowledge.models import Edition, Passage
+from knowledge.models import Edition, Passage, Reader
 from knowledge.search.candidates import Candidate
-from knowledge.search.hits import Hit, hits_in
+from knowledge.search.hits import COLUMNS, Hit, hits_in
 from knowledge.search.query import Query
 from knowledge.search.ranking import Found, search
 from knowledge.search.scope import EVERYTHING, Scope, readable
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 
 _ENDS_A_NAME = re.compile(r"[\w-]{1,100}\.[A-Za-z][A-Za-z0-9]{1,7}\b")
 _MOST_NAMED = 10
@@ -71,27 +74,43 @@ class Shelf:
                 for hit, start, end in spans
             )
         ]
-        wanted = [
-            Q(edition__document=hit.document_id, position__gte=start, position__lt=end)
+        reader = Reader.of(self.user)
+        stored = {
+            row[0]: Hit(*row)
             for hit, start, end in spans
             if not hit.attached
-        ]
-        stored = Passage.objects.filter(Q(*wanted, _connector="OR"), edition__in=self._editions())
-        return own + (hits_in(stored) if wanted else [])
+            for row in _between(reader, self.scope, hit.document_id, start, end)
+        }
+        return own + sorted(stored.values(), key=lambda hit: hit.position)
 
     def whole(self, opening: Hit) -> list[Hit]:
         return self.read([(opening, 0, opening.length)])
 
     def languages(self) -> list[str]:
         """The commonest first."""
-        counted = self._editions().exclude(language="").values("language").annotate(n=Count("pk"))
-        return [row["language"] for row in counted.order_by("-n", "language")[:_MOST_LANGUAGES]]
+        return _languages(Reader.of(self.user), self.scope)
 
     def own_openings(self) -> list[Hit]:
         return [each.hit for each in self.own if each.hit.position == 0]
 
     def _editions(self) -> QuerySet[Edition]:
         return Edition.objects.filter(live=True, document__in=readable(self.user, self.scope))
+
+
+@prepared
+def _between(
+    user: Reader, scope: Scope, document_id: UUID, start: int, end: int
+) -> QuerySet[Passage, Any]:
+    document = readable(user, scope).filter(pk=document_id)
+    passages = Passage.objects.filter(edition__live=True, edition__document__in=document)
+    return passages.filter(position__gte=start, position__lt=end).values_list(*COLUMNS)
+
+
+@prepared
+def _languages(user: Reader, scope: Scope) -> QuerySet[Edition, str]:
+    editions = Edition.objects.filter(live=True, document__in=readable(user, scope))
+    counted = editions.exclude(language="").values("language").alias(n=Count("pk"))
+    return counted.order_by("-n", "language").values_list("language", flat=True)[:_MOST_LANGUAGES]
 
 
 def _openings(editions: QuerySet[Edition]) -> list[Hit]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 
-from knowledge.models import Term
 from knowledge.search.candidates import Candidate
 from knowledge.search.terms import terms_of
+from knowledge.search.words import holders_of
 from ragchat.inference.embedder import Embedder
 
 # A capital inside a sentence marks a name, which is not to be taken for a word like it.
@@ -18,7 +18,7 @@ def corrected(question: str, embedder: Embedder, beside: Sequence[Candidate]) ->
     """It is for searching with only: the word may come from a document that is not theirs."""
     words = dict.fromkeys(_WORD.findall(question))
     unusual = {word: terms_of(word) for word in words if embedder.count_tokens(word) > 1}
-    held = _holders({term for terms in unusual.values() for term in terms})
+    held = holders_of({term for terms in unusual.values() for term in terms})
     known = set(held).union(*(each.terms for each in beside))
     unknown = [word for word, terms in unusual.items() if terms and terms[0] not in known]
     mended = {word: _nearest(word.lower()) for word in unknown[:_MOST_WORDS]}
@@ -36,9 +36,5 @@ def _nearest(word: str) -> str:
         *(start + letter + end[1:] for start, end in cuts for letter in letters),
     ]
     stems = {slip: terms[0] for slip in slips if (terms := terms_of(slip))}
-    held = _holders(set(stems.values()))
+    held = holders_of(set(stems.values()))
     return max((s for s in stems if stems[s] in held), key=lambda s: held[stems[s]], default="")
-
-
-def _holders(terms: set[str]) -> dict[str, int]:
-    return dict(Term.objects.filter(pk__in=terms).values_list("text", "passages"))

@@ -76,8 +76,9 @@ class SqliteIndex:
         return found.union(nearest.result())
 
     def vectors(self, ids: Sequence[int], embedder: Embedder) -> dict[int, Floats]:
-        passages = Passage.objects.filter(pk__in=ids, embedder=embedder.id)
-        return dict(passages.values_list("pk", "vector"))
+        matrix = self._matrices.current(embedder)
+        rows = np.flatnonzero(np.isin(matrix.ids, ids) & matrix.embedded)
+        return dict(zip(matrix.ids[rows].tolist(), matrix.vectors[rows], strict=True))
 
 
 def _nearest(matrix: Matrix, vectors: Floats, usable: NDArray[np.bool_], limit: int) -> list[int]:

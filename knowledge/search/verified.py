@@ -36,4 +36,4 @@ def verified_first(
     first = max(verified, key=lambda i: fit[i])
     if fit[first] >= _MAY_FIT:
         scores[first] = scores.max() + _AHEAD
-    return first if fit[first] >= _FITS else None
+    return int(first) if fit[first] >= _FITS else None

@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from django.db.models import QuerySet
 
 from knowledge.models import IndexState, Term
+from ragchat.base.prepared import prepared
 from ragchat.inference.encoder import Floats
 
 _SATURATION = 0.9
@@ -27,10 +29,8 @@ class WordStatistics:
 
     @classmethod
     def of(cls, terms: Iterable[str]) -> Self:
-        state = IndexState.objects.get()
-        known = Term.objects.filter(pk__in=list(dict.fromkeys(terms))[:_MAX_TERMS])
-        average = state.terms / state.passages if state.terms else 1
-        return cls(state.passages, average, dict(known.values_list("text", "passages")))
+        state, known = index_state(), holders_of(list(dict.fromkeys(terms))[:_MAX_TERMS])
+        return cls(state.passages, state.terms / state.passages if state.terms else 1, known)
 
     def including(self, terms: Iterable[str], passages: Sequence[Counter[str]]) -> Self:
         """As if these passages were in the index too."""
@@ -67,8 +67,27 @@ class WordStatistics:
             )
         return scores
 
-    def coverage(self, terms: Iterable[str], passage: Counter[str]) -> float:
-        """The share of the terms that a passage holds, the rare ones counting for more."""
+    def coverage(self, terms: Iterable[str], passages: Iterable[Counter[str]]) -> list[float]:
+        """The share of the terms that each passage holds, the rare ones counting for more."""
         weights = {term: self.rarity(term) for term in terms}
-        held = sum(weight for term, weight in weights.items() if term in passage)
-        return held / sum(weights.values()) if weights else 0
+        whole = sum(weights.values()) or 1
+        return [sum(w for term, w in weights.items() if term in held) / whole for held in passages]
+
+
+def index_state() -> IndexState:
+    return _states()[0]
+
+
+def holders_of(terms: Collection[str]) -> dict[str, int]:
+    """How many passages have each, if any has."""
+    return dict(_holders(terms))
+
+
+@prepared
+def _states() -> QuerySet[IndexState]:
+    return IndexState.objects.all()
+
+
+@prepared
+def _holders(terms: Collection[str]) -> QuerySet[Term, tuple[str, int]]:
+    return Term.objects.filter(pk__in=terms).values_list("text", "passages")

@@ -5,6 +5,7 @@ from base64 import b32encode
 from textwrap import wrap
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from pyotp import TOTP
 from pyotp.exceptions import OTPVerificationError
 
@@ -16,6 +17,7 @@ from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Conflict, Forbidden, Refusal
 from ragchat.base.notices import recheck_access
+from ragchat.base.prepared import prepared
 from ragchat.base.rates import Rate, refund, spend
 
 _RECOVERY_CODES = 10
@@ -31,8 +33,13 @@ def has_factor(user: User) -> bool:
     return SecondFactor.objects.filter(user=user).exists()
 
 
+@prepared
+def _rules() -> QuerySet[FactorRule]:
+    return FactorRule.objects.all()
+
+
 def required_of() -> str:
-    return (FactorRule.objects.first() or FactorRule()).required_of
+    return (_rules.first() or FactorRule()).required_of
 
 
 def must_enrol(user: User) -> bool:

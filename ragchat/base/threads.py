@@ -2,8 +2,13 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from functools import partial
+from itertools import count
+from queue import PriorityQueue
 from typing import Any, ParamSpec, TypeVar
 
 from channels.db import database_sync_to_async
@@ -12,10 +17,41 @@ from django.db import connection
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_asked_at = ContextVar[float]("asked_at")
+
+
+class _OldestFirst(ThreadPoolExecutor):
+    """If a crowd's questions took their steps in turn, each would wait as long as the last."""
+
+    def __init__(self, threads: int, name: str) -> None:
+        super().__init__(threads, name)
+        self._waiting = PriorityQueue[tuple[float, int, Future[Any], Callable[[], Any]]]()
+        self._numbers = count()
+
+    def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        future, since = Future[T](), _asked_at.get(time.monotonic())
+        self._waiting.put((since, next(self._numbers), future, partial(work, *args, **kwargs)))
+        super().submit(self._run_next)
+        return future
+
+    def _run_next(self) -> None:
+        *_, future, work = self._waiting.get()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except BaseException as error:  # noqa: BLE001 (it is raised for whoever waits)
+                future.set_exception(error)
+
+
 # Two pools, so that a queue of searches never delays storing a question or renewing a lease.
 _database_threads = ThreadPoolExecutor(8, "database")
-_compute_threads = ThreadPoolExecutor(3, "compute")
+_compute_threads = _OldestFirst(3, "compute")
 _per_thread = threading.local()
+
+
+def keep_place() -> None:
+    """From here on, what the calling task computes goes before the work of any later one."""
+    _asked_at.set(time.monotonic())
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

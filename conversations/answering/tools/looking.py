@@ -147,4 +147,4 @@ def _passages(at: Looking, name: str, section: str) -> list[Hit]:
 
 def _result(hit: Hit, text: str, **changes: Any) -> Hit:
     """A source that is about its document, and so is no part of it."""
-    return replace(hit, text=text, length=0, **changes)
+    return replace(hit.saying(text), length=0, **changes)

@@ -22,7 +22,7 @@ class Added:
 def added_to(draft: Draft, seen: Seen, tokens: int) -> Added:
     known = {(hit.passage_id, hit.text): number for number, hit in enumerate(draft.sources, 1)}
     new = [hit for hit in seen.passages if (hit.passage_id, hit.text) not in known]
-    sources, listed = fit_sources(new, tokens - 3 * len(known), len(draft.sources) + 1)
+    sources, listed, _ = fit_sources(new, tokens - 3 * len(known), len(draft.sources) + 1)
     shown = list(takewhile(lambda hit: hit not in new[len(sources) :][:1], seen.passages))
     repeated = [f"[{known[key]}]" for hit in shown if (key := (hit.passage_id, hit.text)) in known]
     recalled = {memory.id for memory in draft.memories}

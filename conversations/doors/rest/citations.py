@@ -16,6 +16,7 @@ from knowledge.search.sentences import split_sentences
 from ragchat.accounts.models import User
 from ragchat.accounts.routes import Section
 from ragchat.base.api import Form, Shape
+from ragchat.base.prepared import fetch
 
 api = Section("Turns", "api/v1/conversations/<uuid:conversation_id>/")
 
@@ -62,11 +63,12 @@ def get_source(
         )
         for each in around or [cited]
     ]
-    if source.document is None:
+    document = fetch(Document, source.document_id)
+    if document is None:
         return SourceInPlaceShape(passages=passages, changed=False, original=None, address="")
-    original = _original(user, source.document, found.page if found else None)
+    original = _original(user, document, found.page if found else None)
     return SourceInPlaceShape(
-        passages=passages, changed=found is None, original=original, address=source.document.address
+        passages=passages, changed=found is None, original=original, address=document.address
     )
 
 

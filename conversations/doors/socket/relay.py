@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from conversations.answering.running import answers_under_way, draft_of, follow, load_answer
-from conversations.doors.shapes import SourceShape, describe_turn, sources_of
+from conversations.doors.shapes import SourceShape, describe_turn, sources_of, sources_shown
 from conversations.history.markdown import render_answer
 from conversations.models import Turn
 from ragchat.base.threads import in_thread
@@ -45,7 +45,11 @@ async def answer_events(
         if html:
             draft = draft_of(answer_id)  # a step may have found more
             if sources is None or (draft and len(draft.sources) > len(sources)):
-                sources = await in_thread(_load_sources, conversation_id, answer_id)
+                sources = (
+                    sources_shown(draft.sources)
+                    if draft
+                    else await in_thread(_load_sources, conversation_id, answer_id)
+                )
                 yield {"type": "sources", "turn": turn, "sources": sources}
             started = time.perf_counter()
             rendered = await in_thread(render_answer, state, [s.number for s in sources])

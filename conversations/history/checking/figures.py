@@ -146,7 +146,8 @@ def _read(text: str) -> Iterator[Figure]:
     for pattern in _DATES:
         dates = [found for found in pattern.finditer(text) if _month_in(found)]
         yield from (_placed(each, found) for found in dates for each in _date(found))
-        text = pattern.sub(lambda found: " ; " if _month_in(found) else found[0], text)
+        if dates:
+            text = pattern.sub(lambda found: " ; " if _month_in(found) else found[0], text)
     yield from (_placed(_time(found), found) for found in _CLOCK.finditer(text))
     for found in _NUMBER.finditer(_CLOCK.sub(" ; ", text)):
         if len(found["digits"]) <= _LONGEST_NUMBER:

@@ -2,14 +2,17 @@
 
 import threading
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from cachetools import LRUCache
 from django.conf import settings
+from django.db.models import QuerySet
 
 from conversations.memory.models import MemoryState, RecallEntry
 from conversations.memory.recall.blocks import BLOCK_SIZE, Entry
 from conversations.memory.recall.index import Index
+from ragchat.base.prepared import prepared
 
 _SLOT_BYTES = 2000  # so that empty ones are bounded too
 
@@ -61,11 +64,15 @@ def drop(owner_id: UUID) -> None:
 
 
 def _caught_up(index: Index, owner_id: UUID) -> Index:
-    entries = RecallEntry.objects.filter(owner=owner_id, turn__off_branch=False).order_by("id")
-    rows = entries.values_list("id", "shared", "embedder", "payload")
     # In pages, so that the payloads are never all in memory beside the arrays made of them.
     while True:
-        page = [Entry(*row) for row in rows.filter(id__gt=index.last_id)[:BLOCK_SIZE]]
+        page = [Entry(*row) for row in _page_after(index.last_id, owner_id)]
         index = index.extended(page)
         if len(page) < BLOCK_SIZE:
             return index
+
+
+@prepared
+def _page_after(last_id: int, owner_id: UUID) -> QuerySet[RecallEntry, Any]:
+    entries = RecallEntry.objects.filter(owner=owner_id, turn__off_branch=False, id__gt=last_id)
+    return entries.order_by("id").values_list("id", "shared", "embedder", "payload")[:BLOCK_SIZE]

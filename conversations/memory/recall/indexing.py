@@ -1,6 +1,6 @@
 """Writes the entries by which turns are recalled."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -13,6 +13,8 @@ from conversations.memory.recall.entries import Said, encode_turns
 from conversations.memory.state import lock_memory, may_embed, note_change, state_of
 from conversations.models import Conversation, Turn
 from knowledge.ingestion.embedder_choice import has_yet_to_switch
+from ragchat.accounts.encryption import seal
+from ragchat.base.prepared import insert, prepared
 from ragchat.inference.configured import embedder
 
 BATCH = 64
@@ -41,25 +43,26 @@ def encoded(turns: Sequence[Turn]) -> dict[UUID, Encoded]:
 
 def write_entries(owner_id: UUID, payloads: Mapping[UUID, Encoded], shared: bool) -> None:
     """For those of the turns that are still there. The caller holds the memory lock."""
-    turn_ids = list(
-        recallable(Turn.objects.filter(pk__in=payloads))
-        .order_by("number")
-        .values_list("pk", flat=True)
-    )
+    turn_ids = _recallable_among(payloads)
     if not turn_ids:
         return
     replaced, _ = RecallEntry.objects.filter(turn__in=turn_ids).only("pk").delete()
-    RecallEntry.objects.bulk_create(
-        RecallEntry(
-            turn_id=pk,
-            owner_id=owner_id,
-            shared=shared,
-            embedder=payloads[pk].embedder,
-            payload=payloads[pk].payload,
-        )
+    entries = (
+        {
+            "turn_id": pk,
+            "embedder": payloads[pk].embedder,
+            "payload": seal(owner_id, payloads[pk].payload),
+        }
         for pk in turn_ids
     )
+    insert(RecallEntry, entries, owner_id=owner_id, shared=shared)
     note_change(owner_id, "additions", *(["removals"] if replaced else []))
+
+
+@prepared
+def _recallable_among(ids: Collection[UUID]) -> QuerySet[Turn, UUID]:
+    found = recallable(Turn.objects.filter(pk__in=ids))
+    return found.order_by("number").values_list("pk", flat=True)
 
 
 def index_summarised(conversation: Conversation, last_number: int) -> bool:
@@ -67,18 +70,19 @@ def index_summarised(conversation: Conversation, last_number: int) -> bool:
     removals = state_of(conversation.owner_id).removals
     summarised = conversation.turns.filter(number__lte=last_number, off_branch=False)
     lacking = recallable(summarised.filter(recall_entry=None))
-    payloads = encoded(_batch(lacking))
+    if not (payloads := encoded(_batch(lacking))):
+        return False
     with transaction.atomic():
         if lock_memory(conversation.owner_id).removals != removals:  # one may be redacted by now
             return True
         still = lacking.filter(pk__in=payloads).values_list("pk", flat=True)
         write_entries(conversation.owner_id, {pk: payloads[pk] for pk in still}, shared=False)
-    return bool(payloads)
+    return True
 
 
 def index_again(conversation: Conversation) -> bool:
     """Replaces entries that another embedder made."""
-    if has_yet_to_switch():
+    if not _one_by_another(embedder().id, conversation.pk) or has_yet_to_switch():
         return False
     stale = recallable(conversation.turns.filter(recall_entry__isnull=False))
     stale = stale.exclude(recall_entry__embedder=embedder().id)
@@ -93,6 +97,12 @@ def index_again(conversation: Conversation) -> bool:
                 again = {pk: payloads[pk] for pk in still.values_list("pk", flat=True)}
                 write_entries(conversation.owner_id, again, shared)
     return bool(payloads)
+
+
+@prepared
+def _one_by_another(embedder_id: str, conversation_id: UUID) -> QuerySet[RecallEntry, int]:
+    entries = RecallEntry.objects.filter(turn__conversation=conversation_id)
+    return entries.exclude(embedder=embedder_id).values_list("pk", flat=True)[:1]
 
 
 def _batch(turns: QuerySet[Turn]) -> list[Turn]:

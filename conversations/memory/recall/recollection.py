@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from conversations.history.standing import withheld_among
 from conversations.memory.facts.timeline import KnownFact, Status, facts_in, scope_of_conversation
-from conversations.memory.models import FactSource, MemoryState, UsedMemory
+from conversations.memory.models import MemoryState
 from conversations.memory.reading.statements import is_about_oneself, is_pleasantry, only_asks
 from conversations.memory.recall import cache
 from conversations.memory.recall.index import Reach
@@ -206,18 +205,3 @@ def _part_that_bears(text: str, question: str) -> str:
     best = max(range(len(sentences)), key=lambda i: len(asked.intersection(terms_of(sentences[i]))))
     first = best - 1 if best and len(sentences[best - 1]) < _LONGEST_TURN // 3 else best
     return ("… " if first else "") + " ".join(sentences[first:])[:_LONGEST_TURN] + " …"
-
-
-def memories_used(answers: Sequence[Turn]) -> list[tuple[UsedMemory, Turn | None]]:
-    """Each with the turn in which it was last said. No copy is kept, so none outlives them."""
-    used = UsedMemory.objects.filter(answer__in=answers).select_related("fact", "turn")
-    sources = FactSource.objects.filter(fact__in=[each.fact_id for each in used if each.fact_id])
-    in_order = sources.select_related("turn").order_by("turn__created_at")
-    latest = {source.fact_id: source.turn for source in in_order}
-    recalled = [each.turn_id for each in used if each.turn_id]
-    withheld = withheld_among(answers[0].owner_id, recalled) if recalled else set()
-    return [
-        (each, latest.get(each.fact_id) if each.fact_id else each.turn)
-        for each in used
-        if not (each.turn and (each.turn.forgotten or each.turn_id in withheld))
-    ]

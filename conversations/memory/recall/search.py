@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from conversations.history.standing import NO_GROUNDS, Grounds, grounds_of, standings
 from conversations.memory.facts.timeline import KnownFact
 from conversations.memory.models import MemoryState
@@ -13,9 +15,10 @@ from conversations.memory.recall.index import Reach
 from conversations.memory.recall.ranking import rank_turns
 from conversations.memory.recall.usable import Usable, usable_in
 from conversations.memory.state import state_of
-from conversations.models import Turn
+from conversations.models import ImportedTurn, Turn
 from knowledge.search.terms import terms_of
 from ragchat.accounts.models import User
+from ragchat.base.prepared import prepared
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 from ragchat.inference.encoder import Floats
@@ -160,9 +163,9 @@ def read_turns(
     """What may be used of those turns within reach."""
     grounds = grounds_of(turn_ids)
     lapsed = standings(owner_id, grounds, usable.kept)
-    found = Turn.objects.filter(owner=owner_id, pk__in=turn_ids).select_related("imported")
-    turns = [turn for turn in found if not lapsed[turn.pk]]
+    turns = [turn for turn in _own_turns(owner_id, turn_ids) if not lapsed[turn.pk]]
     words = usable.words_of(turns, asked_in)
+    imports = {each.pk: each for each in _imported(words)}
     return {
         turn.pk: Memory(
             TURN,
@@ -179,5 +182,15 @@ def read_turns(
         )
         for turn in turns
         if turn.pk in words
-        for imported in [getattr(turn, "imported", None)]
+        for imported in [imports.get(turn.pk)]
     }
+
+
+@prepared
+def _own_turns(owner_id: UUID, ids: Collection[UUID]) -> QuerySet[Turn]:
+    return Turn.objects.filter(owner=owner_id, pk__in=ids)
+
+
+@prepared
+def _imported(ids: Collection[UUID]) -> QuerySet[ImportedTurn]:
+    return ImportedTurn.objects.filter(pk__in=ids)

@@ -4,8 +4,9 @@ Prompts, quoted answers, searches, tools and the model that reads facts all star
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
@@ -25,6 +26,7 @@ from conversations.memory.recall.index import Reach
 from conversations.memory.state import unread_states
 from conversations.models import Attachment, Conversation, Turn
 from knowledge.search.sentences import split_sentences
+from ragchat.base.prepared import prepared
 from ragchat.inference.providers import NOTHING, Kept
 
 _OWN_FILES = Attachment.objects.filter(
@@ -49,8 +51,12 @@ class Usable:
     @property
     def barred(self) -> Q:
         """The turns that are unread, private or forgotten, or stated a fact that is withheld."""
-        states = [*unread_states(), Learning.State.PRIVATE, Learning.State.FORGOTTEN]
-        return Q(learning__state__in=states) | Q(pk__in=self._stated_withheld)
+        return _is_barred(*self._bars)
+
+    @property
+    def _bars(self) -> tuple[list[str], frozenset[UUID]]:
+        states: list[str] = [*unread_states(), Learning.State.PRIVATE, Learning.State.FORGOTTEN]
+        return states, self._stated_withheld
 
     def words_of(self, turns: Sequence[Turn], asked_in: UUID | None = None) -> dict[UUID, str]:
         """What may be used of each of these turns within reach, if anything."""
@@ -62,8 +68,7 @@ class Usable:
 
     def _withheld(self, turns: Sequence[Turn]) -> set[UUID]:
         """An answer may repeat anything before it, so it shares the lot of each earlier message."""
-        barred = Turn.objects.filter(self.barred | AFTER_A_FILE)
-        withheld = set(barred.filter(pk__in=[t.pk for t in turns]).values_list("pk", flat=True))
+        withheld = set(_barred_among([turn.pk for turn in turns], *self._bars))
         if answers := [turn for turn in turns if turn.role != Turn.Role.USER]:
             first = self._first_withheld(answers)
             withheld |= {a.pk for a in answers if a.number > first.get(a.conversation_id, a.number)}
@@ -71,17 +76,9 @@ class Usable:
 
     def _first_withheld(self, answers: Sequence[Turn]) -> dict[UUID, int]:
         """By conversation. One that took up its project's work shares the lot of what it took."""
-        barred = Turn.objects.filter(self.barred)
-        links = UsedMemory.objects.filter(
-            answer__owner=answers[0].owner_id, why=PROGRESS, used=True
-        )
-        taken = links.annotate(is_barred=Exists(barred.filter(pk=OuterRef("turn")))).values_list(
-            *("answer__conversation", "answer__number", "is_barred", "turn__off_branch"),
-            *("turn", "turn__parent", "turn__conversation", "turn__number", "turn__role"),
-        )
+        taken = _progress_taken(answers[0].owner_id, *self._bars)
         among = {answer.conversation_id for answer in answers} | {row[6] for row in taken}
-        said = barred.filter(role="user", conversation__in=among)
-        first = dict(said.order_by().values_list("conversation").annotate(Min("number")))
+        first = dict(_first_barred(among, *self._bars))
         # In the order in which they were made, so that one pass follows a chain.
         for here, number, is_barred, is_astray, pk, parent, there, place, role in taken:
             is_answer = role != Turn.Role.USER
@@ -98,6 +95,38 @@ class Usable:
         if not (quotes := self._outdated.get(turn.pk)):
             return text
         return " ".join(s for s in split_sentences(text) if not any(overlap(s, q) for q in quotes))
+
+
+def _is_barred(states: Collection[str], turns: Collection[UUID]) -> Q:
+    return Q(learning__state__in=states) | Q(pk__in=turns)
+
+
+@prepared
+def _barred_among(
+    ids: list[UUID], states: list[str], turns: frozenset[UUID]
+) -> QuerySet[Turn, UUID]:
+    barred = Turn.objects.filter(_is_barred(states, turns) | AFTER_A_FILE, pk__in=ids)
+    return barred.values_list("pk", flat=True)
+
+
+@prepared
+def _progress_taken(
+    owner_id: UUID, states: list[str], turns: frozenset[UUID]
+) -> QuerySet[UsedMemory, Any]:
+    barred = Turn.objects.filter(_is_barred(states, turns), pk=OuterRef("turn"))
+    links = UsedMemory.objects.filter(answer__owner=owner_id, why=PROGRESS, used=True)
+    return links.annotate(is_barred=Exists(barred)).values_list(
+        *("answer__conversation", "answer__number", "is_barred", "turn__off_branch"),
+        *("turn", "turn__parent", "turn__conversation", "turn__number", "turn__role"),
+    )
+
+
+@prepared
+def _first_barred(
+    among: set[UUID], states: list[str], turns: frozenset[UUID]
+) -> QuerySet[Turn, Any]:
+    said = Turn.objects.filter(_is_barred(states, turns), role="user", conversation__in=among)
+    return said.order_by().values_list("conversation").annotate(Min("number"))
 
 
 def usable_in(state: MemoryState, scope: Scope, project_id: UUID | None = None) -> Usable:
@@ -126,12 +155,8 @@ def stored_reach(state: MemoryState, scope: Scope, project_id: UUID | None = Non
     """One project's work is not taken for another's, and an answer after a file stays with it."""
     if not state.additions:
         return Reach(shared=False)
-    special = Q(project__isnull=False) | Q(had_attachments=True)
-    rows = Conversation.objects.filter(special, owner=state.pk).values_list(
-        "pk", "project", "project__own_memory", "had_attachments"
-    )
     here, apart, with_files = set(), set(), set()
-    for pk, project, own_memory, had_files in rows:
+    for pk, project, own_memory, had_files in _in_projects_or_with_files(state.pk):
         if project and project in (project_id, scope):
             here.add(pk)
         elif project and (own_memory or project_id):
@@ -140,6 +165,14 @@ def stored_reach(state: MemoryState, scope: Scope, project_id: UUID | None = Non
             with_files.add(pk)
     only = frozenset(here) if scope else None
     return Reach(True, only, frozenset(apart), frozenset(with_files))
+
+
+@prepared
+def _in_projects_or_with_files(owner_id: UUID) -> QuerySet[Conversation, Any]:
+    special = Q(project__isnull=False) | Q(had_attachments=True)
+    return Conversation.objects.filter(special, owner=owner_id).values_list(
+        "pk", "project", "project__own_memory", "had_attachments"
+    )
 
 
 def drawn_on(links: QuerySet[UsedMemory]) -> QuerySet[UsedMemory]:

@@ -3,8 +3,8 @@
 from conversations.history.checking.doubts import unsupported_in
 from conversations.history.citations import without_citations
 from conversations.history.markdown import as_plain, with_doubt_marks
-from conversations.history.sources import readable_sources
-from conversations.models import Source, Turn
+from conversations.history.sources import ShownSource, readable_sources
+from conversations.models import Turn
 from conversations.transfer.download import ENDINGS, OUT_OF_DATE, SAFE_ADDRESS, place_of
 from conversations.transfer.leaving.blocks import Block, Listing, Paragraph, Span, read_blocks
 from ragchat.base.text import clean_line
@@ -40,6 +40,6 @@ def _note(text: str) -> Paragraph:
     return Paragraph([Span(text, frozenset({"em"}))])
 
 
-def _name(source: Source) -> Span:
+def _name(source: ShownSource) -> Span:
     link = source.address if SAFE_ADDRESS.match(source.address) else ""
     return Span(clean_line(place_of(source)), link=link)
