@@ -8,6 +8,7 @@ from knowledge.ingestion.files import delete_loose_files
 from knowledge.ingestion.reembedding import follow_embedder, is_chosen
 from knowledge.ingestion.rereading import reread_next, screen_next
 from knowledge.ingestion.uploads import (
+    INGEST_UPLOADS,
     WORK_ON_DOCUMENTS,
     ingest_next,
     let_uploads_pass,
@@ -23,13 +24,18 @@ _ingesting = threading.BoundedSemaphore(settings.WORKER_THREADS // 2)
 _catching_up, _syncing = threading.Semaphore(), threading.Semaphore()
 
 
+@shared_task(name=INGEST_UPLOADS)
+def ingest_uploads() -> None:
+    """Sent for each upload. Any run takes whatever is due."""
+    work_through(pending_documents(), lambda: ingest_next(pending_documents()), _ingesting)
+
+
 @shared_task(name=WORK_ON_DOCUMENTS)
 def work_on_documents() -> None:
-    """Sent for each upload, and by the sweep. Any run takes whatever is due."""
     if embedder().id:
         is_chosen(embedder().id)  # renews the choice, however busy the other threads are
     fetch_wanted()  # on any thread, or it would wait behind the uploads that call for it
-    work_through(pending_documents(), lambda: ingest_next(pending_documents()), _ingesting)
+    ingest_uploads()
     if_free(_ingesting, _tidy_index)
 
 

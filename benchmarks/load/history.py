@@ -18,7 +18,7 @@ def time_long_histories(site, turns):
     with transaction.atomic():
         for _ in range(turns // 50):
             _add_conversation(talker.user, 50)
-        longest = _add_conversation(writer.user, turns // 10)
+        longest = _add_conversation(writer.user, turns)
     site.note("Searching one's chats, s", _seconds(lambda: _search(talker)))
     site.note("Opening the longest, s", _seconds(lambda: _open(writer, longest)))
 
@@ -29,11 +29,9 @@ def _search(client):
 
 
 def _open(client, conversation):
-    """As the chat page does: page by page, until the latest turn has come."""
-    address, ids = f"conversations/{conversation.pk}/turns/?html=true&latest=true", []
-    while str(conversation.head_id) not in ids:
-        page = expect(client.get(address, timeout=None))
-        address, ids = page["next"], [turn["id"] for turn in page["results"]]
+    """The chat page's first request. The first release then had to fetch every later page too."""
+    address = f"conversations/{conversation.pk}/turns/?html=true&latest=true"
+    expect(client.get(address, timeout=None))
 
 
 def _seconds(work):

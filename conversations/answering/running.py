@@ -23,6 +23,7 @@ from conversations.models import Turn
 from ragchat.accounts.models import User
 from ragchat.base.errors import NotFound, SignedOut, as_outage
 from ragchat.base.notices import conversation_group, notify
+from ragchat.base.prepared import fetch
 from ragchat.base.requests import bare_context, log_activity, request_id
 from ragchat.base.threads import in_thread
 
@@ -182,8 +183,8 @@ def _final_status(answer: Turn, run: _Run) -> str:
 
 
 def load_answer(conversation_id: UUID, answer_id: UUID) -> Turn:
-    found = Turn.objects.filter(pk=answer_id, conversation=conversation_id, role="assistant")
-    if not (answer := found.select_related("rating").first()):
+    answer = fetch(Turn, answer_id)
+    if not answer or (answer.conversation_id, answer.role) != (conversation_id, "assistant"):
         raise NotFound("This answer does not exist, or was deleted.")
     has_lapsed = answer.lease_until and answer.lease_until < timezone.now()
     if has_lapsed and fail_abandoned(Turn.objects.filter(pk=answer_id)):

@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from conversations.assistants.models import DEFAULT_ASSISTANT_ID, Step
 from conversations.history.checking.doubts import unsupported_in
 from conversations.history.markdown import as_plain, render_answer
@@ -13,12 +15,13 @@ from conversations.history.sources import ShownSource, readable_sources
 from conversations.memory.facts.timeline import KnownFact, Status, all_facts
 from conversations.memory.recall.shown import memories_shown
 from conversations.memory.state import state_of
-from conversations.models import Job, Turn
+from conversations.models import Job, Rating, Turn
 from conversations.operations.queue import sent_to_team
 from knowledge.ingestion.describing import language_of
 from knowledge.search.hits import Hit
 from ragchat.accounts.models import User
 from ragchat.base.api import Moment, Shape, one_of, optional
+from ragchat.base.prepared import prepared
 
 TurnRole = Annotated[str, one_of(Turn.Role)]
 
@@ -164,6 +167,7 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[TurnShape]
     """Turns of one person, from `turns_among` or `load_answer`."""
     sources, sent = readable_sources(turns), sent_to_team(turns)
     memories, steps = _memories_used(turns, html), steps_of(turns)
+    ratings = {each.answer_id: each for each in _ratings([turn.pk for turn in turns])}
     described = []
     for turn in turns:
         is_answer = turn.role == Turn.Role.ASSISTANT
@@ -177,7 +181,7 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[TurnShape]
             sent_to_team=turn.parent_id in sent,
             handled=turn.parent_id in sent and sent[turn.parent_id].handled,
             reply=getattr(sent.get(turn.parent_id), "reply", None),
-            rating=getattr(turn, "rating", None),
+            rating=ratings.get(turn.pk),
             sources=_describe_sources(sources[turn.pk]),
             memories=memories[turn.pk],
             steps=steps[turn.pk],
@@ -188,6 +192,11 @@ def describe_turns(turns: Sequence[Turn], html: bool = False) -> list[TurnShape]
             shape.language = language_of([turn.content])
         described.append(shape)
     return described
+
+
+@prepared
+def _ratings(answers: Sequence[UUID]) -> QuerySet[Rating]:
+    return Rating.objects.filter(answer__in=answers)
 
 
 def sources_of(answer: Turn) -> list[SourceShape]:

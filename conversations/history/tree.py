@@ -30,8 +30,8 @@ def branch_ids(last: UUID | None, limit: int = 2**31 - 1) -> list[UUID]:
 
 
 def turns_among(ids: Sequence[UUID]) -> list[Turn]:
-    """Oldest first, with their ratings, and as their owner may read them."""
-    turns = Turn.objects.filter(pk__in=ids).select_related("rating").order_by("number")
+    """Oldest first, and as their owner may read them."""
+    turns = Turn.objects.filter(pk__in=ids).order_by("number")
     return as_their_owner_reads(list(turns))
 
 

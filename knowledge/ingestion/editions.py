@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
 from typing import TypeVar
+from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from knowledge.ingestion.describing import date_of, language_of
@@ -20,6 +22,7 @@ from knowledge.parsers import as_text
 from knowledge.parsers.types import Parsed, Section
 from knowledge.search.indexing import add_passages, lock_index, publish
 from ragchat.base.jobs import Abandoned, Claim, stopping
+from ragchat.base.prepared import prepared
 from ragchat.base.threads import release_connection
 from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
@@ -74,7 +77,7 @@ def build_edition(
             if done == len(sections):
                 publish(edition)
                 claim.release(claim=None, **outcome)
-                if outcome.get("original", document.original) != document.original:
+                if document.original not in ("", outcome.get("original", document.original)):
                     discard_files(document.pk, document.original)
                 return
         yield 100 * done // len(sections)
@@ -98,12 +101,17 @@ def set_aside(claim: Claim[Document], cause: EmbedderUnavailable) -> None:
 
 
 def served_text(document: Document) -> Parsed | None:
-    edition = Edition.objects.filter(document=document, live=True).first()
+    edition = _live_edition.first(document.pk)
     if edition is None:
         return None
     rows = Passage.objects.filter(edition=edition).order_by("position")
     sections = (Section(**row) for row in rows.values("text", "heading", "page"))
     return Parsed(tuple(sections), edition.title)
+
+
+@prepared
+def _live_edition(document_id: UUID) -> QuerySet[Edition]:
+    return Edition.objects.filter(document=document_id, live=True)
 
 
 def _words(parsed: Parsed) -> str:

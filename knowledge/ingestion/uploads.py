@@ -15,11 +15,13 @@ from knowledge.parsers.types import Parsed, Section, Unreadable
 from knowledge.search.indexing import remove_discarded
 from ragchat.base.errors import is_disk_full
 from ragchat.base.jobs import MAX_ATTEMPTS, Abandoned, Claim, claim_next, send_on_commit, uncounted
+from ragchat.base.prepared import fetch
 from ragchat.base.threads import release_connection
 from ragchat.inference.embedder import EmbedderUnavailable
 
 logger = logging.getLogger(__name__)
 
+INGEST_UPLOADS = "knowledge.tasks.ingest_uploads"
 WORK_ON_DOCUMENTS = "knowledge.tasks.work_on_documents"
 
 _OCR_PERCENT = 90  # Of the work on a scan. The rest is embedding.
@@ -73,7 +75,7 @@ def _ingest(claim: Claim[Document]) -> None:
         claim.save(progress=recognised)
         release_connection()
 
-    if verified := VerifiedAnswer.objects.filter(pk=claim.job.pk).first():
+    if verified := fetch(VerifiedAnswer, claim.job.pk):
         parsed = Parsed((Section(verified.answer),), verified.question)
     else:
         parsed = parse_stored(claim.job.file, claim.job.filename, show_recognition)

@@ -14,7 +14,7 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from knowledge.ingestion.files import discard_files, storing
-from knowledge.ingestion.uploads import WORK_ON_DOCUMENTS
+from knowledge.ingestion.uploads import INGEST_UPLOADS
 from knowledge.library.collections import lock_collection
 from knowledge.library.namesakes import find_namesake, name_for
 from knowledge.models import DEFAULT_COLLECTION_ID, Document, Edition, Passage
@@ -154,14 +154,14 @@ def retry_document(document: Document, actor: User | None) -> None:
         raise Conflict("Only a document that failed can be tried again.")
     document.refresh_from_db()
     record("document.retried", actor.pk if actor else None, document.pk)
-    send_on_commit(WORK_ON_DOCUMENTS)
+    send_on_commit(INGEST_UPLOADS)
 
 
 @transaction.atomic
 def retry_failed(actor: User) -> int:
     count = Document.objects.filter(status=Document.Status.FAILED).update(**fresh_start())
     record("documents.retried", actor.pk, None, documents=count)
-    send_on_commit(WORK_ON_DOCUMENTS)
+    send_on_commit(INGEST_UPLOADS)
     return count
 
 
@@ -225,7 +225,7 @@ def stored_upload(content: "File[bytes]", sha256: str = "") -> Iterator[dict[str
     size, sha256 = content.size, sha256 or sha256_of(content)  # a backend may close the file
     with storing(content) as name:
         yield {"file": name, "size": size, "sha256": sha256} | fresh_start()
-    send_on_commit(WORK_ON_DOCUMENTS)
+    send_on_commit(INGEST_UPLOADS)
 
 
 def new_version(document: Document, upload: dict[str, Any], actor: User | None) -> None:

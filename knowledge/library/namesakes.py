@@ -2,10 +2,11 @@
 
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from knowledge.models import DEFAULT_COLLECTION_ID, Document
 from ragchat.base.errors import Conflict
+from ragchat.base.prepared import prepared
 
 
 def find_namesake(filename: str, sha256: str, collection_id: UUID | None) -> Document | None:
@@ -13,19 +14,33 @@ def find_namesake(filename: str, sha256: str, collection_id: UUID | None) -> Doc
 
     Otherwise a file meant for a few could take the place of one that everyone reads.
     """
-    # A replacement gives a document its name at once, even one that then fails.
-    failed = Q(status=Document.Status.FAILED, original_name=filename)
-    names = [Q(filename=filename), Q(short_name=filename) | failed]
+    groups = [_called(filename), _once_called(filename)]
     if below_folder := filename.partition("/")[2]:
-        # Only until one folder has claimed it: in any other, that name is another document.
-        names.append(Q(short_name=below_folder, filename=below_folder))
-    for name in names:
-        found = list(Document.objects.filter(name).select_related("collection"))
+        groups.append(_without_a_folder(below_folder))
+    for found in groups:
         if collection_id:
             found = [each for each in found if _has_been_in(each, collection_id)]
         if found:
             return _likeliest(found, sha256, collection_id or DEFAULT_COLLECTION_ID)
     return None
+
+
+@prepared
+def _called(filename: str) -> QuerySet[Document]:
+    return Document.objects.filter(filename=filename)
+
+
+@prepared
+def _once_called(filename: str) -> QuerySet[Document]:
+    # A replacement gives a document its name at once, even one that then fails.
+    failed = Q(status=Document.Status.FAILED, original_name=filename)
+    return Document.objects.filter(Q(short_name=filename) | failed)
+
+
+@prepared
+def _without_a_folder(filename: str) -> QuerySet[Document]:
+    """Only until one folder has claimed it: in any other, that name is another document."""
+    return Document.objects.filter(short_name=filename, filename=filename)
 
 
 def name_for(document: Document, filename: str) -> str:

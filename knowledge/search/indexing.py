@@ -5,17 +5,23 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import F
+from django.db.models import QuerySet
 
 from knowledge.models import Edition, IndexState, Passage, Term
 from knowledge.search.index import passage_index
+from ragchat.base.prepared import change, prepared
 
 _REMOVED_AT_ONCE = 200
 
 
 def lock_index() -> IndexState:
     """Taken before any document row, so that writers cannot deadlock."""
-    return IndexState.objects.select_for_update().get()
+    return _locked_state()[0]
+
+
+@prepared
+def _locked_state() -> QuerySet[IndexState]:
+    return IndexState.objects.select_for_update()
 
 
 def add_passages(passages: Sequence[Passage]) -> None:
@@ -28,7 +34,7 @@ def add_passages(passages: Sequence[Passage]) -> None:
 def publish(edition: Edition) -> None:
     others = Edition.objects.filter(document=edition.document_id).exclude(pk=edition.pk)
     others.update(live=False, document=None)
-    Edition.objects.filter(pk=edition.pk).update(live=True, version=_next_version())
+    change(Edition, edition.pk, live=True, version=_next_version())
 
 
 def discard(document_id: UUID) -> None:
@@ -52,8 +58,9 @@ def remove_discarded() -> None:
 
 
 def _next_version() -> int:
-    IndexState.objects.update(version=F("version") + 1)
-    return IndexState.objects.get().version
+    state = lock_index()
+    change(IndexState, state.pk, version=state.version + 1)
+    return state.version + 1
 
 
 def _count(passages: Sequence[Passage], sign: int) -> None:
@@ -70,7 +77,6 @@ def _count(passages: Sequence[Passage], sign: int) -> None:
             )
             if sign < 0:
                 Term.objects.filter(pk__in=[term for term, _ in some], passages=0).delete()
-    IndexState.objects.update(
-        passages=F("passages") + sign * len(passages),
-        terms=F("terms") + sign * sum(map(len, terms)),
-    )
+    state = lock_index()
+    count, length = sign * len(passages), sign * sum(map(len, terms))
+    change(IndexState, state.pk, passages=state.passages + count, terms=state.terms + length)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -58,14 +59,12 @@ class WordStatistics:
 
     def bm25(self, terms: Mapping[str, float], passages: Sequence[Counter[str]]) -> Floats:
         weights = {t: weight * self.rarity(t) for t, weight in terms.items() if t in self.holders}
-        scores = np.zeros(len(passages), np.float32)
-        for i, counts in enumerate(passages):
-            length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * counts.total() / self.average_length
-            scores[i] = (_SATURATION + 1) * sum(
-                weights[term] * counts[term] / (counts[term] + _SATURATION * length)
-                for term in weights.keys() & counts.keys()
-            )
-        return scores
+        held = [list(map(counts.get, weights, repeat(0))) for counts in passages]
+        counts = np.array(held, float).reshape(len(passages), len(weights))
+        lengths = np.array([each.total() for each in passages])[:, None] / self.average_length
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths)
+        scores = (counts / (counts + damping) * list(weights.values())).sum(axis=1)
+        return np.asarray((_SATURATION + 1) * scores, np.float32)
 
     def coverage(self, terms: Iterable[str], passages: Iterable[Counter[str]]) -> list[float]:
         """The share of the terms that each passage holds, the rare ones counting for more."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.db import OperationalError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from ragchat.accounts.models import ApiToken, User
@@ -13,6 +14,7 @@ from ragchat.audit.access import note
 from ragchat.audit.log import record
 from ragchat.base.errors import Refusal
 from ragchat.base.notices import recheck_access
+from ragchat.base.prepared import fetch, prepared
 
 _MOST_DAYS = 3650
 _USE_NOTED_EVERY = timedelta(minutes=10)
@@ -42,12 +44,17 @@ def revoke_token(token: ApiToken) -> None:
 
 
 def user_of_token(secret: str) -> User | None:
-    found = ApiToken.objects.filter(digest=digest(secret), user__is_active=True)
-    token = found.select_related("user").first()
-    if token is None or token.has_expired:
+    token = _with_digest.first(digest(secret))
+    user = fetch(User, token.user_id) if token else None
+    if not (token and user and user.is_active) or token.has_expired:
         return None
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > _USE_NOTED_EVERY:
         with suppress(OperationalError):  # a full disk must not stop people reading
             ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
-    return token.user
+    return user
+
+
+@prepared
+def _with_digest(wanted: str) -> QuerySet[ApiToken]:
+    return ApiToken.objects.filter(digest=wanted)

@@ -12,6 +12,7 @@ from queue import PriorityQueue
 from typing import Any, ParamSpec, TypeVar
 
 from channels.db import database_sync_to_async
+from django.conf import settings
 from django.db import connection
 
 P = ParamSpec("P")
@@ -44,13 +45,13 @@ class _OldestFirst(ThreadPoolExecutor):
 
 
 # Two pools, so that a queue of searches never delays storing a question or renewing a lease.
-_database_threads = ThreadPoolExecutor(8, "database")
+_database_threads = _OldestFirst(4 if settings.EMBEDDED else 8, "database")  # SQLite has one writer
 _compute_threads = _OldestFirst(3, "compute")
 _per_thread = threading.local()
 
 
 def keep_place() -> None:
-    """From here on, what the calling task computes goes before the work of any later one."""
+    """From here on, the calling task's work goes before whatever is asked for later."""
     _asked_at.set(time.monotonic())
 
 

@@ -6,8 +6,8 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -36,9 +36,6 @@ _AFTER_SLOW_LISTING = 300
 _AFTER_A_REFUSAL = 120
 _AFTER_BEING_DOWN = 30
 _USAGE_SECONDS = 2
-_READING_SECONDS = 0.015
-_BREAK_A_STREAM = 0.01
-_LONGEST_BREAK = 0.25
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 
 
@@ -52,7 +49,6 @@ class ChatModel:
         usual_parameter = "max_completion_tokens" if is_hosted else "max_tokens"
         self._dialect = Dialect(config.max_tokens_parameter or usual_parameter)
         self._starts_in_reasoning = config.starts_in_reasoning
-        self._streams = 0
         self._clients: dict[asyncio.AbstractEventLoop, AsyncOpenAI] = {}
         self._clients_lock = threading.Lock()
         self._name = config.model or (DEFAULT_OPENAI_MODEL if self._is_openai else "")
@@ -180,12 +176,12 @@ class ChatModel:
         silent_at = _now() + self.config.silence_seconds
         async with asyncio.timeout_at(silent_at):
             chunks = await self._open(info, asked)
-        async with chunks, self._pacing() as take_break:
+        async with chunks:
             while (chunk := await _next_chunk(chunks, silent_at, reader)) is not None:
                 for piece in reader.read(chunk):
                     yield piece
                 self._starts_in_reasoning |= reader.reasoning.saw_unopened
-                await take_break(reader.has_text and not asked.max_tokens)
+                await asyncio.sleep(0)  # or chunks that have gathered would starve other tasks
                 if reader.finish_reason:
                     silent_at = min(silent_at, _now() + _USAGE_SECONDS)
                 elif shows_progress(chunk):
@@ -204,26 +200,6 @@ class ChatModel:
         for piece in last_pieces:
             yield piece
         yield finish
-
-    @asynccontextmanager
-    async def _pacing(self) -> AsyncIterator[Callable[[bool], Awaitable[None]]]:
-        """Breaks between chunks. Buffered ones are read without a pause, which would starve other
-        tasks; and it is cheaper to let a crowd's tokens gather than to wake for each."""
-        read_until = 0.0
-
-        async def take_break(may_lag: bool) -> None:
-            nonlocal read_until
-            if not may_lag:
-                await asyncio.sleep(0)
-            elif _now() >= read_until:
-                await asyncio.sleep(min((self._streams - 1) * _BREAK_A_STREAM, _LONGEST_BREAK))
-                read_until = _now() + _READING_SECONDS
-
-        self._streams += 1
-        try:
-            yield take_break
-        finally:
-            self._streams -= 1
 
     async def _open(self, info: ModelInfo, asked: Asked) -> AsyncStream[object]:
         client = await self._client()

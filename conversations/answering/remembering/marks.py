@@ -38,10 +38,12 @@ def uses_in(exchange: Exchange, draft: Draft) -> dict[UUID, list[list[int]]]:
     """The memories that it marked or repeats, each with the sentences that it marked."""
     if draft.mode != Turn.Mode.MODEL or not draft.memories:
         return {memory.id: [] for memory in draft.memories}
-    given = [exchange.question.content, *(hit.text for hit in draft.sources)]
-    own = distinct_terms(without_citations(draft.text)) - distinct_terms("\n".join(given))
+    own = distinct_terms(without_citations(draft.text))
     sentences, uses = list(_sentences(draft.text)), {}
     numbered = [(n, memory, Erased.said(memory.text)) for n, memory in enumerate(draft.memories, 1)]
+    if draft.marks or any(said.is_echoed_by(own) for *_, said in numbered):
+        given = [exchange.question.content, *(hit.text for hit in draft.sources)]
+        own -= distinct_terms("\n".join(given))
     marked = {number for number, _ in draft.marks}
     # A word that two memories share is put down to the one that the answer is more like.
     numbered.sort(key=lambda each: (each[0] not in marked, len(each[2].terms - own)))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 
 # An address, an id, a telephone number or a version. "12-week" and "5kg" are figures.
 _CODE = re.compile(
@@ -17,6 +18,7 @@ _QUOTATION = re.compile(
     r"\"([^\"]+)\"|“([^“”]+)”|„([^„“]+)“|«([^«»]+)»|「([^「」]+)」"
     r"|(?<!\w)‘([^‘\n]+?)’(?!\w)"
 )
+_WORD = re.compile(r"\d+|[\u2e80-\u9fff]|[^\W\d_\u2e80-\u9fff]+")
 _LEFT_OUT = re.compile(r"…|\.\.\.|\[[^\[\]]*\]")
 _GROUPED_ANYHOW = 8  # digits
 _SPELLINGS = {
@@ -44,8 +46,9 @@ def quotations_in(sentence: str) -> list[str]:
 
 def words_of(text: str) -> list[str]:
     """Without case, accents or punctuation. Numbers and ideographs stand alone."""
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return re.findall(r"\d+|[\u2e80-\u9fff]|[^\W\d_\u2e80-\u9fff]+", bare.casefold())
+    if not text.isascii():
+        text = "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text)))
+    return _WORD.findall(text.casefold())
 
 
 def stands_in(wording: str, words: list[str]) -> bool:
