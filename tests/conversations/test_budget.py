@@ -1,9 +1,11 @@
 """What one turn may cost. Raise a figure here only for a query that earns its time."""
 
 import asyncio
+from collections import Counter
 
 import pytest
 from django.db.backends.utils import CursorWrapper
+from django.db.models.sql.compiler import SQLCompiler
 from django.test import override_settings
 
 from conversations.answering import running
@@ -13,7 +15,7 @@ from conversations.history.conversations import start_conversation
 from ragchat.inference.chat_config import ChatConfig
 from ragchat.inference.configured import embedder
 from tests.scripted_model import Reply
-from tests.support.remembering import settle
+from tests.support.remembering import consent, settle, tell
 
 MOST_BEFORE_THE_MODEL = 50
 MOST_IN_ALL = 65
@@ -75,3 +77,43 @@ def test_a_turn_embeds_no_text_twice(ask, model, monkeypatch):
     ask(FOLLOW_UP)
     assert {FOLLOW_UP, REWRITTEN} < set(texts)
     assert len(texts) == 3  # the third is the question together with the turns before it
+
+
+@pytest.fixture
+def cost_of(monkeypatch):
+    """How many statements some work runs, and how many of those Django has to build first."""
+
+    def measure(work):
+        counts, run, build = Counter(), CursorWrapper._execute_with_wrappers, SQLCompiler.__init__
+
+        def counted(name, call):
+            return lambda *given, **options: counts.update([name]) or call(*given, **options)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(CursorWrapper, "_execute_with_wrappers", counted("run", run))
+            patch.setattr(SQLCompiler, "__init__", counted("built", build))
+            work()
+        return counts["run"], counts["built"]
+
+    return measure
+
+
+def test_a_capable_follow_up_and_its_memory_work_build_few_queries(
+    asker, capable, shop, cost_of, monkeypatch
+):
+    monkeypatch.setattr(running, "CHECKPOINT_SECONDS", 10)
+    tell(consent(asker), "I live in York.")
+    capable.default, chat = Reply(["Refunds vary [1]."]), asker.start()
+    for question in ("How do I start a return?", "Who pays for it?", "Is there a form?"):
+        asker.ask(chat, question)
+        settle(asker)
+    run, built = cost_of(lambda: asker.ask(chat, FOLLOW_UP))
+    assert run <= 72 and built <= 6
+    run, built = cost_of(lambda: settle(asker))
+    assert run <= 47 and built <= 23
+
+
+def test_an_upload_keeps_to_its_queries(staff, cost_of):
+    staff.add("first.md", "The first of two notes.")
+    run, built = cost_of(lambda: staff.add("second.md", "The second of two notes."))
+    assert run <= 46 and built <= 27
