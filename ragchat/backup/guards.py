@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID, uuid5
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from conversations.assistants.models import Assistant, ModelProvider, Tool, ToolServer
 from conversations.governance.models import Hold, Retention
@@ -13,14 +13,12 @@ from conversations.models import Conversation, Project
 from conversations.operations.models import ModelConnection, Transcriber
 from conversations.transfer.imports.unremembered import keep_out_of_memory
 from knowledge.models import Collection, Document, Feed
-from ragchat.accounts.models import (
-    User,
-)
-from ragchat.audit.access import GUARDS, Guard, Key, Notes, State
+from ragchat.accounts.models import User
+from ragchat.audit.access import GUARDS, Guard, Notes, State
 from ragchat.audit.models import AuditHead
 from ragchat.backup.account_guards import ACCOUNT_GUARDS
+from ragchat.backup.provider_guards import PROVIDER_GUARD, kept_in
 from ragchat.backup.rules import (
-    Barred,
     Common,
     Latest,
     Ranked,
@@ -34,12 +32,7 @@ from ragchat.backup.rules import (
 _SET_ASIDE = "Documents that were replaced or removed, and are now for staff only"
 _HELD = "Legal holds placed"
 _CONSENT = "Consent to memory narrowed"
-_KEPT, _NO_PROVIDER = "Providers that are sent less", "Providers that went, or need their address"
 _READERS = Related("groups", "Collections restricted", only_if="restricted")
-
-
-def _id_of(pk: UUID | None) -> str:
-    return str(pk or "")
 
 
 def _place_hold(owner_id: str, state: State) -> str:
@@ -72,30 +65,6 @@ def _set_aside(document: Document, is_kept_back: bool = False) -> str:
     return _SET_ASIDE
 
 
-def keep_back(set_aside: QuerySet[Collection], notes: Notes) -> None:
-    """What was set aside may have come from a collection that is kept from a provider."""
-    noted = {key for key, kept in _kept_in(notes) if kept}
-    wary = ModelProvider.objects.filter(Q(pk__in=noted) | Q(kept_collections__isnull=False))
-    for provider in wary.distinct():
-        provider.kept_collections.add(*set_aside)
-
-
-def _kept_in(notes: Notes) -> list[tuple[Key, list[str]]]:
-    noted = notes.of(ModelProvider).items()
-    return [(key, each["kept_collections"]) for key, states in noted for each in states if each]
-
-
-def _disconnect(provider: ModelProvider) -> None:
-    """The row stays, or its assistants would go to the default."""
-    put(provider, "base_url", "")
-    put(provider, "wrapped_key", b"")
-
-
-def _remove_provider(provider: ModelProvider) -> str:
-    (_disconnect if provider.assistants.exists() else ModelProvider.delete)(provider)
-    return _NO_PROVIDER
-
-
 def _within(readers: list[str] | None, others: list[str] | None) -> bool:
     """None is everyone."""
     return others is None or (readers is not None and set(readers) <= set(others))
@@ -115,7 +84,7 @@ class _Moved(Latest):
         else:
             states = notes.of(Collection).get(noted, [None])
             there = [state["groups"] if state else [] for state in states]
-        is_kept_back = any(noted in kept for _, kept in _kept_in(notes))
+        is_kept_back = any(noted in kept for _, kept in kept_in(notes))
         is_narrower = is_kept_back or not all(_within(here, each) for each in there)
         return is_narrower and bool(_set_aside(row, is_kept_back))
 
@@ -201,17 +170,7 @@ GUARDS.update(
             shown_by="name",
         ),
         Tool: Guard([Ranked("safe", "Tools that need approval again")], shown_by="name"),
-        ModelProvider: Guard(
-            [
-                Ranked("gets_memory", _KEPT),
-                Barred("kept_collections", _KEPT),
-                Ranked("does_background", _KEPT),
-                Unchanged("stand_in_id", _KEPT, _id_of, lambda row: put(row, "stand_in_id", None)),
-                Unchanged("base_url", _NO_PROVIDER, digest, _disconnect),
-            ],
-            if_gone=_remove_provider,
-            shown_by="name",
-        ),
+        ModelProvider: PROVIDER_GUARD,
         Assistant: Guard(
             [
                 Related("collections", "Assistants narrowed", only_if="is_narrowed"),

@@ -14,7 +14,7 @@ from ragchat.accounts.models import Invitation
 from ragchat.accounts.outbox import stop_restored_mail
 from ragchat.audit.access import GUARDS, Key, Notes, as_key, note, notes_after, rows_with
 from ragchat.audit.models import Store
-from ragchat.backup.guards import keep_back
+from ragchat.backup.provider_guards import keep_back
 
 Replayed = dict[str, dict[Key, str]]  # under each heading, the names of rows by their keys
 

@@ -66,3 +66,7 @@ def choose_files(page, files):
             for name, content in files.items()
         ]
     )
+
+
+def press(scope, name, role="button"):
+    scope.get_by_role(role, name=name, exact=True).first.click()

@@ -2,16 +2,12 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.chat_page import ChatPage
+from tests.browser.chat_page import ChatPage, press
 from tests.browser.test_accessibility import serious_faults
 from tests.scripted_model import Reply
 from tests.support.clients import expect as expect_reply
 
 ASKED = "How long is parental leave?"
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
 
 
 def test_a_report_is_answered_verified_and_returns_to_the_queue(

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from ragchat.accounts.groups import create_group
 from ragchat.accounts.second_factors import has_factor
+from tests.browser.chat_page import press
 from tests.browser.test_accessibility import serious_faults
 from tests.support.fixtures import PASSWORD
 from tests.support.mailbox import smtp_server, text_of
@@ -13,10 +14,6 @@ from tests.support.services import wait_until
 
 WELCOME = "Ask about any of our policies."
 NEW_PASSWORD = "one that I will remember"
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def check(page, text):

@@ -4,6 +4,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from conversations.governance.models import Retention
+from tests.browser.chat_page import press
 from tests.support.processes import run_ragchat
 from tests.support.remembering import tell
 
@@ -12,10 +13,6 @@ def old_chat(member):
     tell(member, "Hello")
     member.user.conversations.update(updated_at=timezone.now() - timedelta(days=10))
     return member.user.conversations
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def purge():

@@ -1,15 +1,11 @@
 from playwright.sync_api import expect
 
 from conversations.assistants.models import Assistant
-from tests.browser.chat_page import REFUNDS, ChatPage, choose_files
+from tests.browser.chat_page import REFUNDS, ChatPage, choose_files, press
 from tests.sample_files import make_workbook
 from tests.support.shop import UNANSWERABLE
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def drop(page, path):

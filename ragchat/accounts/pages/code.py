@@ -2,12 +2,13 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from ragchat.accounts import second_factors, sessions
 from ragchat.accounts.forms import CodeForm
 from ragchat.accounts.models import SecondFactor, User
+from ragchat.accounts.pages.forms import render_form
 from ragchat.accounts.pages.links import own_page
 from ragchat.base.errors import RateLimited, Refusal
 
@@ -41,7 +42,4 @@ def ask_for_code(request: HttpRequest) -> HttpResponse:
                 messages.info(request, f"{left} You can make new ones on your Account page.")
             return redirect(target)
     context = {"form": form, "is_lost": not factor.secret}
-    response = render(request, "accounts/code.html", context, status=429 if retry_after else 200)
-    if retry_after:
-        response["Retry-After"] = retry_after
-    return response
+    return render_form(request, "accounts/code.html", context, retry_after)

@@ -10,6 +10,7 @@ from ragchat.accounts.forms import JoinForm, SignInForm
 from ragchat.accounts.invitations import accept_invitation, find_invitation
 from ragchat.accounts.models import User
 from ragchat.accounts.pages.code import enter
+from ragchat.accounts.pages.forms import render_form
 from ragchat.accounts.pages.links import own_page
 from ragchat.accounts.users import new_user
 from ragchat.base.errors import RateLimited, Refusal
@@ -27,10 +28,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         else:
             return enter(request, user, own_page(request.GET.get("next", "")))
     context = {"form": form, "nobody_yet": not User.objects.exists(), "sso": settings.OIDC_NAME}
-    response = render(request, "accounts/sign_in.html", context, status=429 if retry_after else 200)
-    if retry_after:
-        response["Retry-After"] = retry_after
-    return response
+    return render_form(request, "accounts/sign_in.html", context, retry_after)
 
 
 @require_POST

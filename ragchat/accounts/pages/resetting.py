@@ -10,6 +10,7 @@ from ragchat.accounts.forms import NewPasswordForm
 from ragchat.accounts.mail_forms import AddressForm
 from ragchat.accounts.mail_server import mail_server
 from ragchat.accounts.models import Letter
+from ragchat.accounts.pages.forms import render_form
 from ragchat.base.errors import RateLimited, Refusal
 
 
@@ -23,10 +24,7 @@ def forgot(request: HttpRequest) -> HttpResponse:
             form.add_error(None, refusal.detail)
             retry_after = refusal.retry_after
     context = {"form": form, "has_mail": has_mail, "asked": form.is_valid()}
-    response = render(request, "accounts/forgot.html", context, status=429 if retry_after else 200)
-    if retry_after:
-        response["Retry-After"] = retry_after
-    return response
+    return render_form(request, "accounts/forgot.html", context, retry_after)
 
 
 @sensitive_post_parameters()
