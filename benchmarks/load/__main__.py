@@ -12,7 +12,7 @@ _SCENES = ["idle", "alone", "burst", "steady", "lasting", "saturation", "history
 
 def main():
     parser = options(__doc__)
-    parser.add_argument("--only", nargs="+", choices=[*_SCENES, "size"])
+    parser.add_argument("--only", nargs="+", choices=_SCENES)
     parser.add_argument("--rounds", type=int, default=10, help="conversations alone, and bursts")
     parser.add_argument("--seconds", type=int, default=300, help="of the steady load")
     parser.add_argument("--answers", type=int, default=10_000, help="of the lasting load")
@@ -25,15 +25,11 @@ def main():
     with opened_store(asked.profile):
         from benchmarks.load.site import running_site
 
-        if names := [name for name in _SCENES if name in (asked.only or _SCENES)]:
-            with running_site(asked.web) as site:
-                asyncio.run(_play(names, site, asked))
-            if asked.figures:
-                asked.figures.write_text(json.dumps(site.figures))
-        if not asked.only or "size" in asked.only:
-            from benchmarks.load.size import installed_size
-
-            installed_size()
+        names = [name for name in _SCENES if name in (asked.only or _SCENES)]
+        with running_site(asked.web) as site:
+            asyncio.run(_play(names, site, asked))
+        if asked.figures:
+            asked.figures.write_text(json.dumps(site.figures))
 
 
 async def _play(names, site, asked):

@@ -39,14 +39,12 @@ async def alone(site, asked):
 async def burst(site, asked):
     people = await _past_the_first_question(site, 50)
     site.pace(TOKEN_MILLISECONDS)
-    cpu = site.cpu_seconds()
-    with _measured(site, f"{len(people)} questions at once") as outcomes:
+    figure = "CPU of a follow-up with its streaming and background work, ms"
+    with _measured(site, f"{len(people)} questions at once", figure) as outcomes:
         for _ in range(min(asked.rounds, QUESTIONS_A_CONVERSATION - 1)):
             outcomes += await asyncio.gather(*(person.ask_next() for person in people))
         await site.settled()
     site.note("First token of a follow-up for fifty at once, p50 in ms", _percentile(outcomes, 50))
-    spent = 1000 * (site.cpu_seconds() - cpu) / len(outcomes)
-    site.note("CPU of a follow-up with its streaming and background work, ms", spent)
 
 
 async def _past_the_first_question(site, count):
@@ -86,7 +84,7 @@ async def saturation(site, asked):
     people = await site.people(_CONVERSATIONS)
     site.pace(TOKEN_MILLISECONDS)
     held = 0
-    for rate in (3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30, 35, 40):
+    for rate in (4, 6, 8, 10, 12, 14, 16, 18, 22, 26, 30, 35, 40):
         with _measured(site, f"{rate} questions a second") as outcomes:
             outcomes += await keep_asking(people, len(people) / rate, asyncio.sleep(asked.step))
         backlog = await asyncio.to_thread(site.memory_backlog)
@@ -146,7 +144,7 @@ def _percentile(outcomes, n):
 
 
 @contextmanager
-def _measured(site, title):
+def _measured(site, title, cpu_figure=""):
     outcomes, cpu = [], site.cpu_seconds()
     yield outcomes
     cpu = 1000 * (site.cpu_seconds() - cpu) / len(outcomes)
@@ -157,3 +155,5 @@ def _measured(site, title):
             shown = ", ".join(f"p{n} {np.percentile(waits, n):.0f}" for n in (50, 95, 99))
             print(f"  {kind}: {len(waits)} questions, first token in ms: {shown}")
     print(f"  errors: {errors}", flush=True)
+    if cpu_figure:
+        site.note(cpu_figure, cpu)
