@@ -26,11 +26,14 @@ debian_postgres := $(or \
 
 pytest = PATH="$$PATH$(addprefix :,$(debian_postgres))" $(BIN)/pytest --numprocesses auto
 
-# SLOW=1 adds the tests that need real processes, and then the server profile.
+# SLOW=1 adds the tests that need real processes, and the server profile. Both halves wait
+# for much of the time, so they run side by side.
 test: .venv/installed-dev
 ifdef SLOW
-	$(pytest) $(PYTEST_ARGS)
-	$(pytest) $(PYTEST_ARGS) --profile server
+	@log=$$(mktemp); trap 'rm -f "$$log"' EXIT; \
+	$(pytest) $(PYTEST_ARGS) --profile server > "$$log" 2>&1 & server=$$!; \
+	$(pytest) $(PYTEST_ARGS); embedded=$$?; \
+	wait $$server; server=$$?; cat "$$log"; exit $$((embedded | server))
 else
 	$(pytest) $(PYTEST_ARGS) -m 'not slow'
 endif
