@@ -46,7 +46,8 @@ class _OldestFirst(ThreadPoolExecutor):
 
 # Two pools, so that a queue of searches never delays storing a question or renewing a lease.
 _database_threads = _OldestFirst(4 if settings.EMBEDDED else 8, "database")  # SQLite has one writer
-_compute_threads = _OldestFirst(3, "compute")
+# One runs Python while another waits for the embedder. More would only contend for the interpreter.
+_compute_threads = _OldestFirst(3 if settings.EMBEDDER_BASE_URL else 2, "compute")
 _per_thread = threading.local()
 
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING
 
 from ragchat.inference.chat_config import (
@@ -36,6 +37,7 @@ _AFTER_SLOW_LISTING = 300
 _AFTER_A_REFUSAL = 120
 _AFTER_BEING_DOWN = 30
 _USAGE_SECONDS = 2
+_READ_AT_ONCE = 16  # chunks
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 
 
@@ -176,12 +178,14 @@ class ChatModel:
         silent_at = _now() + self.config.silence_seconds
         async with asyncio.timeout_at(silent_at):
             chunks = await self._open(info, asked)
+        read = count(1)
         async with chunks:
             while (chunk := await _next_chunk(chunks, silent_at, reader)) is not None:
                 for piece in reader.read(chunk):
                     yield piece
                 self._starts_in_reasoning |= reader.reasoning.saw_unopened
-                await asyncio.sleep(0)  # or chunks that have gathered would starve other tasks
+                if next(read) % _READ_AT_ONCE == 0:  # or what has gathered would starve other tasks
+                    await asyncio.sleep(0)
                 if reader.finish_reason:
                     silent_at = min(silent_at, _now() + _USAGE_SECONDS)
                 elif shows_progress(chunk):

@@ -15,7 +15,7 @@ from ragchat.base.threads import in_thread
 # Tokens that arrive within one pause go out as one delta.
 _PAUSE_SECONDS = 0.02
 _UPDATES_A_SECOND = 60  # shared by all answers, so that a crowd leaves time for new questions
-_RENDERING_PAUSE_SECONDS = 0.06
+_RENDERING_PAUSE_SECONDS = 0.1
 _IDLE_PER_RENDERING = 10  # a long answer is rendered less often, in step with what it costs
 
 
