@@ -120,9 +120,11 @@ class ErrorShape(Shape):
 
 
 class Page(Shape, Generic[S]):
+    # Or pydantic would search the whole stack for the source of each kind of page, at every start.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     results: list[S]
-    next: str | None
-    """The address of the next page"""
+    next: str | None = Field(description="The address of the next page")
 
 
 @dataclass(frozen=True)

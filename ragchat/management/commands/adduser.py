@@ -2,16 +2,17 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 from django.db import transaction
 
 from ragchat import startup
 from ragchat.accounts.models import Role
 from ragchat.accounts.tokens import issue_token
 from ragchat.accounts.users import add_user, new_user
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Create a user, without prompting."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

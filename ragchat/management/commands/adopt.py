@@ -2,16 +2,16 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand
 
 from ragchat import startup
 from ragchat.audit.access import note_gap
 from ragchat.backup import folders
 from ragchat.backup.finishing import catch_up, finish_restores
 from ragchat.management.asking import confirm
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Go on after losing the store's own folders, or its latest database. Stop it first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,14 +1,15 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from ragchat import startup
 from ragchat.audit.log import verify
 from ragchat.audit.seals import BrokenLog
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Check that the audit log is whole."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -3,14 +3,14 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand
 
 from ragchat import startup
 from ragchat.backup.saving import back_up
 from ragchat.base.keys import master_key_file
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Write the whole store, except the master key and the ledger, to one file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -2,12 +2,13 @@ import signal
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
+from ragchat.management.base import CheckedCommand
 from ragchat.server.serving import run_schedule
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Run the schedule of the server profile. `worker --beat` runs it too."
 
     def handle(self, *args: Any, **options: Any) -> None:

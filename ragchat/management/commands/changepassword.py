@@ -3,14 +3,15 @@ from argparse import ArgumentParser
 from getpass import getpass
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from ragchat import startup
 from ragchat.accounts.models import User
 from ragchat.accounts.users import set_password
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     """Replaces Django's, which would leave no audit entry."""
 
     help = "Set a user's password, from a prompt or standard input. It ends sessions and tokens."

@@ -1,17 +1,18 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from conversations.doors.terminal import TerminalChat
 from ragchat import startup
 from ragchat.accounts.models import Role, User
 from ragchat.accounts.users import add_user, new_user
+from ragchat.management.base import CheckedCommand
 
 _DEFAULT_USER = "terminal"
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Chat in the terminal."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

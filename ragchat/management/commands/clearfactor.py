@@ -1,14 +1,15 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from ragchat import startup
 from ragchat.accounts import second_factors
 from ragchat.accounts.models import User
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Clear a user's lost second factor and recovery codes. It signs their browsers out."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.files import File
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 from django.db import connection
 from rich.console import Console
 from rich.progress import Progress
@@ -27,11 +27,12 @@ from ragchat import startup
 from ragchat.base import jobs
 from ragchat.base.errors import Conflict, Refusal
 from ragchat.base.text import clean_line
+from ragchat.management.base import CheckedCommand
 
 _AT_ONCE = 2
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Add files and folders, and wait until they can be searched."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

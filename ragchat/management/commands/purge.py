@@ -1,13 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from conversations.governance.retention import apply_retention, organisation_retention
 from ragchat import startup
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Apply retention now."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

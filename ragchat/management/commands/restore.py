@@ -3,8 +3,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from ragchat import startup
 from ragchat.backup import folders
 from ragchat.backup.archive import open_backup
@@ -13,9 +11,10 @@ from ragchat.backup.foresight import describe_ledger, describe_losses, when
 from ragchat.backup.restoring import check_restorable, load_backup
 from ragchat.base.keys import master_key, read_key_file
 from ragchat.management.asking import confirm
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Replace the store with a backup, less what was taken away since. Stop it first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

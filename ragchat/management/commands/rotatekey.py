@@ -3,15 +3,16 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from ragchat import startup
 from ragchat.audit.seals import BrokenLog
 from ragchat.backup.rotation import retired_key_file, rotate
 from ragchat.base.keys import master_key, master_key_file, new_master_key, read_key_file
+from ragchat.management.base import CheckedCommand
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Change the master key. Stop the store first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from celery.signals import worker_ready, worker_shutting_down
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 from django.db import connection
 
 from conversations.operations.live import follow_admin
@@ -13,10 +13,11 @@ from knowledge.tasks import work_on_documents
 from ragchat import startup
 from ragchat.base import jobs
 from ragchat.celery import app
+from ragchat.management.base import CheckedCommand
 from ragchat.server import serving
 
 
-class Command(BaseCommand):
+class Command(CheckedCommand):
     help = "Run the jobs of the server profile."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
