@@ -36,8 +36,8 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
             return self.all()
         return self.open_to_member(user.pk)
 
-    def open_to_member(self, user: User | uuid.UUID) -> "CollectionQuerySet":
-        granted = Grant.objects.filter(group__members=user).values("collection")
+    def open_to_member(self, user_id: uuid.UUID) -> "CollectionQuerySet":
+        granted = Grant.objects.filter(group__members=user_id).values("collection")
         return self.filter(models.Q(restricted=False) | models.Q(pk__in=granted))
 
 

@@ -64,7 +64,9 @@ def _written(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Writte
 
 
 def _terms_shown(hit: Hit) -> set[str]:
-    return distinct_terms(_label_of(hit)).union(hit.terms.split() or distinct_terms(hit.text))
+    """Empty if they have to be read. The index counts a footnote's mark as a figure."""
+    are_known = hit.terms and "[" not in hit.text
+    return distinct_terms(_label_of(hit)).union(hit.terms.split()) if are_known else set()
 
 
 def _label_of(hit: Hit) -> str:

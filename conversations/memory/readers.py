@@ -88,8 +88,9 @@ def _by_model(
     messages = unread[: _fitting([turn.content for turn in unread[:most]], room * 3 // 4)]
     taken = max(len(messages), 1)  # one that is too long for the model is left to the rules
     turns = turns[: turns.index(unread[taken])] if unread[taken:] else turns
-    known = _nearest(before, conversation, messages, _MOST_FACTS if info.is_capable else _FEW)
-    known = known[: _fitting([each.text for each in known], room // 4)]
+    known = _nearest(
+        before, conversation, messages, _MOST_FACTS if info.is_capable else _FEW, room // 4
+    )
     said = [Said(turn.content, turn.created_at) for turn in messages]
 
     def may_send() -> bool:
@@ -119,7 +120,7 @@ def _fitting(texts: Sequence[str], tokens: int) -> int:
 
 
 def _nearest(
-    state: MemoryState, conversation: Conversation, messages: Sequence[Turn], most: int
+    state: MemoryState, conversation: Conversation, messages: Sequence[Turn], most: int, tokens: int
 ) -> list[Claim]:
     """What waits is shown only beside its own conversation, where it may be corrected."""
     scope = scope_of_conversation(conversation)
@@ -136,16 +137,18 @@ def _nearest(
     }
     scores = dict.fromkeys(facts, 0.0)
     shown = {pk for pk, fact in facts.items() if not fact.row.sensitive or is_from_here(fact)}
-    must_choose = len(facts) > min(len(shown), most)
+    texts = [fact.row.text for fact in facts.values()]
+    must_choose = len(facts) > min(len(shown), _fitting(texts[:most], tokens))
     for turn in messages if must_choose else ():
         for each in rank_facts(list(facts.values()), turn.content, vector_for(turn.content)):
             scores[each.id] = max(scores[each.id], each.score + is_from_here(facts[each.id]))
             if is_plainly_about(turn.content, each):
                 shown.add(each.id)
+    best = [facts[pk] for pk in sorted(facts, key=lambda pk: -scores[pk]) if pk in shown][:most]
     return [
         Claim(f.row.text, "", f.row.topic, f.row.value, sensitive=f.row.sensitive, names=f.names)
-        for f in (facts[pk] for pk in sorted(facts, key=lambda pk: -scores[pk]) if pk in shown)
-    ][:most]
+        for f in best[: _fitting([each.row.text for each in best], tokens)]
+    ]
 
 
 def _beside_the_rules(reading: Reading, turn: Turn) -> Reading:

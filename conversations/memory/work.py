@@ -114,10 +114,10 @@ def follow_embedder() -> None:
 
 def _step(job: MemoryJob, spent: Counter[str]) -> bool:
     conversation = fetch(Conversation, job.pk)
-    if conversation is None:
-        return False
-    if learn_from(conversation, spent):
+    if conversation and learn_from(conversation, spent):
         return True
+    if not (conversation := fetch(Conversation, job.pk)):  # its head may have moved meanwhile
+        return False
     if summary_of(conversation.pk):
         drop_stale_summary(conversation)
         for _, covered, *_ in summary_of(conversation.pk):

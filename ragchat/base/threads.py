@@ -68,6 +68,11 @@ async def compute(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     return await run(*args, **kwargs)
 
 
+async def ahead_of_need(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For long work that nobody waits for yet, so it takes a thread from neither pool."""
+    return await database_sync_to_async(work, thread_sensitive=False)(*args, **kwargs)
+
+
 def run_from_job(waiting: Coroutine[Any, Any, T]) -> T:
     """Waits for a model without a connection, on a loop that this thread and its client keep."""
     release_connection()

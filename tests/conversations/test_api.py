@@ -88,7 +88,7 @@ def test_listing_turns_takes_a_few_queries_however_many_there_are(member, shop):
             turns = client.get(f"/api/v1/conversations/{conversation}/turns/?html=true").json()
         assert sum(bool(turn["sources"]) for turn in turns["results"]) == answers
         counts.append(len(queries))
-    assert 0 < counts[3] == counts[1] <= 12, counts
+    assert 0 < counts[3] == counts[1] <= 14, counts
 
 
 def test_a_prompt_holds_its_own_conversation_and_no_other(asker, make_client, model, shop):

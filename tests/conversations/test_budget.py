@@ -110,7 +110,7 @@ def test_a_capable_follow_up_and_its_memory_work_build_few_queries(
     run, built = cost_of(lambda: asker.ask(chat, FOLLOW_UP))
     assert run <= 72 and built <= 6
     run, built = cost_of(lambda: settle(asker))
-    assert run <= 47 and built <= 23
+    assert run <= 48 and built <= 23
 
 
 def test_an_upload_keeps_to_its_queries(staff, cost_of):

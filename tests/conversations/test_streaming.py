@@ -124,6 +124,8 @@ def test_only_citations_of_real_sources_link_and_code_is_untouched(asker, model)
     while_streaming = [event["html"] for event in events if event["type"] == "rendered"]
     assert while_streaming
     assert not any('data-source="7"' in html for html in while_streaming)
+    (early,) = [event["sources"] for event in events if event["type"] == "sources"]
+    assert early == [each | {"cited": False} for each in events[-1]["turn"]["sources"]]
 
 
 @pytest.mark.both_profiles

@@ -1,5 +1,6 @@
 """An answer is erased, withheld or marked out of date with the documents that it rests on."""
 
+import re
 import threading
 
 import pytest
@@ -154,6 +155,20 @@ def test_a_later_answer_goes_only_if_it_rewords_or_repeats(
         message,
         ERASED if rests_on_it else written,
     ]
+
+
+def test_a_footnotes_mark_does_not_explain_a_figure_from_another_document(
+    staff, asker, model, merger
+):
+    staff.add("talks.md", "The price for the merger was agreed in March.[48]")
+
+    def reply(request):
+        number = re.search(r"\[(\d)\]\nThe price for", request["messages"][-1]["content"])[1]
+        return Reply([f"It was agreed in March [{number}], at 48."])
+
+    model.default = reply
+    assert len(asker.ask(asker.start(), QUESTION)["sources"]) == 2
+    assert erased(staff, f"documents/{merger['id']}/")["answers"] == 1
 
 
 def test_a_rewording_rests_on_all_that_it_rewords(staff, asker, model, merger):

@@ -32,7 +32,7 @@ from ragchat.accounts.models import User
 from ragchat.base.api import Shape
 from ragchat.base.errors import RateLimited, Refusal, as_outage
 from ragchat.base.notices import conversation_group, deliver_on, user_group
-from ragchat.base.threads import compute, in_thread
+from ragchat.base.threads import ahead_of_need, in_thread
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class ConversationSocket(AsyncWebsocketConsumer):
             await self.channel_layer.group_add(group, self.channel_name)
         deliver_on(asyncio.get_running_loop())
         await self.accept()
-        self.warming = asyncio.create_task(compute(warm_memory, user))
+        self.warming = asyncio.create_task(ahead_of_need(warm_memory, user))
 
     async def disconnect(self, code: int) -> None:
         self._end_relays()

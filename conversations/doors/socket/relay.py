@@ -22,7 +22,7 @@ _IDLE_PER_RENDERING = 10  # a long answer is rendered less often, in step with w
 async def answer_events(
     conversation_id: UUID, answer_id: UUID, offset: int, html: bool
 ) -> AsyncIterator[dict[str, Any]]:
-    turn, seen = str(answer_id), ""
+    turn, seen, saw_it_begin = str(answer_id), "", False
     sources: list[SourceShape] | None = None
     async for state in follow(conversation_id, answer_id):
         if isinstance(state, Turn):
@@ -32,6 +32,7 @@ async def answer_events(
                     yield {"type": "delta", "turn": turn, "offset": 0, "text": state.content}
             yield {"type": "done", "turn": await in_thread(describe_turn, state, html)}
             return
+        saw_it_begin |= not state
         if state == seen:
             continue
         if not state.startswith(seen):
@@ -45,9 +46,10 @@ async def answer_events(
         if html:
             draft = draft_of(answer_id)  # a step may have found more
             if sources is None or (draft and len(draft.sources) > len(sources)):
+                # Access to the first was checked just now. Later, it may have ended.
                 sources = (
                     sources_shown(draft.sources)
-                    if draft
+                    if draft and saw_it_begin and sources is None
                     else await in_thread(_load_sources, conversation_id, answer_id)
                 )
                 yield {"type": "sources", "turn": turn, "sources": sources}
