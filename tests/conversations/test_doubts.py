@@ -150,3 +150,14 @@ def test_nor_is_one_that_agrees_on_another_figure():
 def test_what_was_said_in_the_chat_does_not_outweigh_the_source_that_is_cited(said):
     assert unsupported("Parental leave lasts 26 weeks [1].", LEAVE, own=[said], rest=[said])
     assert not unsupported("You said 26, but it lasts 12 weeks [1].", LEAVE, own=[said])
+
+
+@pytest.mark.parametrize(("total", "is_marked"), [("£380", False), ("£390", True)])
+def test_an_earlier_answers_sum_can_be_done_again_with_other_figures(total, is_marked):
+    marked = unsupported(
+        f"There it is £190 a night including breakfast, so up to {total} for two nights [1].",
+        "You can claim up to £140 a night, or £190 in London.",
+        own=["And in London?", "I am away for two nights. What can I claim?"],
+        rest=["It is £140 a night including breakfast, so up to £280 in all."],
+    )
+    assert bool(marked) == is_marked

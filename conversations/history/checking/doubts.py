@@ -98,6 +98,7 @@ class _Checker:
         self._answer = answer
         self._sources = {n: _Text(text) for n, text in enumerate(given.sources, 1)}
         self._own = _Text("\n".join(given.own_words))
+        self._question = _Text("".join(given.own_words[:1]))
         self._rest = _Text("\n".join(given.rest))
         self._all_cited = cited_in(answer, self._sources)
         self._earlier: list[Figure] = []  # the latest that were borne out
@@ -112,7 +113,7 @@ class _Checker:
         sound, elsewhere = [each for each in claim.figures if each not in missing], []
         sound += [each for each in implied_in(claim.text) if not each.unit]
         for item in missing:
-            if isinstance(item, Figure) and self._follows(item, claim, given, sound):
+            if isinstance(item, Figure) and self._follows(item, claim, cited, sound):
                 sound.append(item)
                 continue
             others = (
@@ -126,6 +127,8 @@ class _Checker:
         return Doubt(sentence.start, sentence.end, min(elsewhere)) if is_in_doubt else None
 
     def _is_given(self, item: Item, claim: _Text, cited: list[_Text], sentence: Sentence) -> bool:
+        if self._is_asked_for(item, cited) and _is_in(item, claim, cited):
+            return True
         if sentence.cites and isinstance(item, Figure) and not _is_in(item, claim, cited):
             # What was said in the chat does not outweigh the source that it is put down to.
             stated = [*claim.figures, *self._earlier]
@@ -136,16 +139,27 @@ class _Checker:
                 return any(item.matches(f) and (f.unit or not self._own.holds(f)) for f in said)
         return self._own.holds(item) or _is_in(item, claim, [*cited, self._rest])
 
+    def _is_asked_for(self, item: Item, cited: Sequence[_Text]) -> bool:
+        """After "and in London?", an earlier answer rightly has another figure in its place."""
+        alike = (
+            f for t in cited for f in t.figures if isinstance(item, Figure) and item.matches(f)
+        )
+        beside = " ".join(word for each in alike for _, word in each.around)
+        return not self._question.terms.isdisjoint(terms_of(beside))
+
     def _follows(
-        self, figure: Figure, claim: _Text, given: Sequence[_Text], sound: Sequence[Figure]
+        self, figure: Figure, claim: _Text, cited: Sequence[_Text], sound: Sequence[Figure]
     ) -> bool:
+        given = [*cited, self._rest]
         on_point = [each for text in given for each in text.sentences if each.shares(claim)]
         own, stated = self._own.figures, [*sound, *self._earlier]
         # A source's own words with one figure changed are a slip, whatever it happens to equal.
         shared = [s.terms & claim.terms for s in on_point if any(map(figure.rivals, s.figures))]
         retells_one = not shared or set().union(*shared) in shared
         if retells_one and _fit_of_others(figure, stated, given) >= _IN_ITS_PLACE + bool(own):
-            return False
+            # An earlier answer's sum may be done again with other figures, if it shows them.
+            is_a_sources = _fit_of_others(figure, stated, cited) >= _IN_ITS_PLACE + bool(own)
+            return not is_a_sources and follows(figure, [], sound, [])
         return follows(figure, own, stated, [f for text in on_point for f in text.figures])
 
 
