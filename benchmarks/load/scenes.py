@@ -145,11 +145,13 @@ def _percentile(outcomes, n):
 
 @contextmanager
 def _measured(site, title, cpu_figure=""):
-    outcomes, cpu = [], site.cpu_seconds()
+    outcomes, before = [], site.cpu_by_part()
     yield outcomes
-    cpu = 1000 * (site.cpu_seconds() - cpu) / len(outcomes)
+    parts = {k: 1000 * (v - before[k]) / len(outcomes) for k, v in site.cpu_by_part().items()}
+    cpu = parts["web"] + parts["worker"]
     errors = dict(Counter(each.error for each in outcomes if each.error)) or "none"
     print(f"{title}: {cpu:.0f} ms of CPU a question, load {os.getloadavg()[0]:.1f}")
+    print(f"  by part: {', '.join(f'{name} {ms:.0f}' for name, ms in parts.items())}")
     for kind, wanted in {"all": (True, False), "first": (True,), "follow-up": (False,)}.items():
         if waits := [each.milliseconds for each in outcomes if each.is_first in wanted]:
             shown = ", ".join(f"p{n} {np.percentile(waits, n):.0f}" for n in (50, 95, 99))

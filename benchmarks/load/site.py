@@ -41,6 +41,7 @@ class Site:
         port = free_port()
         model = Process("-m", "benchmarks.load.model", port, program=sys.executable, cwd=CHECKOUT)
         running.enter_context(model).wait_for_output("ready")
+        self._model = model
         self._model_url = f"http://127.0.0.1:{port}"
         chosen = {
             "OPENAI_BASE_URL": f"{self._model_url}/v1",
@@ -107,8 +108,16 @@ class Site:
     def memory_backlog(self):
         return MemoryJob.objects.count()
 
-    def cpu_seconds(self):
-        return cpu_seconds(self.processes)
+    def cpu_by_part(self):
+        """Seconds so far. The rest of the machine's is PostgreSQL's, Redis's and the kernel's."""
+        ticks = [int(each) for each in Path("/proc/stat").read_text().split()[1:8]]
+        parts = {
+            "web": cpu_seconds(self.servers),
+            "worker": cpu_seconds(self.processes[len(self.servers) :]),
+            "clients and model": time.process_time() + cpu_seconds([self._model]),
+        }
+        busy = (sum(ticks) - ticks[3] - ticks[4]) / os.sysconf("SC_CLK_TCK")  # not idle or waiting
+        return parts | {"the rest": busy - sum(parts.values())}
 
     def megabytes(self):
         """Resident in ragchat's processes and all their children."""
