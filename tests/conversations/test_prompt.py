@@ -13,6 +13,7 @@ from conversations.history.window import PastTurn, Window
 from knowledge.search.hits import Hit
 from knowledge.search.query import Query
 from knowledge.search.ranking import Found
+from ragchat.inference.tokens import estimate_tokens
 from tests.support.shop import DOCUMENTS
 
 
@@ -36,6 +37,8 @@ texts = st.builds(
 @given(texts, st.lists(texts, max_size=6), st.lists(texts, max_size=12), st.integers(400, 8000))
 def test_a_prompt_never_exceeds_its_budget(question, passages, turns, budget):
     prompt = prompt_of(question, budget, passages, turns)
+    # Counted afresh, since `tokens` is only the sum that the prompt kept as it was fitted.
+    assert sum(estimate_tokens(each.content) + 8 for each in prompt.messages) <= budget
     assert prompt.tokens <= budget
     assert question[:5] in prompt.messages[-1].content
     assert len(prompt.turn_ids) == len(prompt.messages) - 2
