@@ -59,7 +59,10 @@ class Site:
         width = int(model.split("-")[1])
         size = "vector_dims(vector)" if self.services else "length(vector) / 4"
         kinds = self.column(f"SELECT DISTINCT embedder || ' ' || ({size}) FROM knowledge_passage")
-        indexes = "SELECT indexdef FROM pg_indexes WHERE indexname LIKE 'knowledge_hnsw%'"
+        # An index that is dropped while this is read is still listed, with no definition.
+        indexes = (
+            "SELECT coalesce(indexdef, '') FROM pg_indexes WHERE indexname LIKE 'knowledge_hnsw%'"
+        )
         return kinds == [f"endpoint:{model}@{width} {width}"] and (
             not self.services or [model in each for each in self.column(indexes)] == [True]
         )
