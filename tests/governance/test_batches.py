@@ -1,13 +1,16 @@
 import pytest
+from django.db.models.sql.compiler import SQLCompiler
 
 from conversations.governance.erasure import erasing, removal
 from conversations.governance.erasure.erasing import erase
 from conversations.governance.erasure.targets import AllMemory
 from conversations.governance.models import Erasure
+from conversations.history.tree import branch_ids
+from conversations.memory.branches import end_branch_at
 from ragchat.audit.models import AuditEntry
 from tests.support.erasing import personal_rows
 from tests.support.jobs import sweep
-from tests.support.remembering import consent, imported, tell
+from tests.support.remembering import consent, imported, tell, unqueued
 
 pytestmark = pytest.mark.both_profiles
 
@@ -55,3 +58,32 @@ def test_a_worker_finishes_what_a_crash_interrupted_and_the_counts_are_whole(
     # An answer that was redacted in two batches is counted in each.
     assert logged.get().details | {"redacted_answers": 0} == expected | {"redacted_answers": 0}
     assert not personal_rows(talker)["memory.Fact"]
+
+
+def test_each_batch_reads_only_its_own_turns_and_leaves_a_whole_branch(member, monkeypatch):
+    monkeypatch.setattr(removal, "ROWS_AT_ONCE", 4)
+    chat = unqueued(member.user, *["Go on.", "Yes."] * 8)
+    shown = chat.head_id
+    end_branch_at(chat.pk, member.user.pk, chat.turns.get(number=6).pk)
+    chat.refresh_from_db()
+    unqueued(member.user, *["Or this?", "No."] * 3, conversation=chat)
+    end_branch_at(chat.pk, member.user.pk, shown)
+    begin, results, sizes, are_whole = erasing._begin, SQLCompiler.results_iter, [], []
+
+    def counted(compiler, *given, **options):
+        rows = list(results(compiler, *given, **options))
+        sizes.append(len(rows))
+        return iter(rows)
+
+    def look_and_begin(*arguments):
+        chat.refresh_from_db()
+        branch, on_branch = branch_ids(chat.head_id), chat.turns.filter(off_branch=False)
+        are_whole.append(
+            on_branch.filter(pk__in=branch).count() == on_branch.count() == len(branch)
+        )
+        begin(*arguments)
+
+    monkeypatch.setattr(SQLCompiler, "results_iter", counted)
+    monkeypatch.setattr(erasing, "_begin", look_and_begin)
+    assert erase(chat, member.user).erased["turns"] == 22
+    assert (max(sizes), are_whole) == (4, [True] * 6)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from conversations.governance.erasure import lineage
 from conversations.governance.erasure.forgetting import (
@@ -73,7 +73,8 @@ def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool 
         for batch in removal.batches(turns):
             removal.lock(Conversation.objects.filter(pk=pk))
             _clear_batch(removal, owner_id, batch, everything, redact)
-            show_branch_through(pk, owner_id, None)
+            last_shown = turns.filter(off_branch=False).values("pk")[:1]
+            Conversation.objects.filter(pk=pk).update(head=Subquery(last_shown))
         erase_attachments_in(removal, Conversation.objects.filter(pk=pk))
         if done % _CONVERSATIONS_AT_ONCE == 0:
             removal.commit()
