@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from knowledge.models import Edition, IndexState, Passage, Term
 from knowledge.search.index import passage_index
+from knowledge.search.words import index_state
 from ragchat.base.prepared import change, prepared
 
 _REMOVED_AT_ONCE = 200
@@ -58,9 +59,8 @@ def remove_discarded() -> None:
 
 
 def _next_version() -> int:
-    state = lock_index()
-    change(IndexState, state.pk, version=state.version + 1)
-    return state.version + 1
+    IndexState.objects.update(version=F("version") + 1)
+    return index_state().version
 
 
 def _count(passages: Sequence[Passage], sign: int) -> None:
@@ -77,6 +77,7 @@ def _count(passages: Sequence[Passage], sign: int) -> None:
             )
             if sign < 0:
                 Term.objects.filter(pk__in=[term for term, _ in some], passages=0).delete()
-    state = lock_index()
-    count, length = sign * len(passages), sign * sum(map(len, terms))
-    change(IndexState, state.pk, passages=state.passages + count, terms=state.terms + length)
+    IndexState.objects.update(
+        passages=F("passages") + sign * len(passages),
+        terms=F("terms") + sign * sum(map(len, terms)),
+    )

@@ -12,6 +12,10 @@ from ragchat.base.errors import Refusal, TooLarge
 class ShowRefusals(MiddlewareMixin):
     """For those that a page does not show in its own way."""
 
+    # It is the innermost, so the others then run on the request's thread. Otherwise each of their
+    # hooks goes to the event loop and back.
+    async_capable = False
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Refusal):
             return None

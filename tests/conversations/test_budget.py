@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 
 import pytest
+from asgiref.sync import SyncToAsync
 from django.db.backends.utils import CursorWrapper
 from django.db.models.sql.compiler import SQLCompiler
 from django.test import override_settings
@@ -116,4 +117,12 @@ def test_a_capable_follow_up_and_its_memory_work_build_few_queries(
 def test_an_upload_keeps_to_its_queries(staff, cost_of):
     staff.add("first.md", "The first of two notes.")
     run, built = cost_of(lambda: staff.add("second.md", "The second of two notes."))
-    assert run <= 46 and built <= 27
+    assert run <= 44 and built <= 28
+
+
+def test_a_request_does_not_change_threads_for_each_middleware(member, monkeypatch):
+    hops, hop = [], SyncToAsync.__call__
+    member.get("conversations/")
+    monkeypatch.setattr(SyncToAsync, "__call__", lambda *a, **k: hops.append(a[0]) or hop(*a, **k))
+    assert member.get("conversations/").status_code == 200
+    assert 0 < len(hops) <= 6, [each.func for each in hops]
