@@ -38,11 +38,8 @@ def grounds_kept(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Gr
 
 
 def _written(exchange: Exchange, draft: Draft, cited: Collection[int]) -> Written:
-    steps = (
-        [each.arguments for each in exchange.answer.steps.all()]
-        if draft.figures.get("steps")
-        else []
-    )
+    has_steps = draft.figures.get("steps")
+    steps = [each.arguments for each in exchange.answer.steps.all()] if has_steps else []
     # A step that names a file repeats that much of it.
     names = [name for step in steps if (name := str(json.loads(step).get("document") or ""))]
     named = [

@@ -69,8 +69,8 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             notice=f"{draft.notice} {draft.aside}".strip(),
         )
         if kept != draft.grounds:
-            origins = {pk for each in kept for pk in each[:2] if pk}
-            others = Basis.objects.exclude(Q(document__in=origins) | Q(attachment__in=origins))
+            others = Basis.objects.exclude(document__in=[each.document_id for each in kept])
+            others = others.exclude(attachment__in=[each.attachment_id for each in kept])
             others.filter(answer=answer).delete()
         for pk, spans in uses.items():
             link = UsedMemory.objects.filter(Q(fact=pk) | Q(turn=pk), answer=answer)
@@ -116,9 +116,8 @@ def _set_aside(answer: Turn, draft: Draft) -> None:
 
 def _still_quotable(answer: Turn, draft: Draft) -> str:
     """A memory may have been deleted since it was quoted."""
-    is_whole = draft.mode != Turn.Mode.RECALLED or answer.used_memories.count() == len(
-        draft.memories
-    )
+    used = UsedMemory.objects.filter(answer=answer)
+    is_whole = draft.mode != Turn.Mode.RECALLED or used.count() == len(draft.memories)
     return draft.text if is_whole else FORGOTTEN
 
 
@@ -128,17 +127,19 @@ def lock_if_streaming(answer: Turn) -> bool:
     return bool(_locked_if_streaming(answer.pk))
 
 
+def _streaming(answer_id: UUID) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk=answer_id, status=Turn.Status.STREAMING)
+
+
 @prepared
 def _locked_if_streaming(answer_id: UUID) -> QuerySet[Turn, UUID]:
-    streaming = Turn.objects.filter(pk=answer_id, status=Turn.Status.STREAMING)
-    return streaming.select_for_update(no_key=True).values_list("pk", flat=True)
+    return _streaming(answer_id).select_for_update(no_key=True).values_list("pk", flat=True)
 
 
 @prepared
 def _wanted(answer_id: UUID, owner_id: UUID) -> QuerySet[Turn]:
     has_account = Exists(User.objects.filter(pk=owner_id, is_active=True))
-    streaming = Turn.objects.filter(pk=answer_id, status=Turn.Status.STREAMING)
-    return streaming.filter(has_account, stop_requested=False)
+    return _streaming(answer_id).filter(has_account, stop_requested=False)
 
 
 @prepared
