@@ -1,11 +1,13 @@
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from uuid import UUID
 
 import pytest
 
 from conversations.answering.questions import store_question
+from conversations.doors.socket import consumer
 from tests.scripted_model import Reply, error_reply
 from tests.support.branching import retry
 from tests.support.browsing import signed_in
@@ -204,3 +206,13 @@ def test_a_prompt_that_overflows_is_shrunk_once(asker, model):
     assert asker.ask(conversation, QUESTION)["content"] == "Hello there."
     first, second = (len(str(request["messages"])) for request in model.requests[-2:])
     assert second < first * 0.7
+
+
+def test_sockets_that_are_loading_their_memory_hold_up_no_answer(asker, monkeypatch):
+    loaded = threading.Event()
+    monkeypatch.setattr(consumer, "warm_memory", lambda user: loaded.wait(60))
+    with ExitStack() as tabs:
+        tabs.callback(loaded.set)
+        *_, socket = [tabs.enter_context(asker.socket(asker.start())) for _ in range(4)]
+        socket.send("ask", content=QUESTION)
+        assert socket.until("done")[-1]["turn"]["status"] == "complete"

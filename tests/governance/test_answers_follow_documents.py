@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from conversations.answering import running
 from conversations.governance.erasure.sources import ERASED
 from conversations.governance.holds import place_hold
 from conversations.history.standing import WITHHELD
@@ -203,6 +204,21 @@ def test_an_answer_being_written_ends_when_access_does(staff, asker, model, deal
         restrict(staff, deals)
         assert socket.until("done")[-1]["turn"]["status"] == "failed"
     model.wait_for(disconnects=1)
+
+
+def test_one_who_joins_it_after_access_ended_gets_none_of_its_sources(
+    staff, asker, model, deals, merger, monkeypatch
+):
+    monkeypatch.setattr(running, "CHECKPOINT_SECONDS", 60)  # or it would have ended by then
+    model.script(Reply(["It was", f" {PRICE}."], hold=threading.Event(), hold_after=1))
+    with asker.socket(conversation := asker.start(), "?html=true") as socket:
+        socket.send("ask", content=QUESTION)
+        turn = socket.receive()["turn"]
+        assert PRICE in str(socket.until("rendered"))
+    restrict(staff, deals)
+    with asker.socket(conversation, "?html=true") as socket:
+        socket.send("resume", turn=turn, offset=0)
+        assert PRICE not in str(socket.until("rendered"))
 
 
 def test_an_answer_that_was_only_shown_a_document_stays(staff, asker, model, merger):

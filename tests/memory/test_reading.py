@@ -5,6 +5,7 @@ import threading
 import pytest
 from django.utils import timezone
 
+from conversations.memory import readers
 from conversations.memory.models import MemoryJob, RecallEntry
 from conversations.operations.counting import totals
 from conversations.operations.failures import failed_jobs
@@ -170,3 +171,14 @@ def test_a_small_model_can_only_point_at_what_was_said(asker, model):
     tell(consent(asker), "I live in Bath")
     tell(asker, "cant find the template", asked, LEEDS)
     assert texts(asker) == texts(asker, "current") == ["Based out of Leeds btw", "I live in Bath"]
+
+
+def test_with_room_for_one_fact_the_model_is_shown_the_nearest(talker, model, monkeypatch):
+    known = ["I play the cello", "I am based in Leeds", "I keep bees"]
+    model.reader = noting({each: {} for each in known})
+    tell(talker, *known)
+    monkeypatch.setattr(readers, "_LABEL_TOKENS", 600)
+    monkeypatch.setattr(readers, "prompt_budget", lambda info: 5000)
+    tell(talker, "I am now based in York")
+    shown = model.readings[-1]["messages"][-1]["content"]
+    assert [each for each in known if each in shown] == ["I am based in Leeds"]

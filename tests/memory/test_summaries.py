@@ -3,7 +3,9 @@ import re
 import pytest
 from django.conf import settings
 
+from conversations.memory import work
 from conversations.memory.models import Summary
+from conversations.memory.state import request_work
 from conversations.memory.summaries import extend_summary
 from ragchat.inference.tokens import estimate_tokens
 from tests.scripted_model import Reply
@@ -89,3 +91,17 @@ def test_after_500_turns_the_prompt_has_stopped_growing_and_turn_3_is_found(memb
         sizes.append(estimate_tokens(str(last_prompt(model))))
     assert sizes[1] < sizes[0] + settings.SUMMARY_TOKENS
     assert "green lantern" in member.ask(conversation, question)["content"]
+
+
+def test_turns_that_come_while_others_are_read_are_summarised_too(member, own_model, monkeypatch):
+    conversation = unqueued(member.user, *numbered(1, 2))
+
+    def read_while_more_is_said(*arguments):
+        if conversation.turns.count() == 2:
+            unqueued(member.user, *numbered(3, 40), conversation=conversation)
+        return False
+
+    monkeypatch.setattr(work, "learn_from", read_while_more_is_said)
+    request_work([conversation.pk])
+    assert work.work_on_next()
+    assert Summary.objects.filter(conversation=conversation).exists()
