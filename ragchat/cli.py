@@ -70,7 +70,7 @@ def _extract(arguments: list[str]) -> None:
 
 
 def _run_with_django() -> None:
-    gc.set_threshold(10_000)  # at Python's 700, collecting takes a fifth of the start
+    gc.set_threshold(50_000)  # at Python's 700, collecting takes a fifth of the start
     atexit.register(gc.freeze)  # and nothing need be collected at the end
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured

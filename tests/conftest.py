@@ -47,7 +47,7 @@ def pytest_configure(config):
 
 
 def _set_up_django(config, cleanup):
-    gc.set_threshold(10_000)  # as the `ragchat` command does
+    gc.set_threshold(50_000)  # as the `ragchat` command does
     scratch = Path(tempfile.mkdtemp(prefix="ragchat-tests-"))
     cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
     for name in list(os.environ):

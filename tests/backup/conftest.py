@@ -5,6 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from tests.backup.stores import Store
+from tests.support.migrating import remembering_sql
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +33,10 @@ def restore(store, monkeypatch, capsys):
     """Restores the tests' own store, inside this process, and returns what was printed."""
     from knowledge.search.index import passage_index
     from ragchat import startup
+    from ragchat.backup import schema
     from ragchat.base.presence import share_store
+
+    monkeypatch.setattr(schema, "migrate_to", remembering_sql(schema.migrate_to))
 
     def run(file, answer="yes\n"):
         monkeypatch.setattr("sys.stdin", io.StringIO(answer))
