@@ -1,5 +1,6 @@
-"""Counts CPU time, which a busy machine hardly changes."""
+"""Counts this thread's CPU time, which a busy machine hardly changes."""
 
+import gc
 import signal
 import time
 
@@ -11,12 +12,14 @@ class _OutOfTime(BaseException):
 def seconds_for(work, *arguments, at_most):
     """Infinite if the work had to be stopped."""
 
-    def stop(*_):
-        raise _OutOfTime
+    def stop_if_late(*_):
+        if time.thread_time() - started > at_most:  # the timer counts other threads too
+            raise _OutOfTime
 
-    before, started = signal.signal(signal.SIGVTALRM, stop), time.thread_time()
+    gc.disable()  # one collection of all that the tests have loaded can take a second
+    before, started = signal.signal(signal.SIGVTALRM, stop_if_late), time.thread_time()
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, at_most)
+        signal.setitimer(signal.ITIMER_VIRTUAL, at_most, at_most)
         work(*arguments)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         return time.thread_time() - started
@@ -25,6 +28,7 @@ def seconds_for(work, *arguments, at_most):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+        gc.enable()
 
 
 def repeated(start, part, end, length):
