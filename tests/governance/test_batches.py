@@ -1,12 +1,15 @@
 import pytest
 from django.db.models.sql.compiler import SQLCompiler
+from django.utils import timezone
 
+from conversations.answering.questions import store_question
 from conversations.governance.erasure import erasing, removal
 from conversations.governance.erasure.erasing import erase
-from conversations.governance.erasure.targets import AllMemory
+from conversations.governance.erasure.targets import AllMemory, Expired
 from conversations.governance.models import Erasure
 from conversations.history.tree import branch_ids
 from conversations.memory.branches import end_branch_at
+from conversations.models import Conversation
 from ragchat.audit.models import AuditEntry
 from tests.support.erasing import personal_rows
 from tests.support.jobs import sweep
@@ -87,3 +90,33 @@ def test_each_batch_reads_only_its_own_turns_and_leaves_a_whole_branch(member, m
     monkeypatch.setattr(erasing, "_begin", look_and_begin)
     assert erase(chat, member.user).erased["turns"] == 22
     assert (max(sizes), are_whole) == (4, [True] * 6)
+
+
+def test_a_conversation_has_a_head_for_as_long_as_it_has_turns(member, monkeypatch):
+    monkeypatch.setattr(removal, "ROWS_AT_ONCE", 4)
+    chat, begin, heads = unqueued(member.user, *["Go on.", "Yes."] * 3), erasing._begin, []
+    end_branch_at(chat.pk, member.user.pk, None)
+    chat.refresh_from_db()
+    unqueued(member.user, *["Or this?", "No."] * 2, conversation=chat)
+
+    def look_and_begin(*arguments):
+        heads.extend(Conversation.objects.values_list("head__number", "head__off_branch"))
+        begin(*arguments)
+
+    monkeypatch.setattr(erasing, "_begin", look_and_begin)
+    erase(chat, member.user)
+    assert heads == [(10, False), (6, False), (2, False)]
+
+
+def test_retention_spares_a_long_conversation_that_is_used_between_batches(member, monkeypatch):
+    monkeypatch.setattr(removal, "ROWS_AT_ONCE", 4)
+    chat, begin, batches = unqueued(member.user, *["Go on.", "Yes."] * 6), erasing._begin, []
+
+    def ask_before_the_second(*arguments):
+        if len(batches) == 1:
+            store_question(member.user, chat.pk, "I am still here.")
+        batches.append(begin(*arguments))
+
+    monkeypatch.setattr(erasing, "_begin", ask_before_the_second)
+    erase(Expired(member.user, timezone.now(), (chat.pk,)), None)
+    assert [turn["content"] for turn in member.turns(chat.pk)][-2] == "I am still here."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from conversations.governance.erasure import lineage
 from conversations.governance.erasure.forgetting import (
@@ -20,7 +20,7 @@ from conversations.governance.erasure.sources import erase_attachment, erase_att
 from conversations.history.conversations import follow_title
 from conversations.history.tree import branch_ids
 from conversations.memory.branches import show_branch_through
-from conversations.memory.models import PROGRESS, Fact, FactSource, UsedMemory
+from conversations.memory.models import Fact, FactSource, UsedMemory
 from conversations.models import Attachment, Conversation, Project, Share, Turn
 from knowledge.search.sentences import split_sentences
 from ragchat.accounts.encryption import seal
@@ -65,17 +65,8 @@ def clear(removal: Removal, conversations: QuerySet[Conversation], redact: bool 
         erase_attachments_in(removal, conversations)
         return
     for done, (pk, owner_id) in enumerate(list(conversations.values_list("pk", "owner")), 1):
-        removal.lock(Conversation.objects.filter(pk=pk))
-        if not conversations.filter(pk=pk).exists():  # retention's, and used a moment ago
-            continue
-        # Newest first, so that what is left at each commit is a whole, shorter conversation.
-        turns = Turn.objects.filter(conversation=pk).order_by("-number")
-        for batch in removal.batches(turns):
-            removal.lock(Conversation.objects.filter(pk=pk))
-            _clear_batch(removal, owner_id, batch, everything, redact)
-            last_shown = turns.filter(off_branch=False).values("pk")[:1]
-            Conversation.objects.filter(pk=pk).update(head=Subquery(last_shown))
-        erase_attachments_in(removal, Conversation.objects.filter(pk=pk))
+        if _clear_turns(removal, owner_id, pk, conversations, redact):
+            erase_attachments_in(removal, Conversation.objects.filter(pk=pk))
         if done % _CONVERSATIONS_AT_ONCE == 0:
             removal.commit()
 
@@ -120,6 +111,29 @@ def _brought_in_by(answer: Turn) -> Iterator[Erased]:
     yield Erased.recalled(answer.content, "\n".join(filter(None, texts)))
 
 
+def _clear_turns(
+    removal: Removal, owner_id: UUID, pk: UUID, going: QuerySet[Conversation], redact: bool
+) -> bool:
+    """Newest first, so that what is left at each commit is a whole, shorter conversation.
+
+    False if it has stopped being one of those going, as when it is used while retention runs.
+    """
+    conversation = Conversation.objects.filter(pk=pk)
+    turns = Turn.objects.filter(conversation=pk).order_by("-number")
+    removal.lock(conversation)
+    was_going = going.filter(pk=pk).exists()
+    for batch in removal.batches(turns) if was_going else ():
+        removal.lock(conversation)
+        if not going.filter(pk=pk).exists():
+            return False
+        _clear_batch(removal, owner_id, batch, Turn.objects.filter(conversation__in=going), redact)
+        if last_shown := turns.filter(off_branch=False).values_list("pk", flat=True).first():
+            conversation.update(head=last_shown)
+        else:
+            show_branch_through(pk, owner_id, None)  # which reads every turn
+    return was_going
+
+
 def _clear_batch(
     removal: Removal, owner_id: UUID, batch: QuerySet[Turn], going: QuerySet[Turn], redact: bool
 ) -> None:
@@ -131,8 +145,8 @@ def _clear_batch(
 
 
 def _taking_up(turns: QuerySet[Turn]) -> QuerySet[Turn]:
-    """The answers in their project that drew on these, and those after, which may repeat them."""
-    links = UsedMemory.objects.filter(turn__in=turns, why=PROGRESS, used=True)
+    """The answers that drew on these, and those after, which may repeat them."""
+    links = UsedMemory.objects.filter(turn__in=turns, used=True)
     before = links.filter(
         answer__conversation=OuterRef("conversation"), answer__number__lte=OuterRef("number")
     )
