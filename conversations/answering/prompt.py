@@ -88,15 +88,14 @@ def build_prompt(evidence: Evidence, brief: Brief, budget: int, extra: str = "")
     seen = [pk for pk in seen if pk in numbers]
     pictures = tuple((_CAPTION.format(numbers[pk]), evidence.pictures[pk]) for pk in seen)
     last = Message("user", quoted + brief.cue + question, pictures=pictures)
-    notice = (
-        fitted.notice
-        if question == whole
-        else "The model could read only the start of your message."
-    )
+    notices = [fitted.notice]
+    if question != whole:
+        notices.append("The model could read only the start of your message.")
     if estimate_tokens(extra) > budget // 3:
-        notice = f"{notice} The model had room for only the start of its instructions.".strip()
+        notices.append("The model had room for only the start of its instructions.")
     if len(sources) < brief.spread_over:
-        notice = f"The model read {len(sources)} of {brief.spread_over:,} passages."
+        notices.append(f"The model read {len(sources)} of {brief.spread_over:,} passages.")
+    notice = " ".join(filter(None, notices))
     messages = (Message("system", system), *turns.values(), last)
     memories = (*fitted.standing, *fitted.recalled)
     tokens = budget - left + in_turns + len(seen) * _PICTURE_TOKENS

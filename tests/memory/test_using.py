@@ -81,13 +81,15 @@ def test_recall_follows_a_name_one_step(person):
 
 
 @pytest.mark.parametrize(("count", "are_all_sent"), [(22, True), (90, False)])
-def test_every_pinned_fact_is_sent_or_the_person_is_told(asker, model, count, are_all_sent):
+def test_every_pinned_fact_is_sent_or_the_person_is_told(asker, model, shop, count, are_all_sent):
     for fact in add(consent(asker), *[f"I look after shelf{n}x" for n in range(count)]):
         expect(asker.patch(f"memories/{fact['id']}/", json={"pinned": True}))
     answer = ask_anew(asker, "Hello")
     sent = str(model.requests[-1]).count("shelf")
     assert (sent == count) == are_all_sent
     assert (f"only {sent} of your {count} pinned" in answer["notice"]) != are_all_sent
+    notice = ask_anew(asker, "How long do refunds take? " * 1000)["notice"]
+    assert "start of your message" in notice and ("pinned" in notice) != are_all_sent
 
 
 @given(st.lists(st.sampled_from(["[m1]", "[m2, m3]", "[1]", "[", "m", " ", "a", "]"])), st.data())
