@@ -139,3 +139,10 @@ def test_a_socket_is_told_of_what_was_learned(person):
         settle(person)
         (fact,) = socket.until("memory_updated")[-1]["memories"]
     assert fact == facts(person)[0]
+
+
+def test_a_fact_cannot_be_pinned_as_it_is_made_sensitive(person):
+    added = expect(person.post("memories/", json={"text": "My desk is on floor two"}), 201)
+    change = {"text": "My patient number is 88231-K", "pinned": True}
+    assert person.patch(f"memories/{added['id']}/", json=change).status_code == 400
+    assert [(each["text"], each["pinned"]) for each in facts(person)] == [(added["text"], False)]

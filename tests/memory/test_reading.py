@@ -182,3 +182,10 @@ def test_with_room_for_one_fact_the_model_is_shown_the_nearest(talker, model, mo
     tell(talker, "I am now based in York")
     shown = model.readings[-1]["messages"][-1]["content"]
     assert [each for each in known if each in shown] == ["I am based in Leeds"]
+
+
+def test_a_fact_takes_no_name_from_another_message_of_its_batch(talker, model):
+    told = "She is my manager"
+    model.reader = noting({told: {"fact": "Priya is my manager"}})
+    tell(talker, "Do you know Priya?", told)
+    assert texts(talker) == [told]

@@ -25,6 +25,7 @@ from ragchat.inference.configured import embedder
 from ragchat.inference.embedder import EmbedderUnavailable
 
 NO_SECRETS = "Passwords, keys and card numbers are never remembered."
+_MARKS = ("sensitive", "approved", "core", "pinned")
 
 
 @dataclass(frozen=True)
@@ -135,10 +136,12 @@ def add_by_program(user: User, text: str) -> Fact:
 
 def change_fact(user: User, fact: Fact, text: str | None = None, **marks: bool) -> UUID:
     """Returns its id, which is a new one if the text is new."""
-    if marks.get("pinned") and fact.sensitive:
+    text = fact.text if text is None else clean_line(text)
+    is_new = text != fact.text
+    if marks.get("pinned") and (fact.sensitive or (is_new and _typed_claim(user, text).sensitive)):
         raise Refusal("A sensitive memory cannot be pinned: it would go with every question.")
-    if text is not None and clean_line(text) != fact.text:
-        fact = correct_fact(user, fact.pk, clean_line(text))
+    if is_new:
+        fact = correct_fact(user, fact.pk, text)
     if marks:
         mark_fact(user, fact.pk, **marks)
     return fact.pk
@@ -201,21 +204,26 @@ def _void(fact: Fact | None) -> None:
 def _read_again(fact: Fact, again: Candidate) -> None:
     """The fact stays as it is worded, and gains what a model knows better than the rules."""
     new = again.fact
-    if new.sensitive and not (fact.sensitive or fact.by_hand):
-        fact.sensitive, fact.approved, fact.core, fact.pinned = True, False, False, False
+    _heed_sensitivity(fact, new)
     if again.follows:
         fact.topic, fact.value = new.topic, new.value
     fact.names = "\n".join(name for name in new.names.splitlines() if name in fact.text)
-    fact.save(update_fields=["sensitive", "approved", "core", "pinned", "topic", "value", "names"])
+    fact.save(update_fields=[*_MARKS, "topic", "value", "names"])
+
+
+def _heed_sensitivity(fact: Fact, new: Fact) -> None:
+    if new.sensitive and not (fact.sensitive or fact.by_hand):
+        fact.sensitive, fact.approved, fact.core, fact.pinned = True, False, False, False
 
 
 def _renew(fact: Fact, repeat: Candidate) -> None:
     new = repeat.fact
+    _heed_sensitivity(fact, new)
     # Saying a sensitive thing again in a chat does not approve it.
     fact.approved |= new.approved and (new.by_hand or not fact.sensitive)
     if fact.expires_at:
         fact.expires_at = new.expires_at and max(fact.expires_at, new.expires_at)
-    changed = ["approved", "expires_at"]
+    changed = [*_MARKS, "expires_at"]
     if new.by_hand:  # it now outlives its turns, so it may not keep their words
         fact.by_hand, fact.project_id = True, new.project_id
         fact.text, fact.vector, fact.embedder = new.text, new.vector, new.embedder

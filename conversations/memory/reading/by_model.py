@@ -10,7 +10,13 @@ from uuid import uuid4
 
 from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
 
-from conversations.memory.reading.claims import CORRECTED, MAX_FACT_LENGTH, Claim, Reading
+from conversations.memory.reading.claims import (
+    CORRECTED,
+    MAX_FACT_LENGTH,
+    Claim,
+    Reading,
+    capitalised_in,
+)
 from conversations.memory.reading.credentials import holds_secret
 from conversations.memory.reading.forms import UnusableReply, fill_in, quoted
 from conversations.memory.reading.own_words import as_said
@@ -120,11 +126,13 @@ async def read_by_model(
     if not set(LETTERS[: len(messages)]) <= notes.keys():
         raise UnusableReply
     by_id, readings = dict(enumerate(known, 1)), []
+    in_messages = [name for each in messages for name in capitalised_in(each.text)]
     for letter, said in zip(LETTERS, messages, strict=False):
         own = notes[letter] if info.is_capable else _grounded(notes[letter], said)
         claims, is_secret = [], any(note.secret for note in own)
         for note in [] if is_secret else own:
-            if claim := _checked(note, said, list(by_id.values())):
+            in_facts = [name for each in by_id.values() for name in each.names]
+            if claim := _checked(note, said, [*in_messages, *in_facts]):
                 claim = _placed(claim, note, by_id, said.at)
                 by_id.setdefault(note.id, claim)
                 claims.append(claim)
@@ -148,11 +156,10 @@ def _added(fact: str, said: Said) -> set[str]:
     return set(terms_of(re.sub(r"\d{4}-\d\d(?:-\d\d)?", "", fact))).difference(terms_of(said.text))
 
 
-def _checked(note: _Note, said: Said, others: Sequence[Claim]) -> Claim | None:
+def _checked(note: _Note, said: Said, names_around: Sequence[str]) -> Claim | None:
     quote, text = as_said(note.quote, said.text), clean_line(note.fact)
     # A name from another message would outlive that message's erasure.
-    of_others = terms_of(" ".join(name for each in others for name in each.names))
-    if not text or _added(text, said).intersection(of_others):
+    if not text or _added(text, said).intersection(terms_of(" ".join(names_around))):
         text = worded(quote, said.at)[0]
     if not quote or len(text) > MAX_FACT_LENGTH or holds_secret(f"{text}\n{quote}"):
         return None
