@@ -49,12 +49,13 @@ def measure(user, writer, questions):
 def timed(user, writer):
     from conversations.memory.recall.index import Reach
     from conversations.memory.recall.ranking import rank_turns
+    from conversations.memory.recall.search import vector_for
     from conversations.memory.state import state_of
 
     question = writer.question(writer.random.integers(TOPICS))
     question += writer.random.choice(["", " It was in March.", " It was last week."])
     wall, cpu = time.perf_counter(), time.process_time()
-    rank_turns(state_of(user.pk), question, Reach(shared=True), K)
+    rank_turns(state_of(user.pk), question, Reach(shared=True), K, vector_for(question))
     return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
 
 

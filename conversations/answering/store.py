@@ -54,7 +54,7 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             return
         if draft.is_private:
             _set_aside(answer, draft)
-        _queue_memory_work(state, answer)
+        _queue_memory_work(state, exchange)
         change(
             Turn,
             answer.pk,
@@ -69,8 +69,9 @@ def store_answer(exchange: Exchange, draft: Draft, status: str) -> None:
             notice=f"{draft.notice} {draft.aside}".strip(),
         )
         if kept != draft.grounds:
-            others = Basis.objects.exclude(document__in=[each.document_id for each in kept])
-            others = others.exclude(attachment__in=[each.attachment_id for each in kept])
+            documents = [each.document_id for each in kept if each.document_id]
+            files = [each.attachment_id for each in kept if each.attachment_id]
+            others = Basis.objects.exclude(document__in=documents).exclude(attachment__in=files)
             others.filter(answer=answer).delete()
         for pk, spans in uses.items():
             link = UsedMemory.objects.filter(Q(fact=pk) | Q(turn=pk), answer=answer)
@@ -98,10 +99,13 @@ def fail_abandoned(turns: QuerySet[Turn]) -> bool:
     )
 
 
-def _queue_memory_work(state: MemoryState, answer: Turn) -> None:
+def _queue_memory_work(state: MemoryState, exchange: Exchange) -> None:
+    question, answer = exchange.question, exchange.answer
     learns = state.is_active and answer.conversation.feeds_memory
+    if learns and answer.number > question.number + 1:  # tried again, perhaps under another choice
+        learns = Learning.objects.filter(turn=question, consent=state.consent).exists()
     if learns:
-        allow_learning(state, list(filter(None, [answer.parent_id, answer.pk])))
+        allow_learning(state, [question.pk, answer.pk])
     if learns or answer.number >= _FEWEST_TO_SUMMARISE:
         is_read = learns and reading_model() is not None
         request_work([answer.conversation_id], settings.READING_PAUSE_SECONDS * is_read)

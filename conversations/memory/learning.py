@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from conversations.assistants.models import Step
 from conversations.memory.facts.changes import Candidate, candidate, hold_back, store_facts
@@ -106,17 +106,18 @@ def _not_yet_shared(ids: Sequence[UUID]) -> QuerySet[Turn, UUID]:
 
 def _may_repeat(answer: Turn) -> bool:
     """Whether it, or an answer before it, drew on something that must keep its own lineage."""
-    drew_on_memory = _one_drawn_on(answer.conversation_id, answer.number)
+    drew_on_memory = _one_that_drew(answer.conversation_id, answer.number)
     return bool(drew_on_memory or _one_result_seen(answer.pk, answer.parent_id))
 
 
 @prepared
-def _one_drawn_on(conversation_id: UUID, last: int) -> QuerySet[UsedMemory, int]:
-    so_far = UsedMemory.objects.filter(
-        answer__conversation=conversation_id, answer__number__lte=last
-    )
-    links = drawn_on(so_far).exclude(why=PROGRESS)  # those `Usable` follows, so work can go on
-    return links.values_list("pk", flat=True)[:1]
+def _one_that_drew(conversation_id: UUID, last: int) -> QuerySet[Turn, UUID]:
+    links = drawn_on(UsedMemory.objects.filter(answer=OuterRef("pk")))
+    lasting = Exists(links.exclude(why=PROGRESS))  # those `Usable` follows, so work can go on
+    # What expires takes its links with it, and leaves the answers as they are.
+    is_gone = ~Exists(links) | Q(learning__state=Learning.State.FORGOTTEN)
+    so_far = Turn.objects.filter(conversation=conversation_id, number__lte=last)
+    return so_far.filter(lasting | Q(is_gone, used_memory=True)).values_list("pk", flat=True)[:1]
 
 
 @prepared

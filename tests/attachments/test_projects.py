@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from conversations.attachments import attaching
 from conversations.governance.erasure.sources import ERASED
@@ -236,3 +237,30 @@ def test_an_answer_that_repeats_its_own_chat_is_recalled_and_can_be_shared(worke
     files = {"files": [str(each.pk) for each in Attachment.objects.all()]}
     link = expect(worker.post(f"conversations/{conversation}/shares/", json=files), 201)
     assert len(link["turns"]) == 4
+
+
+def test_deleting_a_chats_own_file_does_not_open_its_answers_to_the_project(worker, model):
+    conversation = worker.start(project=(project := worker.project()))
+    file = worker.attach(conversation, "birch.md", QUOTES["birch.md"])["id"]
+    model.script(Reply(["I would go with the zebrafinch people."]))
+    worker.ask(conversation, "Whom should I choose?")
+    settle(worker)
+    erased(worker, f"conversations/{conversation}/attachments/{file}/")
+    assert "zebrafinch" in said(worker, conversation)[1]
+    assert "zebrafinch" not in prompt_for(worker, model, CATCH_UP, project=project)
+
+
+def test_an_expired_fact_does_not_leave_by_an_answer_that_also_took_up_work(worker, model):
+    project, away = worker.project(), "I am staying with Aunt Zebedee"
+    model.reader = noting({away: {}})
+    tell(worker, away)
+    tell(worker, "We chose slate for the barn roof.", project=project)
+    model.script(Reply(["You are with Aunt Zebedee [m1]. We chose slate for the barn roof [m2]."]))
+    chat = tell(worker, CATCH_UP, project=project)
+    assert {m["kind"] for m in worker.turns(chat)[1]["memories"] if m["used"]} == {"fact", "turn"}
+    worker.user.facts.update(expires_at=timezone.now())
+    apply_retention(None)
+    model.script(Reply(["Have the slates sent to Aunt Zebedee."]))
+    worker.ask(chat, "Where should they be delivered?")
+    settle(worker)
+    assert "Zebedee" not in prompt_for(worker, model, CATCH_UP, project=project)

@@ -1,4 +1,9 @@
-from conversations.memory.models import RecallEntry
+import pytest
+
+from conversations.governance.erasure.erasing import erase
+from conversations.governance.erasure.targets import AllMemory
+from conversations.memory.models import Learning, RecallEntry
+from tests.support.branching import retry
 from tests.support.clients import expect
 from tests.support.remembering import ask_anew, consent, facts, imported, settle, tell, texts
 
@@ -90,3 +95,21 @@ def test_a_found_answer_is_shown_without_its_citation_marks(member, shop):
     member.ask(member.start(), "How long do refunds take?")
     found = expect(member.get("conversations/search/", params={"q": "business"}))["results"]
     assert [each["snippet"] for each in found] == ["refunds.txt Refunds take 5 to 7 business days."]
+
+
+@pytest.mark.parametrize("then", ["off", "paused", "review", "on"])
+def test_trying_again_learns_nothing_under_a_later_choice(member, then):
+    chat = tell(consent(member, then), STORY)
+    retry(consent(member), chat, member.turns(chat)[1]["id"])
+    settle(member)
+    assert ("boathouse" in str(ask_anew(member, ABOUT_IT))) == (then == "on")
+    learned = Learning.objects.filter(turn__conversation=chat, turn__number=3)
+    assert learned.exists() == (then == "on")
+
+
+def test_trying_again_does_not_bring_back_a_memory_that_was_erased(person):
+    chat = tell(person, HOME)
+    erase(AllMemory(person.user), person.user)
+    retry(person, chat, person.turns(chat)[1]["id"])
+    settle(person)
+    assert not facts(person)

@@ -257,3 +257,12 @@ def test_a_later_answer_loses_a_name_that_it_took_from_a_paraphrase(talker, mode
     chat = tell(talker, "Any perks?", "How do I claim?")
     erased(talker, f"memories/{facts(talker)[0]['id']}/")
     assert "Yorkshire" not in str(said(talker, chat))
+
+
+def test_a_request_does_not_show_another_projects_words(talker, model):
+    tell(talker, "The barn job went to the zebrafinch roofers.", project=talker.project())
+    model.picker = picking(subject="the barn job")
+    reply = ask_anew(
+        talker, "forget what I said about the barn job", project=talker.project(name="Van")
+    )["content"]
+    assert "do not repeat here" in reply and "zebrafinch" not in f"{reply}{model.picks}"

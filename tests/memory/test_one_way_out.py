@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from conversations.governance.models import Retention
 from conversations.governance.retention import apply_retention
-from conversations.memory.models import Fact
+from conversations.memory.models import Fact, UsedMemory
 from conversations.models import Turn
 from tests.scripted_model import Reply
 from tests.support.clients import expect
@@ -171,3 +171,27 @@ def test_what_is_private_or_to_be_forgotten_stays_so_in_an_import(talker, model,
     settle(other)
     found = other.post("memories/search/", json={"query": "Leeds cello hasło"}).text
     assert [word for word in ("Leeds", "cello", "tulipan") if word in found] == ["Leeds"]
+
+
+@pytest.mark.parametrize("purged", ["by retention", "before this release"])
+def test_an_expired_fact_does_not_leave_by_the_chat_that_used_it(told, talker, model, purged):
+    told(MANAGER)
+    model.script(Reply(["It is Dev Patel [m1]."]))
+    chat = tell(talker, WHO)
+    Fact.objects.update(expires_at=timezone.now() - timedelta(days=1))
+    if purged == "before this release":
+        UsedMemory.objects.all().delete()
+    apply_retention(None)
+    model.script(Reply(["Holiday requests are signed by Dev Patel, your manager."]))
+    talker.ask(chat, "And who signs my holiday requests?")
+    settle(talker)
+    assert leaks(talker, model, "Who did you say signs holiday requests?", "Patel") == []
+
+
+def test_a_fact_is_held_back_when_its_repeat_is_found_sensitive(talker, model):
+    clinic, again = "I go to the Marsden on Fridays", "Fridays are my chemotherapy days, as ever"
+    model.reader = noting({clinic: {}, again: {"repeats": clinic, "sensitive": True}})
+    tell(talker, clinic)
+    tell(talker, again)
+    assert texts(talker, "proposed") == [clinic]
+    assert leaks(talker, model, "Where do I go on Fridays?", "Marsden") == []

@@ -16,6 +16,7 @@ from conversations.memory.recall.cache import drop, index_of
 from conversations.memory.recall.entries import Said, encode_turns
 from conversations.memory.recall.index import Reach
 from conversations.memory.recall.ranking import rank_turns
+from conversations.memory.recall.search import vector_for
 from conversations.memory.state import lock_memory, note_change, state_of
 from conversations.models import Turn
 from ragchat.inference.configured import embedder
@@ -54,7 +55,7 @@ class Past:
             note_change(self.user.pk, "removals")
 
     def rank(self, question, reach=EVERYWHERE):
-        return rank_turns(state_of(self.user.pk), question, reach, 50, NOW)
+        return rank_turns(state_of(self.user.pk), question, reach, 50, vector_for(question), NOW)
 
     def recall(self, question, reach=EVERYWHERE):
         return [Turn.objects.get(pk=each.turn_id).content for each in self.rank(question, reach)]

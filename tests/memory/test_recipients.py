@@ -13,7 +13,7 @@ from tests.support.assisting import calling
 from tests.support.clients import expect
 from tests.support.in_process import App
 from tests.support.jobs import sweep
-from tests.support.remembering import ask_anew, consent, settle, tell, texts
+from tests.support.remembering import ask_anew, consent, noting, picking, settle, tell, texts
 
 HOME, ASKED = "I live in Leeds", "Where do I live?"
 
@@ -102,6 +102,29 @@ def test_a_new_embedder_is_sent_no_memory_until_it_is_agreed_to(person, choice):
 
         settle(consent(moved))
         assert "Leeds" in str(endpoint.requests) and "boathouse" in str(endpoint.requests)
+
+
+def test_nor_is_it_sent_a_facts_names_when_that_is_forgotten(person):
+    tell(person, HOME)
+    with ScriptedEmbedder() as endpoint:
+        moved = person.on(App(EMBEDDER="first-64", EMBEDDER_BASE_URL=endpoint.url))
+        ask_anew(moved, "forget where I live")
+        assert endpoint.requests and "Leeds" not in str(endpoint.requests)
+    assert not Fact.objects.exists()
+
+
+def test_a_new_model_is_not_shown_words_that_a_fact_has_from_another_chat(
+    office, member, capable, other_model
+):
+    first, again = "I live in Leeds, above the bakery", "I live there still"
+    capable.reader = noting({first: {}, again: {"repeats": first}})
+    other_model.models, other_model.picker = capable.models, picking(request="none")
+    connect(office, capable)
+    tell(consent(member), first)
+    chat = tell(member, again)
+    connect(office, other_model)
+    member.ask(chat, "forget where I live")
+    assert again in str(other_model.picks) and "bakery" not in str(other_model.picks)
 
 
 def test_a_tool_that_runs_unasked_is_a_recipient(asker, model, setup, weather):

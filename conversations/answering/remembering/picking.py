@@ -1,7 +1,7 @@
 """Has a capable model say what a message asks of memory.
 
-It is shown the person's own words and nothing else, so no document, attached file or tool can
-start an erasure, or choose what goes.
+It is shown only the person's own words, and recalled answers that rest on no document. So no
+document, attached file or tool can start an erasure, or choose what goes.
 """
 
 from collections import Counter

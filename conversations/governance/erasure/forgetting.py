@@ -22,6 +22,7 @@ from conversations.memory.models import (
     UsedMemory,
 )
 from conversations.memory.reading.rules import worded
+from conversations.memory.recall.usable import drawn_from_elsewhere
 from conversations.memory.state import EMBED_AGAIN, request_work
 from conversations.models import Turn
 from knowledge.search.sentences import split_sentences
@@ -65,6 +66,8 @@ def purge_facts(removal: Removal, facts: QuerySet[Fact]) -> None:
     """For those that ran out. What stated them stays in its conversation, and only there."""
     sources = FactSource.objects.filter(fact__in=facts)
     _bar_with_replies(removal, list(sources.values_list("turn", flat=True)))
+    links = drawn_from_elsewhere(UsedMemory.objects.filter(fact__in=facts))
+    lineage.bar_from_recall(removal, Turn.objects.filter(pk__in=links.values("answer")))
     delete_facts(removal, facts)
 
 

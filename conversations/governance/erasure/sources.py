@@ -116,6 +116,10 @@ def erase_attachment(removal: Removal, attachment_id: UUID, among: Q = Q()) -> N
     conversations = Conversation.objects.filter(using)
     removal.lock(conversations)
     erase_answers(removal, Q(attachment=attachment_id) & among)
+    # Until now it was the file that kept these from being recalled in their project.
+    for pk, at in found.exclude(conversation=None).values_list("conversation", "created_at"):
+        later = Turn.objects.filter(conversation=pk, created_at__gte=at)
+        lineage.bar_from_recall(removal, later.filter(role=Turn.Role.ASSISTANT))
     for pk in conversations.values_list("pk", flat=True):
         lineage.tell_sockets(removal, pk)
     _delete(removal, found)

@@ -8,7 +8,12 @@ from uuid import UUID
 from django.db.models import Q
 
 from conversations.history.tree import branch_ids
-from conversations.memory.facts.timeline import facts_in, scope_of_conversation, withdrawn_in
+from conversations.memory.facts.timeline import (
+    KnownFact,
+    facts_in,
+    scope_of_conversation,
+    withdrawn_in,
+)
 from conversations.memory.models import Learning, UsedMemory
 from conversations.memory.reading.claims import capitalised_in
 from conversations.memory.reading.credentials import holds_secret
@@ -74,10 +79,11 @@ class Forgettable:
         others = others.filter(Q(conversation__project=scope) if scope else ~apart)
         self._unindexed = list(map(_as_memory, others.order_by("-created_at")[:_UNINDEXED]))
 
-    def ranked(self, about: str) -> list[Memory]:
+    def ranked(self, about: str, by_meaning: bool = True) -> list[Memory]:
         """Best first, without the turns that say no more than their facts do."""
         # To an embedder, any two things that begin with "I" are somewhat alike.
-        vector, asked = vector_for(without_oneself(about) or about), subject_of(about)
+        vector = vector_for(without_oneself(about) or about) if by_meaning else None
+        asked = subject_of(about)
         every = rank_turns(self._state, about, self._reach, _MOST_NAMING, vector=vector)
         found = {r.turn_id: r for n, r in enumerate(every) if n < _RANKED or r.coverage == 1}
         indexed = map(_as_memory, self._said.filter(pk__in=found))
@@ -124,15 +130,21 @@ class Forgettable:
 
     def showable(self, memories: Sequence[Memory]) -> set[UUID]:
         """Those that were said in this conversation, or may be used in it and are not sensitive."""
-        here = self._question.conversation_id
+        reach = self._usable.reach
         shown = {fact.row.pk for fact in self._usable.facts if not fact.row.sensitive}
-        shown |= {f.row.pk for f in self.facts if any(o.conversation == here for o in f.origins)}
+        shown |= {fact.row.pk for fact in self.facts if self._was_said_here(fact)}
         shown |= {each.id for each in self.recent if not holds_secret(each.text)}
-        if self._usable.reach.shared:
+        if reach.shared:
             indexed = self._turns.filter(recall_entry__shared=True, off_branch=False)
-            turns = list(indexed.filter(pk__in=[each.id for each in memories]))
-            shown.update(self._usable.words_of(turns))
+            turns = indexed.filter(pk__in=[each.id for each in memories])
+            within = [t for t in turns if reach.has(t.conversation_id, t.role != Turn.Role.USER)]
+            shown.update(self._usable.words_of(within))
         return shown
+
+    def _was_said_here(self, fact: KnownFact) -> bool:
+        """One that was said elsewhere too may have its words from there, which takes consent."""
+        is_here = [origin.conversation == self._question.conversation_id for origin in fact.origins]
+        return any(is_here) and (self._state.is_active or all(is_here))
 
     def unread(self) -> set[UUID]:
         """The messages that are on their way to the model, and will soon have facts."""
@@ -177,7 +189,8 @@ class Forgettable:
         going = [fact for fact in self.facts if fact.row.topic in topics]
         spoken_for = ids | {origin.turn for fact in self.facts for origin in fact.origins}
         for names in filter(None, {" ".join(fact.names) for fact in going}):
-            having = (each for each in self.ranked(names) if each.coverage == 1)
+            # They may not have agreed to the embedder's being sent these.
+            having = (each for each in self.ranked(names, by_meaning=False) if each.coverage == 1)
             turns |= {m.id: m for m in having if m.kind == TURN and m.id not in spoken_for}
         return [*map(as_memory, going), *turns.values()]
 

@@ -15,7 +15,6 @@ from conversations.memory.recall.index import Reach
 from conversations.memory.recall.matching import Candidates, match_words
 from knowledge.search.terms import terms_of
 from ragchat.inference.configured import embedder
-from ragchat.inference.embedder import EmbedderUnavailable
 from ragchat.inference.encoder import Floats
 
 # Relevance is a sum, in which the question's words count 1.
@@ -52,10 +51,10 @@ def rank_turns(
     question: str,
     reach: Reach,
     k: int,
+    vector: Floats | None,
     now: datetime | None = None,
-    vector: Floats | None = None,
 ) -> list[RankedTurn]:
-    """The best first, before any cut-off. `vector` is the question's, if the caller has it."""
+    """The best first, before any cut-off. Without the question's `vector`, by words alone."""
     index = index_of(state)
     rows = index.within(reach)
     if not len(rows):
@@ -66,7 +65,7 @@ def rank_turns(
     named = np.isin(speakers, list(terms))
 
     words = match_words(turns, sorted(terms - set(np.unique(speakers[named]).tolist())))
-    closeness = _closeness(turns, question, vector)
+    closeness = _closeness(turns, vector)
     meaning = np.where(np.isnan(closeness), _MEANING_FROM_WORDS * words.own, closeness.clip(0, 1))
     own = (words.own + _MEANING * meaning).astype(np.float32)
     answered = turns.beside(own, -1) * turns.is_reply
@@ -96,15 +95,11 @@ def rank_turns(
     ]
 
 
-def _closeness(turns: Candidates, question: str, vector: Floats | None) -> Floats:
+def _closeness(turns: Candidates, vector: Floats | None) -> Floats:
     """Not a number where there are no two vectors of one model to compare."""
-    model = embedder()
-    try:
-        model.connect()
-        if vector is None:
-            vector = model.embed_queries([question])[0]
-    except EmbedderUnavailable:
+    if vector is None:
         return np.full(len(turns), np.nan, np.float32)
+    model = embedder()
     return model.relatedness(turns.index.cosines(vector, model.id)[turns.rows])
 
 
