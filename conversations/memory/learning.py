@@ -106,18 +106,27 @@ def _not_yet_shared(ids: Sequence[UUID]) -> QuerySet[Turn, UUID]:
 
 def _may_repeat(answer: Turn) -> bool:
     """Whether it, or an answer before it, drew on something that must keep its own lineage."""
-    drew_on_memory = _one_that_drew(answer.conversation_id, answer.number)
+    so_far = answer.conversation_id, answer.number
+    drew_on_memory = _one_drawn_on(*so_far) or _one_whose_memory_went(*so_far)
     return bool(drew_on_memory or _one_result_seen(answer.pk, answer.parent_id))
 
 
 @prepared
-def _one_that_drew(conversation_id: UUID, last: int) -> QuerySet[Turn, UUID]:
-    links = drawn_on(UsedMemory.objects.filter(answer=OuterRef("pk")))
-    lasting = Exists(links.exclude(why=PROGRESS))  # those `Usable` follows, so work can go on
-    # What expires takes its links with it, and leaves the answers as they are.
-    is_gone = ~Exists(links) | Q(learning__state=Learning.State.FORGOTTEN)
-    so_far = Turn.objects.filter(conversation=conversation_id, number__lte=last)
-    return so_far.filter(lasting | Q(is_gone, used_memory=True)).values_list("pk", flat=True)[:1]
+def _one_drawn_on(conversation_id: UUID, last: int) -> QuerySet[UsedMemory, int]:
+    so_far = UsedMemory.objects.filter(
+        answer__conversation=conversation_id, answer__number__lte=last
+    )
+    links = drawn_on(so_far).exclude(why=PROGRESS)  # those `Usable` follows, so work can go on
+    return links.values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _one_whose_memory_went(conversation_id: UUID, last: int) -> QuerySet[Turn, UUID]:
+    """What expires takes its links with it, and leaves the words of the answers that used it."""
+    drew = Turn.objects.filter(conversation=conversation_id, number__lte=last, used_memory=True)
+    is_linked = Exists(UsedMemory.objects.filter(answer=OuterRef("pk"), used=True))
+    is_barred = Q(learning__state=Learning.State.FORGOTTEN)
+    return drew.filter(~is_linked | is_barred).values_list("pk", flat=True)[:1]
 
 
 @prepared
