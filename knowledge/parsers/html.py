@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -22,6 +23,7 @@ _UNSEEN_TAGS = {"script", "style", "template", "svg", "iframe", "select", "rt", 
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # These are hidden only until the reader clicks.
 _FOLDED = re.compile(r"accordion|collaps|answer|panel|faq|tab-|until-found", re.IGNORECASE)
+_NAME = re.compile(r"[\w-]+")
 _STRIKING_STYLE = re.compile(r"text-decoration[\w-]{0,20}\s*:[^;:]*line-through", re.IGNORECASE)
 _FONT_STYLE = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
 _NAVIGATION_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
@@ -68,7 +70,8 @@ def load(text: str, hidden: list[str]) -> LexborHTMLParser:
     page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", text))
     if page.body:
         _remove(page.body, lambda node: node.tag in _UNSEEN_TAGS)
-        _remove(page.body, lambda node: _note_if_hidden(node, hidden))
+        targets = cache(lambda: _targets(page))
+        _remove(page.body, lambda node: _note_if_hidden(node, hidden, targets))
         hidden += [COMMENTS] * any(map(_is_remark, page.body.traverse(include_text=True)))
     return page
 
@@ -112,10 +115,27 @@ def _remove(root: LexborNode, is_unwanted: Callable[[LexborNode], bool]) -> None
             waiting += node.iter()
 
 
-def _note_if_hidden(node: LexborNode, hidden: list[str]) -> bool:
+def _targets(page: LexborHTMLParser) -> set[str]:
+    """The words by which a link or a button may point to the element that it opens."""
+    return {
+        word
+        for node in page.css("*")
+        for name, value in node.attributes.items()
+        if name in ("href", "aria-controls") or name.startswith(("on", "data-"))
+        for word in _NAME.findall(value or "")
+    }
+
+
+def _is_panel(node: LexborNode, targets: Callable[[], set[str]]) -> bool:
+    if any(_FOLDED.search(node.attributes.get(name) or "") for name in ("class", "role", "hidden")):
+        return True
+    return bool(_FOLDED.search(node.id or "")) and node.id in targets()
+
+
+def _note_if_hidden(node: LexborNode, hidden: list[str], targets: Callable[[], set[str]]) -> bool:
     attributes = node.attributes
     is_hidden = "hidden" in attributes or bool(_HIDING_STYLE.search(attributes.get("style") or ""))
-    is_hidden = is_hidden and not any(_FOLDED.search(value or "") for value in attributes.values())
+    is_hidden = is_hidden and not _is_panel(node, targets)
     if (is_hidden or node.tag == "del") and node.text(strip=True):
         hidden.append(TEXT if is_hidden else DELETIONS)
     return is_hidden or node.tag == "del"

@@ -36,3 +36,31 @@ def test_a_declared_charset_is_used_unless_it_is_false(declared, actual):
     assert (
         as_text(parse("a.html", f"<meta charset={declared}>café 5 €".encode(actual))) == "café 5 €"
     )
+
+
+@pytest.mark.parametrize(
+    "element",
+    [
+        '<table style="display:none;border-collapse:collapse"><tr><td>',
+        '<div hidden id="answer-key">',
+        '<a hidden href="/faq">',
+        '<p hidden title="For the panel" data-kind="answer">',
+    ],
+)
+def test_a_chance_word_does_not_make_a_hidden_element_a_panel(element):
+    parsed = parse("a.html", f"<p>Seen</p>{element}Secret".encode())
+    assert (as_text(parsed), parsed.hidden) == ("Seen", ("hidden text",))
+
+
+@pytest.mark.parametrize(
+    "panel",
+    [
+        '<div hidden="until-found">',
+        '<div hidden role="tabpanel">',
+        '<button aria-controls="faq-1"></button><div hidden id="faq-1">',
+        """<a onclick="show('answer2')"></a><div style="display:none" id="answer2">""",
+    ],
+)
+def test_a_panel_that_opens_on_a_click_is_read(panel):
+    parsed = parse("a.html", f"<p>Why?</p>{panel}So.".encode())
+    assert (as_text(parsed), parsed.hidden) == ("Why?\n\nSo.", ())
