@@ -1,12 +1,12 @@
 """Rich text, as it reads once every tracked change is accepted."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from knowledge.parsers.hidden import COMMENTS, DELETIONS, TEXT
+from knowledge.parsers.hidden import COMMENTS, DELETIONS, SHAPES, TEXT
 from knowledge.parsers.outline import Block, real_title, to_sections
 from knowledge.parsers.prose import LIST_MARKER, field_address, with_address
+from knowledge.parsers.rtf_tokens import HIDES_SHAPE, hiding_styles, tokens
 from knowledge.parsers.runs import join_runs, run
 from knowledge.parsers.symbols import in_font
 from knowledge.parsers.tables import Cell, table_blocks
@@ -36,12 +36,6 @@ _SYMBOL_FONT = re.compile(
 )
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL (\d{1,3}) .*?\\f "([^"]+)"')
 _HEADING_STYLE = re.compile(rb"\\s(\d{1,9})[\\ ][^;{}]{0,800}?[Hh]eading ([1-9]);")
-
-_TOKEN = re.compile(
-    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|\\[\\{}]|[^\\{}])++)|\\(.)|([{}])",
-    re.DOTALL,
-)
-_ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n]")
 
 
 def parse(data: bytes) -> Parsed:
@@ -126,7 +120,9 @@ class _Group:
     first_word: int = 0
     is_skipped: bool = False
     is_optional: bool = False
-    is_hidden: bool = False
+    is_marked_hidden: bool | None = None  # which overrides the paragraph's style
+    has_hiding_style: bool = False
+    in_hidden_shape: bool = False
     is_deleted: bool = False
     is_bold: bool = False
     is_struck: bool = False
@@ -134,6 +130,10 @@ class _Group:
     in_table: bool = False
     level: int = 0
     fallback_length: int = 1
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.has_hiding_style if self.is_marked_hidden is None else self.is_marked_hidden
 
 
 class _Reader:
@@ -144,6 +144,7 @@ class _Reader:
         self._fonts = {int(f): _CODE_PAGES.get(int(charset)) for f, charset in _FONT.findall(data)}
         self._symbol_fonts = {int(f): name.decode() for f, name in _SYMBOL_FONT.findall(data)}
         self._headings = {int(style): int(level) for style, level in _HEADING_STYLE.findall(data)}
+        self._hiding_styles = hiding_styles(data)
         self._code_page = 1252
         self._default_font = 0
         self._address = ""
@@ -153,7 +154,7 @@ class _Reader:
     def read(self, data: bytes) -> list[Block]:
         body = _Story()
         groups = [_Group(body)]
-        for token in _tokens(data):
+        for token in tokens(data):
             group = groups[-1]
             if isinstance(token, bytes):
                 if not group.is_skipped:
@@ -165,6 +166,8 @@ class _Reader:
                 # The outermost group stays open, so that a stray brace cannot end the text early.
                 if len(groups) > 2:
                     self._close(groups.pop(), groups[-1])
+            elif token[0] == HIDES_SHAPE and len(groups) > 2:
+                groups[-2].in_hidden_shape = True  # each property is a group inside its shape
             elif not group.is_skipped:
                 self._control(group, *token)
         if len(groups) > 2 or not data.rstrip(b"\0\x1a \t\r\n").endswith(b"}"):
@@ -177,6 +180,9 @@ class _Reader:
         if word in _ASIDES and (group.is_hidden or group.is_deleted):
             self.hidden.add(DELETIONS if group.is_deleted else TEXT)
             group.is_skipped = True  # it goes with its anchor, whatever its own formatting
+        elif word in _ASIDES and group.in_hidden_shape:
+            self.hidden.add(SHAPES)
+            group.is_skipped = True
         elif word in _STORIES:
             group.destination, group.first_word = word, len(group.story.words)
             if word != "fldrslt":
@@ -216,19 +222,23 @@ class _Reader:
             case "super" | "sub" | "nosupersub":
                 group.is_raised = word == "super"
             case "v":
-                group.is_hidden = bool(number)
+                group.is_marked_hidden = bool(number)
+            case "cs" if number in self._hiding_styles:
+                group.is_marked_hidden = True
             case "deleted" | "mvf":
                 group.is_deleted = bool(number)
             case "plain":
-                group.is_bold = group.is_hidden = group.is_deleted = False
+                group.is_marked_hidden = None
+                group.is_bold = group.is_deleted = False
                 group.is_struck = group.is_raised = False
                 group.font = self._default_font
             case "pard":
-                group.level, group.in_table = 0, False
+                group.level, group.in_table, group.has_hiding_style = 0, False, False
             case "intbl":
                 group.in_table = True
             case "s":
                 group.level = self._headings.get(number, 0)
+                group.has_hiding_style = number in self._hiding_styles
             case "outlinelevel":
                 group.level = (number + 1) % 10
             case _:
@@ -279,22 +289,3 @@ class _Reader:
             outer.story.asides.append(Block(f"[{self._note_count}] {text}"))
         else:
             outer.story.asides += blocks
-
-
-def _tokens(data: bytes) -> Iterator[bytes | tuple[str, int | None]]:
-    """Text, still in its code page, or a brace or control word with its number."""
-    position = 0
-    while found := _TOKEN.search(data, position):
-        position = found.end()
-        word, number, text, symbol, brace = found.groups()
-        if text:
-            if text := _ESCAPE.sub(_unescape, text):
-                yield text
-        elif word == b"bin":
-            position += max(0, int(number or 0))
-        else:
-            yield (word or symbol or brace).decode("latin-1"), int(number) if number else None
-
-
-def _unescape(escape: re.Match[bytes]) -> bytes:
-    return bytes([int(escape[1], 16)]) if escape[1] else escape[2] or b""

@@ -21,3 +21,29 @@ def test_the_title_is_in_the_code_page_of_the_document():
 )
 def test_markup_is_reduced_to_text(source, text):
     assert as_text(parse("a.rtf", rf"{{\rtf1\ansi {source}}}".encode())) == text
+
+
+STYLES = (
+    r"{\stylesheet{\s1\v A;}{\s2\sbasedon1 B;}{\s3\sbasedon1\v0 C;}{\*\cs4{\*\keycode x}\v D;}}"
+)
+HIDING = "{\\sp{\\sn fHidden}\r\n{\\sv 1}}"
+
+
+def shape(settings, text):
+    return rf"{{\shp{{\*\shpinst{settings}{{\shptxt\pard\plain {text}\par}}}}}}"
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        (shape(HIDING, "Secret") + shape(HIDING.replace("1", "0"), "Seen"), "hidden shapes"),
+        (rf"{{\shpgrp{{\*\shpinst{HIDING}{shape('', 'Secret')}}}}}Seen", "hidden shapes"),
+        (STYLES + r"\s1\plain Secret\par\pard Seen", "hidden text"),
+        (STYLES + r"\s2 Secret\par\s3 Seen", "hidden text"),
+        (STYLES + r"\s1 Secret{\v0 Seen}", "hidden text"),
+        (STYLES + r"\cs4 Secret\plain Seen", "hidden text"),
+    ],
+)
+def test_what_a_shape_or_a_style_hides_is_left_out(source, kind):
+    parsed = parse("a.rtf", rf"{{\rtf1\ansi {source}}}".encode())
+    assert (as_text(parsed), parsed.hidden) == ("Seen", (kind,))
