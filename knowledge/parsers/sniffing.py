@@ -78,12 +78,18 @@ def _zipped(archive: Archive, named: str) -> str:
     )
 
 
-def _compound(data: bytes) -> str:
+def streams_in(data: bytes) -> set[str]:
+    """Only the top level counts, because a Word file can have a workbook embedded in it."""
     from xlrd.compdoc import CompDoc
 
-    # Only the top level counts, because a Word file can have a workbook embedded in it.
+    if not data.startswith(_COMPOUND):
+        return set()
     entries = CompDoc(data).dirlist
-    streams = {entries[child].name.lower() for child in entries[0].children}
+    return {entries[child].name.lower() for child in entries[0].children}
+
+
+def _compound(data: bytes) -> str:
+    streams = streams_in(data)
     if "encryptedpackage" in streams:
         raise protected()
     if "worddocument" in streams:

@@ -21,6 +21,7 @@ from pypdfium2 import PdfDocument
 
 from knowledge.parsers import as_text, may_hide, parse
 from knowledge.parsers.types import AllHidden
+from tests.parsers.compound_files import make_compound
 from tests.parsers.test_docx import paragraph, run
 from tests.parsers.test_pptx import shape
 from tests.parsers.test_sheets import read, workbook
@@ -60,7 +61,7 @@ def pptx(shapes, setting=""):
     return "a.pptx", make_zip(members)
 
 
-def xls(*records, visibility=0, filtered=False):
+def xls(*records, visibility=0, filtered=False, beside=None):
     """Excel 97's records: a sheet with Seen, and one with these."""
 
     def start(kind):
@@ -76,27 +77,20 @@ def xls(*records, visibility=0, filtered=False):
     end = record(0x0A, "")
     seen, other = (start(0x10) + b"".join(its) + end for its in ([label(0, "Seen")], records))
     size = len(globals_at(0, 0))
-    return "a.xls", compound(globals_at(size, size + len(seen)) + seen + other)
-
-
-def compound(stream):
-    """The container of old Office files: a header, a table of sectors, a directory, the stream."""
-
-    def entry(name, kind, child, start, size):
-        encoded = name.encode("utf-16-le")
-        fields = (encoded, len(encoded) + 2, kind, -1, -1, child, start, size)
-        return struct.pack("<64sHBx3i36x2i4x", *fields)
-
-    fields = (0x3E, 3, 0xFFFE, 9, 6, 1, 1, 0, 4096, -2, 0, -2, 0, 0)
-    header = bytes.fromhex("d0cf11e0a1b11ae1") + struct.pack("<16x5H10x9i", *fields)
-    sectors = struct.pack("<10i", -3, -2, *range(3, 10), -2)
-    directory = entry("Root Entry", 5, 1, -2, 0) + entry("Workbook", 2, -1, 2, 4096)
-    tables = header.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + directory.ljust(512, b"\0")
-    return tables + stream.ljust(4096, b"\0")
+    stream = globals_at(size, size + len(seen)) + seen + other
+    return "a.xls", make_compound({"Workbook": stream.ljust(4096, b"\0"), **(beside or {})})
 
 
 def record(kind, layout, *values):
     return struct.pack(f"<HH{layout}", kind, struct.calcsize(f"<{layout}"), *values)
+
+
+def xls_box(text, keeps_size=False, in_group=False):
+    """Over B4:C5. One in a group has no place of its own on the sheet."""
+    anchor = record(0xEC, "HHI9H", 0, 0xF010, 18, 2 * keeps_size, 1, 0, 3, 0, 3, 0, 5, 0)
+    shape = (record(0xEC, "8x") if in_group else anchor) + record(0x5D, "3H20x", 0x15, 18, 6)
+    words = record(0x1B6, "10xH6x", len(text)) + record(0x3C, f"x{len(text)}s", text.encode())
+    return shape + words * bool(text)
 
 
 def label(row, text):
@@ -191,6 +185,12 @@ HIDING = {
     ],
     "hidden slide 1": [lambda on: pptx(shape("Secret", "title"), 'show="0"' * on)],
     "hidden shapes": [
+        lambda on: xls(xls_row(3, on), xls_row(4, True), xls_box("Secret")),
+        lambda on: xls(xls_row(3, True), xls_row(4, True), xls_box("Secret", keeps_size=not on)),
+        lambda on: xls(record(0x7D, "6H", 1, 2, 2000, 0, on, 0), xls_box("Secret")),
+        lambda on: xls(
+            xls_row(3, on), xls_row(4, on), xls_box(""), xls_box("Secret", in_group=True)
+        ),
         lambda on: pptx(
             f'<grpSp><nvGrpSpPr><cNvPr hidden="{on:d}"/></nvGrpSpPr>{shape("Secret")}</grpSp>'
         ),
@@ -291,6 +291,10 @@ def test_so_is_one_in_an_old_workbook():
         xls_row(2, True),
     ]
     assert as_text(parse(*xls(rule, *rows, filtered=True))).endswith("Item\nCake")
+
+
+def test_an_old_workbook_with_tracked_changes_says_so():
+    assert parse(*xls(beside={"Revision Log": b"Old values"})).hidden == ("tracked deletions",)
 
 
 def test_what_is_shown_keeps_its_place_among_what_is_hidden():

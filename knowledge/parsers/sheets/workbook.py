@@ -54,6 +54,14 @@ class Sheet:
     def hides(self, row: int, column: int) -> bool:
         return row in self.hidden_rows or column in self.hidden_columns
 
+    def hides_shape(self, area: Merge) -> bool:
+        """Of one that shrinks with its cells."""
+        rows = range(area.top, max(area.bottom, area.top + 1))
+        columns = range(area.left, max(area.right, area.left + 1))
+        return all(row in self.hidden_rows for row in rows) or all(
+            column in self.hidden_columns for column in columns
+        )
+
     def link(self, area: Merge, address: str) -> None:
         """Of a range that shares a link, the first cell gets it."""
         if text := self.rows.get(area.top, {}).get(area.left):

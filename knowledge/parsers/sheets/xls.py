@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 import xlrd
 
-from knowledge.parsers.hidden import COMMENTS
+from knowledge.parsers.hidden import COMMENTS, DELETIONS
 from knowledge.parsers.number_formats import BUILT_IN_FORMATS, show_number
 from knowledge.parsers.rows import to_row
 from knowledge.parsers.sheets import filters
 from knowledge.parsers.sheets.workbook import Font, Merge, Sheet, hidden_sheet, is_blanked
 from knowledge.parsers.sheets.xls_records import records, text_boxes
+from knowledge.parsers.sniffing import streams_in
 from knowledge.parsers.types import Parsed, Section, protected
 
 _NUMBERS = (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE)
@@ -31,14 +32,14 @@ def parse(data: bytes) -> Parsed:
         if "encrypted" in str(error):
             raise protected() from None
         raise
-    sections, hidden = [], []
+    sections, hidden = [], [DELETIONS] * ("revision log" in streams_in(data))
     for stored in book.sheets():
         if stored.visibility:
             hidden.append(hidden_sheet(stored.name))
             continue
         sheet = _sheet(stored, book)
         hidden += sheet.left_out() + [COMMENTS] * bool(stored.cell_note_map)
-        boxes = "\n".join(text_boxes(book, stored.number, hidden))
+        boxes = "\n".join(text_boxes(book, stored.number, sheet, hidden))
         sections += [sheet.section(), Section(boxes, sheet.name)]
     return Parsed(tuple(sections), hidden=tuple(hidden))
 
@@ -58,10 +59,12 @@ def _sheet(stored: xlrd.sheet.Sheet, book: xlrd.Book) -> Sheet:
         sheet.blanked_cells += sum(blanked)
         if row := to_row("" if blanked[i] else value.text for i, value in enumerate(values)):
             sheet.rows[number] = {at: _font(cells[at], book).show(text) for at, text in row.items()}
-        settings = stored.rowinfo_map.get(number)
-        is_hidden = settings and (settings.hidden or not settings.height)
-        if is_hidden and not any(each.hides(number, dict(enumerate(values))) for each in active):
-            sheet.hidden_rows.add(number)
+    for number, settings in stored.rowinfo_map.items():
+        if settings.hidden or not settings.height:
+            cells = stored.row(number) if number < stored.nrows else []
+            unseen = {at: _value(cell, book) for at, cell in enumerate(cells)}
+            if not any(each.hides(number, unseen) for each in active):
+                sheet.hidden_rows.add(number)
     for link in stored.hyperlink_list:
         if link.type == "url":
             sheet.link(Merge(link.frowx, link.lrowx, link.fcolx, link.lcolx), link.url_or_path)

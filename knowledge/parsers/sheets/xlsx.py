@@ -193,11 +193,8 @@ def _is_under_hidden_cells(anchor: Element, sheet: Sheet) -> bool:
     """A shape shrinks with its cells, unless it is told not to."""
     if anchor.tag != "twoCellAnchor" or anchor.get("editAs", "twoCell") != "twoCell":
         return False
-    for line, hidden in (("row", sheet.hidden_rows), ("col", sheet.hidden_columns)):
-        first, last = (int(anchor.findtext(f"{end}/{line}", "0")) + 1 for end in ("from", "to"))
-        if hidden.issuperset(range(first, max(last, first + 1))):
-            return True
-    return False
+    edges = ("from/row", "to/row", "from/col", "to/col")
+    return sheet.hides_shape(Merge._make(int(anchor.findtext(edge, "0")) + 1 for edge in edges))
 
 
 def _area(element: Element) -> Merge | None:
