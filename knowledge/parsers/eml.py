@@ -25,7 +25,7 @@ MAX_ATTACHMENTS = 100
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _BODY_TYPES = ("text/plain", "text/html")
 _ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
-_DECORATION = re.compile(r"image/.*|.*-signature|text/css")
+_DECORATION = re.compile(r".*-signature|text/css")
 
 
 def parse(data: bytes) -> Parsed:
@@ -75,7 +75,7 @@ class _Reader(Parts):
                 self._events.update(events)
                 if not events:
                     self.warnings.append("A calendar item that is not an event was not read.")
-            elif not _DECORATION.fullmatch(kind) or part.get_content_disposition() == "attachment":
+            elif part.get_content_disposition() == "attachment" or not _is_decoration(part):
                 name = name or f"attachment{mimetypes.guess_extension(kind) or ''}"
                 try:
                     yield from under(name, self._attachment(part, name, depth + 1))
@@ -97,6 +97,14 @@ class _Reader(Parts):
             # The parser is not told the charset, so it gets bytes that cannot be mistaken.
             data = decode(data, part.get_content_charset("")).encode("utf-8-sig")
         return list(self.read(name, data))
+
+
+def _is_decoration(part: Message) -> bool:
+    if part.get_content_maintype() != "image":
+        return bool(_DECORATION.fullmatch(part.get_content_type()))
+    from knowledge.parsers.image import is_logo_sized  # its libraries load only when needed
+
+    return is_logo_sized(_content(part))
 
 
 def _decoded(inner: Message, holder: Message) -> Message:

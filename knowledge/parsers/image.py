@@ -19,6 +19,7 @@ _FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP")
 _WHITE_INK = 245  # on a clear background, which is then made black
 # Providers shrink anything larger, and refuse what is longer.
 _MOST_PIXELS, _LONGEST_SIDE = 1600 * 1200, 7500
+_LOGO_PIXELS, _LOGO_BYTES = 300_000, 50_000
 
 
 def parse(data: bytes) -> Parsed:
@@ -47,6 +48,14 @@ def scaled_down(data: bytes) -> bytes:
     bare, jpeg = Image.frombytes("RGB", picture.size, picture.tobytes()), io.BytesIO()
     bare.save(jpeg, "JPEG", quality=85, subsampling=0)  # or coloured text would blur
     return jpeg.getvalue()
+
+
+def is_logo_sized(data: bytes) -> bool:
+    try:
+        with _opened(data) as image:
+            return image.width * image.height < _LOGO_PIXELS
+    except (OSError, ValueError, Unreadable):
+        return len(data) < _LOGO_BYTES
 
 
 @contextmanager

@@ -95,19 +95,18 @@ def _attachment(storage: Storage) -> Message:
             holder.attach(_message(inner, _INNER_HEADER_BYTES))
             return holder
     kind = (attached.mime_type or "").strip("\0").lower()
-    # A picture that the body refers to is a logo or the like.
     if kind.startswith("image/") and attached.properties.str_prop_value(_CONTENT_ID):
-        return _part(b"", "image/png")
+        return _part(attached.file_bytes or b"", kind, name, "inline")
     if kind == "multipart/signed":
         return message_from_bytes(attached.file_bytes or b"")
     return _part(attached.file_bytes or b"", "application/octet-stream", name)
 
 
-def _part(content: bytes, kind: str, name: str = "") -> Message:
+def _part(content: bytes, kind: str, name: str = "", disposition: str = "attachment") -> Message:
     part = Message()
     part["Content-Type"] = f"{kind}; charset=utf-8" if kind.startswith("text/") else kind
     if name:
-        part.add_header("Content-Disposition", "attachment", filename=name)
+        part.add_header("Content-Disposition", disposition, filename=name)
     part["Content-Transfer-Encoding"] = "base64"
     part.set_payload(b64encode(content).decode())
     return part

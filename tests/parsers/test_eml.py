@@ -1,9 +1,12 @@
+import io
 from email.message import EmailMessage
 
 import pytest
+from PIL import Image
 
 from knowledge.parsers import as_text, parse
 from knowledge.parsers.types import Section
+from tests.parsers.compound_files import make_compound, outlook_item
 
 
 def email(text, charset="utf-8"):
@@ -54,3 +57,29 @@ def test_forwarded_messages_are_read_to_a_limited_depth():
     parsed = parse("a.eml", bytes(message))
     assert as_text(parsed).endswith("Level 3")
     assert "inside one another" in parsed.warning
+
+
+def picture(*size):
+    file = io.BytesIO()
+    Image.new("1", size, 1).save(file, "PNG")
+    return file.getvalue()
+
+
+def inline_in_eml(name, data):
+    message = email("See below.")
+    message.add_related(data, "image", name[2:], filename=name, disposition="inline", cid="<a>")
+    return parse("a.eml", bytes(message))
+
+
+def inline_in_msg(name, data):
+    attached = outlook_item({0x3707: name, 0x3701: data, 0x370E: f"image/{name[2:]}", 0x3712: "a"})
+    item = outlook_item({0x1000: "See below."}, 32, **{"__attach_version1.0_#00000000": attached})
+    return parse("a.msg", make_compound(item))
+
+
+@pytest.mark.parametrize("read", [inline_in_eml, inline_in_msg])
+def test_a_picture_in_the_body_is_an_attachment_unless_it_is_as_small_as_a_logo(read, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # so that there is no Tesseract
+    assert "a.png was not read" in read("a.png", picture(1240, 1754)).warning
+    assert "a.heic was not read" in read("a.heic", bytes(52_000)).warning
+    assert read("a.png", picture(600, 200)).warning == read("a.svg", b"<svg/>").warning == ""
