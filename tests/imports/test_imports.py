@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from conversations.models import Import, ImportPiece
-from conversations.transfer.imports import jobs
+from conversations.transfer.imports import jobs, json_list
 from ragchat.audit.models import AuditEntry
 from ragchat.base.jobs import claim_next
 from tests.support.clients import expect
@@ -145,6 +145,23 @@ def test_damage_is_named_and_costs_only_what_it_touches(member):
     causes = ["after conversation 1: it is cut short", "circle", "not a conversation"]
     assert all(cause in problem for cause, problem in zip(causes, job["problems"], strict=True))
     assert {turn.content[:5] for turn in member.user.turns.all()} == {"Kept", "Half", "xxxxx", "x"}
+
+
+@pytest.mark.parametrize("layout", ["[{},{},{}]", "{}\n{}\n{}\n"])
+def test_a_conversation_past_a_limit_or_not_json_costs_only_itself(member, monkeypatch, layout):
+    monkeypatch.setattr(json_list, "MAX_ITEM_CHARACTERS", 8192)
+    chats = [plain_chat("long", "x" * 9000), plain_chat("kept", "Kept")]
+    long, kept = map(json.dumps, chats)
+    job = import_file(member, layout.format(long, '{"mapping": oops}', kept).encode())
+    assert counts(job) == [(1, 1), (0, 0), (0, 0), (2, 0)]
+    causes = ["conversation 1: it has over 8,192", "conversation 2: it is cut short, or is not"]
+    assert all(cause in problem for cause, problem in zip(causes, job["problems"], strict=True))
+
+
+def test_a_file_that_was_not_read_to_its_end_is_named_before_other_problems(member):
+    cut = json.dumps([plain_chat("kept", "Kept"), *[7] * 25, plain_chat("lost", "Lost")])[:-40]
+    first = import_file(member, cut.encode())["problems"][0]
+    assert "after conversation 26" in first and "The rest of this file was not read" in first
 
 
 @pytest.mark.parametrize("content", [b"[]", b'[{"name": "A shopping list"}]', b"[nonsense"])

@@ -25,7 +25,7 @@ from conversations.models import PIECE_BYTES, Import, ImportPiece
 from conversations.transfer.imports.archive import UNREADABLE
 from conversations.transfer.imports.completing import complete
 from conversations.transfer.imports.deleted import without_deleted
-from conversations.transfer.imports.json_list import Damaged, items_in
+from conversations.transfer.imports.json_list import Damaged, Skipped, items_in
 from conversations.transfer.imports.products.chats import Broken, LeftOut
 from conversations.transfer.imports.products.reading import PRODUCTS, account_of, is_chat, read_chat
 from conversations.transfer.imports.storing import BATCH, PAUSE_SECONDS, store_transcripts
@@ -67,6 +67,7 @@ _EVERYBODYS = (
     "This file holds the chats of several people, so nothing was imported. "
     "Each of them can export their own chats, and import those."
 )
+_REST_UNREAD = "The rest of this file was not read"
 _UNPLACED = "an edit did not fit its artifact or canvas, and is shown by itself"
 
 
@@ -180,17 +181,22 @@ def _values(listings: list[Listing]) -> Iterator[tuple[_Item, object]]:
             with io.TextIOWrapper(listing.open(), "utf-8-sig", errors="replace") as text:
                 for number, value in enumerate(items_in(text), 1):
                     progress = 99 * (before + text.buffer.tell()) // total
-                    yield _Item(f"{listing.name}, conversation {number}", progress), value
+                    place = f"{listing.name}, conversation {number}"
+                    problem = value.cause if isinstance(value, Skipped) else ""
+                    yield _Item(place, progress, problem=problem), value
         except (Damaged, *UNREADABLE) as error:
             cause = error if isinstance(error, Damaged) else "it cannot be unpacked"
             place = f"{listing.name}, after conversation {number}" if number else listing.name
-            yield _Item(place, progress, problem=str(cause), is_conversation=False), None
+            yield (
+                _Item(place, progress, problem=f"{cause}. {_REST_UNREAD}", is_conversation=False),
+                None,
+            )
         before += listing.size
 
 
 def _items(listings: list[Listing], owner_id: UUID) -> Iterator[_Item]:
     for item, value in _values(listings):
-        yield _read(item, value, owner_id) if item.is_conversation else item
+        yield item if item.problem else _read(item, value, owner_id)
 
 
 def _read(item: _Item, value: object, owner_id: UUID) -> _Item:
@@ -244,8 +250,9 @@ def _store(claim: Claim[Import], batch: list[_Item]) -> None:
     counts["added.turns"] += len(added.turns)
     counts["here.turns"] += sum(len(each.messages) for each in transcripts) - len(added.turns)
     counts["skipped.turns"] += sum(tree.skipped for tree in trees)
-    problems = [f"{item.place}: {item.problem}." for item in batch if item.problem]
-    job.counts, job.problems = dict(counts), [*job.problems, *problems][:MAX_PROBLEMS]
+    problems = job.problems + [f"{item.place}: {item.problem}." for item in batch if item.problem]
+    problems.sort(key=lambda problem: _REST_UNREAD not in problem)
+    job.counts, job.problems = dict(counts), problems[:MAX_PROBLEMS]
     job.items_done += len(batch)
     claim.save(
         counts=job.counts,
