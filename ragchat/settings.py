@@ -404,8 +404,10 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         "ragchat.activity": {"level": "INFO" if LOG_FORMAT == "json" else "WARNING"},
         "django.request": {"level": "ERROR"},
-        # At debug level, which its own environment variable turns on, it logs prompts.
+        # It warns, with the address, of each long answer whose client left, which is by design.
+        "daphne.server": {"level": "ERROR"},
         "mcp": {"handlers": [], "propagate": False},  # it quotes messages that it cannot read
+        # At debug level, which its own environment variable turns on, it logs prompts.
         "openai": {"handlers": [], "propagate": False},
     },
 }

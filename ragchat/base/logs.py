@@ -2,13 +2,14 @@
 
 import json
 import logging
+import sys
 import traceback
 from datetime import UTC, datetime
 from typing import Any
 
 from django.db import OperationalError
 
-from ragchat.base.requests import request_id
+from ragchat.base.requests import request_id, route_of
 
 
 class ContentFreeFormatter(logging.Formatter):
@@ -19,7 +20,13 @@ class ContentFreeFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         error = record.exc_info[1] if record.exc_info else None
-        if error is not None and not _is_about_the_machine(error):
+        if request := getattr(record, "request", None):
+            # Django's own words hold the address, or the referrer's, and so a secret or a search.
+            record.msg = "A request for %s ended with %s."
+            record.args = (route_of(request) or "no route", getattr(record, "status_code", None))
+        elif str(record.msg).startswith("Traceback"):  # Daphne formats its own, text and all
+            record.msg, record.exc_info = "An error arose.", sys.exc_info()
+        elif error is not None and not _is_about_the_machine(error):
             # Celery and Daphne also put the exception's text into their own message.
             message = record.getMessage().replace(repr(error), type(error).__name__)
             record.msg = message.replace(str(error), "…") if str(error) else message

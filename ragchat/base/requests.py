@@ -42,6 +42,11 @@ def log_activity(event: str, **fields: object) -> None:
     _activity.info(event, extra={"fields": fields})
 
 
+def route_of(request: object) -> str | None:
+    match = getattr(request, "resolver_match", None)
+    return f"/{match.route}" if match else None
+
+
 def identify(get_response: Handler) -> Handler:
     """Middleware. It logs the route and not the address, which may hold a search or a secret."""
 
@@ -53,7 +58,7 @@ def identify(get_response: Handler) -> Handler:
             log_activity(
                 "request",
                 method=request.method if request.method in _METHODS else "other",
-                route=f"/{request.resolver_match.route}" if request.resolver_match else None,
+                route=route_of(request),
                 status=response.status_code,
                 milliseconds=round((time.perf_counter() - started) * 1000, 1),
             )

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import logging
 import os
 import socket
 import sys
@@ -73,8 +72,6 @@ def run_web(application: Any, listener: socket.socket, when_ready: Callable[[], 
         jobs.stopping.set()
         return Deferred.fromFuture(asyncio.ensure_future(interrupt_all()))
 
-    # Daphne warns of every long answer whose client has left, though that is by design here.
-    logging.getLogger("daphne.server").setLevel(logging.ERROR)
     reactor.addSystemEventTrigger("before", "shutdown", before_shutdown)
     host, port = listener.getsockname()[:2]
     listener.close()
