@@ -9,6 +9,8 @@ from pathlib import Path
 import psycopg
 import pytest
 from django.conf import settings
+from django.core.management import call_command
+from django.core.management.commands import migrate
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
@@ -158,6 +160,13 @@ def test_long_work_lifts_the_limits_only_while_it_runs(store):
             assert shown(locks.IDLE) == "1d"
         assert shown("statement_timeout") == "1d"
     assert shown("statement_timeout") == "2min"
+
+
+def test_migrating_by_hand_is_long_work(store, monkeypatch):
+    seen = []
+    monkeypatch.setattr(migrate.Command, "handle", lambda *_, **__: seen.append(shown(locks.IDLE)))
+    call_command("migrate")
+    assert seen == ["1d"]
 
 
 def test_a_process_that_stalls_with_the_ledger_open_stops_nobody(member):

@@ -4,6 +4,7 @@ from django.core.management.commands import migrate
 
 from ragchat import startup
 from ragchat.backup.folders import holds_store
+from ragchat.base.locks import unhurried
 
 
 class Command(migrate.Command):
@@ -12,4 +13,5 @@ class Command(migrate.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         if holds_store():
             startup.check_key_and_folders()
-        super().handle(*args, **options)
+        with unhurried():
+            super().handle(*args, **options)
