@@ -16,8 +16,9 @@ from django.core.checks import CheckMessage, Error
 from django.core.checks import Warning as Caution
 from django.db import DatabaseError
 
+from conversations.assistants.models import ModelProvider
 from conversations.operations.backlog import longest_wait
-from conversations.operations.connection import UnreadableKey, key_of
+from conversations.operations.connection import Endpoint, UnreadableKey, key_of
 from conversations.operations.models import ModelConnection, Transcriber
 from ragchat.base.keys import master_key_file
 
@@ -36,7 +37,7 @@ def check_settings(**options: Any) -> list[CheckMessage]:
 def check_store(databases: Sequence[str] | None = None, **options: Any) -> list[CheckMessage]:
     with suppress(DatabaseError):  # not migrated yet, as when `migrate` itself runs this
         if databases:
-            return [*_connected_model(), *_transcriber(), *_workers()]
+            return [*_connected_model(), *_other_models(), *_workers()]
     return []
 
 
@@ -113,22 +114,29 @@ def _connected_model() -> Iterator[CheckMessage]:
             hint="Unset OPENAI_BASE_URL and OPENAI_API_KEY, or disconnect it under Chat model.",
             id="ragchat.W008",
         )
-        return
+    else:
+        yield from _endpoint(stored, "Chat model")
+
+
+def _other_models() -> Iterator[CheckMessage]:
+    for transcriber in Transcriber.objects.all():
+        yield from _endpoint(transcriber, "Dictation")
+    if not settings.ONE_PROVIDER:
+        for provider in ModelProvider.objects.all():
+            yield from _endpoint(provider, f"Providers, for {provider.name}")
+
+
+def _endpoint(stored: Endpoint, page: str) -> Iterator[CheckMessage]:
     if _crosses_the_internet_in_clear(stored.base_url):
-        yield _in_clear("the address under Chat model")
+        yield _in_clear(f"the address under {page}")
     try:
         key_of(stored)
     except UnreadableKey:
         yield Caution(
-            "The stored key of the chat model cannot be read, so answers are quoted.",
-            hint="Type the key again in the admin, under Chat model.",
+            f"The stored key of the {stored.ROLE} cannot be read, so it is not used.",
+            hint=f"Type the key again in the admin, under {page}.",
             id="ragchat.W009",
         )
-
-
-def _transcriber() -> Iterator[CheckMessage]:
-    if (stored := Transcriber.objects.first()) and _crosses_the_internet_in_clear(stored.base_url):
-        yield _in_clear("the address under Dictation")
 
 
 def _workers() -> Iterator[CheckMessage]:

@@ -5,16 +5,18 @@ from django.core.checks import run_checks
 from django.test import override_settings
 from django.utils import timezone
 
+from conversations.assistants.models import ModelProvider
 from conversations.memory.models import MemoryJob
 from conversations.models import Conversation
+from conversations.operations.models import ModelConnection, Transcriber
 from conversations.operations.periods import PERIODS, slots_of
 from ragchat.inference.chat_config import ChatConfig
 from tests.support.jobs import sweep
 from tests.support.processes import run_ragchat
 
 
-def hints():
-    return {each.id: each.hint for each in run_checks(tags=["ragchat"])}
+def hints(databases=None):
+    return {each.id: each.hint for each in run_checks(tags=["ragchat"], databases=databases)}
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,23 @@ def test_a_check_names_the_fix(changes, found, fix):
 def test_a_model_nearby_or_behind_tls_is_fine(url):
     with override_settings(CHAT=ChatConfig(url)):
         assert "ragchat.W002" not in hints()
+
+
+@pytest.mark.parametrize(
+    ("table", "fields", "page"),
+    [
+        (ModelConnection, {}, "Chat model"),
+        (ModelProvider, {"name": "Far"}, "Providers, for Far"),
+        (Transcriber, {"state": "ready"}, "Dictation"),
+    ],
+)
+def test_every_stored_address_and_key_is_checked(store, table, fields, page):
+    stored = table.objects.create(base_url="https://model.invalid/v1", **fields)
+    assert not {"ragchat.W002", "ragchat.W009"} & hints(["default"]).keys()
+    stored.base_url, stored.wrapped_key = "http://model.invalid/v1", b"damaged"
+    stored.save()
+    found = hints(["default"])
+    assert page in found["ragchat.W002"] and page in found["ragchat.W009"]
 
 
 def test_a_key_file_that_anybody_can_read_and_a_full_disk(tmp_path, monkeypatch):
