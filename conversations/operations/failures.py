@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from conversations.attachments.attaching import READ_ATTACHMENTS
 from conversations.memory.models import Learning
@@ -34,7 +35,7 @@ def retry_all(admin: User) -> None:
     """But for an import, whose file has gone: its owner is asked to send it again."""
     for feed in _sources():
         request_sync(feed)
-    _interrupted().update(status=Attachment.Status.PENDING, attempts=0)
+    _interrupted().update(status=Attachment.Status.PENDING, attempts=0, lease_until=timezone.now())
     send_on_commit(READ_ATTACHMENTS)
     with transaction.atomic():
         conversations = {*failed_memory_jobs().values_list("pk", flat=True)}

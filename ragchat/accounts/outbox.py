@@ -56,7 +56,7 @@ def failed_letters() -> QuerySet[Letter]:
 
 
 def retry_letters() -> None:
-    failed_letters().update(state=Letter.State.WAITING, attempts=0, lease_until=None)
+    failed_letters().update(state=Letter.State.WAITING, attempts=0, lease_until=timezone.now())
     send_on_commit(SEND_MAIL)
 
 
