@@ -4,22 +4,21 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Min, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from conversations.evaluation.checks import due_checks, ready_checks
+from conversations.evaluation.checks import due_checks
 from conversations.governance.models import Erasure
 from conversations.memory.models import MemoryJob
 from conversations.memory.work import memory_jobs
 from conversations.models import Attachment, Import
-from conversations.operations.models import Pulse, Transcriber
+from conversations.operations.models import Transcriber
 from knowledge.ingestion.reembedding import stale_editions
 from knowledge.ingestion.rereading import unchecked_documents, unscreened_documents
 from knowledge.ingestion.uploads import pending_documents
-from knowledge.models import Document, Edition, EmbedderChoice
+from knowledge.models import Edition
 from knowledge.sources.feeds import feeds, wanted_feeds
-from ragchat.accounts.models import User
 from ragchat.accounts.outbox import waiting_letters
 from ragchat.base.jobs import MAX_ATTEMPTS, due
 
@@ -48,7 +47,7 @@ def pending_jobs() -> int:
 
 
 def longest_wait() -> timedelta:
-    """Of the jobs that are due, and that no worker has in hand."""
+    """Of the jobs that are due, and that no worker has in hand. Upkeep stores no such time."""
     now = timezone.now()
     times = [
         _due_since(pending_documents(), "updated_at"),
@@ -59,7 +58,6 @@ def longest_wait() -> timedelta:
         _due_since(waiting_letters(), "created_at"),
         _due_since(Erasure.objects.all(), "requested_at"),
         *_next_syncs(),
-        _last_sweep() if _has_undated_work() else None,
     ]
     return max(now - min(filter(None, times), default=now), timedelta())
 
@@ -76,22 +74,3 @@ def _next_syncs() -> Iterator[datetime]:
     for feed in feeds().filter(wanted=False, every_minutes__gt=0):
         if feed.synced_at:
             yield feed.synced_at + timedelta(minutes=feed.every_minutes)
-
-
-def _has_undated_work() -> bool:
-    kinds: list[QuerySet[Any]] = [
-        Edition.objects.filter(document=None),
-        unscreened_documents(),
-        due(unchecked_documents()),
-        due(Document.objects.filter(editions__in=stale_editions())),
-        due(ready_checks()),
-        due(Transcriber.pending()),
-        due(EmbedderChoice.objects.exclude(wanted="")),
-    ]
-    return any(jobs.exists() for jobs in kinds)
-
-
-def _last_sweep() -> datetime | None:
-    """Or the last start of a worker. If there has been neither, when the site was set up."""
-    at: datetime | None = Pulse.objects.aggregate(at=Max("since"))["at"]
-    return at or User.objects.aggregate(at=Min("created_at"))["at"]

@@ -8,12 +8,10 @@ from django.utils import timezone
 
 from conversations.governance.models import Erasure
 from conversations.memory.models import MemoryJob
-from conversations.models import AnswerCheck, Attachment, Conversation, Import
+from conversations.models import Attachment, Conversation, Import
 from conversations.operations.backlog import longest_wait
 from conversations.operations.failures import retry_all
-from conversations.operations.models import Transcriber
-from conversations.operations.pulses import note_schedule
-from knowledge.models import Collection, EmbedderChoice, Feed
+from knowledge.models import Collection, Feed
 from ragchat.accounts.models import Letter
 
 pytestmark = pytest.mark.both_profiles
@@ -60,21 +58,6 @@ def test_a_scheduled_sync_waits_from_its_time(store, pass_time):
     assert minutes_waited() == 0
     pass_time(minutes=21)
     assert minutes_waited() == 20
-
-
-@pytest.mark.parametrize(
-    ("table", "fields"),
-    [(Transcriber, {"state": "fetching"}), (EmbedderChoice, {"wanted": "a"}), (AnswerCheck, {})],
-)
-def test_work_with_no_date_waits_from_the_last_sweep(make_user, pass_time, table, fields):
-    make_user()
-    pass_time(minutes=20)
-    assert minutes_waited() == 0
-    table.objects.create(**fields)
-    assert minutes_waited() == 20
-    note_schedule()
-    pass_time(minutes=5)
-    assert minutes_waited() == 5
 
 
 def test_a_job_that_is_tried_again_waits_afresh(make_user, pass_time):
