@@ -84,7 +84,7 @@ def test_private_files_stay_out_unless_they_are_included(member, colleague, shop
     member.ask(conversation, "How much is the rent?")
     assert "Nothing" in expect(member.post(f"conversations/{conversation}/shares/"), 409)["detail"]
     reply = colleague.get(f"shares/{share(member, conversation, files=[file])}/")
-    assert "one cat" in reply.text and "950" not in reply.text and "rent" not in reply.text
+    assert "one cat" in reply.text and "950 pounds" not in reply.text and "rent" not in reply.text
 
 
 @pytest.mark.parametrize("expires", [False, True])

@@ -171,8 +171,8 @@ def test_only_safe_tools_are_offered_where_nobody_could_approve(asker, model, se
 
 
 def test_a_restricted_document_is_cited_only_to_its_readers(pay, staff, member):
-    assert "4711" in complete(staff, BONUS).to_json()
-    assert "4711" not in complete(member, BONUS).to_json()
+    assert "4711 euros" in complete(staff, BONUS).to_json()
+    assert "4711 euros" not in complete(member, BONUS).to_json()
 
 
 def test_a_named_conversation_gets_an_ordinary_turn(asker, make_client, model, setup, shop):

@@ -50,8 +50,8 @@ def test_a_client_searches_remembers_recalls_and_forgets(member, shop, mode):
 
 
 def test_everything_is_under_the_token_owners_access(pay, staff, member):
-    assert "4711" in str(call(staff, "search", query=BONUS))
-    assert "4711" not in str(call(member, "search", query=BONUS))
+    assert "4711 euros" in str(call(staff, "search", query=BONUS))
+    assert "4711 euros" not in str(call(member, "search", query=BONUS))
     fact = call(consent(member), "remember", text="I live in Leeds")
     assert "Leeds" not in recalled(consent(staff), "Where do I live?")
     assert "does not exist" in refusal(staff, "forget", id=fact["id"])

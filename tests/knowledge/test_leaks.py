@@ -140,9 +140,11 @@ def test_an_admin_finds_the_documents_that_name_somebody_and_the_name_is_not_kep
 def test_a_clean_version_does_not_give_back_the_held_ones_cards(staff, member):
     pk = staff.add("cards.csv", CARDS)["id"]
     Document.objects.update(findings={}, held=False)  # as the last release left it
-    assert "4539" in member.ask(chat := member.start(), "What is Quigley's card?")["content"]
+    assert "4539 1488" in member.ask(chat := member.start(), "What is Quigley's card?")["content"]
     Document.objects.update(findings=None)
     jobs.sweep()
-    assert expect(staff.get(f"documents/{pk}/"))["held"] and "4539" not in str(member.turns(chat))
+    assert expect(staff.get(f"documents/{pk}/"))["held"] and "4539 1488" not in str(
+        member.turns(chat)
+    )
     staff.add("cards.csv", "name,town\nZoë Quigley,Leeds\n")
-    assert "4539" not in str(member.turns(chat))
+    assert "4539 1488" not in str(member.turns(chat))

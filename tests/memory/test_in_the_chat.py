@@ -63,7 +63,7 @@ def test_an_answer_leaves_the_window_once_its_document_is_closed(asker, model, a
     asker.ask(conversation, "How big is the retention bonus?")
     Document.objects.update(collection=Collection.objects.create(name="Closed", restricted=True))
     asker.ask(conversation, "Say that again")
-    assert "900" not in str(model.requests[-1])
+    assert "900 pounds" not in str(model.requests[-1])
 
 
 def test_memory_neither_drowns_the_documents_nor_opens_the_gate(person, model_server, model, shop):

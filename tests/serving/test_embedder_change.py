@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 import psycopg
 import pytest
 
+from knowledge.search.postgres import _index_name
 from tests.sample_files import make_pdf
 from tests.scripted_embedder import ScriptedEmbedder
 from tests.support.clients import Client, expect
@@ -59,12 +60,11 @@ class Site:
         width = int(model.split("-")[1])
         size = "vector_dims(vector)" if self.services else "length(vector) / 4"
         kinds = self.column(f"SELECT DISTINCT embedder || ' ' || ({size}) FROM knowledge_passage")
-        # An index that is dropped while this is read is still listed, with no definition.
-        indexes = (
-            "SELECT coalesce(indexdef, '') FROM pg_indexes WHERE indexname LIKE 'knowledge_hnsw%'"
-        )
-        return kinds == [f"endpoint:{model}@{width} {width}"] and (
-            not self.services or [model in each for each in self.column(indexes)] == [True]
+        # By name, since asking for the definition of one that is being dropped fails.
+        indexes = "SELECT relname FROM pg_class WHERE relname LIKE 'knowledge_hnsw%'"
+        embedder = f"endpoint:{model}@{width}"
+        return kinds == [f"{embedder} {width}"] and (
+            not self.services or self.column(indexes) == [_index_name(embedder)]
         )
 
     def sent_to(self, model):
