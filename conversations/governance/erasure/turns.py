@@ -121,8 +121,9 @@ def _clear_turns(
     conversation = Conversation.objects.filter(pk=pk)
     turns = Turn.objects.filter(conversation=pk).order_by("-number")
     removal.lock(conversation)
-    was_going = going.filter(pk=pk).exists()
-    for batch in removal.batches(turns) if was_going else ():
+    if not going.filter(pk=pk).exists():
+        return False
+    for batch in removal.batches(turns):
         removal.lock(conversation)
         if not going.filter(pk=pk).exists():
             return False
@@ -131,7 +132,7 @@ def _clear_turns(
             conversation.update(head=last_shown)
         else:
             show_branch_through(pk, owner_id, None)  # which reads every turn
-    return was_going
+    return True
 
 
 def _clear_batch(
