@@ -1,6 +1,5 @@
 """Background work as it stands: what is waiting, and for how long."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,7 +17,7 @@ from knowledge.ingestion.reembedding import stale_editions
 from knowledge.ingestion.rereading import unchecked_documents, unscreened_documents
 from knowledge.ingestion.uploads import pending_documents
 from knowledge.models import Edition
-from knowledge.sources.feeds import feeds, wanted_feeds
+from knowledge.sources.feeds import next_syncs, wanted_feeds
 from ragchat.accounts.outbox import waiting_letters
 from ragchat.base.jobs import MAX_ATTEMPTS, due
 
@@ -57,7 +56,7 @@ def longest_wait() -> timedelta:
         _due_since(Import.pending(), "created_at"),
         _due_since(waiting_letters(), "created_at"),
         _due_since(Erasure.objects.all(), "requested_at"),
-        *_next_syncs(),
+        *(due_at for _, due_at in next_syncs()),  # only a worker marks these as wanted
     ]
     return max(now - min(filter(None, times), default=now), timedelta())
 
@@ -67,10 +66,3 @@ def _due_since(jobs: QuerySet[Any], asked_at: str) -> datetime | None:
     found = due(jobs).aggregate(since=Min(Coalesce("lease_until", asked_at)))
     since: datetime | None = found["since"]
     return since
-
-
-def _next_syncs() -> Iterator[datetime]:
-    """Only a worker marks these as wanted."""
-    for feed in feeds().filter(wanted=False, every_minutes__gt=0):
-        if feed.synced_at:
-            yield feed.synced_at + timedelta(minutes=feed.every_minutes)

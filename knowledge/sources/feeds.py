@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from uuid import NAMESPACE_URL, UUID, uuid5
 
@@ -163,10 +163,16 @@ def wanted_feeds() -> QuerySet[Feed]:
     return feeds().filter(wanted=True).order_by("requested_at")
 
 
+def next_syncs() -> Iterator[tuple[Feed, datetime | None]]:
+    """The scheduled sources that are not yet wanted. One that never ran has no time."""
+    for feed in feeds().filter(wanted=False, every_minutes__gt=0):
+        yield feed, feed.synced_at and feed.synced_at + timedelta(minutes=feed.every_minutes)
+
+
 def queue_scheduled() -> None:
     now = timezone.now()
-    for feed in feeds().filter(wanted=False, every_minutes__gt=0):
-        if not feed.synced_at or feed.synced_at + timedelta(minutes=feed.every_minutes) <= now:
+    for feed, due_at in next_syncs():
+        if not due_at or due_at <= now:
             Feed.objects.filter(pk=feed.pk).update(wanted=True, requested_at=now)
 
 
