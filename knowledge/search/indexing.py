@@ -9,7 +9,6 @@ from django.db.models import F, QuerySet
 
 from knowledge.models import Edition, IndexState, Passage, Term
 from knowledge.search.index import passage_index
-from knowledge.search.words import index_state
 from ragchat.base.prepared import change, prepared
 
 _REMOVED_AT_ONCE = 200
@@ -59,8 +58,9 @@ def remove_discarded() -> None:
 
 
 def _next_version() -> int:
-    IndexState.objects.update(version=F("version") + 1)
-    return index_state().version
+    state = lock_index()
+    change(IndexState, state.pk, version=state.version + 1)
+    return state.version + 1
 
 
 def _count(passages: Sequence[Passage], sign: int) -> None:

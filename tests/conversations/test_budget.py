@@ -117,7 +117,7 @@ def test_a_capable_follow_up_and_its_memory_work_build_few_queries(
 def test_an_upload_keeps_to_its_queries(staff, cost_of):
     staff.add("first.md", "The first of two notes.")
     run, built = cost_of(lambda: staff.add("second.md", "The second of two notes."))
-    assert run <= 44 and built <= 28
+    assert run <= 44 and built <= 27
 
 
 def test_a_request_does_not_change_threads_for_each_middleware(member, monkeypatch):
