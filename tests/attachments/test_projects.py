@@ -48,6 +48,14 @@ def prompt_for(client, model, question, **fields):
     return str(model.requests[-1]["messages"])
 
 
+def ask_with_own_file(client, question):
+    conversation = client.start(project=(project := client.project()))
+    file = client.attach(conversation, "birch.md", QUOTES["birch.md"])["id"]
+    client.ask(conversation, question)
+    settle(client)
+    return project, conversation, file
+
+
 def files_in(client, address):
     return [each["filename"] for each in expect(client.get(f"{address}/attachments/"))["results"]]
 
@@ -101,11 +109,8 @@ def test_work_goes_on_from_chat_to_chat_until_what_it_took_up_is_withheld(worker
 
 
 def test_a_chats_own_file_stays_in_it_until_it_is_moved(worker, model):
-    conversation = worker.start(project=(project := worker.project()))
-    file = worker.attach(conversation, "birch.md", QUOTES["birch.md"])["id"]
     model.script(Reply(["It is 7,150 pounds [1], zebrafinch."]))
-    worker.ask(conversation, "What does Birch ask?")
-    settle(worker)
+    project, conversation, file = ask_with_own_file(worker, "What does Birch ask?")
     prompt = prompt_for(worker, model, CATCH_UP, project=project)
     assert "7,150" not in prompt and "What does Birch ask?" in prompt
     move = f"conversations/{conversation}/attachments/{file}/move/"
@@ -240,11 +245,8 @@ def test_an_answer_that_repeats_its_own_chat_is_recalled_and_can_be_shared(worke
 
 
 def test_deleting_a_chats_own_file_does_not_open_its_answers_to_the_project(worker, model):
-    conversation = worker.start(project=(project := worker.project()))
-    file = worker.attach(conversation, "birch.md", QUOTES["birch.md"])["id"]
     model.script(Reply(["I would go with the zebrafinch people."]))
-    worker.ask(conversation, "Whom should I choose?")
-    settle(worker)
+    project, conversation, file = ask_with_own_file(worker, "Whom should I choose?")
     erased(worker, f"conversations/{conversation}/attachments/{file}/")
     assert "zebrafinch" in said(worker, conversation)[1]
     assert "zebrafinch" not in prompt_for(worker, model, CATCH_UP, project=project)
