@@ -11,6 +11,7 @@ from tests.scripted_model import Reply
 from tests.support.clients import expect
 from tests.support.erasing import address_of_turn, erased
 from tests.support.remembering import consent, noting, settle, tell
+from tests.support.traces import has_figure
 
 REFUNDS, MERGER = "How long do refunds take?", "What is the price of the Falcon merger?"
 
@@ -84,7 +85,8 @@ def test_private_files_stay_out_unless_they_are_included(member, colleague, shop
     member.ask(conversation, "How much is the rent?")
     assert "Nothing" in expect(member.post(f"conversations/{conversation}/shares/"), 409)["detail"]
     reply = colleague.get(f"shares/{share(member, conversation, files=[file])}/")
-    assert "one cat" in reply.text and "950 pounds" not in reply.text and "rent" not in reply.text
+    assert "one cat" in reply.text and "rent" not in reply.text
+    assert not has_figure(reply.text, 950)
 
 
 @pytest.mark.parametrize("expires", [False, True])

@@ -21,7 +21,13 @@ from tests.support.following import replace
 from tests.support.in_process import finish_answers
 from tests.support.remembering import consent, facts, tell, texts
 from tests.support.shop import DIALOGUE, UNANSWERABLE
-from tests.support.traces import files_holding, new_marker, tables_holding, watching_redis
+from tests.support.traces import (
+    files_holding,
+    has_figure,
+    new_marker,
+    tables_holding,
+    watching_redis,
+)
 
 QUESTION = "How long do refunds take?"
 
@@ -171,8 +177,8 @@ def test_only_safe_tools_are_offered_where_nobody_could_approve(asker, model, se
 
 
 def test_a_restricted_document_is_cited_only_to_its_readers(pay, staff, member):
-    assert "4711 euros" in complete(staff, BONUS).to_json()
-    assert "4711 euros" not in complete(member, BONUS).to_json()
+    assert has_figure(complete(staff, BONUS).to_json(), 4711)
+    assert not has_figure(complete(member, BONUS).to_json(), 4711)
 
 
 def test_a_named_conversation_gets_an_ordinary_turn(asker, make_client, model, setup, shop):

@@ -11,7 +11,7 @@ from tests.knowledge.test_access import QUESTION as BONUS
 from tests.support.clients import expect
 from tests.support.mcp_client import session
 from tests.support.remembering import ask_anew, consent, facts, tell, texts
-from tests.support.traces import files_holding, new_marker, tables_holding
+from tests.support.traces import files_holding, has_figure, new_marker, tables_holding
 
 
 def call(client, tool, mode="auto", **arguments):
@@ -50,8 +50,8 @@ def test_a_client_searches_remembers_recalls_and_forgets(member, shop, mode):
 
 
 def test_everything_is_under_the_token_owners_access(pay, staff, member):
-    assert "4711 euros" in str(call(staff, "search", query=BONUS))
-    assert "4711 euros" not in str(call(member, "search", query=BONUS))
+    assert has_figure(call(staff, "search", query=BONUS), 4711)
+    assert not has_figure(call(member, "search", query=BONUS), 4711)
     fact = call(consent(member), "remember", text="I live in Leeds")
     assert "Leeds" not in recalled(consent(staff), "Where do I live?")
     assert "does not exist" in refusal(staff, "forget", id=fact["id"])

@@ -7,6 +7,7 @@ from knowledge.search.scope import EVERYTHING, documents_within
 from ragchat.accounts import groups
 from ragchat.audit.models import AuditEntry
 from tests.support.clients import expect
+from tests.support.traces import has_figure
 
 pytestmark = pytest.mark.both_profiles
 
@@ -58,7 +59,7 @@ def test_an_outsider_finds_nothing_of_a_restricted_collection(pay, staff, member
 def test_a_prompt_holds_a_restricted_passage_only_for_its_groups(pay, payroll, staff, asker, model):
     asker.ask(asker.start(), QUESTION)
     sent = str(model.requests)
-    assert PUBLIC in sent and "4711 euros" not in sent and "salaries" not in sent
+    assert PUBLIC in sent and not has_figure(sent, 4711) and "salaries" not in sent
     groups.add_member(payroll, asker.user, staff.user)
     asker.ask(asker.start(), QUESTION)
     assert SECRET in str(model.requests[-1])

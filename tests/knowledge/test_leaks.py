@@ -9,7 +9,7 @@ from knowledge.parsers.types import Parsed, Section
 from tests.support import jobs
 from tests.support.clients import expect
 from tests.support.exports import export_of
-from tests.support.traces import tables_holding
+from tests.support.traces import has_figure, tables_holding
 
 CARDS = "name,card\nZoë Quigley,4539 1488 0343 6467\nAl Brandt,5425233430109903\n"
 ASKED = "What is Quigley's card?"
@@ -140,11 +140,10 @@ def test_an_admin_finds_the_documents_that_name_somebody_and_the_name_is_not_kep
 def test_a_clean_version_does_not_give_back_the_held_ones_cards(staff, member):
     pk = staff.add("cards.csv", CARDS)["id"]
     Document.objects.update(findings={}, held=False)  # as the last release left it
-    assert "4539 1488" in member.ask(chat := member.start(), "What is Quigley's card?")["content"]
+    assert "4539" in member.ask(chat := member.start(), "What is Quigley's card?")["content"]
     Document.objects.update(findings=None)
     jobs.sweep()
-    assert expect(staff.get(f"documents/{pk}/"))["held"] and "4539 1488" not in str(
-        member.turns(chat)
-    )
+    assert expect(staff.get(f"documents/{pk}/"))["held"]
+    assert not has_figure(member.turns(chat), 4539)
     staff.add("cards.csv", "name,town\nZoë Quigley,Leeds\n")
-    assert "4539 1488" not in str(member.turns(chat))
+    assert not has_figure(member.turns(chat), 4539)

@@ -3,6 +3,7 @@ from knowledge.models import Collection, Document
 from tests.scripted_model import Reply
 from tests.support.clients import expect
 from tests.support.remembering import ask_anew, consent, facts, imported, settle, tell, texts
+from tests.support.traces import has_figure
 
 
 def test_remember_says_what_really_happened(member):
@@ -63,7 +64,7 @@ def test_an_answer_leaves_the_window_once_its_document_is_closed(asker, model, a
     asker.ask(conversation, "How big is the retention bonus?")
     Document.objects.update(collection=Collection.objects.create(name="Closed", restricted=True))
     asker.ask(conversation, "Say that again")
-    assert "900 pounds" not in str(model.requests[-1])
+    assert not has_figure(model.requests[-1], 900)
 
 
 def test_memory_neither_drowns_the_documents_nor_opens_the_gate(person, model_server, model, shop):

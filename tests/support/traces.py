@@ -1,6 +1,7 @@
 """Every place where something that was said could be left behind."""
 
 import os
+import re
 import secrets
 import subprocess
 from contextlib import contextmanager
@@ -56,3 +57,8 @@ def watching_redis():
         while b"watched" not in (command := monitor.connection.read_response()):
             commands.append(command.decode())
         assert commands
+
+
+def has_figure(text, figure):
+    """Wherever it stands, except by chance inside an id, a time or a score."""
+    return bool(re.search(rf"(?<![\da-f.-]){figure}(?![\da-f-])", str(text)))
